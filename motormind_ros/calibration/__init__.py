@@ -1,0 +1,1 @@
+"""Finding where the cameras and the table are, and checking a rig."""

@@ -1,0 +1,1 @@
+"""Values and rules. Nothing here imports ROS, an HTTP client or a simulator."""

@@ -1,0 +1,139 @@
+"""What a mission is made of: requirements, subgoals, attempts and verdicts."""
+
+from dataclasses import dataclass, field
+from enum import Enum
+
+from motormind_ros.core.scene import Observation
+from motormind_ros.core.values import Ids, Truth
+
+
+class Relation(Enum):
+    """Directions are the robot's: left is +y, and in front of is nearer to the base (-x)."""
+
+    IN = "in"
+    ON = "on"
+    NEAR = "near"
+    LEFT_OF = "left_of"
+    RIGHT_OF = "right_of"
+    IN_FRONT_OF = "in_front_of"
+    BEHIND = "behind"
+    HELD = "held"
+    OTHER = "other"
+
+
+@dataclass(frozen=True)
+class Requirement:
+    text: str
+    relation: Relation = Relation.OTHER
+    subject: str = ""
+    reference: str = ""
+
+
+class Skill(Enum):
+    PICK = "pick"  # ends with the target held and lifted clear
+    PLACE = "place"  # ends with the target released and the fingers clear; no receiver: the table
+    PUSH = "push"
+    MOVE = "move"  # any other motion
+
+
+@dataclass(frozen=True)
+class Subgoal:
+    id: str
+    skill: Skill
+    text: str
+    criterion: str
+    target: str = ""
+    receiver: str = ""
+    relation: Relation = Relation.OTHER
+    requirement: int = 0
+
+
+@dataclass(frozen=True)
+class Plan:
+    requirements: tuple[Requirement, ...]
+    subgoals: tuple[Subgoal, ...]
+    rationale: str = ""
+    impossible: str = ""
+
+
+class Ending(Enum):
+    CLAIMED_DONE = "claimed_done"
+    MEASURED_DONE = "measured_done"
+    LOST_HOLD = "lost_hold"
+    STALLED = "stalled"
+    OUT_OF_CYCLES = "out_of_cycles"
+    STOPPED = "stopped"
+    NOT_FOUND = "not_found"
+    DRY_RUN = "dry_run"
+    FAULTED = "faulted"
+
+
+@dataclass(frozen=True, eq=False)
+class AttemptReport:
+    ids: Ids
+    ending: Ending
+    reason: str
+    log: tuple[str, ...] = ()
+    moved: bool = False
+    before: Observation | None = None
+
+
+@dataclass(frozen=True)
+class Verdict:
+    ids: Ids
+    done: bool
+    reason: str
+    basis: str
+    replan: bool = False
+    met: tuple[Truth, ...] = ()
+
+
+class Phase(Enum):
+    IDLE = "idle"
+    PLANNING = "planning"
+    ATTEMPTING = "attempting"
+    VERIFYING = "verifying"
+    ENDED = "ended"
+
+
+@dataclass(frozen=True)
+class MissionState:
+    ids: Ids = field(default_factory=Ids)
+    phase: Phase = Phase.IDLE
+    instruction: str = ""
+    subgoal: Subgoal | None = None
+    bag: str = ""
+
+
+class Outcome(Enum):
+    SUCCEEDED = "succeeded"
+    FAILED = "failed"
+    GAVE_UP = "gave_up"
+    CANCELLED = "cancelled"
+    FAULTED = "faulted"
+
+
+@dataclass(frozen=True)
+class MissionResult:
+    mission: str
+    outcome: Outcome
+    reason: str
+    model: str = ""
+    wall_s: float = 0.0
+    motion_s: float = 0.0
+    roles: tuple[str, ...] = ()
+    calls: tuple[int, ...] = ()
+    role_tokens: tuple[int, ...] = ()
+    role_cost_usd: tuple[float, ...] = ()
+    blocking_calls: int = 0
+    images: int = 0
+    tokens: int = 0
+    bag: str = ""
+
+
+@dataclass(frozen=True)
+class Note:
+    mission: str = ""
+    version: int = 0
+    entries: int = 0
+    text: str = ""

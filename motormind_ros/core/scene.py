@@ -1,0 +1,77 @@
+"""What perception reports."""
+
+from dataclasses import dataclass
+from enum import Enum
+from typing import Protocol
+
+from motormind_ros.core.geometry import Array, Pose
+from motormind_ros.core.motion import ArmState, Payload
+from motormind_ros.core.values import Ids, Truth
+
+
+class Mount(Enum):
+    FIXED = "fixed"
+    WRIST = "wrist"
+
+
+@dataclass(frozen=True)
+class View:
+    camera: str
+    mount: Mount
+    width: int
+    height: int
+    jpeg: bytes
+    arrival_s: float = 0.0
+
+
+@dataclass(frozen=True, eq=False)
+class Observation:
+    id: str
+    arm: ArmState
+    views: tuple[View, ...]
+
+
+@dataclass(frozen=True, eq=False)
+class Fix:
+    label: str
+    centre_m: Array
+    size_m: Array
+    yaw_rad: float
+    error_m: float
+    disagreement_m: float
+    method: str
+    cameras: tuple[str, ...]
+
+
+@dataclass(frozen=True, eq=False)
+class Anchor:
+    name: str
+    purpose: str
+    pose: Pose
+    contact: bool = False
+    opening_m: float | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Survey:
+    ids: Ids
+    observation_id: str
+    target: Fix | None = None
+    receiver: Fix | None = None
+    anchors: tuple[Anchor, ...] = ()
+    payload: Payload | None = None
+    clearance_m: float | None = None
+    transit_z_m: float = 0.0
+    settled: bool = True
+    missing: tuple[str, ...] = ()
+    remarks: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Measurement:
+    truth: Truth
+    evidence: str
+
+
+class Observer(Protocol):
+    async def observe(self, ids: Ids) -> Observation: ...

@@ -1,0 +1,86 @@
+"""Every setting, declared once. Names are dotted paths, such as `motion.speed_m_s`.
+
+A setting's unit is the end of its name. Its type, default, bounds and description yield the
+validation, the ROS parameters and docs/settings.md.
+"""
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from pydantic import Field
+from pydantic.fields import FieldInfo
+
+from motormind_ros.core.declared import Section, nearest, validated
+from motormind_ros.core.errors import UsageError
+from motormind_ros.core.settings.cameras import CameraSettings
+from motormind_ros.core.settings.mission import (
+    ExecutorSettings,
+    MemorySettings,
+    MissionSettings,
+    MonitorSettings,
+    VerifierSettings,
+)
+from motormind_ros.core.settings.model import ModelSettings
+from motormind_ros.core.settings.motion import MotionSettings, SafetySettings
+from motormind_ros.core.settings.perception import PerceptionSettings
+from motormind_ros.core.settings.record import RecordSettings
+from motormind_ros.core.settings.sim import SimSettings
+from motormind_ros.core.settings.stand_in import StandInSettings
+from motormind_ros.core.settings.twin import TwinSettings
+
+PROFILES: dict[str, dict[str, Any]] = {
+    "default": {},
+    "paper": {
+        "executor.anchors": False,
+        "executor.commitment": "fixed",
+        "perception.method": "rays",
+        "safety.task_stop": "boundary",
+        "verifier.measure_requirements": False,
+    },
+}
+
+
+class Settings(Section):
+    mission: MissionSettings = Field(default_factory=MissionSettings)
+    executor: ExecutorSettings = Field(default_factory=ExecutorSettings)
+    monitor: MonitorSettings = Field(default_factory=MonitorSettings)
+    verifier: VerifierSettings = Field(default_factory=VerifierSettings)
+    memory: MemorySettings = Field(default_factory=MemorySettings)
+    model: ModelSettings = Field(default_factory=ModelSettings)
+    perception: PerceptionSettings = Field(default_factory=PerceptionSettings)
+    cameras: CameraSettings = Field(default_factory=CameraSettings)
+    motion: MotionSettings = Field(default_factory=MotionSettings)
+    safety: SafetySettings = Field(default_factory=SafetySettings)
+    record: RecordSettings = Field(default_factory=RecordSettings)
+    sim: SimSettings = Field(default_factory=SimSettings)
+    twin: TwinSettings = Field(default_factory=TwinSettings)
+    stand_in: StandInSettings = Field(default_factory=StandInSettings)
+
+
+def walk(section: Section, prefix: str = "") -> Iterator[tuple[str, Any, FieldInfo]]:
+    """Each setting's dotted name, value as JSON would hold it, and declaration."""
+    plain = section.model_dump(mode="json")
+    for name, declaration in type(section).model_fields.items():
+        value = getattr(section, name)
+        if isinstance(value, Section):
+            yield from walk(value, f"{prefix}{name}.")
+        else:
+            yield prefix + name, plain[name], declaration
+
+
+def load_settings(overrides: Mapping[str, Any] | None = None, profile: str = "default") -> Settings:
+    """The defaults, changed by the profile and then by the overrides."""
+    if profile.lower() not in PROFILES:
+        raise UsageError(f"unknown profile '{profile}'; {nearest(profile, PROFILES)}")
+    known = {name for name, _, _ in walk(Settings())}
+    tree: dict[str, Any] = {}
+    for typed, value in [*PROFILES[profile.lower()].items(), *(overrides or {}).items()]:
+        name = typed.lower()
+        if name not in known:
+            raise UsageError(f"unknown setting '{typed}'; {nearest(name, known)}")
+        *parents, leaf = name.split(".")
+        branch = tree
+        for parent in parents:
+            branch = branch.setdefault(parent, {})
+        branch[leaf] = value
+    return validated(Settings, tree, "settings")

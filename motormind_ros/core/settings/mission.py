@@ -1,0 +1,48 @@
+"""Settings for the supervisor and the roles that it runs."""
+
+from typing import Literal
+
+from pydantic import Field
+
+from motormind_ros.core.declared import Section
+
+
+class MissionSettings(Section):
+    time_limit_s: float = Field(
+        default=900.0, gt=0, le=86400, description="Give up after this long."
+    )
+    retries: int = Field(default=1, ge=0, le=10, description="Of a subgoal, before a replan.")
+    replans: int = Field(default=3, ge=0, le=50, description="Before giving up.")
+    max_subgoals: int = Field(default=24, ge=1, le=100, description="In one plan.")
+    max_instruction_chars: int = Field(
+        default=2000, ge=1, le=100_000, description="A longer instruction is refused."
+    )
+
+
+class ExecutorSettings(Section):
+    anchors: bool = Field(default=True, description="Offer `move_to` a measured anchor.")
+    commitment: Literal["adaptive", "fixed"] = Field(
+        default="adaptive", description="Whether a batch ends early before an uncertain contact."
+    )
+    max_cycles: int = Field(default=10, ge=1, le=100, description="Proposals in one attempt.")
+    max_actions: int = Field(default=6, ge=1, le=12, description="In one proposal.")
+    history: int = Field(default=3, ge=0, le=20, description="Recent cycles that the model sees.")
+    rise_after_miss_m: float = Field(
+        default=0.1, gt=0, le=0.3, description="The forced rise after the jaws close on nothing."
+    )
+
+
+class MonitorSettings(Section):
+    enabled: bool = Field(default=True, description="Ask the model to watch each attempt.")
+    period_s: float = Field(default=4.0, gt=0, le=600, description="The pause between looks.")
+
+
+class VerifierSettings(Section):
+    measure_requirements: bool = Field(
+        default=True, description="Also check each required end state by geometry."
+    )
+
+
+class MemorySettings(Section):
+    enabled: bool = Field(default=True, description="Keep a summary in the background.")
+    max_words: int = Field(default=200, ge=20, le=2000, description="The length of the summary.")

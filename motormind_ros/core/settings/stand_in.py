@@ -1,0 +1,17 @@
+"""Settings for the stand-in model."""
+
+from typing import Literal
+
+from pydantic import Field
+
+from motormind_ros.core.declared import Section
+
+
+class StandInSettings(Section):
+    mode: Literal["exact", "noisy"] = Field(
+        default="exact", description="Make no mistakes, or err at the rates of the MotorMind paper."
+    )
+    latency_s: float = Field(
+        default=0.276, ge=0, le=600, description="The delay of each answer, on the world's clock."
+    )
+    port: int = Field(default=0, ge=0, le=65535, description="Its loopback port; 0 serves none.")

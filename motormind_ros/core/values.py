@@ -1,0 +1,50 @@
+"""The small values that every other part shares.
+
+These dataclasses, and those of `motion`, `scene` and `plan`, mirror the messages of the same
+names field by field. The definitions in msg/ say what each field means.
+"""
+
+from dataclasses import dataclass
+from enum import Enum
+from typing import Protocol
+
+
+@dataclass(frozen=True)
+class Ids:
+    mission: str = ""
+    subgoal: str = ""
+    attempt: str = ""
+
+
+class Truth(Enum):
+    TRUE = "true"
+    FALSE = "false"
+    UNKNOWN = "unknown"
+
+
+@dataclass(frozen=True)
+class Failure:
+    code: str = ""
+    message: str = ""
+
+
+@dataclass(frozen=True)
+class Event:
+    ids: Ids
+    source: str
+    kind: str
+    text: str
+
+
+class Narrator(Protocol):
+    """Tells the people who watch a mission what is happening."""
+
+    def __call__(self, ids: Ids, kind: str, text: str) -> None: ...
+
+
+class Clock(Protocol):
+    """The world's time, which in simulation is not the wall's."""
+
+    def now(self) -> float: ...
+
+    async def sleep(self, seconds: float) -> None: ...

@@ -1,0 +1,1 @@
+"""One thin rclpy shell for each node, and what the shells share."""

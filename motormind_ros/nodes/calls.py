@@ -1,0 +1,206 @@
+"""Services and actions as coroutines, with deadlines.
+
+A `MotorMindError` crosses the wire in the `failure` field of a response or result.
+Deadlines here are by the wall clock: they notice a dead peer, whatever the world's pace.
+"""
+
+import asyncio
+import contextlib
+import traceback
+from collections.abc import Awaitable, Callable, Coroutine
+from typing import Any
+
+from rclpy.action import ActionClient, ActionServer, CancelResponse
+from rclpy.callback_groups import ReentrantCallbackGroup
+from rclpy.node import Node
+
+from motormind_ros.core.errors import MotorMindError
+from motormind_ros.core.values import Failure
+from motormind_ros.nodes.convert import build
+from motormind_ros.nodes.runtime import from_ros, to_ros
+
+DISCOVERY_S = 10.0
+_POLL_S = 0.02
+_ALIVE_POLL_S = 0.5
+
+
+def serve(
+    node: Node, service: Any, name: str, handler: Callable[[Any], Coroutine[Any, Any, Any]]
+) -> None:
+    """Answer requests side by side. `handler` returns the response."""
+
+    async def respond(request: Any, _: Any) -> Any:
+        task = asyncio.ensure_future(handler(request))
+        await to_ros(node, task)
+        return _answer(node, task, service.Response)
+
+    node.create_service(service, name, respond, callback_group=ReentrantCallbackGroup())
+
+
+def serve_action(
+    node: Node,
+    action: Any,
+    name: str,
+    handler: Callable[[Any], Coroutine[Any, Any, Any]],
+    succeeded: Callable[[Any], bool] = lambda _: True,
+) -> ActionServer:
+    """Run `handler(goal_handle)` for each goal; it returns the result.
+
+    A cancel request cancels the coroutine, which may catch that to clean up and still return.
+    """
+    tasks: dict[bytes, asyncio.Task[Any]] = {}
+
+    async def execute(goal: Any) -> Any:
+        key = bytes(goal.goal_id.uuid)
+        task = tasks[key] = asyncio.ensure_future(handler(goal))
+        if goal.is_cancel_requested:
+            asyncio.get_running_loop().call_soon(task.cancel)
+        await to_ros(node, task)
+        del tasks[key]
+        result = _answer(node, task, action.Result)
+        if goal.is_cancel_requested:
+            goal.canceled()
+        elif task.cancelled() or task.exception() or not succeeded(result):
+            goal.abort()
+        else:
+            goal.succeed()
+        return result
+
+    def cancel(goal: Any) -> CancelResponse:
+        if task := tasks.get(bytes(goal.goal_id.uuid)):
+            asyncio.get_running_loop().call_soon(task.cancel)
+        return CancelResponse.ACCEPT
+
+    return ActionServer(
+        node,
+        action,
+        name,
+        execute,
+        cancel_callback=cancel,
+        callback_group=ReentrantCallbackGroup(),
+        result_timeout=60,
+    )
+
+
+def _answer(node: Node, task: "asyncio.Task[Any]", answer_type: Any) -> Any:
+    error = None if task.cancelled() else task.exception()
+    if task.cancelled():
+        failure = Failure("cancelled", f"{node.get_name()} abandoned the request")
+    elif error is None:
+        return task.result()
+    elif isinstance(error, MotorMindError):
+        failure = Failure(error.code, error.message)
+    else:
+        node.get_logger().error("".join(traceback.format_exception(error)))
+        failure = Failure("internal", f"{node.get_name()} failed: {error!r}")
+    if "failure" in answer_type.get_fields_and_field_types():
+        return build(answer_type, failure=failure)
+    return answer_type()
+
+
+def _checked(answer: Any) -> Any:
+    failure = getattr(answer, "failure", None)
+    if failure is not None and failure.code:
+        raise MotorMindError(failure.code, failure.message)
+    return answer
+
+
+async def _discovered(ready: Callable[[], bool], name: str, timeout_s: float) -> None:
+    deadline = asyncio.get_running_loop().time() + timeout_s
+    while not ready():
+        if asyncio.get_running_loop().time() >= deadline:
+            raise MotorMindError("unavailable", f"nothing serves {name}; is its node running?")
+        await asyncio.sleep(_POLL_S)
+
+
+async def _while_alive(
+    answer: Awaitable[Any], ready: Callable[[], bool], name: str, timeout_s: float
+) -> Any:
+    loop = asyncio.get_running_loop()
+    deadline = loop.time() + timeout_s
+    task = asyncio.ensure_future(answer)
+    try:
+        while (left := deadline - loop.time()) > 0:
+            if (await asyncio.wait([task], timeout=min(left, _ALIVE_POLL_S)))[0]:
+                return task.result()
+            if not ready():
+                raise MotorMindError("unavailable", f"{name} went away before it answered")
+        raise MotorMindError("timeout", f"{name} did not answer within {timeout_s:g} s")
+    finally:
+        task.cancel()
+
+
+class ServiceCaller:
+    def __init__(self, node: Node, service: Any, name: str) -> None:
+        self.name = node.resolve_service_name(name)
+        self._service = service
+        self._client = node.create_client(service, name)
+
+    def is_ready(self) -> bool:
+        return bool(self._client.service_is_ready())
+
+    async def ready(self, timeout_s: float = DISCOVERY_S) -> None:
+        await _discovered(self.is_ready, self.name, timeout_s)
+
+    async def __call__(self, timeout_s: float, /, **fields: Any) -> Any:
+        """The response to a request with these fields, which are core values."""
+        await self.ready(min(timeout_s, DISCOVERY_S))
+        future = self._client.call_async(build(self._service.Request, **fields))
+        try:
+            answer = await _while_alive(from_ros(future), self.is_ready, self.name, timeout_s)
+        finally:
+            self._client.remove_pending_request(future)
+        return _checked(answer)
+
+
+class ActionCaller:
+    def __init__(self, node: Node, action: Any, name: str) -> None:
+        self.name = node.resolve_topic_name(name)
+        self._action = action
+        self._client = ActionClient(node, action, name)
+
+    def is_ready(self) -> bool:
+        return bool(self._client.server_is_ready())
+
+    async def ready(self, timeout_s: float = DISCOVERY_S) -> None:
+        await _discovered(self.is_ready, self.name, timeout_s)
+
+    async def __call__(
+        self, timeout_s: float, feedback: Callable[[Any], None] | None = None, /, **fields: Any
+    ) -> Any:
+        """The result of a goal with these fields.
+
+        If the caller is cancelled or the deadline passes, the goal is cancelled and waited for,
+        so that whatever the caller does next does not overlap it.
+        """
+        await self.ready(min(timeout_s, DISCOVERY_S))
+        sent = self._client.send_goal_async(
+            build(self._action.Goal, **fields),
+            feedback and (lambda message: feedback(message.feedback)),
+        )
+        result = asyncio.ensure_future(self._result(sent))
+        try:
+            answer = await _while_alive(asyncio.shield(result), self.is_ready, self.name, timeout_s)
+        finally:
+            if not result.done():
+                await self._cancel(sent, result)
+        return _checked(answer)
+
+    async def _result(self, sent: Any) -> Any:
+        goal = await from_ros(sent)
+        if not goal.accepted:
+            raise MotorMindError("rejected", f"{self.name} rejected the goal")
+        return (await from_ros(goal.get_result_async())).result
+
+    async def _cancel(self, sent: Any, result: "asyncio.Task[Any]") -> None:
+        async def cancel() -> None:
+            goal = await from_ros(sent)
+            if goal.accepted:
+                goal.cancel_goal_async()
+            await result
+
+        try:
+            with contextlib.suppress(MotorMindError):
+                await _while_alive(cancel(), self.is_ready, self.name, DISCOVERY_S)
+        finally:
+            result.cancel()

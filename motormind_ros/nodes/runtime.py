@@ -1,0 +1,105 @@
+"""Runs rclpy and asyncio as one thread of control.
+
+A helper thread only waits for ROS to have work. Every callback and coroutine then runs on the
+asyncio thread, so logic needs no locks, and it has asyncio's deadlines and cancellation.
+"""
+
+import asyncio
+import contextlib
+import signal
+import threading
+from collections.abc import AsyncIterator, Sequence
+from typing import Any
+
+import rclpy
+from rclpy.context import Context
+from rclpy.executors import ExternalShutdownException, ShutdownException, SingleThreadedExecutor
+from rclpy.node import Node
+from rclpy.signals import SignalHandlerOptions
+from rclpy.task import Future
+
+
+@contextlib.contextmanager
+def ros_context(args: Sequence[str] | None = None, domain_id: int | None = None) -> Any:
+    """A context that outlives Ctrl-C, so that clean-up can still reach the arm."""
+    context = Context()
+    rclpy.init(
+        args=args,
+        context=context,
+        domain_id=domain_id,
+        signal_handler_options=SignalHandlerOptions.NO,
+    )
+    try:
+        yield context
+    finally:
+        context.try_shutdown()
+
+
+@contextlib.asynccontextmanager
+async def spinning(node: Node) -> AsyncIterator["asyncio.Future[None]"]:
+    """Serve a node's callbacks, and destroy it afterwards.
+
+    The future that this yields fails if a callback raises.
+    """
+    loop = asyncio.get_running_loop()
+    executor = SingleThreadedExecutor(context=node.context)
+    executor.add_node(node)
+    crashed: asyncio.Future[None] = loop.create_future()
+    handled = threading.Semaphore(0)
+    closing = False
+
+    def handle(callback: Any) -> None:
+        try:
+            callback()
+            if callback.exception() is not None and not crashed.done():
+                crashed.set_exception(callback.exception())
+        finally:
+            handled.release()
+
+    def wait_for_work() -> None:
+        with contextlib.suppress(ShutdownException, ExternalShutdownException):
+            while not closing:
+                callback, _, _ = executor.wait_for_ready_callbacks()
+                loop.call_soon_threadsafe(handle, callback)
+                handled.acquire()
+
+    waiter = threading.Thread(target=wait_for_work, name="ros-wait", daemon=True)
+    waiter.start()
+    try:
+        yield crashed
+    finally:
+        closing = True
+        executor.create_task(lambda: None)
+        await asyncio.to_thread(waiter.join, 5.0)
+        executor.shutdown(timeout_sec=0)
+        node.destroy_node()
+
+
+async def from_ros(future: Future) -> Any:
+    """Await an rclpy future from asyncio."""
+    loop = asyncio.get_running_loop()
+    done = asyncio.Event()
+    future.add_done_callback(lambda _: loop.call_soon_threadsafe(done.set))
+    await done.wait()
+    return future.result()
+
+
+def to_ros(node: Node, task: "asyncio.Task[Any]") -> Future:
+    """An rclpy future that an rclpy callback can await until an asyncio task has ended."""
+    future = Future(executor=node.executor)
+
+    def finish(_: Any) -> None:
+        future.set_result(None)
+        if node.executor is not None:
+            node.executor.wake()
+
+    task.add_done_callback(finish)
+    return future
+
+
+def interrupted() -> asyncio.Event:
+    """An event that SIGINT, SIGTERM and SIGHUP set, in place of ending the process."""
+    event = asyncio.Event()
+    for number in signal.SIGINT, signal.SIGTERM, signal.SIGHUP:
+        asyncio.get_running_loop().add_signal_handler(number, event.set)
+    return event

@@ -1,0 +1,165 @@
+"""What every node has: settings, the rig, the world's clock, typed topics and a main function."""
+
+import asyncio
+import sys
+from collections.abc import Callable, Coroutine
+from functools import cached_property
+from pathlib import Path
+from typing import Any, TypeVar
+
+from rcl_interfaces.msg import ParameterDescriptor
+from rclpy.context import Context
+from rclpy.node import Node
+from std_msgs.msg import String
+
+from motormind_ros import msg
+from motormind_ros.core.errors import MotorMindError, UsageError
+from motormind_ros.core.motion import Heartbeat
+from motormind_ros.core.rig import Rig, load_rig
+from motormind_ros.core.settings import load_settings, walk
+from motormind_ros.core.values import Event, Ids
+from motormind_ros.nodes import topics
+from motormind_ros.nodes.convert import from_message, to_message
+from motormind_ros.nodes.runtime import interrupted, ros_context, spinning
+
+T = TypeVar("T")
+
+NAMESPACE = "/motormind"
+HEARTBEAT_PERIOD_S = 0.2
+_NOT_SETTINGS = ("rig", "profile", "use_sim_time", "start_type_description_service")
+_SLEEP_POLL_S = 0.05
+
+
+class Link(Node):
+    """A node that speaks core values. Commands and tests use it to join a graph."""
+
+    def __init__(
+        self, name: str, context: Context, namespace: str = NAMESPACE, **options: Any
+    ) -> None:
+        super().__init__(name, context=context, namespace=namespace, **options)
+
+    def publisher(self, topic: topics.Topic[T]) -> Callable[[T], None]:
+        publisher = self.create_publisher(getattr(msg, topic.value.__name__), topic.name, topic.qos)
+        return lambda value: publisher.publish(to_message(value))
+
+    def listen(self, topic: topics.Topic[T], receive: Callable[[T], Any]) -> None:
+        def convert(message: Any) -> None:
+            try:
+                value = from_message(message, topic.value)
+            except MotorMindError as error:
+                self.get_logger().error(f"ignored a message on {topic.name}: {error}")
+            else:
+                receive(value)
+
+        self.create_subscription(getattr(msg, topic.value.__name__), topic.name, convert, topic.qos)
+
+    def now(self) -> float:
+        return float(self.get_clock().now().nanoseconds * 1e-9)
+
+    async def sleep(self, seconds: float) -> None:
+        """Wait on the world's clock."""
+        end = self.now() + seconds
+        while (left := end - self.now()) > 0:
+            await asyncio.sleep(min(left, _SLEEP_POLL_S))
+
+
+class Shell(Link):
+    """A node of the graph. `sections` names the settings that it shows as ROS parameters."""
+
+    def __init__(
+        self, name: str, context: Context, sections: tuple[str, ...] = (), **options: Any
+    ) -> None:
+        super().__init__(
+            name, context, automatically_declare_parameters_from_overrides=True, **options
+        )
+        given = {key: each.value for key, each in self.get_parameters_by_prefix("").items()}
+        self._rig_path = given.get("rig", "")
+        self.settings = load_settings(
+            {
+                key: value
+                for key, value in given.items()
+                if key not in _NOT_SETTINGS and not key.startswith("qos_overrides.")
+            },
+            given.get("profile", "default"),
+        )
+        for key, value, declaration in walk(self.settings):
+            if key.split(".")[0] in sections and value not in (None, []):
+                if key in given:
+                    self.undeclare_parameter(key)
+                about = ParameterDescriptor(description=declaration.description, read_only=True)
+                self.declare_parameter(key, value, about, ignore_override=True)
+        self._tell = self.publisher(topics.EVENTS)
+        self._tasks: set[asyncio.Task[Any]] = set()
+        self._failed: asyncio.Future[None] = asyncio.get_running_loop().create_future()
+
+    @cached_property
+    def rig(self) -> Rig:
+        if not self._rig_path:
+            raise UsageError("no rig file: set the parameter `rig` to its path")
+        return load_rig(Path(self._rig_path))
+
+    def tell(self, ids: Ids, kind: str, text: str) -> None:
+        self._tell(Event(ids, self.get_name(), kind, text))
+
+    def spawn(self, work: Coroutine[Any, Any, Any]) -> "asyncio.Task[Any]":
+        """Run in the background. An exception ends the node, so that its silence is noticed."""
+
+        def ended(task: "asyncio.Task[Any]") -> None:
+            self._tasks.discard(task)
+            error = None if task.cancelled() else task.exception()
+            if error is not None and not self._failed.done():
+                self._failed.set_exception(error)
+
+        task = asyncio.ensure_future(work)
+        self._tasks.add(task)
+        task.add_done_callback(ended)
+        return task
+
+    def beat(self, problem: Callable[[], str] = str) -> None:
+        """Keep telling the controller that this node is alive, and what is wrong if anything."""
+        boot = ""
+        publish = self.publisher(topics.HEARTBEATS)
+
+        def learn(message: String) -> None:
+            nonlocal boot
+            boot = message.data
+
+        async def keep_beating() -> None:
+            while True:
+                publish(Heartbeat(self.get_name(), boot, problem()))
+                await asyncio.sleep(HEARTBEAT_PERIOD_S)
+
+        self.create_subscription(String, topics.CONTROLLER_BOOT, learn, topics.LATCHED)
+        self.spawn(keep_beating())
+
+    async def close(self) -> None:
+        """Last actions, while ROS still works."""
+
+    async def serve_until(self, end: asyncio.Event) -> None:
+        async with spinning(self) as crashed:
+            causes: list[asyncio.Future[Any]] = [crashed, self._failed, self.spawn(end.wait())]
+            try:
+                done, _ = await asyncio.wait(causes, return_when=asyncio.FIRST_COMPLETED)
+                for cause in done:
+                    cause.result()
+            finally:
+                await self.close()
+                for task in self._tasks:
+                    task.cancel()
+                await asyncio.gather(*self._tasks, return_exceptions=True)
+
+
+def run(make: Callable[[Context], Shell]) -> int:
+    """The main function of a node's executable."""
+
+    async def serve() -> None:
+        end = interrupted()
+        with ros_context() as context:
+            await make(context).serve_until(end)
+
+    try:
+        asyncio.run(serve())
+    except MotorMindError as error:
+        print(f"error: {error}", file=sys.stderr)
+        return 2 if isinstance(error, UsageError) else 1
+    return 0

@@ -1,0 +1,43 @@
+"""The topics that join the nodes. Names are relative to the graph's namespace."""
+
+from dataclasses import dataclass
+from typing import Generic, TypeVar
+
+from rclpy.qos import DurabilityPolicy, QoSProfile
+
+from motormind_ros.core.asking import ModelCall
+from motormind_ros.core.motion import ArmState, Batch, BatchResult, Heartbeat, Stop
+from motormind_ros.core.plan import MissionResult, MissionState, Note, Plan, Verdict
+from motormind_ros.core.scene import Observation, Survey
+from motormind_ros.core.values import Event
+
+T = TypeVar("T")
+
+LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
+LATEST = QoSProfile(depth=1)
+EVERY = QoSProfile(depth=100)
+
+
+@dataclass(frozen=True)
+class Topic(Generic[T]):
+    name: str
+    value: type[T]
+    qos: QoSProfile
+
+
+MISSION = Topic("mission", MissionState, LATCHED)
+RESULT = Topic("result", MissionResult, EVERY)
+PLAN = Topic("plan", Plan, EVERY)
+VERDICTS = Topic("verdicts", Verdict, EVERY)
+EVENTS = Topic("events", Event, EVERY)
+NOTE = Topic("note", Note, LATCHED)
+MODEL_CALLS = Topic("model_calls", ModelCall, EVERY)
+OBSERVATIONS = Topic("observations", Observation, EVERY)
+SURVEYS = Topic("surveys", Survey, EVERY)
+BATCHES = Topic("batches", Batch, EVERY)  # a record of requests; nothing acts on it
+BATCH_RESULTS = Topic("batch_results", BatchResult, EVERY)
+ARM_STATE = Topic("arm_state", ArmState, LATEST)
+STOP = Topic("stop", Stop, EVERY)
+HEARTBEATS = Topic("heartbeats", Heartbeat, EVERY)
+
+CONTROLLER_BOOT = "controller/boot"  # std_msgs/String, latched

@@ -1,0 +1,1 @@
+"""The twin, which impersonates the drivers, and the stand-in model."""

@@ -1,0 +1,3 @@
+# Why a request failed. An empty code means that it did not.
+string code
+string message

@@ -1,0 +1,2 @@
+string truth  # true, false or unknown
+string evidence

@@ -1,0 +1,15 @@
+# One exchange with a model. It never holds a key.
+Ids ids
+string role
+string model
+string system
+string prompt  # every later message as text; a line "[image N]" stands for images[N]
+View[] images
+string reply  # raw
+Failure failure  # why the reply was not used
+float64 latency_s  # wall clock
+uint32[<=1] input_tokens  # empty if the server did not say
+uint32[<=1] output_tokens
+uint32[<=1] cached_tokens
+float64[<=1] cost_usd
+string[] warnings

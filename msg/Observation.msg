@@ -1,0 +1,3 @@
+string id
+ArmState arm
+View[] views

@@ -1,0 +1,8 @@
+string id
+string skill  # pick, place, push or move
+string text
+string criterion
+string target  # a phrase that identifies the object to act on
+string receiver  # place and push: a phrase that identifies where it goes
+string relation  # place and push: how the target ends up relative to the receiver
+uint32 requirement  # index into the plan's requirements

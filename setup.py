@@ -1,0 +1,96 @@
+"""The pip route. colcon builds this package with CMakeLists.txt and never runs this file."""
+
+import os
+import re
+import shutil
+import subprocess
+import sys
+from importlib.metadata import distribution
+from pathlib import Path
+
+from setuptools import Command, Distribution, setup
+
+ROOT = Path(__file__).resolve().parent
+NAME = "motormind_ros"
+SITE = f"lib/python{sys.version_info.major}.{sys.version_info.minor}/site-packages"
+
+
+def cmake_install(source, build, prefix, *defines):
+    # In an isolated build the ROS wheels are not under sys.prefix.
+    ros = Path(distribution("ros-ament-cmake-core").locate_file("")).parents[2]
+    cache = build / "CMakeCache.txt"
+    if cache.exists() and f"={ros}/share/" not in cache.read_text():
+        shutil.rmtree(build)  # made by another build environment
+    env = dict(os.environ, AMENT_PREFIX_PATH=str(ros), CMAKE_PREFIX_PATH=str(ros))
+    subprocess.run(
+        [
+            "cmake",
+            "-GNinja",
+            "-Wno-dev",
+            "-S",
+            source,
+            "-B",
+            build,
+            "-DBUILD_TESTING=OFF",
+            f"-DCMAKE_INSTALL_PREFIX={prefix}",
+            f"-DPython3_EXECUTABLE={sys.executable}",
+            f"-DPYTHON_INSTALL_DIR={SITE}",
+            *defines,
+        ],
+        env=env,
+        check=True,
+    )
+    subprocess.run(["cmake", "--build", build, "--target", "install"], env=env, check=True)
+
+
+class InstallData(Command):
+    """Ship a CMake install prefix as wheel data, so that it lands in sys.prefix."""
+
+    user_options = []
+
+    def initialize_options(self):
+        self.install_dir = None
+
+    def finalize_options(self):
+        self.set_undefined_options("install", ("install_data", "install_dir"))
+
+    def get_outputs(self):
+        return []
+
+    def run(self):
+        work = ROOT / "build" / "rosidl"
+        prefix = work / "prefix"
+        for stale in prefix, work / "src":
+            shutil.rmtree(stale, ignore_errors=True)
+        cmake_install(ROOT, work / NAME, prefix, "-DMOTORMIND_PIP_BUILD=ON")
+        (prefix / SITE / NAME).rename(prefix / "lib" / NAME / "generated")
+
+        manifest = (ROOT / "package.xml").read_text()
+        for package in sorted(p for p in (ROOT / "compat").iterdir() if p.is_dir()):
+            source = shutil.copytree(package, work / "src" / package.name)
+            shutil.copy(ROOT / "compat" / "CMakeLists.txt", source)
+            text = re.sub(r".*<exec_depend>.*\n", "", manifest).replace(NAME, package.name)
+            (source / "package.xml").write_text(text)
+            cmake_install(
+                source,
+                work / package.name,
+                prefix,
+                f"-DCOMPAT_PACKAGE={package.name}",
+                f"-DWHEEL_FIX={ROOT}/cmake/ros_wheels.cmake",
+            )
+
+        skip = shutil.ignore_patterns("include", "*.egg-info", "__pycache__", "*.c", "cmake")
+        shutil.copytree(prefix, self.install_dir, ignore=skip, dirs_exist_ok=True)
+
+
+class BinaryDistribution(Distribution):
+    def has_ext_modules(self):
+        return True  # tag the wheel for this Python and platform
+
+    def has_data_files(self):
+        return True
+
+    has_data = has_data_files  # the name that an editable install asks for
+
+
+setup(distclass=BinaryDistribution, cmdclass={"install_data": InstallData})
