@@ -7,6 +7,7 @@ import subprocess
 import sys
 from importlib.metadata import distribution
 from pathlib import Path
+from typing import ClassVar
 
 from setuptools import Command, Distribution, setup
 
@@ -15,7 +16,7 @@ NAME = "motormind_ros"
 SITE = f"lib/python{sys.version_info.major}.{sys.version_info.minor}/site-packages"
 
 
-def cmake_install(source, build, prefix, *defines):
+def cmake_install(source: Path, build: Path, prefix: Path, *defines: str) -> None:
     # In an isolated build the ROS wheels are not under sys.prefix.
     ros = Path(distribution("ros-ament-cmake-core").locate_file("")).parents[2]
     cache = build / "CMakeCache.txt"
@@ -46,29 +47,35 @@ def cmake_install(source, build, prefix, *defines):
 class InstallData(Command):
     """Ship a CMake install prefix as wheel data, so that it lands in sys.prefix."""
 
-    user_options = []
+    user_options: ClassVar[list[str]] = []
 
-    def initialize_options(self):
+    def initialize_options(self) -> None:
         self.install_dir = None
 
-    def finalize_options(self):
+    def finalize_options(self) -> None:
         self.set_undefined_options("install", ("install_data", "install_dir"))
 
-    def get_outputs(self):
+    def get_outputs(self) -> list[str]:
         return []
 
-    def run(self):
+    def run(self) -> None:
         work = ROOT / "build" / "rosidl"
         prefix = work / "prefix"
         for stale in prefix, work / "src":
             shutil.rmtree(stale, ignore_errors=True)
-        cmake_install(ROOT, work / NAME, prefix, "-DMOTORMIND_PIP_BUILD=ON")
+        # CMake refuses include folders inside the source tree, which is where .venv lives.
+        staged = work / "src" / NAME
+        for folder in "action", "cmake", "config", "launch", "msg", "srv":
+            shutil.copytree(ROOT / folder, staged / folder)
+        for file in "CMakeLists.txt", "package.xml", "setup.cfg":
+            shutil.copy2(ROOT / file, staged)
+        cmake_install(staged, work / NAME, prefix, "-DMOTORMIND_PIP_BUILD=ON")
         (prefix / SITE / NAME).rename(prefix / "lib" / NAME / "generated")
 
         manifest = (ROOT / "package.xml").read_text()
-        for package in sorted(p for p in (ROOT / "compat").iterdir() if p.is_dir()):
+        for package in sorted((ROOT / "compat").glob("*_msgs")):
             source = shutil.copytree(package, work / "src" / package.name)
-            shutil.copy(ROOT / "compat" / "CMakeLists.txt", source)
+            shutil.copy2(ROOT / "compat" / "CMakeLists.txt", source)
             text = re.sub(r".*<exec_depend>.*\n", "", manifest).replace(NAME, package.name)
             (source / "package.xml").write_text(text)
             cmake_install(
@@ -84,10 +91,10 @@ class InstallData(Command):
 
 
 class BinaryDistribution(Distribution):
-    def has_ext_modules(self):
+    def has_ext_modules(self) -> bool:
         return True  # tag the wheel for this Python and platform
 
-    def has_data_files(self):
+    def has_data_files(self) -> bool:
         return True
 
     has_data = has_data_files  # the name that an editable install asks for
