@@ -10,6 +10,7 @@ from typing import Any, TypeVar
 from rcl_interfaces.msg import ParameterDescriptor
 from rclpy.context import Context
 from rclpy.node import Node
+from rclpy.subscription import Subscription
 from std_msgs.msg import String
 
 from motormind_ros import msg
@@ -20,11 +21,11 @@ from motormind_ros.core.settings import load_settings, walk
 from motormind_ros.core.values import Event, Ids
 from motormind_ros.nodes import topics
 from motormind_ros.nodes.convert import from_message, to_message
+from motormind_ros.nodes.graph import NAMESPACE
 from motormind_ros.nodes.runtime import interrupted, ros_context, spinning
 
 T = TypeVar("T")
 
-NAMESPACE = "/motormind"
 HEARTBEAT_PERIOD_S = 0.2
 _NOT_SETTINGS = ("rig", "profile", "use_sim_time", "start_type_description_service")
 _SLEEP_POLL_S = 0.05
@@ -42,7 +43,7 @@ class Link(Node):
         publisher = self.create_publisher(getattr(msg, topic.value.__name__), topic.name, topic.qos)
         return lambda value: publisher.publish(to_message(value))
 
-    def listen(self, topic: topics.Topic[T], receive: Callable[[T], Any]) -> None:
+    def listen(self, topic: topics.Topic[T], receive: Callable[[T], Any]) -> Subscription:
         def convert(message: Any) -> None:
             try:
                 value = from_message(message, topic.value)
@@ -51,7 +52,8 @@ class Link(Node):
             else:
                 receive(value)
 
-        self.create_subscription(getattr(msg, topic.value.__name__), topic.name, convert, topic.qos)
+        message_type = getattr(msg, topic.value.__name__)
+        return self.create_subscription(message_type, topic.name, convert, topic.qos)
 
     def now(self) -> float:
         return float(self.get_clock().now().nanoseconds * 1e-9)

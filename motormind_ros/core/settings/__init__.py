@@ -5,12 +5,13 @@ validation, the ROS parameters and docs/settings.md.
 """
 
 from collections.abc import Iterator, Mapping
+from pathlib import Path
 from typing import Any
 
 from pydantic import Field
 from pydantic.fields import FieldInfo
 
-from motormind_ros.core.declared import Section, nearest, validated
+from motormind_ros.core.declared import Section, nearest, parse_yaml, read_yaml, validated
 from motormind_ros.core.errors import UsageError
 from motormind_ros.core.settings.cameras import CameraSettings
 from motormind_ros.core.settings.mission import (
@@ -72,7 +73,7 @@ def load_settings(overrides: Mapping[str, Any] | None = None, profile: str = "de
     """The defaults, changed by the profile and then by the overrides."""
     if profile.lower() not in PROFILES:
         raise UsageError(f"unknown profile '{profile}'; {nearest(profile, PROFILES)}")
-    known = {name for name, _, _ in walk(Settings())}
+    known = {name: default for name, default, _ in walk(Settings())}
     tree: dict[str, Any] = {}
     for typed, value in [*PROFILES[profile.lower()].items(), *(overrides or {}).items()]:
         name = typed.lower()
@@ -82,5 +83,27 @@ def load_settings(overrides: Mapping[str, Any] | None = None, profile: str = "de
         branch = tree
         for parent in parents:
             branch = branch.setdefault(parent, {})
-        branch[leaf] = value
+        written_list = isinstance(known[name], list) and isinstance(value, str)
+        branch[leaf] = parse_yaml(f"[{value.strip('[]')}]", name) if written_list else value
     return validated(Settings, tree, "settings")
+
+
+def read_overrides(path: Path) -> dict[str, Any]:
+    """The settings in a YAML file, whose names may be nested, dotted or both."""
+
+    def flatten(tree: Any, prefix: str) -> Iterator[tuple[str, Any]]:
+        if not isinstance(tree, dict):
+            yield prefix.rstrip(".").lower(), tree
+            return
+        for name, branch in tree.items():
+            yield from flatten(branch, f"{prefix}{name}.")
+
+    tree = read_yaml(path) or {}
+    if not isinstance(tree, dict):
+        raise UsageError(f"{path}: expected lines such as `motion.speed_m_s: 0.05`")
+    overrides: dict[str, Any] = {}
+    for name, value in flatten(tree, ""):
+        if name in overrides:
+            raise UsageError(f"{path}: '{name}' is given twice")
+        overrides[name] = value
+    return overrides

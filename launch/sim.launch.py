@@ -1,0 +1,38 @@
+"""The whole graph on the twin, confined to this host and to a DDS domain of its own."""
+
+from launch import LaunchContext, LaunchDescription
+from launch.actions import DeclareLaunchArgument, LogInfo, OpaqueFunction, SetEnvironmentVariable
+
+from motormind_ros.nodes import launching
+from motormind_ros.nodes.graph import confined_to
+
+SHORTCUTS = launching.SHARED | {
+    "scene": ("sim.scene", "A bundled scene, or a scene file."),
+    "seed": ("sim.seed", "Places the objects."),
+    "stand_in": ("stand_in.mode", "exact or noisy."),
+    "latency": ("stand_in.latency_s", "The stand-in's delay, in seconds."),
+}
+
+
+def start(context: LaunchContext) -> list[object]:
+    setup = launching.setup_from(context, SHORTCUTS).simulated()
+    environment = confined_to(int(launching.argument(context, "domain")))
+    exports = " ".join(f"{name}={value}" for name, value in environment.items() if value)
+    return [
+        *(SetEnvironmentVariable(name, value) for name, value in environment.items()),
+        LogInfo(msg=f"To reach this simulation: export {exports}"),
+        *launching.graph_nodes(context, setup),
+    ]
+
+
+def generate_launch_description() -> LaunchDescription:
+    return LaunchDescription(
+        [
+            DeclareLaunchArgument("rig", default_value="", description="Another rig file."),
+            DeclareLaunchArgument(
+                "domain", default_value="101", description="A DDS domain that no real arm uses."
+            ),
+            *launching.declare(SHORTCUTS),
+            OpaqueFunction(function=start),
+        ]
+    )

@@ -1,0 +1,49 @@
+"""The `motormind` command. Exit status: 0 success, 1 the mission or check failed, 2 bad usage."""
+
+import argparse
+import importlib
+import json
+import sys
+from collections.abc import Sequence
+
+from motormind_ros.core.errors import MotorMindError, UsageError
+
+# Only the chosen command's module is imported, so that `stop` starts as fast as it can.
+COMMANDS = {
+    "run": "run one mission",
+    "up": "start the graph and keep it running",
+    "stop": "stop the arm, and latch the stop",
+    "arm": "enable motion, or clear a latch",
+    "approve": "approve or reject each batch",
+    "config": "print the effective settings as JSON",
+    "doctor": "check a rig and a model without moving",
+    "calibrate": "calibrate the cameras and the table",
+    "report": "write a mission's HTML report",
+    "export": "write a mission's data for other tools",
+    "bench": "run a suite of simulated trials or measurements",
+}
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    words = list(sys.argv[1:] if argv is None else argv)
+    parser = argparse.ArgumentParser(
+        prog="motormind", description="A frozen vision-language model drives an xArm6."
+    )
+    commands = parser.add_subparsers(metavar="COMMAND", required=True)
+    for name, summary in COMMANDS.items():
+        command = commands.add_parser(name, help=summary, allow_abbrev=False)
+        if words[:1] == [name]:
+            module = importlib.import_module(f"motormind_ros.cli.{name}")
+            command.description = module.__doc__
+            module.add_arguments(command)
+            command.set_defaults(command=module.run)
+    args = parser.parse_args(words)
+    try:
+        return int(args.command(args))
+    except MotorMindError as error:
+        print(f"motormind: {error}", file=sys.stderr)
+        if getattr(args, "json", False):
+            print(json.dumps({"error": error.code, "reason": error.message}))
+        return 2 if isinstance(error, UsageError) else 1
+    except KeyboardInterrupt:
+        return 1

@@ -1,0 +1,65 @@
+"""The flags that commands share, and their output."""
+
+import argparse
+import json
+from pathlib import Path
+from typing import Any
+
+from motormind_ros.core.errors import UsageError
+from motormind_ros.core.settings import PROFILES, read_overrides
+from motormind_ros.nodes.graph import Setup
+
+# Flags that are short for a setting.
+SHORTCUTS = {
+    "--model": ("model.name", "NAME", "the model's name at its endpoint"),
+    "--base-url": ("model.base_url", "URL", "an OpenAI-compatible endpoint"),
+    "--sim": ("sim.scene", "SCENE", "use the twin, with a bundled scene or a scene file"),
+    "--seed": ("sim.seed", "N", "places the objects in simulation"),
+    "--out": ("record.directory", "DIR", "where bags and results go (default: runs)"),
+    "--stand-in": ("stand_in.mode", "MODE", "exact or noisy"),
+    "--latency": ("stand_in.latency_s", "S", "the stand-in's delay"),
+    "--stand-in-port": ("stand_in.port", "PORT", "serve the stand-in there, even with --base-url"),
+}
+
+
+def add_shared(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--rig", type=Path, metavar="FILE", help="the rig file")
+    parser.add_argument("--profile", default="default", help=" or ".join(PROFILES))
+    parser.add_argument("--settings", type=Path, metavar="FILE", help="a YAML file of settings")
+    parser.add_argument(
+        "-p",
+        dest="parameters",
+        action="append",
+        default=[],
+        metavar="NAME:=VALUE",
+        help="change a setting; `motormind config` lists them",
+    )
+    for flag, (_, metavar, about) in SHORTCUTS.items():
+        parser.add_argument(flag, metavar=metavar, help=about)
+    parser.add_argument("--json", action="store_true", help="print one JSON object")
+
+
+def setup_from(args: argparse.Namespace) -> Setup:
+    """The checked setup that the flags describe. With --sim it is the simulated one."""
+    overrides = read_overrides(args.settings) if args.settings else {}
+    for pair in args.parameters:
+        name, separator, value = pair.partition(":=")
+        if not separator:
+            raise UsageError(f"-p {pair}: write it as NAME:=VALUE")
+        overrides[name.strip().lower()] = value.strip()
+    for flag, (setting, _, _) in SHORTCUTS.items():
+        if (value := getattr(args, flag[2:].replace("-", "_"))) is not None:
+            overrides[setting] = value
+    setup = Setup(args.rig, args.profile.lower(), overrides)
+    _ = setup.settings
+    if args.sim is None:
+        return setup
+    from motormind_ros.sim.scene import load_scene
+
+    load_scene(args.sim)
+    return setup.simulated()
+
+
+def emit(args: argparse.Namespace, data: Any, text: str) -> None:
+    """A command's result, on standard output."""
+    print(json.dumps(data, indent=2) if args.json else text)

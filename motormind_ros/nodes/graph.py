@@ -1,0 +1,126 @@
+"""The one table of nodes, and the setup that they share. Launch files and commands read both."""
+
+import os
+import socket
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from motormind_ros.core.errors import UsageError
+from motormind_ros.core.rig import Rig, load_rig
+from motormind_ros.core.settings import Settings, load_settings, walk
+
+PACKAGE = "motormind_ros"
+NAMESPACE = "/motormind"
+STAND_IN = "stand-in"
+SIM = "sim"
+
+# Each node's name and module. The controller is first, so that it is the first to be stopped.
+NODES = {
+    name: f"{PACKAGE}.nodes.{name}"
+    for name in (
+        "controller",
+        "supervisor",
+        "planner",
+        "perception",
+        "executor",
+        "monitor",
+        "verifier",
+        "memory",
+        "recorder",
+    )
+} | {SIM: f"{PACKAGE}.sim.node"}
+
+
+def executable(node: str) -> str:
+    return f"motormind_{node}"
+
+
+def bundled(name: str) -> Path:
+    """A file of config/: the checkout's own if this runs from one, else the installed copy."""
+    checkout = Path(__file__).parents[2] / "config"
+    if checkout.is_dir():
+        return checkout / name
+    from ament_index_python import get_package_share_directory
+
+    return Path(get_package_share_directory(PACKAGE)) / "config" / name
+
+
+def confined_to(domain: int) -> dict[str, str]:
+    """The environment in which a simulated graph cannot reach a real arm."""
+    environment = {
+        "ROS_DOMAIN_ID": str(domain),
+        "ROS_AUTOMATIC_DISCOVERY_RANGE": "LOCALHOST",
+        "ROS_STATIC_PEERS": "",
+        "ROS_DISCOVERY_SERVER": "",
+    }
+    if os.environ.get("ROS_DISTRO") == "humble":  # which knows no discovery range
+        environment["ROS_LOCALHOST_ONLY"] = "1"
+    return environment
+
+
+@dataclass(frozen=True)
+class Setup:
+    rig_path: Path | None = None
+    profile: str = "default"
+    overrides: Mapping[str, Any] = field(default_factory=dict)
+    in_sim: bool = False
+
+    @cached_property
+    def settings(self) -> Settings:
+        return load_settings(self.overrides, self.profile)
+
+    @cached_property
+    def rig(self) -> Rig:
+        if self.rig_path is None:
+            raise UsageError("no rig file: give --rig FILE, or --sim SCENE for the twin")
+        return load_rig(self.rig_path)
+
+    @property
+    def nodes(self) -> tuple[str, ...]:
+        return tuple(name for name in NODES if name != SIM or self.in_sim)
+
+    def changed(self, overrides: Mapping[str, Any]) -> "Setup":
+        return replace(self, overrides={**self.overrides, **overrides})
+
+    def simulated(self) -> "Setup":
+        """This setup on the twin: armed, at full speed, and with the stand-in if no model is set."""
+        defaults: dict[str, Any] = {"safety.start_armed": True, "motion.speed_m_s": 0.1}
+        overrides = dict(self.overrides)
+        if not self.settings.model.base_url:
+            port = self.settings.stand_in.port or _free_port()
+            if self.settings.model.name:
+                raise UsageError(
+                    f"model '{self.settings.model.name}' has no endpoint: give --base-url"
+                )
+            overrides |= {
+                "stand_in.port": port,
+                "model.name": STAND_IN,
+                "model.base_url": f"http://127.0.0.1:{port}/v1",
+            }
+        rig_path = self.rig_path or bundled("rig.sim.yaml")
+        return Setup(rig_path, self.profile, defaults | overrides, in_sim=True)
+
+    def parameters(self) -> dict[str, Any]:
+        """The ROS parameters that give every node this setup."""
+        given = {name.lower() for name in self.overrides}
+        values = {name: value for name, value, _ in walk(self.settings) if name in given}
+        return {
+            "rig": str(self.rig_path.resolve()) if self.rig_path else "",
+            "profile": self.profile,
+            "use_sim_time": self.in_sim,
+            # ROS cannot tell the type of an empty list, so that one goes as text.
+            **{
+                name: "[]" if each == [] else each
+                for name, each in values.items()
+                if each is not None
+            },
+        }
+
+
+def _free_port() -> int:
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return int(probe.getsockname()[1])

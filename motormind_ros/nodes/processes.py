@@ -1,0 +1,174 @@
+"""Starts and stops the graph's processes where `ros2 launch` is absent."""
+
+import asyncio
+import contextlib
+import ctypes
+import json
+import os
+import signal
+import socket
+import subprocess
+import sys
+import tempfile
+from collections.abc import AsyncIterator, Awaitable, Iterator, Sequence
+from pathlib import Path
+from typing import TypeVar
+
+from rcl_interfaces.srv import ListParameters
+from rclpy.parameter import Parameter
+
+from motormind_ros import srv
+from motormind_ros.core.errors import MotorMindError
+from motormind_ros.core.motion import ArmState
+from motormind_ros.nodes import topics
+from motormind_ros.nodes.calls import ServiceCaller
+from motormind_ros.nodes.graph import NODES, SIM, Setup, confined_to, executable
+from motormind_ros.nodes.runtime import ros_context, spinning
+from motormind_ros.nodes.shell import Link
+
+T = TypeVar("T")
+
+START_S = 120.0
+EXIT_S = 10.0
+SIM_DOMAINS = range(215, 232)  # their ports lie above Linux's ephemeral range
+_PR_SET_PDEATHSIG = 1
+_POLL_S = 0.05
+
+
+class Graph:
+    """Running nodes, and a link to them."""
+
+    def __init__(self, setup: Setup, link: Link, folder: Path, domain: int | None) -> None:
+        self.setup = setup
+        self.link = link
+        self.domain = domain
+        self.processes: dict[str, subprocess.Popen[bytes]] = {}
+        self._folder = folder
+        self._parameters = folder / "parameters.yaml"
+        document = {"/**": {"ros__parameters": setup.parameters()}}
+        self._parameters.write_text(json.dumps(document, ensure_ascii=False), encoding="utf-8")
+
+    def start(self, name: str) -> None:
+        code = f"import sys; from {NODES[name]} import main; sys.exit(main())"
+        ros = ["--ros-args", "--params-file", str(self._parameters), "--disable-external-lib-logs"]
+        libc = ctypes.CDLL(None)
+        with (self._folder / name).open("ab") as log:
+            self.processes[name] = subprocess.Popen(
+                [sys.executable, "-c", code, executable(name), *ros],
+                env={"OPENBLAS_NUM_THREADS": "1", **os.environ, "PYTHONUNBUFFERED": "1"},
+                stdin=subprocess.DEVNULL,
+                stdout=log,
+                stderr=log,
+                # Ctrl-C reaches only us, and we stop the nodes in order. If we are killed, the
+                # kernel tells them.
+                start_new_session=True,
+                preexec_fn=lambda: libc.prctl(_PR_SET_PDEATHSIG, signal.SIGTERM),
+            )
+
+    def log(self, name: str) -> str:
+        return (self._folder / name).read_text(errors="replace")
+
+    async def watching(self, work: Awaitable[T]) -> T:
+        """The result of `work`, or an error as soon as any node ends."""
+        task = asyncio.ensure_future(work)
+        try:
+            while not (await asyncio.wait([task], timeout=0.2))[0]:
+                for name, process in self.processes.items():
+                    if (status := process.poll()) is not None:
+                        said = self.log(name).strip()[-1500:]
+                        raise MotorMindError("node_died", f"{name} ended ({status}): {said}")
+            return task.result()
+        finally:
+            task.cancel()
+
+    async def ready(self) -> None:
+        """Wait until every node answers and, if it arms itself, the controller has done so."""
+        states: list[ArmState] = []
+        subscription = self.link.listen(topics.ARM_STATE, states.append)
+        for name in self.processes:
+            probe = (srv.SimTruth, "truth") if name == SIM else (ListParameters, "list_parameters")
+            answers = ServiceCaller(self.link, probe[0], f"{name}/{probe[1]}")
+            await answers.ready(START_S)
+            await answers(START_S)
+        safety = self.setup.settings.safety
+        if {SIM, "controller"} <= set(self.processes) and safety.start_armed and not safety.dry_run:
+            deadline = asyncio.get_running_loop().time() + START_S / 4
+            while not (states and states[-1].armed):
+                if asyncio.get_running_loop().time() > deadline:
+                    why = (states and states[-1].fault) or self.log("controller").strip()[-1500:]
+                    raise MotorMindError("not_armed", f"the controller did not arm: {why}")
+                await asyncio.sleep(_POLL_S)
+        self.link.destroy_subscription(subscription)
+
+    def stop(self) -> None:
+        """The controller goes first and alone, so that its last stop finds the driver."""
+        first = [each for name, each in self.processes.items() if name == "controller"]
+        for group in first, list(self.processes.values()):
+            for process in group:
+                process.send_signal(signal.SIGINT)
+            for process in group:
+                try:
+                    process.wait(EXIT_S)
+                except subprocess.TimeoutExpired:
+                    os.killpg(process.pid, signal.SIGKILL)
+                    process.wait()
+
+
+@contextlib.contextmanager
+def _own_domain() -> Iterator[int]:
+    """Confine this process and its children to a DDS domain that no other simulation has."""
+    with socket.socket(socket.AF_UNIX) as claim:
+        for domain in SIM_DOMAINS:
+            with contextlib.suppress(OSError):
+                if str(domain) != os.environ.get("ROS_DOMAIN_ID"):
+                    claim.bind(f"\0motormind-domain-{domain}")  # freed when we exit, however we do
+                    break
+        else:
+            raise MotorMindError("busy", f"{len(SIM_DOMAINS)} simulations are already running")
+        before = dict(os.environ)
+        os.environ.update(confined_to(domain))
+        try:
+            yield domain
+        finally:
+            os.environ.clear()
+            os.environ.update(before)
+
+
+@contextlib.asynccontextmanager
+async def joined(use_sim_time: bool = False) -> AsyncIterator[Link]:
+    """A link to the graph in the environment's domain."""
+    with ros_context(args=["--ros-args", "--disable-external-lib-logs"]) as context:
+        link = Link(
+            f"motormind_cli_{os.getpid()}",
+            context,
+            start_parameter_services=False,
+            parameter_overrides=[Parameter("use_sim_time", value=use_sim_time)],
+        )
+        async with spinning(link) as crashed:
+            yield link
+            if crashed.done():
+                crashed.result()
+
+
+@contextlib.asynccontextmanager
+async def running(setup: Setup, nodes: Sequence[str] | None = None) -> AsyncIterator[Graph]:
+    """Start the nodes, all by default, and leave no process behind.
+
+    A graph that has the simulator gets a domain of its own. Any other uses the environment's.
+    """
+    names = [name for name in NODES if name in (nodes or setup.nodes)]
+    if SIM in names:
+        setup = setup.simulated()
+    _ = setup.settings, setup.rig  # refuse bad ones before any process starts
+    with contextlib.ExitStack() as stack:
+        folder = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="motormind-")))
+        domain = stack.enter_context(_own_domain()) if SIM in names else None
+        async with joined() as link:
+            graph = Graph(setup, link, folder, domain)
+            try:
+                for name in names:
+                    graph.start(name)
+                await graph.watching(graph.ready())
+                yield graph
+            finally:
+                graph.stop()

@@ -1,0 +1,1 @@
+"""A scripted stand-in for the model. Its figures measure the harness, never a model."""
