@@ -86,6 +86,8 @@ class InstallData(Command):
                 f"-DWHEEL_FIX={ROOT}/cmake/ros_wheels.cmake",
             )
 
+        shutil.copytree(ROOT / "compat" / "cv_bridge", prefix / SITE / "cv_bridge")
+
         skip = shutil.ignore_patterns("include", "*.egg-info", "__pycache__", "*.c", "cmake")
         shutil.copytree(prefix, self.install_dir, ignore=skip, dirs_exist_ok=True)
 

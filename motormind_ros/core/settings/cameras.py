@@ -9,3 +9,16 @@ class CameraSettings(Section):
     stale_s: float = Field(
         default=2.0, gt=0, le=60, description="A stream with no frame for this long is stale."
     )
+    start_s: float = Field(
+        default=15.0, gt=0, le=300, description="How long a camera may take to send a first frame."
+    )
+    pair_s: float = Field(
+        default=0.1,
+        gt=0,
+        le=5,
+        description="Colour and depth belong together if stamped, or received, this close.",
+    )
+    identical_is_frozen: bool = Field(
+        default=False,
+        description="A picture that repeats bit for bit is frozen: real sensors are noisy.",
+    )

@@ -1,0 +1,100 @@
+"""From image messages to arrays. Every failure is a `camera_format` error."""
+
+import array
+from typing import Any
+
+import cv2
+import numpy as np
+from cv_bridge import CvBridge
+from numpy.typing import NDArray
+from sensor_msgs.msg import CameraInfo, CompressedImage, Image
+
+from motormind_ros.core.errors import MotorMindError
+from motormind_ros.perception.camera import Intrinsics
+
+# Encoding: bytes per pixel, and the conversion to RGB.
+_COLOUR = {
+    "rgb8": (3, None),
+    "bgr8": (3, cv2.COLOR_BGR2RGB),
+    "rgba8": (4, cv2.COLOR_RGBA2RGB),
+    "bgra8": (4, cv2.COLOR_BGRA2RGB),
+    "mono8": (1, cv2.COLOR_GRAY2RGB),
+}
+# Encoding: bytes per pixel, and metres per unit (REP 118).
+_DEPTH = {"16UC1": (2, 0.001), "mono16": (2, 0.001), "32FC1": (4, 1.0)}
+_FROM_DECODED = {1: cv2.COLOR_GRAY2RGB, 3: cv2.COLOR_BGR2RGB, 4: cv2.COLOR_BGRA2RGB}
+_OPENCV_LENSES = ("plumb_bob", "rational_polynomial")
+_bridge = CvBridge()
+
+
+def _refusal(topic: str, what: str) -> MotorMindError:
+    return MotorMindError("camera_format", f"{topic} {what}")
+
+
+def _layout(message: Image, known: dict[str, Any], topic: str) -> Any:
+    if message.encoding not in known:
+        readable = ", ".join(known)
+        raise _refusal(topic, f"is {message.encoding!r:.40}; set the driver to one of {readable}")
+    return known[message.encoding]
+
+
+def _pixels(message: Image, pixel_bytes: int, topic: str) -> Any:
+    row, height, step = message.width * pixel_bytes, message.height, message.step
+    if not 0 < row <= step or not 0 < height * step <= len(message.data):
+        raise _refusal(
+            topic,
+            f"claims {message.width}×{height} pixels in rows of {step} bytes but holds"
+            f" {len(message.data)} bytes; restart its driver",
+        )
+    # The real cv_bridge shears rows whose padding is not a whole number of pixels, and under
+    # NumPy 2 it cannot swap bytes. So it is given neither.
+    if step != row or message.is_bigendian:
+        rows = np.frombuffer(message.data, np.uint8, height * step).reshape(height, step)[:, :row]
+        if message.is_bigendian and message.encoding in _DEPTH:
+            rows = rows.reshape(height, -1, pixel_bytes)[..., ::-1]
+        message = Image(
+            height=height,
+            width=message.width,
+            encoding=message.encoding,
+            step=row,
+            data=array.array("B", rows.tobytes()),
+        )
+    return _bridge.imgmsg_to_cv2(message, "passthrough")
+
+
+def rgb_of(message: Image | CompressedImage, topic: str) -> NDArray[np.uint8]:
+    if isinstance(message, Image):
+        pixel_bytes, conversion = _layout(message, _COLOUR, topic)
+        pixels = _pixels(message, pixel_bytes, topic)
+        return pixels if conversion is None else cv2.cvtColor(pixels, conversion)
+    pixels = _bridge.compressed_imgmsg_to_cv2(message, "passthrough") if message.data else None
+    if pixels is None or pixels.dtype != np.uint8:
+        raise _refusal(topic, "is not an 8-bit JPEG or PNG; set `compressed: false` in the rig")
+    # image_transport names the order that it gave the encoder: "rgb8; jpeg compressed bgr8".
+    if "compressed rgb" in message.format:
+        return np.ascontiguousarray(pixels[..., :3])
+    return cv2.cvtColor(pixels, _FROM_DECODED[np.atleast_3d(pixels).shape[2]])
+
+
+def depth_of(message: Image, topic: str) -> NDArray[np.float32]:
+    """Metres, and NaN wherever the camera measured nothing: that is unknown, not near or far."""
+    pixel_bytes, unit_m = _layout(message, _DEPTH, topic)
+    depth = np.multiply(_pixels(message, pixel_bytes, topic), unit_m, dtype=np.float32)
+    depth[(depth <= 0) | np.isinf(depth)] = np.nan
+    return depth
+
+
+def intrinsics_of(info: CameraInfo, topic: str) -> Intrinsics:
+    fx, _, cx, _, fy, cy = (float(each) for each in info.k[:6])
+    distortion = tuple(float(each) for each in info.d)
+    if not (np.isfinite([fx, fy, cx, cy, *distortion]).all() and fx > 0 and fy > 0):
+        raise _refusal(topic, "has no focal length; calibrate the lens with camera_calibration")
+    if not any(distortion) and info.distortion_model != "equidistant":
+        return Intrinsics(info.width, info.height, fx, fy, cx, cy)
+    if info.distortion_model not in _OPENCV_LENSES or len(distortion) not in (4, 5, 8, 12, 14):
+        raise _refusal(
+            topic,
+            f"describes a {info.distortion_model!r:.40} lens with {len(distortion)} coefficients;"
+            f" calibrate it as {' or '.join(_OPENCV_LENSES)}",
+        )
+    return Intrinsics(info.width, info.height, fx, fy, cx, cy, distortion)

@@ -1,0 +1,121 @@
+"""The hub receives from any ordinary publisher, and says when a camera is not live."""
+
+import asyncio
+
+import pytest
+from support.cameras import Publisher, listening, until
+
+from motormind_ros.core.errors import MotorMindError
+
+
+@pytest.mark.parametrize("reliable", [True, False])
+def test_fresh_frames_are_newer_than_the_call_and_carry_their_own_depth(reliable):
+    async def check():
+        async with listening() as (hub, link, prefix):
+            camera = Publisher(link, prefix, reliable)
+            await hub.fresh()
+            for _ in range(5):
+                before = camera.count
+                frame = (await hub.fresh())["scene"]
+                number = int(frame.rgb[0, 0, 0])
+                assert 0 < (number - before) % 256 <= camera.count - before
+                assert frame.depth_m[0, 0] == pytest.approx(1 + number / 1000)
+            assert hub.problem() == ""
+            assert hub.feeds["scene"].colour.reliability == camera.colour.qos_profile.reliability
+
+    asyncio.run(check())
+
+
+def test_a_camera_under_another_prefix_is_named_beside_the_expected_topic():
+    async def check():
+        async with listening(stale_s=0.1, start_s=0.1) as (hub, link, prefix):
+            Publisher(link, "/old_style")
+            await until(lambda: "/old_style" in hub.problem())
+            with pytest.raises(MotorMindError) as raised:
+                await hub.fresh()
+            assert raised.value.code == "camera_stale"
+            assert f"{prefix}/color/image_raw" in raised.value.message
+            assert "cameras.scene.topic_prefix" in raised.value.message
+
+    asyncio.run(check())
+
+
+def test_missing_depth_names_the_driver_switch_unless_depth_is_not_wanted():
+    async def check():
+        async with listening() as (hub, link, prefix):
+            Publisher(link, prefix, depth=False)
+            await until(lambda: "align_depth.enable:=true" in hub.problem())
+        async with listening(depth=False) as (hub, link, prefix):
+            Publisher(link, prefix, depth=False)
+            assert (await hub.fresh())["scene"].depth_m is None
+
+    asyncio.run(check())
+
+
+def test_an_unplugged_camera_is_stale_and_may_return_with_another_size_and_reliability():
+    async def check():
+        async with listening(stale_s=0.5) as (hub, link, prefix):
+            camera = Publisher(link, prefix)
+            await until(lambda: hub.latest("scene"))
+            camera.unplug()
+            await until(lambda: hub.latest("scene") is None and "no frame on" in hub.problem())
+            Publisher(link, prefix, reliable=False, size=(16, 12))
+            frame = (await hub.fresh())["scene"]
+            assert (frame.intrinsics.width, frame.rgb.shape) == (16, (12, 16, 3))
+            await until(lambda: not hub.problem())
+
+    asyncio.run(check())
+
+
+@pytest.mark.parametrize("skew_s", [30.0, -30.0])
+def test_staleness_follows_arrival_whatever_the_stamps_claim(skew_s):
+    async def check():
+        async with listening(stale_s=0.5) as (hub, link, prefix):
+            camera = Publisher(link, prefix)
+            camera.skew_s = skew_s
+            await hub.fresh()
+            assert hub.feeds["scene"].colour.skew_s() == pytest.approx(skew_s, abs=2)
+            camera.paused = True
+            await until(lambda: "no frame on" in hub.problem())
+
+    asyncio.run(check())
+
+
+@pytest.mark.parametrize("fault", ["frozen", "same_picture"])
+def test_a_repeated_frame_is_frozen(fault):
+    async def check():
+        async with listening(stale_s=0.3, identical_is_frozen=True) as (hub, link, prefix):
+            camera = Publisher(link, prefix)
+            await hub.fresh()
+            setattr(camera, fault, True)
+            await until(lambda: "frozen" in hub.problem() and hub.latest("scene") is None)
+
+    asyncio.run(check())
+
+
+def test_a_second_publisher_is_a_fault_until_it_leaves():
+    async def check():
+        async with listening(stale_s=0.3, start_s=0.1) as (hub, link, prefix):
+            Publisher(link, prefix)
+            bag = Publisher(link, prefix)
+            await until(lambda: "2 publishers" in hub.problem())
+            with pytest.raises(MotorMindError, match="2 publishers"):
+                await hub.fresh()
+            bag.unplug()
+            await until(lambda: not hub.problem())
+
+    asyncio.run(check())
+
+
+def test_an_unreadable_encoding_is_a_fault_until_it_changes():
+    async def check():
+        async with listening() as (hub, link, prefix):
+            camera = Publisher(link, prefix)
+            camera.encoding = "bayer_rggb8"
+            with pytest.raises(MotorMindError, match="bayer_rggb8"):
+                await hub.fresh()
+            assert "bayer_rggb8" in hub.problem()
+            camera.encoding = "rgb8"
+            await until(lambda: not hub.problem())
+
+    asyncio.run(check())
