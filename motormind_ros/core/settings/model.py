@@ -1,10 +1,230 @@
-"""Settings for reaching the model."""
+"""Settings for reaching the model.
 
-from pydantic import Field
+A value comes from the first of these that gives one: `model.<role>.*`, `model.*`, the server's
+profile.
+"""
 
+import re
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Annotated, Any, Literal, Optional
+from urllib.parse import urlsplit
+
+from pydantic import Field, create_model, model_validator
+
+from motormind_ros.core.asking import Role
 from motormind_ros.core.declared import Section
 
+Profile = Literal[
+    "generic", "vllm", "sglang", "llama.cpp", "ollama", "openai", "gemini", "openrouter"
+]
+CapField = Literal["max_tokens", "max_completion_tokens"]
+Temperature = Annotated[float, Field(ge=0, le=2)] | Literal["server"]
+ThinkingSwitch = Literal[
+    "unsent", "chat_template_kwargs", "reasoning_effort", "reasoning", "enable_thinking"
+]
+Effort = Literal["none", "minimal", "low", "medium", "high"]
+JsonMode = Literal["schema", "object", "prompt"]
+Boxes = Literal["xyxy_1000", "yxyx_1000", "xyxy_pixels", "yxyx_pixels", "xyxy_unit", "yxyx_unit"]
+Detail = Literal["unsent", "low", "high", "original"]
 
-class ModelSettings(Section):
-    name: str = Field(default="", description="The model that every role uses.")
+OPTIONAL_KEY_ENV = "MOTORMIND_API_KEY"
+_GENERIC: dict[str, Any] = {
+    "api_key_env": OPTIONAL_KEY_ENV,
+    "cap_field": "max_tokens",
+    "temperature": 0.0,
+    "thinking_switch": "unsent",
+    "effort": "none",
+    "json_mode": "schema",
+    "schema_in_prompt": True,
+    "boxes": "xyxy_1000",
+    "image_detail": "unsent",
+}
+SERVER_PROFILES: dict[str, dict[str, Any]] = {
+    "generic": {},
+    "vllm": {"thinking_switch": "chat_template_kwargs"},
+    "sglang": {"thinking_switch": "chat_template_kwargs"},
+    "llama.cpp": {"thinking_switch": "chat_template_kwargs"},
+    "ollama": {"thinking_switch": "reasoning_effort"},
+    "openai": {
+        "api_key_env": "OPENAI_API_KEY",
+        "cap_field": "max_completion_tokens",
+        "temperature": "server",
+        "thinking_switch": "reasoning_effort",
+        "schema_in_prompt": False,
+        "boxes": "xyxy_pixels",
+        "image_detail": "original",
+    },
+    "gemini": {
+        "api_key_env": "GEMINI_API_KEY",
+        "temperature": "server",
+        "thinking_switch": "reasoning_effort",
+        "effort": "low",  # from Gemini 3 on, thinking cannot be turned off
+        "schema_in_prompt": False,
+        "boxes": "yxyx_1000",
+    },
+    "openrouter": {"api_key_env": "OPENROUTER_API_KEY", "thinking_switch": "reasoning"},
+}
+
+
+@dataclass(frozen=True)
+class Endpoint:
+    """One role's settings with nothing left to inherit. `_Shared` describes each."""
+
+    name: str
+    base_url: str
+    profile: Profile
+    api_key_env: str
+    timeout_s: float
+    connect_timeout_s: float
+    tries: int
+    retries: int
+    max_tokens: int
+    cap_field: CapField
+    temperature: Temperature
+    thinking_switch: ThinkingSwitch
+    effort: Effort
+    json_mode: JsonMode
+    schema_in_prompt: bool
+    boxes: Boxes
+    image_max_px: int
+    image_multiple_px: int
+    image_detail: Detail
+    input_usd_per_mtok: float | None
+    cached_usd_per_mtok: float | None
+    output_usd_per_mtok: float | None
+
+
+class _NoSecrets(Section):
+    """Settings become ROS parameters and are recorded, so none may hold a key."""
+
+    # A field's own validator would quote the refused value in its error.
+    @model_validator(mode="after")
+    def _check_address_and_key_name(self) -> "_NoSecrets":
+        variable, url = vars(self)["api_key_env"], vars(self)["base_url"]
+        if variable and not re.fullmatch("[A-Z_][A-Z0-9_]*", variable):
+            raise ValueError(
+                "api_key_env takes the name of an environment variable, in capitals, not the key"
+            )
+        if url and re.search("[@?#]", url):
+            raise ValueError(
+                "base_url may hold no user, password or query; put the key in the environment "
+                "variable that api_key_env names"
+            )
+        if url and _origin(url) is None:
+            raise ValueError("base_url must look like http://localhost:8000/v1")
+        return self
+
+
+def _origin(url: str) -> tuple[str, str, int | None] | None:
+    url = url.strip()
+    try:
+        parts = urlsplit(url)
+        host, port = parts.hostname, parts.port
+    except ValueError:
+        return None
+    plain = re.fullmatch("[!-~]+", url) and parts.scheme in ("http", "https")
+    return (parts.scheme, host, port) if plain and host else None
+
+
+def _by_profile(description: str) -> Any:
+    return Field(default=None, description=f"{description} Unset: as the profile has it.")
+
+
+def _price(of: str) -> Any:
+    return Field(default=None, ge=0, le=10_000, description=f"The price of a million {of}.")
+
+
+class _Shared(_NoSecrets):
+    name: str = Field(default="", description="The model's name on its server.")
     base_url: str = Field(default="", description="Its OpenAI-compatible endpoint.")
+    profile: Profile = Field(default="generic", description="The kind of server.")
+    api_key_env: str | None = _by_profile("The environment variable that holds the key.")
+    timeout_s: float = Field(
+        default=60.0, gt=0, le=3600, description="Wall-clock limit on one try, retries included."
+    )
+    connect_timeout_s: float = Field(
+        default=2.0, gt=0, le=60, description="How long the server may take to accept a connection."
+    )
+    tries: int = Field(
+        default=3, ge=1, le=10, description="Replies to ask for: the first, then corrections."
+    )
+    retries: int = Field(
+        default=2, ge=0, le=10, description="Resends after a rate limit or a passing fault."
+    )
+    max_tokens: int = Field(
+        default=2048, ge=1, le=65_536, description="The cap on a reply, thinking included."
+    )
+    cap_field: CapField | None = _by_profile("The request field that carries the cap.")
+    temperature: Temperature | None = _by_profile("From 0 to 2, or `server` to send none.")
+    thinking_switch: ThinkingSwitch | None = _by_profile("The request field that sets thinking.")
+    effort: Effort | None = _by_profile("How much thinking the switch asks for.")
+    json_mode: JsonMode | None = _by_profile(
+        "What the server enforces: the `schema`, any JSON `object`, or nothing (`prompt`)."
+    )
+    schema_in_prompt: bool | None = _by_profile(
+        "Show the schema in the system prompt, for servers that enforce it without showing it."
+    )
+    boxes: Boxes | None = _by_profile("The order and scale of a box's four numbers.")
+    image_max_px: int = Field(
+        default=1280, ge=64, le=4096, description="A picture with a longer side is shrunk to this."
+    )
+    image_multiple_px: int = Field(
+        default=1, ge=1, le=64, description="Pictures' sides are shrunk to a multiple of this."
+    )
+    image_detail: Detail | None = _by_profile("OpenAI's `detail` field of each picture.")
+    input_usd_per_mtok: float | None = _price("input tokens")
+    cached_usd_per_mtok: float | None = _price("cached input tokens, if lower")
+    output_usd_per_mtok: float | None = _price("output tokens")
+
+
+def _role_section(title: str, **defaults: Any) -> Any:
+    """Every shared setting again, with the same bounds, and unset unless `defaults` has it."""
+    fields: dict[str, Any] = {
+        name: (
+            Optional[shared.rebuild_annotation()],  # noqa: UP045
+            Field(default=defaults.get(name), description=f"`model.{name}` for this role."),
+        )
+        for name, shared in _Shared.model_fields.items()
+    }
+    return create_model(title, __base__=_NoSecrets, __module__=__name__, **fields)
+
+
+if TYPE_CHECKING:
+    RoleSettings = MonitorRoleSettings = _NoSecrets
+else:
+    RoleSettings = _role_section("RoleSettings")
+    # By the time that a correction arrived, the monitor's pictures would be old.
+    MonitorRoleSettings = _role_section("MonitorRoleSettings", tries=1)
+
+
+class ModelSettings(_Shared):
+    planner: RoleSettings = Field(default_factory=RoleSettings)
+    locator: RoleSettings = Field(default_factory=RoleSettings)
+    executor: RoleSettings = Field(default_factory=RoleSettings)
+    monitor: MonitorRoleSettings = Field(default_factory=MonitorRoleSettings)
+    verifier: RoleSettings = Field(default_factory=RoleSettings)
+    memory: RoleSettings = Field(default_factory=RoleSettings)
+
+    def endpoint(self, role: Role) -> Endpoint:
+        shared, own = _given(self), _given(getattr(self, role.value))
+        values = dict.fromkeys(_Shared.model_fields) | {"name": "", "base_url": ""} | _GENERIC
+        profile = SERVER_PROFILES[own.get("profile", self.profile)]
+        values |= profile | shared | own
+        if self.base_url and _origin(values["base_url"]) != _origin(self.base_url):
+            # The shared server's key must not travel to another server.
+            provider_key = profile.get("api_key_env", "") if "profile" in own else ""
+            values["api_key_env"] = own.get("api_key_env", provider_key)
+        values["name"] = values["name"].strip()
+        values["base_url"] = values["base_url"].strip().rstrip("/")
+        values["base_url"] = values["base_url"].removesuffix("/chat/completions")
+        return Endpoint(**values)
+
+    def longest_wait_s(self, role: Role) -> float:
+        """The longest that one `ask` can take on the wall clock, corrections included."""
+        endpoint = self.endpoint(role)
+        return endpoint.tries * endpoint.timeout_s
+
+
+def _given(section: Section) -> dict[str, Any]:
+    values = {name: getattr(section, name) for name in _Shared.model_fields}
+    return {name: value for name, value in values.items() if value not in (None, "")}

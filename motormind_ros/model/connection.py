@@ -1,0 +1,200 @@
+"""One endpoint, reached through the `openai` client under a wall-clock deadline.
+
+The client's own timeout restarts with every byte, and its retries know no deadline, so both are
+off.
+"""
+
+import asyncio
+import importlib
+import ipaddress
+import json
+import random
+import time
+from collections.abc import AsyncIterator, Callable
+from dataclasses import replace
+from typing import Any
+from urllib.parse import urlsplit
+
+import openai
+
+from motormind_ros.core.errors import MotorMindError
+from motormind_ros.core.settings.model import OPTIONAL_KEY_ENV, Endpoint
+from motormind_ros.model.completion import Completion, dig, read_completion
+from motormind_ros.model.faults import Fault, error_in, one_line, refusal
+from motormind_ros.model.keys import Key
+
+MAX_BODY_BYTES = 1024 * 1024
+_FIRST_BACKOFF_S = 0.25
+_RATE_LIMIT_BACKOFF_S = 2.0
+_LONGEST_HOLD_S = 300.0  # a wrong Retry-After must not silence a node for good
+
+
+def is_loopback(url: str) -> bool:
+    host = (urlsplit(url).hostname or "").rstrip(".")
+    try:
+        address = ipaddress.ip_address(host.removeprefix("::ffff:"))
+    except ValueError:
+        return host.rpartition(".")[2] == "localhost"
+    return address.is_loopback or address.is_unspecified
+
+
+class _Refused(openai.OpenAIError):
+    def __init__(self, response: Any, body: Any) -> None:
+        self.response = response
+        self.body = body
+
+
+async def _read(chunks: AsyncIterator[bytes]) -> Any:
+    """A body's JSON, or else its text."""
+    content = bytearray()
+    async for chunk in chunks:
+        content += chunk
+        if len(content) > MAX_BODY_BYTES:
+            message = f"the server's response is larger than {MAX_BODY_BYTES // 1024} KiB"
+            raise Fault("model_server", message)
+    text = content.decode("utf-8-sig", errors="replace")
+    try:
+        return json.loads(text)
+    except (ValueError, RecursionError):
+        return text
+
+
+async def _take_refusal(response: Any) -> None:
+    """Left to itself, the client would read an error's body without any limit."""
+    if not response.is_success:
+        raise _Refused(response, await _read(response.aiter_bytes()))
+
+
+class Connection:
+    """Building one is slow, so that calls need not be. Build it before a node spins."""
+
+    def __init__(self, endpoint: Endpoint) -> None:
+        if not endpoint.base_url:  # the client would fall back to a host of its own
+            raise ValueError("an endpoint needs a base_url")
+        self._key = Key(endpoint.api_key_env)
+        local = is_loopback(endpoint.base_url)
+        if not (self._key.value or local or endpoint.api_key_env in ("", OPTIONAL_KEY_ENV)):
+            message = f"{endpoint.base_url} needs a key: set {endpoint.api_key_env}"
+            raise MotorMindError("model_key", message)
+        try:
+            self._client = openai.AsyncOpenAI(
+                base_url=endpoint.base_url,
+                api_key=self._key.value or "none",  # without one it would send OPENAI_API_KEY
+                max_retries=0,
+                default_headers={"Accept-Encoding": "identity"},
+                http_client=openai.DefaultAsyncHttpxClient(
+                    trust_env=not local,
+                    follow_redirects=False,
+                    # Loading certificates takes longer than everything else here.
+                    verify=urlsplit(endpoint.base_url).scheme == "https",
+                    event_hooks={"response": [_take_refusal]},
+                ),
+            )
+        except Exception as error:  # its text may quote a proxy's password
+            raise MotorMindError(
+                "model_unreachable",
+                f"cannot set up a client for {endpoint.base_url} ({type(error).__name__}); "
+                "check model.base_url, and the environment's proxy and certificate variables",
+            ) from None
+        self._completions = self._client.chat.completions.with_streaming_response
+        importlib.import_module("anyio._backends._asyncio")  # or the first call would
+        self._held_until = 0.0
+        self._held_by = Fault("", "")
+
+    async def close(self) -> None:
+        await self._client.close()
+
+    async def complete(
+        self, endpoint: Endpoint, body: dict[str, Any], deadline: float, warn: Callable[[str], None]
+    ) -> Completion:
+        """Raises `Fault`. `deadline` is on the monotonic clock. Cancelling hangs up."""
+        resends = 0
+        while True:
+            await self._wait_out_hold(deadline)
+            try:
+                return await asyncio.wait_for(
+                    self._send(endpoint, body), deadline - time.monotonic()
+                )
+            except asyncio.TimeoutError:
+                raise Fault(
+                    "model_timeout",
+                    f"{endpoint.base_url} gave no whole reply within {endpoint.timeout_s:g} s; "
+                    "raise model.timeout_s, or use a faster model",
+                ) from None
+            except Fault as fault:
+                if fault.wait_s is not None:  # the wait binds every call to this endpoint
+                    until = time.monotonic() + min(fault.wait_s, _LONGEST_HOLD_S)
+                    self._held_until, self._held_by = max(self._held_until, until), fault
+                    pause_s = 0.0
+                else:
+                    limited = fault.code == "model_rate_limit"
+                    first_s = _RATE_LIMIT_BACKOFF_S if limited else _FIRST_BACKOFF_S
+                    pause_s = first_s * 2**resends * random.uniform(0.75, 1.0)
+                spent = resends == endpoint.retries or time.monotonic() + pause_s >= deadline
+                if spent or not fault.passing:
+                    raise
+                warn(fault.message)
+            resends += 1
+            await asyncio.sleep(pause_s)
+
+    async def _wait_out_hold(self, deadline: float) -> None:
+        while (left_s := self._held_until - time.monotonic()) > 0:
+            if self._held_until >= deadline:
+                raise Fault(
+                    self._held_by.code,
+                    f"{self._held_by.message}; it asks for a wait of {self._held_by.wait_s:.3g} s, "
+                    "which model.timeout_s does not allow",
+                )
+            await asyncio.sleep(left_s)
+
+    async def _send(self, endpoint: Endpoint, body: dict[str, Any]) -> Completion:
+        try:
+            # The client walks named arguments against its type hints, which stalls the loop.
+            async with self._completions.create(
+                model=endpoint.name,
+                messages=[],
+                extra_body=body,
+                timeout=openai.Timeout(None, connect=endpoint.connect_timeout_s),
+            ) as response:
+                answer = await _read(response.iter_bytes())
+        except Exception as error:  # reading a body raises the HTTP library's own errors
+            raise self._explain(endpoint, error) from None
+        if error_in(answer):
+            raise refusal(endpoint, self._key, response.status_code, response.headers, answer)
+        if not isinstance(dig(answer, "choices", 0), dict):
+            raise Fault(
+                "model_server",
+                f"{endpoint.base_url} sent no chat completion but: "
+                f"{one_line(self._key.hide(str(answer))):.200}; "
+                "check model.base_url, which usually ends in /v1",
+                passing=isinstance(answer, dict),
+            )
+        completion = read_completion(answer)
+        return replace(
+            completion,
+            text=self._key.hide_in_answer(completion.text),
+            refusal=one_line(self._key.hide(completion.refusal)),
+            finish_reason=self._key.hide_in_answer(completion.finish_reason),
+        )
+
+    def _explain(self, endpoint: Endpoint, error: BaseException) -> Fault:
+        causes = [error]
+        while cause := causes[-1].__cause__:
+            causes.append(cause)
+        for cause in causes:
+            if isinstance(cause, Fault):
+                return cause
+            if isinstance(cause, _Refused):
+                status, headers = cause.response.status_code, cause.response.headers
+                return refusal(endpoint, self._key, status, headers, cause.body)
+        silent = isinstance(error, openai.APITimeoutError)
+        if silent:
+            why = f"no connection within {endpoint.connect_timeout_s:g} s"
+        else:
+            why = one_line(self._key.hide(str(causes[-1]) or type(causes[-1]).__name__))
+        return Fault(
+            "model_unreachable",
+            f"cannot reach the model at {endpoint.base_url} ({why}); "
+            "start its server, or correct --base-url (model.base_url)",
+            passing=not silent,
+        )

@@ -1,0 +1,101 @@
+"""A server's refusal as an error that says whether, and when, to send again."""
+
+import re
+import time
+from collections.abc import Mapping
+from email.utils import mktime_tz, parsedate_tz
+from typing import Any
+
+from motormind_ros.core.errors import MotorMindError
+from motormind_ros.core.settings.model import Endpoint
+from motormind_ros.model.completion import dig
+from motormind_ros.model.keys import Key
+
+_QUOTED_CHARS = 600
+# A request field that a refusal may name, and the setting that changes it.
+_FIELD_SETTINGS = {
+    "max_tokens|max_completion_tokens": "model.cap_field or model.max_tokens",
+    "temperature": "model.temperature (`server` sends none)",
+    "chat_template_kwargs|reasoning_effort|reasoning|enable_thinking": (
+        "model.thinking_switch or model.effort"
+    ),
+    "response_format|json_schema|json_object": "model.json_mode",
+    r"image_url\W+detail": "model.image_detail",
+    "exceed_context_size_error|context_length_exceeded": (
+        "the server's context size or model.image_max_px"
+    ),
+}
+
+
+class Fault(MotorMindError):
+    """`passing` faults are worth a resend, no sooner than `wait_s` if the server named a time."""
+
+    def __init__(
+        self, code: str, message: str, *, passing: bool = False, wait_s: float | None = None
+    ) -> None:
+        super().__init__(code, message)
+        self.passing = passing
+        self.wait_s = wait_s
+
+
+def error_in(body: Any) -> Any:
+    """The error object of a body: OpenAI's, Gemini's in a list, OpenRouter's, or old vLLM's."""
+    flat = body if dig(body, "object") == "error" else None
+    return dig(body, "error") or dig(body, 0, "error") or dig(body, "choices", 0, "error") or flat
+
+
+def refusal(
+    endpoint: Endpoint, key: Key, status: int, headers: Mapping[str, str], body: Any
+) -> Fault:
+    """`body` is the parsed JSON, or the text if it was none."""
+    error = error_in(body) or body
+    said = one_line(key.hide(str(dig(error, "message") or error or "no message")))
+    if status < 300:  # once a gateway has sent its 200, the real status can only go in the body
+        status = inner if (inner := dig(error, "code")) in range(400, 600) else 502
+    message = f"{endpoint.base_url} answered HTTP {status} for the model '{endpoint.name}': {said}"
+
+    wait_s = _wait_s(headers, error)
+    if status == 429:
+        passing = dig(error, "code") != "insufficient_quota"
+        return Fault("model_rate_limit", message, passing=passing, wait_s=wait_s)
+    if status in (408, 409) or status >= 500:
+        return Fault("model_server", message, passing=True, wait_s=wait_s)
+    if status in (401, 403):
+        if not endpoint.api_key_env:
+            remedy = "a role with its own server needs its own model.<role>.api_key_env"
+        else:
+            remedy = f"{'check' if key.value else 'set'} the key in {endpoint.api_key_env}"
+        return Fault("model_key", f"{message}; {remedy}")
+    named = " ".join([said, *(str(dig(error, part)) for part in ("param", "type", "code"))])
+    remedies = [
+        f"change {setting}"
+        for fields, setting in _FIELD_SETTINGS.items()
+        if re.search(rf"\b({fields})\b", named)
+    ]
+    if status < 400:
+        remedies = ["redirects are not followed, so set model.base_url to the final address"]
+    elif status in (404, 405) and not remedies:
+        remedies = ["check model.name, and model.base_url, which usually ends in /v1"]
+    return Fault("model_request", "; ".join([message, *remedies]))
+
+
+def one_line(text: str) -> str:
+    """A server's text, short and without the characters that steer a terminal."""
+    words = " ".join(text.split())[:_QUOTED_CHARS]
+    return "".join(letter if letter.isprintable() else "?" for letter in words).rstrip(".")
+
+
+def _wait_s(headers: Mapping[str, str], error: Any) -> float | None:
+    details = dig(error, "details")
+    after = headers.get("retry-after", "")
+    stated = [(headers.get("retry-after-ms"), 0.001), (after, 1.0)]
+    if isinstance(details, list):  # Gemini sends no header
+        stated += [(dig(detail, "retryDelay"), 1.0) for detail in details]
+    for text, unit_s in stated:
+        if number := re.fullmatch(r"(\d{1,9}(?:\.\d+)?)s?", str(text).strip()):
+            return float(number[1]) * unit_s
+    try:
+        date = parsedate_tz(after)
+        return max(0.0, mktime_tz(date) - time.time()) if date else None
+    except (ValueError, OverflowError):
+        return None
