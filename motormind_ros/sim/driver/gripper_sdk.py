@@ -1,0 +1,86 @@
+"""The SDK's gripper calls. They go through the control box to the gripper's Modbus."""
+
+import contextlib
+import math
+from collections.abc import Iterator
+
+from motormind_ros.core.settings.twin import TwinSettings
+from motormind_ros.sim.driver.codes import Ret
+from motormind_ros.sim.driver.gripper import Gripper
+from motormind_ros.sim.driver.link import CallError, Link
+from motormind_ros.sim.driver.sdk import ArmSdk
+
+_STATUS_POLL_S = 0.1
+_POSITION_POLL_S = 0.2
+_STALLED_POLLS = 8
+
+
+class GripperSdk:
+    def __init__(self, link: Link, arm: ArmSdk, settings: TwinSettings) -> None:
+        self._link, self._arm, self._settings = link, arm, settings
+
+    def error(self) -> int:
+        with self._modbus(despite_fault=True) as gripper:
+            return gripper.error
+
+    def clean_error(self) -> None:
+        with self._modbus(despite_fault=True) as gripper:
+            gripper.error = 0
+
+    def position(self) -> float:
+        with self._modbus() as gripper:
+            return float(gripper.pulses)
+
+    def enable(self, on: bool) -> None:
+        with self._modbus() as gripper:
+            gripper.enabled = on
+
+    def set_mode(self) -> None:
+        """Position control is the only mode."""
+        with self._modbus():
+            pass
+
+    def set_speed(self, speed: float) -> None:
+        with self._modbus() as gripper:
+            if math.isfinite(speed):
+                gripper.speed = min(max(speed, 1), 5000)
+
+    def move_after_arm(self, pulses: float, wait: bool, timeout_s: float) -> None:
+        """The service. Even without `wait`, it first waits for the arm, with no timeout."""
+        with self._link.direct() as arm:
+            ready = arm.ready
+        if ready:
+            self._arm.wait_for_move()
+        self.move(pulses)
+        deadline = self._link.clock.now + (timeout_s if timeout_s > 0 else math.inf)
+        for _ in self.polls() if wait else ():
+            if self._link.clock.now >= deadline:
+                raise CallError(Ret.WAIT_TIMEOUT)
+
+    def move(self, pulses: float) -> None:
+        with self._modbus() as gripper:
+            if math.isfinite(pulses):
+                gripper.move_to(pulses)
+
+    def polls(self) -> Iterator[float]:
+        """The position every 0.1 s, until the SDK takes the move to be over."""
+        by_status = self._settings.gripper_reports_status
+        patience_s = 0 if by_status else _STALLED_POLLS * _POSITION_POLL_S
+        clock = self._link.clock
+        last_motion = clock.now
+        while True:
+            clock.sleep(_STATUS_POLL_S)
+            with self._modbus() as gripper:
+                pulses, moving, arrived = gripper.pulses, gripper.moving, gripper.arrived
+            yield float(pulses)
+            if moving:
+                last_motion = clock.now
+            if arrived or (not moving and clock.now - last_motion >= patience_s):
+                return
+
+    @contextlib.contextmanager
+    def _modbus(self, despite_fault: bool = False) -> Iterator[Gripper]:
+        with self._link.request() as arm:
+            if arm.gripper.error and not despite_fault:
+                raise CallError(Ret.GRIPPER_FAULT)
+            yield arm.gripper
