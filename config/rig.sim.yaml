@@ -1,7 +1,7 @@
 # The simulated rig. docs/rig.md describes each key.
 version: 1
 arm:
-  home_joints_deg: [0, -30, -60, 0, 90, 0]
+  home_joints_deg: [0, -15, -70, 0, 85, 0]
 table:
   height_m: 0.0
 workspace:
@@ -22,4 +22,4 @@ cameras:
     mount: wrist
     topic_prefix: /camera/wrist
     position_m: [0.075, 0.0, 0.04]
-    quaternion_xyzw: [-0.122788, -0.122788, 0.696364, 0.696364]
+    quaternion_xyzw: [-0.073913, -0.073913, 0.703233, 0.703233]

@@ -9,3 +9,41 @@ class SimSettings(Section):
     scene: str = Field(default="tabletop", description="A bundled scene, or a scene file.")
     seed: int = Field(default=0, ge=0, lt=2**32, description="Places the objects and draws noise.")
     speed: float = Field(default=1.0, gt=0, le=20, description="World seconds per wall second.")
+    camera_rate_hz: float = Field(
+        default=5.0, ge=0.5, le=60, description="Each camera's frames per wall second."
+    )
+    image_width_px: int = Field(default=640, ge=160, le=1280, description="Of every camera.")
+    image_height_px: int = Field(default=480, ge=120, le=800, description="Of every camera.")
+    vertical_fov_deg: float = Field(
+        default=59.0, ge=20, le=90, description="Each camera's vertical field of view."
+    )
+    distortion: float = Field(
+        default=1.0, ge=0, le=3, description="Lens distortion, as a multiple of a D455's."
+    )
+    colour_noise: float = Field(
+        default=1.5, ge=0, le=10, description="The standard deviation of colour, in levels of 255."
+    )
+    depth_noise_at_1m_m: float = Field(
+        default=0.004,
+        ge=0,
+        le=0.05,
+        description="The standard deviation of depth at 1 m. It grows with the square of range.",
+    )
+    depth_holes: float = Field(
+        default=0.02, ge=0, le=1, description="The share of depth that is lost in random patches."
+    )
+    depth_edge_artefacts: bool = Field(
+        default=True, description="Stereo shadows, and smeared depth, at the edges of objects."
+    )
+    min_depth_m: float = Field(
+        default=0.34, ge=0, le=2, description="Nearer surfaces have no depth."
+    )
+    calibration_error_m: float = Field(
+        default=0.005, ge=0, le=0.1, description="How far each camera is from where the rig says."
+    )
+    calibration_error_deg: float = Field(
+        default=0.5, ge=0, le=10, description="How far each is turned from what the rig says."
+    )
+    stamp_skew_s: float = Field(
+        default=0.03, ge=0, le=5, description="The most by which a camera's clock is off."
+    )

@@ -1,0 +1,111 @@
+"""The rig's cameras in a simulated world, each a little away from where the rig says it is."""
+
+import math
+import zlib
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from motormind_ros.core.geometry import Array, Pose, length
+from motormind_ros.core.rig import Rig
+from motormind_ros.core.scene import Mount
+from motormind_ros.core.settings.sim import SimSettings
+from motormind_ros.perception.camera import Frame
+from motormind_ros.sim.mjcf import Image
+from motormind_ros.sim.render import Renderer
+from motormind_ros.sim.sensor import Depth, Lens, Noise
+from motormind_ros.sim.world import Snapshot, World
+
+Box = tuple[float, float, float, float]  # left, top, right and bottom, as shares of the image
+
+_UNMOVED = 1e-4  # metres or radians: a tenth of a pixel
+_VISIBLE_PX = 12
+
+
+@dataclass(frozen=True, eq=False)
+class Exposure:
+    """One view of one state of the world, before the noise that differs from frame to frame."""
+
+    camera: str
+    snapshot: Snapshot
+    rgb: Image
+    depth_m: Depth | None
+
+
+def _direction(random: np.random.Generator) -> Array:
+    drawn = random.standard_normal(3)
+    return drawn / length(drawn)
+
+
+class Cameras:
+    """The world's seed draws the calibration errors and the noise."""
+
+    def __init__(self, world: World, rig: Rig, settings: SimSettings) -> None:
+        self.world, self._rig = world, rig
+        self._lens = Lens(settings)
+        self.intrinsics = self._lens.intrinsics
+        self._noise = Noise(settings, np.random.default_rng(world.seed))
+        self._renderer = Renderer(world.model, self._lens.pinhole)
+        self._latest: dict[str, Exposure] = {}
+        self._in_parent = {}
+        for name, camera in rig.cameras.items():
+            random = np.random.default_rng([world.seed, zlib.crc32(name.encode())])
+            self._in_parent[name] = camera.pose_in_parent.moved(
+                _direction(random) * settings.calibration_error_m,
+                _direction(random) * math.radians(settings.calibration_error_deg),
+            )
+
+    def capture(self, name: str) -> Frame:
+        exposure = self.expose(name)
+        millimetres, depth_m = self.depth_mm(exposure), None
+        if millimetres is not None:
+            depth_m = np.where(millimetres > 0, millimetres / 1000, np.nan).astype(np.float32)
+        return Frame(name, self.intrinsics, self.colour(exposure), depth_m, self.world.time)
+
+    def expose(self, name: str) -> Exposure:
+        """The same exposure as last time, unless something has moved."""
+        now, latest = self.world.snapshot(), self._latest.get(name)
+        if latest is None or not _alike(now, latest.snapshot):
+            rgb, depth = self._renderer.colour_and_depth(self.world.data, self.true_pose(name))
+            has_depth = self._rig.cameras[name].depth
+            depth_m = self._noise.matched(self._lens.pick(depth)) if has_depth else None
+            self._latest[name] = Exposure(name, now, self._lens.blend(rgb), depth_m)
+        return self._latest[name]
+
+    def colour(self, exposure: Exposure) -> Image:
+        return self._noise.colour(exposure.rgb)
+
+    def depth_mm(self, exposure: Exposure) -> NDArray[np.uint16] | None:
+        return None if exposure.depth_m is None else self._noise.depth_mm(exposure.depth_m)
+
+    def true_pose_in_parent(self, name: str) -> Pose:
+        """What a perfect calibration would write into the rig file."""
+        return self._in_parent[name]
+
+    def true_pose(self, name: str, world: World | None = None) -> Pose:
+        """Of the optical frame in the base frame."""
+        flange = (world or self.world).flange()
+        on_wrist = self._rig.cameras[name].mount is Mount.WRIST
+        return flange @ self._in_parent[name] if on_wrist else self._in_parent[name]
+
+    def true_boxes(self, name: str, world: World | None = None) -> dict[str, Box]:
+        """Around the visible part of each object, in the distorted image."""
+        world = world or self.world
+        bodies = self._renderer.bodies(world.data, self.true_pose(name, world))
+        seen = self._lens.pick(bodies.astype(np.uint16))
+        height, width = seen.shape
+        boxes = {}
+        for item, body in world.bodies.items():
+            mask = seen == body
+            if np.count_nonzero(mask) >= _VISIBLE_PX:
+                top, bottom = np.flatnonzero(mask.any(axis=1))[[0, -1]].tolist()
+                left, right = np.flatnonzero(mask.any(axis=0))[[0, -1]].tolist()
+                boxes[item] = left / width, top / height, (right + 1) / width, (bottom + 1) / height
+        return boxes
+
+
+def _alike(one: Snapshot, other: Snapshot) -> bool:
+    # Speeds count too, or the first frame at rest could carry the truth of one still in motion.
+    still = np.allclose(one.qvel, other.qvel, rtol=0, atol=20 * _UNMOVED)
+    return still and np.allclose(one.qpos, other.qpos, rtol=0, atol=_UNMOVED)

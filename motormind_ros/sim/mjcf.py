@@ -1,0 +1,69 @@
+"""Small pieces for writing MuJoCo's XML."""
+
+from dataclasses import dataclass, field
+from typing import Any
+from xml.etree.ElementTree import Element, SubElement
+
+import numpy as np
+from numpy.typing import NDArray
+
+from motormind_ros.core.geometry import Pose, to_quaternion
+
+Image = NDArray[np.uint8]
+
+# Collision classes. The robot meets the table and objects, but never itself.
+ROBOT: dict[str, Any] = {"contype": 1, "conaffinity": 0}
+SOLID: dict[str, Any] = {"contype": 2, "conaffinity": 3}
+UNSEEN: dict[str, Any] = {"group": 3}  # a geom is only for looks unless it has a class
+
+
+def add(parent: Element, tag: str, **attributes: Any) -> Element:
+    text = {key: " ".join(map(str, np.ravel(value))) for key, value in attributes.items()}
+    return SubElement(parent, tag, text)
+
+
+def placed(pose: Pose) -> dict[str, Any]:
+    return {"pos": pose.position, "quat": np.roll(to_quaternion(pose.rotation), 1)}
+
+
+@dataclass
+class Assets:
+    """Meshes and textures. The pixels are copied into the model once it is compiled."""
+
+    element: Element
+    images: dict[str, Image] = field(default_factory=dict)
+
+    def material(self, image: Image, **attributes: Any) -> str:
+        name = f"image{len(self.images)}"
+        self.images[name] = image
+        height, width, _ = image.shape
+        add(
+            self.element,
+            "texture",
+            name=name,
+            type="2d",
+            builtin="flat",
+            width=width,
+            height=height,
+        )
+        add(self.element, "material", name=name, texture=name, specular=0, **attributes)
+        return name
+
+    def lathe(self, profile: list[tuple[float, float]], sides: int) -> str:
+        """A mesh made by turning (radius, z) points about z. They run up its outside."""
+        radius, z = np.array(profile).T[:, :, None]
+        turn = np.linspace(0, 1, sides + 1)
+        x, y = radius * np.cos(turn * 2 * np.pi), radius * np.sin(turn * 2 * np.pi)
+        index = np.arange(x.size).reshape(x.shape)
+        a, b, c, d = index[:-1, :-1], index[:-1, 1:], index[1:, 1:], index[1:, :-1]
+        name = f"mesh{len(self.element)}"
+        add(
+            self.element,
+            "mesh",
+            name=name,
+            vertex=np.stack(np.broadcast_arrays(x, y, z), axis=-1),
+            texcoord=np.stack(np.broadcast_arrays(turn, (z - z.min()) / np.ptp(z)), axis=-1),
+            face=np.stack([a, b, c, a, c, d], axis=-1),
+            smoothnormal="true",
+        )
+        return name

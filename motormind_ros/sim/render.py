@@ -1,0 +1,99 @@
+"""Draws pinhole views of a world, without a window."""
+
+import atexit
+import functools
+import weakref
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from motormind_ros.core.errors import UsageError
+from motormind_ros.core.geometry import Pose
+from motormind_ros.sim.engine import NO_GL, mujoco
+from motormind_ros.sim.mjcf import Image
+
+_NEAR_M, _FAR_M = 0.02, 10.0
+_BACKDROP = (0.84, 0.86, 0.88, 1.0)
+_MAX_GEOMS = 400
+
+
+@dataclass(frozen=True)
+class Pinhole:
+    """Its axis passes through the middle of the image."""
+
+    width: int
+    height: int
+    focal_px: float
+
+
+@functools.cache
+def _gl_thread() -> ThreadPoolExecutor:
+    """An OpenGL context belongs to one thread, so that thread does all of the drawing."""
+
+    def start() -> None:
+        context = mujoco.GLContext(1, 1)
+        context.make_current()
+        atexit.register(context.free)
+
+    thread = ThreadPoolExecutor(1, "gl")
+    try:
+        thread.submit(start).result()
+    except (AttributeError, ImportError, RuntimeError) as error:
+        raise UsageError(NO_GL) from error
+    return thread
+
+
+class Renderer:
+    """Thread-safe. Its images are bottom row first, as OpenGL gives them."""
+
+    def __init__(self, model: Any, pinhole: Pinhole) -> None:
+        self._model, self._pinhole = model, pinhole
+        self._viewport = mujoco.MjrRect(0, 0, pinhole.width, pinhole.height)
+        self._scene = mujoco.MjvScene(model, _MAX_GEOMS)
+        for flag in "SHADOW", "REFLECTION", "SKYBOX", "HAZE":
+            self._scene.flags[getattr(mujoco.mjtRndFlag, f"mjRND_{flag}")] = False
+        model.vis.global_.offwidth, model.vis.global_.offheight = pinhole.width, pinhole.height
+        gl = _gl_thread()
+        self._context = gl.submit(mujoco.MjrContext, model, 50).result()
+        gl.submit(mujoco.mjr_setBuffer, mujoco.mjtFramebuffer.mjFB_OFFSCREEN, self._context)
+        weakref.finalize(self, gl.submit, self._context.free).atexit = False
+
+    def colour_and_depth(self, data: Any, camera: Pose) -> tuple[Image, NDArray[np.float32]]:
+        rgb, buffer = _gl_thread().submit(self._draw, data, camera, False).result()
+        rgb[buffer == 1] = np.multiply(_BACKDROP[:3], 255)
+        return rgb, _NEAR_M / (1 - buffer * np.float32(1 - _NEAR_M / _FAR_M))
+
+    def bodies(self, data: Any, camera: Pose) -> NDArray[np.int32]:
+        """The id of the body at each pixel; 0 where there is none."""
+
+        def draw() -> NDArray[np.int32]:
+            rgb, _ = self._draw(data, camera, True)
+            geoms = [geom.objid for geom in self._scene.geoms[: self._scene.ngeom]]
+            body_of = np.array([0, *self._model.geom_bodyid[geoms]], dtype=np.int32)
+            return body_of[rgb[..., 0] + 256 * rgb[..., 1].astype(np.int32)]
+
+        return _gl_thread().submit(draw).result()
+
+    def _draw(self, data: Any, camera: Pose, segment: bool) -> tuple[Image, NDArray[np.float32]]:
+        scene, (width, height) = self._scene, (self._pinhole.width, self._pinhole.height)
+        everything = mujoco.mjtCatBit.mjCAT_ALL
+        mujoco.mjv_updateScene(
+            self._model, data, mujoco.MjvOption(), None, mujoco.MjvCamera(), everything, scene
+        )
+        top = _NEAR_M * height / 2 / self._pinhole.focal_px
+        for eye in scene.camera:
+            eye.pos = camera.position
+            eye.forward, eye.up = camera.rotation[:, 2], -camera.rotation[:, 1]
+            eye.frustum_near, eye.frustum_far = _NEAR_M, _FAR_M
+            eye.frustum_bottom, eye.frustum_top = -top, top
+            eye.frustum_center = eye.frustum_width = 0
+        scene.lights[0].dir = camera.rotation[:, 2]  # the headlight
+        scene.flags[mujoco.mjtRndFlag.mjRND_SEGMENT] = segment
+        scene.flags[mujoco.mjtRndFlag.mjRND_IDCOLOR] = segment
+        rgb, depth = np.empty((height, width, 3), np.uint8), np.empty((height, width), np.float32)
+        mujoco.mjr_render(self._viewport, scene, self._context)
+        mujoco.mjr_readPixels(rgb, None if segment else depth, self._viewport, self._context)
+        return rgb, depth

@@ -1,0 +1,131 @@
+"""Builds each shape about the centre of its bounding box.
+
+Only boxes and capsules collide: their contacts are exact, cheap and steady.
+"""
+
+import math
+from xml.etree.ElementTree import Element
+
+import numpy as np
+
+from motormind_ros.core.geometry import Pose, from_rpy, vector
+from motormind_ros.sim.mjcf import SOLID, UNSEEN, Assets, Image, add, placed
+from motormind_ros.sim.scene import Item, Shape
+
+WALL_M = 0.004
+_SIDES = 16
+_Z_TO_X = (0, math.pi / 2, 0)
+_AXIS_M = 1e-4  # a lathe's least radius, which keeps its triangles from vanishing
+
+
+def _kernels(colour: tuple[float, float, float]) -> Image:
+    along, around = np.mgrid[0:16:256j, 0:12:128j]
+    bulge = np.abs(np.sin(np.pi * around) * np.sin(np.pi * (along + around // 1 / 2))) ** 0.5
+    groove = np.array([0.78, 0.56, 0.1])
+    return (255 * np.array(colour) * (groove + (1 - groove) * bulge[..., None])).astype(np.uint8)
+
+
+def _rod(body: Element, item: Item) -> None:
+    half, radius = item.size_m[0] / 2, item.size_m[1] / 2
+    # Without rolling friction a rod would never come to rest.
+    grip = {"condim": 6, "friction": (0.8, 0.003, 0.0006)}
+    size = (radius, half - radius)
+    add(body, "geom", type="capsule", size=size, euler=_Z_TO_X, **grip, **SOLID, **UNSEEN)
+
+
+def _corn(body: Element, item: Item, assets: Assets) -> None:
+    _rod(body, item)
+    half, radius = item.size_m[0] / 2, item.size_m[1] / 2
+    outline = [(0.01, -1), (0.6, -0.93), (0.93, -0.78), (1, -0.5), (1, 0.15), (0.9, 0.55)]
+    outline += [(0.68, 0.82), (0.36, 0.96), (0.01, 1)]
+    cob = assets.lathe([(r * radius, z * half) for r, z in outline], 12)
+    skin = assets.material(_kernels(item.colour), emission=0.15)
+    add(body, "geom", type="mesh", mesh=cob, material=skin, euler=_Z_TO_X)
+    outline = [(0.01, -1.01), (0.64, -0.94), (0.98, -0.79), (1.03, -0.62), (0.01, -0.61)]
+    husk = assets.lathe([(r * radius, z * half) for r, z in outline], 12)
+    add(body, "geom", type="mesh", mesh=husk, rgba=(0.3, 0.6, 0.16, 1), euler=_Z_TO_X)
+
+
+def _battery(body: Element, item: Item, _: Assets) -> None:
+    _rod(body, item)
+    half, radius = item.size_m[0] / 2, item.size_m[1] / 2
+    for start, end, share, colour in (
+        (-1, -0.96, 0.9, (0.75, 0.75, 0.78)),
+        (-0.96, 0.25, 1, (0.06, 0.06, 0.07)),
+        (0.25, 0.92, 1, item.colour),
+        (0.92, 1, 0.4, (0.75, 0.75, 0.78)),
+    ):
+        ends = (start * half, 0, 0, end * half, 0, 0)
+        add(body, "geom", type="cylinder", fromto=ends, size=share * radius, rgba=(*colour, 1))
+
+
+def _block(body: Element, item: Item, _: Assets) -> None:
+    add(body, "geom", type="box", size=np.array(item.size_m) / 2, rgba=(*item.colour, 1), **SOLID)
+
+
+def _box(body: Element, item: Item, _: Assets) -> None:
+    half = np.array(item.size_m) / 2
+    for axis, side in (0, -1), (0, 1), (1, -1), (1, 1), (2, -1):
+        size, centre = half.copy(), vector()
+        size[axis], centre[axis] = WALL_M / 2, side * (half[axis] - WALL_M / 2)
+        if axis == 2:
+            size[:2] -= WALL_M
+        shade = 0.75 if axis == 2 else 1  # there are no shadows to darken the floor
+        colour = (*np.multiply(item.colour, shade), 1)
+        add(body, "geom", type="box", size=size, pos=centre, rgba=colour, **SOLID)
+
+
+def _ring(body: Element, low: tuple[float, float], high: tuple[float, float]) -> None:
+    """Staves between two (radius, z) points of a wall's middle."""
+    (r0, z0), (r1, z1) = low, high
+    size = (WALL_M / 2, r1 * math.tan(math.pi / _SIDES), math.dist(low, high) / 2)
+    stave = Pose(
+        vector((r0 + r1) / 2, 0, (z0 + z1) / 2), from_rpy(0, math.atan2(r1 - r0, z1 - z0), 0)
+    )
+    for yaw in np.arange(_SIDES) * math.tau / _SIDES:
+        pose = Pose(rotation=from_rpy(0, 0, yaw)) @ stave
+        add(body, "geom", type="box", size=size, **placed(pose), **SOLID, **UNSEEN)
+
+
+def _dish(body: Element, item: Item, assets: Assets) -> None:
+    radius, top = item.size_m[0] / 2, item.size_m[2] / 2
+    foot, floor, middle = 0.72 * radius, WALL_M - top, radius - WALL_M / 2
+    for yaw in 0, math.pi / 3, -math.pi / 3:  # together, a hexagon
+        size = (foot * 0.92, foot * 0.53, WALL_M / 2)
+        at = {"pos": (0, 0, floor - WALL_M / 2), "euler": (0, 0, yaw)}
+        add(body, "geom", type="box", size=size, **at, **SOLID, **UNSEEN)
+    start = (foot, floor - WALL_M / 4)
+    outside, inside = [(_AXIS_M, -top), (foot, -top)], [(foot, floor), (_AXIS_M, floor)]
+    if item.shape is Shape.BOWL:
+        _ring(body, start, (middle, 0))
+        _ring(body, (middle, 0), (middle, top))
+        outside += [(0.91 * radius, -0.55 * top), (radius, 0.1 * top)]
+        inside[:0] = [(radius - WALL_M, 0.1 * top), (0.91 * radius - WALL_M, -0.45 * top)]
+    else:
+        _ring(body, start, (middle, top - WALL_M / 2))
+        outside += [(radius, top - WALL_M / 2)]
+    rim = [(radius, top), (radius - WALL_M, top)]
+    # Two meshes, so that the inside can be darker, as shadows would make it.
+    for outline, shade in (outside + rim, 1.0), (rim[1:] + inside, 0.88):
+        colour = (*np.multiply(item.colour, shade), 1)
+        add(body, "geom", type="mesh", mesh=assets.lathe(outline, 28), rgba=colour)
+
+
+_BUILDERS = {
+    Shape.BLOCK: _block,
+    Shape.CORN: _corn,
+    Shape.BATTERY: _battery,
+    Shape.BOWL: _dish,
+    Shape.PLATE: _dish,
+    Shape.BOX: _box,
+}
+
+
+def build_item(body: Element, item: Item, assets: Assets) -> None:
+    squares = np.square(item.size_m)
+    inertia = item.mass_kg * (squares.sum() - squares) / 12
+    hollow = item.shape.is_container or item.shape.is_round
+    centre = (0, 0, -item.size_m[2] / 5 if hollow else 0)
+    add(body, "freejoint")
+    add(body, "inertial", pos=centre, mass=item.mass_kg, diaginertia=inertia)
+    _BUILDERS[item.shape](body, item, assets)

@@ -1,0 +1,116 @@
+"""The stand-in's eyes: from an image back to the published frame that it is, and to its truth."""
+
+import threading
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from motormind_ros.sim.cameras import Box, Cameras, Exposure
+from motormind_ros.sim.mjcf import Image
+from motormind_ros.sim.scene import Scene
+from motormind_ros.sim.truth import Fact, relations
+from motormind_ros.sim.world import Snapshot
+
+CAPACITY = 5000  # distinct views: over five minutes of unbroken motion, for three cameras at 5 Hz
+
+_FINE, _COARSE = (64, 48), (16, 12)
+_SHORTLIST = 48
+# In levels of 255. Compression and resizing change a cell by less; a moved battery by more.
+_TOLERANCE = 32
+_COARSE_TOLERANCE = 3.0
+
+
+@dataclass(frozen=True)
+class Sight:
+    """The truth of one frame, about the objects that are visible in it."""
+
+    camera: str
+    boxes: dict[str, Box]
+    relations: frozenset[Fact]
+    lifted: frozenset[str]
+    positions: dict[str, tuple[float, float, float]]
+
+
+@dataclass(eq=False)
+class _Seen:
+    camera: str
+    snapshot: Snapshot
+    fine: Image
+    sight: Sight | None = None
+
+
+def _thumbnails(rgb: Image) -> tuple[Image, Image]:
+    fine = cv2.resize(rgb, _FINE, interpolation=cv2.INTER_AREA)
+    return fine, cv2.resize(fine, _COARSE, interpolation=cv2.INTER_AREA).ravel()
+
+
+class Eyes:
+    """Thread-safe."""
+
+    def __init__(self, cameras: Cameras, capacity: int = CAPACITY) -> None:
+        self._lock = threading.Lock()
+        self._coarse: NDArray[np.uint8] = np.zeros((capacity, 3 * np.prod(_COARSE)), np.uint8)
+        self.reset(cameras)
+
+    @property
+    def scene(self) -> Scene:
+        return self._cameras.world.scene
+
+    def reset(self, cameras: Cameras) -> None:
+        """Forget every frame, and look at another world."""
+        with self._lock:
+            self._cameras, self._count = cameras, 0
+            self._seen: dict[int, _Seen] = {}
+            self._latest: dict[str, Snapshot] = {}
+
+    def remember(self, exposure: Exposure) -> None:
+        """Call before publishing a frame. Only the oldest views are ever forgotten."""
+        if self._latest.get(exposure.camera) is exposure.snapshot:
+            return
+        fine, coarse = _thumbnails(exposure.rgb)
+        with self._lock:
+            slot = self._count % len(self._coarse)
+            self._seen[slot] = _Seen(exposure.camera, exposure.snapshot, fine)
+            self._coarse[slot], self._latest[exposure.camera] = coarse, exposure.snapshot
+            self._count += 1
+
+    def recognise(self, jpeg: bytes) -> Sight | None:
+        """None unless the image is a whole published frame, at any size."""
+        bgr = cv2.imdecode(np.frombuffer(jpeg, np.uint8), cv2.IMREAD_COLOR) if jpeg else None
+        if bgr is None:
+            return None
+        fine, coarse = _thumbnails(cv2.cvtColor(bgr, cv2.COLOR_BGR2RGB))
+        with self._lock:
+            cameras, seen = self._cameras, self._match(fine, coarse)
+        if seen is None:
+            return None
+        seen.sight = seen.sight or _look(cameras, seen)
+        return seen.sight
+
+    def _match(self, fine: Image, coarse: Image) -> _Seen | None:
+        if not self._seen:
+            return None
+        stored = self._coarse[: len(self._seen)]
+        apart = cv2.absdiff(stored, np.tile(coarse, (len(stored), 1))).mean(axis=1)
+        # Among views that look the same, the newest is the likeliest to have been sent.
+        age = (self._count - 1 - np.arange(len(stored))) % len(self._coarse)
+        slots = np.lexsort((age, apart))[:_SHORTLIST]
+        near = [self._seen[slot] for slot in slots if apart[slot] <= _COARSE_TOLERANCE]
+        best = min(near, key=lambda seen: cv2.norm(seen.fine, fine, cv2.NORM_L2), default=None)
+        if best is None or cv2.norm(best.fine, fine, cv2.NORM_INF) > _TOLERANCE:
+            return None
+        return best
+
+
+def _look(cameras: Cameras, seen: _Seen) -> Sight:
+    then = cameras.world.at(seen.snapshot)
+    boxes, objects = cameras.true_boxes(seen.camera, then), then.objects()
+    return Sight(
+        seen.camera,
+        boxes,
+        frozenset(fact for fact in relations(objects) if {*fact[1:]} <= {*boxes, ""}),
+        frozenset(name for name in boxes if objects[name].lifted),
+        {name: tuple(objects[name].pose.position.tolist()) for name in boxes},
+    )

@@ -1,0 +1,183 @@
+"""The physical world: an xArm6 that follows joint commands, and objects held by friction alone."""
+
+import copy
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from motormind_ros.core.declared import nearest
+from motormind_ros.core.errors import UsageError
+from motormind_ros.core.geometry import Array, Pose, length, to_quaternion
+from motormind_ros.core.rig import Rig
+from motormind_ros.sim.engine import mujoco
+from motormind_ros.sim.layout import lay_out, resting_pose, table_pose
+from motormind_ros.sim.model import TIMESTEP_S, Board, body_name, build_model
+from motormind_ros.sim.robot import FINGERS, SERVO_DAMPING_S
+from motormind_ros.sim.scene import Scene
+from motormind_ros.sim.truth import ObjectState, reach_along
+
+_ARM, _DRIVE, _GRIPPER = slice(0, 6), 6, slice(6, 10)
+_STILL = 2e-4  # metres or radians a second
+_STILL_STEPS = 50
+_REST_M_S, _REST_RAD_S = 0.005, 0.2
+_SUPPORT_COSINE = 0.3
+
+
+@dataclass(frozen=True, eq=False)
+class Snapshot:
+    time: float
+    qpos: Array
+    qvel: Array
+
+
+class World:
+    """Not thread-safe. Other threads take a `snapshot` and look at it through `at`."""
+
+    timestep = TIMESTEP_S
+
+    def __init__(self, scene: Scene, rig: Rig, seed: int, boards: Sequence[Board] = ()) -> None:
+        self.scene, self.rig, self.seed = scene, rig, seed
+        self.model = build_model(scene, rig, boards)
+        self.data = mujoco.MjData(self.model)
+        self.time = 0.0
+        self.bodies = {name: self.model.body(body_name(name)).id for name in scene.objects}
+        self._robot = np.flatnonzero(self.model.body_rootid == self.model.body("base").id)
+        self._still_steps = 0
+        self._force_n: float | None = None
+        for name, pose in lay_out(scene, rig.table, seed).items():
+            self.set_object(name, pose)
+        self.teleport(np.radians(rig.arm.home_joints_deg), 0.0)
+
+    def step(self) -> None:
+        """Advance by `timestep`. Once all is still this costs nothing, until the next command."""
+        self.time += TIMESTEP_S
+        if self._still_steps >= _STILL_STEPS:
+            return
+        # The lead cancels the servos' damping, so the arm is on its target at the step's end.
+        lead = (self._target - self._reached) * (SERVO_DAMPING_S / TIMESTEP_S)
+        self.data.ctrl[_ARM] = self._reached + lead
+        self._reached = self._target
+        mujoco.mj_step(self.model, self.data)
+        self._force_n = None
+        self._still_steps = self._still_steps + 1 if abs(self.data.qvel).max() < _STILL else 0
+
+    def joints(self) -> Array:
+        return np.array(self.data.qpos[_ARM])
+
+    def command_joints(self, joints_rad: ArrayLike) -> None:
+        """Where the arm should be after the next step."""
+        target = np.array(joints_rad, dtype=float)
+        if (target != self._target).any():
+            self._target, self._still_steps = target, 0
+
+    def drive(self) -> float:
+        return float(self.data.qpos[_DRIVE])
+
+    def command_drive(self, drive_rad: float) -> None:
+        if drive_rad != self.data.ctrl[_DRIVE]:
+            self.data.ctrl[_DRIVE], self._still_steps = drive_rad, 0
+
+    def blocking_force_n(self) -> float:
+        """The net contact force on the robot. A grip cancels out; a payload's weight remains."""
+        if self._force_n is None:
+            mujoco.mj_rnePostConstraint(self.model, self.data)
+            self._force_n = length(self.data.cfrc_ext[self._robot, 3:].sum(axis=0))
+        return self._force_n
+
+    def flange(self) -> Pose:
+        return self._pose_of(self.model.body("link6").id)
+
+    def tcp(self) -> Pose:
+        return self.flange() @ self.rig.arm.tcp_in_flange
+
+    def teleport(self, joints_rad: ArrayLike, drive_rad: float | None = None) -> None:
+        """Put the arm somewhere, at rest, without moving through what lies between."""
+        self._target = self._reached = np.array(joints_rad, dtype=float)
+        self.data.qpos[_ARM] = self.data.ctrl[_ARM] = self._target
+        self.data.qvel[: _GRIPPER.stop] = 0
+        if drive_rad is not None:
+            self.data.qpos[_GRIPPER] = self.data.ctrl[_DRIVE] = drive_rad
+        self._changed()
+
+    def set_object(self, name: str, pose: Pose) -> None:
+        joint = self.model.joint(self.model.body_jntadr[self._body(name)])
+        at, speed = joint.qposadr[0], joint.dofadr[0]
+        self.data.qpos[at : at + 7] = *pose.position, *np.roll(to_quaternion(pose.rotation), 1)
+        self.data.qvel[speed : speed + 6] = 0
+        self._changed()
+
+    def place_object(self, name: str, x: float, y: float, yaw_rad: float = 0.0) -> None:
+        """Stand an object on the table."""
+        self._body(name)
+        self.set_object(name, resting_pose(self.scene.objects[name], self.rig.table, x, y, yaw_rad))
+
+    def object_pose(self, name: str) -> Pose:
+        return self._pose_of(self._body(name))
+
+    def objects(self) -> dict[str, ObjectState]:
+        touching, under = defaultdict(set), defaultdict(set)
+        pairs = self.model.geom_bodyid[self.data.contact.geom].tolist()
+        for (first, second), rise in zip(pairs, self.data.contact.frame[:, 2], strict=True):
+            for body, other, lift in (second, first, rise), (first, second, -rise):
+                touching[body].add(other)
+                if lift > _SUPPORT_COSINE:
+                    under[body].add(other)
+        fingers = {self.model.body(name).id for name in FINGERS}
+        table = table_pose(self.rig.table)
+        states = {}
+        for name, body in self.bodies.items():
+            item, pose, up = self.scene.objects[name], self._pose_of(body), table.rotation[:, 2]
+            speed = self.data.qvel[self.model.body_dofadr[body] :][:6]
+            states[name] = ObjectState(
+                item,
+                pose,
+                clearance_m=(pose.position - table.position) @ up - reach_along(item, pose, up),
+                at_rest=length(speed[:3]) < _REST_M_S and length(speed[3:]) < _REST_RAD_S,
+                held=fingers <= touching[body] and self._between_fingers(body),
+                touched=not touching[body].isdisjoint(self._robot),
+                on_table=self.model.body("table").id in touching[body],
+                rests_on=frozenset(key for key, each in self.bodies.items() if each in under[body]),
+            )
+        return states
+
+    def snapshot(self) -> Snapshot:
+        return Snapshot(self.time, self.data.qpos.copy(), self.data.qvel.copy())
+
+    def at(self, snapshot: Snapshot) -> "World":
+        """A separate world, as this one was then."""
+        other = copy.copy(self)
+        other.data, other.time = mujoco.MjData(self.model), snapshot.time
+        other.data.qpos[:], other.data.qvel[:] = snapshot.qpos, snapshot.qvel
+        other._target = other._reached = other.joints()
+        other.data.ctrl[:] = snapshot.qpos[: _DRIVE + 1]
+        other._changed()
+        return other
+
+    def _between_fingers(self, body: int) -> bool:
+        """Whether both pads' inner faces touch it, unlike two fingertips pressing on its top."""
+        contacts, closing = self.data.contact, self.flange().rotation[:, 1]
+        pairs = self.model.geom_bodyid[contacts.geom]
+        inwards = contacts.frame[:, :3] @ closing
+        for name, side in zip(FINGERS, (-1, 1), strict=True):
+            finger = self.model.body(name).id
+            sign = (pairs == (finger, body)).all(axis=1) * 1 - (pairs == (body, finger)).all(axis=1)
+            if not (side * sign * inwards > 0.5).any():
+                return False
+        return True
+
+    def _body(self, name: str) -> int:
+        if name not in self.bodies:
+            raise UsageError(f"the scene has no object '{name}'; {nearest(name, self.bodies)}")
+        return int(self.bodies[name])
+
+    def _pose_of(self, body: int) -> Pose:
+        # A step leaves the bodies' poses as they were at its start.
+        mujoco.mj_kinematics(self.model, self.data)
+        return Pose(self.data.xpos[body].copy(), self.data.xmat[body].reshape(3, 3).copy())
+
+    def _changed(self) -> None:
+        mujoco.mj_forward(self.model, self.data)
+        self._still_steps, self._force_n = 0, None
