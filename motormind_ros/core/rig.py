@@ -1,28 +1,92 @@
 """The rig file: the arm, cameras, table and workspace of one installation."""
 
+import itertools
+import math
+import re
 from pathlib import Path
-from typing import Literal
+from typing import Annotated, Literal
 
 import numpy as np
 from numpy.typing import ArrayLike
-from pydantic import Field
+from pydantic import AfterValidator, Field, field_validator, model_validator
 
+from motormind_ros.core import rig_example
 from motormind_ros.core.declared import Section, read_yaml, validated
-from motormind_ros.core.geometry import Array, Pose, from_quaternion, vector
+from motormind_ros.core.geometry import Array, Pose, from_quaternion, length, vector
 from motormind_ros.core.scene import Mount
 
-Triple = tuple[float, float, float]
+JOINT_LIMITS_DEG = ((-360, 360), (-118, 120), (-225, 11), (-360, 360), (-97, 180), (-360, 360))
+MAX_CAMERAS = 8
+MAX_SLOPE = 0.2
+_MAX_FROM_FLANGE_M = 0.5
+_MIN_CAMERA_GAP_M = 0.02  # less than any two housings allow
+_TOKEN = r"[A-Za-z](?:_?[A-Za-z0-9]){0,63}"
+
+
+def _camera_name(name: str) -> str:
+    if not re.fullmatch(_TOKEN, name):
+        raise ValueError(
+            "a camera's name becomes part of topic and frame names, so it starts with a letter"
+            " and has only letters, digits and single underscores between them"
+        )
+    return name
+
+
+def _ros_name(typed: str) -> str:
+    """Always absolute: a relative name would be looked for under /motormind."""
+    name = "/" + typed.strip().strip("/")
+    if not re.fullmatch(r"(/[A-Za-z_][A-Za-z0-9_]*)+", name) or len(name) > 150:
+        raise ValueError(
+            "not a ROS name: up to 150 letters, digits and underscores between slashes, with no"
+            " digit after a slash"
+        )
+    return name
+
+
+def _label(text: str) -> str:
+    if not (text.strip() and text.isprintable() and len(text) <= 80):
+        raise ValueError("expected a name of 1 to 80 printable characters")
+    return text.strip()
+
+
+Coordinate = Annotated[float, Field(ge=-5, le=5)]
+Extent = Annotated[float, Field(gt=0, le=0.5)]
+Slope = Annotated[float, Field(ge=-MAX_SLOPE, le=MAX_SLOPE)]
+Triple = tuple[Coordinate, Coordinate, Coordinate]
+RosName = Annotated[str, AfterValidator(_ros_name)]
+Label = Annotated[str, AfterValidator(_label)]
 
 
 class Arm(Section):
     kind: Literal["xarm6"] = Field("xarm6", description="Which arm implementation to use.")
-    namespace: str = Field("/xarm", description="Where the driver's services and topics are.")
-    gripper_action: str = Field("/xarm_gripper/gripper_action", description="The gripper's action.")
-    base_frame: str = Field("link_base", description="The TF name of the base frame.")
+    namespace: RosName = Field("/xarm", description="Where the driver's services and topics are.")
+    gripper_action: RosName = Field(
+        "/xarm_gripper/gripper_action", description="The gripper's action."
+    )
+    base_frame: Label = Field("link_base", description="The TF name of the base frame.")
     tcp_offset_m: float = Field(0.172, ge=0, le=0.5, description="From the flange along its z.")
     home_joints_deg: tuple[float, ...] = Field(description="The pose that `home` goes to.")
     reach_m: float = Field(0.62, gt=0, le=2, description="The TCP's limit from the base axis.")
     inner_reach_m: float = Field(0.18, ge=0, le=1, description="The TCP's nearest approach to it.")
+
+    @field_validator("home_joints_deg")
+    @classmethod
+    def _reachable(cls, angles: tuple[float, ...]) -> tuple[float, ...]:
+        if len(angles) != len(JOINT_LIMITS_DEG):
+            raise ValueError(f"expected {len(JOINT_LIMITS_DEG)} angles, not {len(angles)}")
+        for joint, (angle, (low, high)) in enumerate(zip(angles, JOINT_LIMITS_DEG, strict=True), 1):
+            if not low <= angle <= high:
+                raise ValueError(f"joint {joint} turns from {low}° to {high}°, not to {angle:g}°")
+        if max(map(abs, angles)) <= math.tau and any(angle % 1 for angle in angles):
+            degrees = ", ".join(f"{math.degrees(angle):.1f}" for angle in angles)
+            raise ValueError(f"these look like radians; in degrees they are [{degrees}]")
+        return angles
+
+    @model_validator(mode="after")
+    def _has_room(self) -> "Arm":
+        if self.inner_reach_m >= self.reach_m:
+            raise ValueError("inner_reach_m must be less than reach_m")
+        return self
 
     @property
     def tcp_in_flange(self) -> Pose:
@@ -42,12 +106,14 @@ class Gripper(Section):
     palm_behind_tcp_m: float = Field(
         0.055, gt=0, le=0.3, description="Where the knuckles and palm begin."
     )
-    palm_size_m: tuple[float, float] = Field((0.075, 0.165), description="Along the TCP's x and y.")
+    palm_size_m: tuple[Extent, Extent] = Field(
+        (0.075, 0.165), description="Along the TCP's x and y."
+    )
 
 
 class Table(Section):
     height_m: float = Field(ge=-1, le=1, description="The surface's z under the base's origin.")
-    slope: tuple[float, float] = Field((0, 0), description="Its rise per metre of x and of y.")
+    slope: tuple[Slope, Slope] = Field((0, 0), description="Its rise per metre of x and of y.")
 
     def z_at(self, points: ArrayLike) -> Array:
         """The surface's height under each point."""
@@ -58,17 +124,24 @@ class Box(Section):
     min_m: Triple = Field(description="The corner with the least x, y and z.")
     max_m: Triple = Field(description="The opposite corner.")
 
+    @model_validator(mode="after")
+    def _ordered(self) -> "Box":
+        for axis, low, high in zip("xyz", self.min_m, self.max_m, strict=True):
+            if low >= high:
+                raise ValueError(f"min_m's {axis} ({low:g}) must be less than max_m's ({high:g})")
+        return self
+
 
 class Workspace(Box):
     floor_margin_m: float = Field(
         0.003, ge=0, le=0.1, description="The least gap between the tool and the table."
     )
-    keep_out: dict[str, Box] = Field({}, description="Named boxes that the tool never enters.")
+    keep_out: dict[Label, Box] = Field({}, description="Named boxes that the tool never enters.")
 
 
 class Camera(Section):
     mount: Mount = Field(description="fixed or wrist.")
-    topic_prefix: str = Field(description="What comes before /color/image_raw.")
+    topic_prefix: RosName = Field(description="What comes before /color/image_raw.")
     serial: str = Field("", description="The RealSense serial number, for the launch file.")
     depth: bool = Field(True, description="Whether it has depth aligned to colour.")
     compressed: bool = Field(False, description="Read colour from image_raw/compressed.")
@@ -78,9 +151,40 @@ class Camera(Section):
     quaternion_xyzw: tuple[float, float, float, float] = Field(description="Its orientation there.")
     position_error_m: float = Field(0.005, ge=0, le=0.1, description="Of that calibration.")
     angle_error_deg: float = Field(0.5, ge=0, le=10, description="Of that calibration.")
-    body_size_m: Triple = Field(
+    body_size_m: tuple[Extent, Extent, Extent] = Field(
         (0.124, 0.029, 0.026), description="The housing, along the optical x, y and z."
     )
+
+    @field_validator("topic_prefix")
+    @classmethod
+    def _not_a_topic(cls, prefix: str) -> str:
+        if prefix.endswith(("/color", "/image_raw", "/compressed")):
+            raise ValueError("give only what comes before /color/image_raw")
+        return prefix
+
+    @field_validator("serial")
+    @classmethod
+    def _bare_serial(cls, typed: str) -> str:
+        serial = typed.strip().removeprefix("_")  # as the RealSense launch file spells it
+        if serial and not re.fullmatch(r"[0-9a-fA-F]{6,20}", serial):
+            raise ValueError("expected the digits that `rs-enumerate-devices -s` prints")
+        return serial
+
+    @field_validator("quaternion_xyzw")
+    @classmethod
+    def _unit(cls, xyzw: tuple[float, ...]) -> tuple[float, ...]:
+        if abs(math.hypot(*xyzw) - 1) > 0.01:
+            raise ValueError(f"a rotation has length 1 within 0.01, not {math.hypot(*xyzw):.4g}")
+        return xyzw
+
+    @model_validator(mode="after")
+    def _near_its_mount(self) -> "Camera":
+        if self.mount is Mount.WRIST and length(self.position_m) > _MAX_FROM_FLANGE_M:
+            raise ValueError(
+                f"position_m of a wrist camera is in metres from the flange, at most"
+                f" {_MAX_FROM_FLANGE_M:g}, not {length(self.position_m):.3g}"
+            )
+        return self
 
     @property
     def pose_in_parent(self) -> Pose:
@@ -93,7 +197,32 @@ class Rig(Section):
     gripper: Gripper = Gripper.model_validate({})
     table: Table
     workspace: Workspace
-    cameras: dict[str, Camera]
+    cameras: dict[Annotated[str, AfterValidator(_camera_name)], Camera] = Field(
+        max_length=MAX_CAMERAS
+    )
+
+    @model_validator(mode="after")
+    def _consistent(self) -> "Rig":
+        if not self.mounted(Mount.FIXED):
+            raise ValueError("cameras: at least one must have `mount: fixed`")
+        for (first, one), (second, other) in itertools.combinations(self.cameras.items(), 2):
+            for what, same in (
+                ("name", first.lower() == second.lower()),
+                ("topic_prefix", one.topic_prefix == other.topic_prefix),
+                ("serial", one.serial and one.serial == other.serial),
+            ):
+                if same:
+                    raise ValueError(f"cameras: {first} and {second} have the same {what}")
+        middle = np.add(self.workspace.min_m, self.workspace.max_m) / 2
+        if self.workspace.max_m[2] <= self.table.z_at(middle):
+            raise ValueError(
+                "the workspace lies under the table; heights count from the arm's mounting"
+                " surface, not from the floor"
+            )
+        return self
+
+    def mounted(self, mount: Mount) -> list[str]:
+        return [name for name, camera in self.cameras.items() if camera.mount is mount]
 
     def camera_in_base(self, name: str, tcp: Pose) -> Pose:
         camera = self.cameras[name]
@@ -101,9 +230,42 @@ class Rig(Section):
             return camera.pose_in_parent
         return tcp @ self.arm.tcp_in_flange.inverse() @ camera.pose_in_parent
 
+    def uncalibrated(self) -> list[str]:
+        """The cameras that still have a pose from the example file, under whatever name."""
+        return [
+            name for name, each in self.cameras.items() if rig_example.has_pose(each.pose_in_parent)
+        ]
+
+    def coinciding(self) -> list[tuple[str, str]]:
+        """Pairs of cameras in one place: a copied entry, or a placeholder transform."""
+        return [
+            (first, second)
+            for (first, one), (second, other) in itertools.combinations(self.cameras.items(), 2)
+            if one.mount is other.mount
+            and math.dist(one.position_m, other.position_m) < _MIN_CAMERA_GAP_M
+        ]
+
     def reasons_not_to_arm(self) -> list[str]:
         """What must be measured or filled in before this rig may move."""
-        return []
+        reasons = [
+            f"cameras.{name}.serial is the example's: copy it from `rs-enumerate-devices -s`"
+            for name, camera in self.cameras.items()
+            if camera.serial in rig_example.SERIALS
+        ]
+        reasons += [
+            f"cameras.{name} has the example's pose: run `motormind calibrate"
+            f" {self.cameras[name].mount.value}`"
+            for name in self.uncalibrated()
+        ]
+        reasons += [
+            f"cameras {first} and {second} are in the same place: run `motormind calibrate`"
+            for first, second in self.coinciding()
+        ]
+        if self.table.height_m == rig_example.TABLE_HEIGHT_M and not any(self.table.slope):
+            reasons.append("table.height_m is the example's: run `motormind calibrate table`")
+        if (self.workspace.min_m, self.workspace.max_m) == rig_example.WORKSPACE_M:
+            reasons.append("workspace is the example's: measure the space that the tool may use")
+        return reasons
 
 
 def load_rig(path: Path) -> Rig:
