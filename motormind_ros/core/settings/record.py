@@ -8,3 +8,13 @@ from motormind_ros.core.declared import Section
 class RecordSettings(Section):
     enabled: bool = Field(default=True, description="Write each mission as a bag.")
     directory: str = Field(default="runs", description="The folder that holds the bags.")
+    frame_rate_hz: float = Field(
+        default=4.0,
+        ge=0,
+        le=30,
+        description="Video frames kept from each camera. With 0, only what the model saw is kept.",
+    )
+    frame_width_px: int = Field(
+        default=640, ge=64, le=4096, description="Wider video frames are scaled down to this."
+    )
+    jpeg_quality: int = Field(default=70, ge=10, le=100, description="Of video frames.")

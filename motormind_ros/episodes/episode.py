@@ -1,0 +1,185 @@
+"""A recorded mission's story, small enough to hold in memory: everything but pictures."""
+
+import hashlib
+import sys
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any, TypeVar
+
+from motormind_ros.core.asking import ModelCall
+from motormind_ros.core.declared import parse_yaml, validated
+from motormind_ros.core.errors import UsageError
+from motormind_ros.core.motion import ArmState, Heartbeat
+from motormind_ros.core.plan import MissionResult, MissionState, Phase
+from motormind_ros.core.rig import Rig
+from motormind_ros.core.scene import Observation, View
+from motormind_ros.episodes.reader import Bag, Lens, Parameters, Record, RigFile, VideoFrame
+from motormind_ros.nodes.graph import STAND_IN
+from motormind_ros.perception.camera import Intrinsics
+
+T = TypeVar("T")
+
+
+def picture_id(jpeg: bytes) -> bytes:
+    return b"p" + hashlib.blake2b(jpeg, digest_size=8).hexdigest().encode()
+
+
+@dataclass
+class Episode:
+    """In `records`, each view's `jpeg` is only its `picture_id`; `pictures` streams the bytes."""
+
+    bag: Bag
+    mission: str
+    start_s: float
+    end_s: float
+    records: list[Record[Any]] = field(default_factory=list)
+    settings: dict[str, Any] = field(default_factory=dict)
+    rig: Rig | None = None
+    lenses: dict[str, Intrinsics] = field(default_factory=dict)
+    filmed: list[str] = field(default_factory=list)  # the cameras that have video frames
+
+    def of(self, kind: type[T]) -> list[Record[T]]:
+        return [record for record in self.records if isinstance(record.value, kind)]
+
+    def values(self, kind: type[T]) -> list[T]:
+        return [record.value for record in self.of(kind)]
+
+    @property
+    def duration_s(self) -> float:
+        return self.end_s - self.start_s
+
+    @property
+    def instruction(self) -> str:
+        return next(
+            (each.instruction for each in self.values(MissionState) if each.instruction), ""
+        )
+
+    @property
+    def result(self) -> MissionResult | None:
+        return next(iter(self.values(MissionResult)), None)
+
+    @property
+    def outcome(self) -> str:
+        return self.result.outcome.value if self.result else "unfinished"
+
+    @property
+    def models(self) -> list[str]:
+        named = [call.model for call in self.values(ModelCall)]
+        return list(dict.fromkeys(filter(None, named or [self.result and self.result.model])))
+
+    @property
+    def stand_in(self) -> bool:
+        return STAND_IN in self.models
+
+    @property
+    def gaps(self) -> list[str]:
+        """What could not be read, or was never recorded."""
+        absent = {
+            "no mission state, so no instruction or subgoals": not self.of(MissionState),
+            "no result: the recording ends before the mission does": self.result is None,
+            "no video frames, only the pictures that perception took": not self.filmed,
+            "no usable rig or camera_info, so anchors cannot be drawn": not (
+                self.rig and self.lenses
+            ),
+        }
+        return [*self.bag.problems, *(f"the bag has {what}" for what, so in absent.items() if so)]
+
+    def pictures(self, wanted: set[bytes]) -> Iterator[tuple[bytes, bytes]]:
+        """Each wanted picture's id and JPEG, once."""
+        left = set(wanted)
+        for record in self.bag.records(ModelCall, Observation):
+            value = record.value
+            for view in value.images if isinstance(value, ModelCall) else value.views:
+                if (name := picture_id(view.jpeg)) in left:
+                    left.remove(name)
+                    yield name, view.jpeg
+            if not left:
+                return
+
+
+def load_episodes(path: Path) -> list[Episode]:
+    """Every mission in a bag, which may be cut. Raises `UsageError` if it holds none."""
+    bag = Bag(path)
+    episodes: dict[str, Episode] = {}
+    current: Episode | None = None
+    settings: dict[str, Any] = {}
+    rig: Rig | None = None
+    troubles: dict[str, str] = {}
+    ended: set[str] = set()
+    for record in bag.records():
+        value = record.value
+        if isinstance(value, Parameters):
+            settings = value.values
+        elif isinstance(value, RigFile):
+            rig = _rig(value.text, bag)
+        mission = getattr(getattr(value, "ids", value), "mission", "")
+        if mission and mission not in episodes:
+            episodes[mission] = Episode(bag, mission, record.time_s, record.time_s)
+        if isinstance(value, MissionState) or current is None:
+            current = episodes.get(mission)
+        if (episode := episodes.get(mission, current)) is None:
+            continue
+        if not episode.settings or episode.rig is None:
+            episode.settings, episode.rig = settings, rig
+        if mission or episode.mission not in ended:
+            _absorb(episode, record, troubles)
+        if isinstance(value, MissionResult):
+            ended.add(mission)
+    # A plain recording begins with latched traces of whichever mission came before.
+    found = [each for each in episodes.values() if _took_place(each)] or list(episodes.values())
+    if not found:
+        raise UsageError(_why_empty(bag))
+    return found
+
+
+def _took_place(episode: Episode) -> bool:
+    states = episode.values(MissionState)
+    return episode.result is not None or any(each.phase is not Phase.ENDED for each in states)
+
+
+def _absorb(episode: Episode, record: Record[Any], troubles: dict[str, str]) -> None:
+    value = record.value
+    episode.end_s = max(episode.end_s, record.time_s)
+    if isinstance(value, VideoFrame):
+        if value.camera not in episode.filmed:
+            episode.filmed.append(value.camera)
+    elif isinstance(value, Lens):
+        episode.lenses[value.camera] = value.intrinsics
+    elif isinstance(value, Heartbeat):
+        if troubles.get(value.node, "") != value.problem:
+            troubles[value.node] = value.problem
+            episode.records.append(record)
+    elif isinstance(value, ModelCall):
+        light = replace(value, images=_named(value.images), system=sys.intern(value.system))
+        episode.records.append(replace(record, value=light))
+    elif isinstance(value, Observation):
+        episode.records.append(replace(record, value=replace(value, views=_named(value.views))))
+    elif not isinstance(value, ArmState | Parameters | RigFile):
+        episode.records.append(record)
+
+
+def _named(views: tuple[View, ...]) -> tuple[View, ...]:
+    return tuple(replace(view, jpeg=picture_id(view.jpeg)) for view in views)
+
+
+def _rig(text: str, bag: Bag) -> Rig | None:
+    try:
+        return validated(Rig, parse_yaml(text, "the recorded rig"), "the recorded rig")
+    except UsageError as error:
+        bag.problems.append(error.message)
+        return None
+
+
+def _why_empty(bag: Bag) -> str:
+    names = sorted(bag.topics)
+    listed = ", ".join(f"{name!r:.80}" for name in names[:8]) + ", ..." * (len(names) > 8)
+    held = f"its topics are {listed}" if names else "it has no messages"
+    return "; ".join(
+        [
+            f"{bag.path} holds no mission (no motormind_ros/msg/MissionState names one, as"
+            " /motormind/mission does)",
+            held,
+            *bag.problems,
+        ]
+    )

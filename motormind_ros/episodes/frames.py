@@ -1,0 +1,33 @@
+"""Camera frames at the size that a bag keeps."""
+
+from dataclasses import replace
+
+import cv2
+
+from motormind_ros.perception.camera import Frame, Intrinsics
+
+
+def resized(lens: Intrinsics, width: int, height: int) -> Intrinsics:
+    """The lens of the same picture at another size. Pixel centres lie on whole numbers."""
+    across, down = width / lens.width, height / lens.height
+    return replace(
+        lens,
+        width=width,
+        height=height,
+        fx=lens.fx * across,
+        fy=lens.fy * down,
+        cx=(lens.cx + 0.5) * across - 0.5,
+        cy=(lens.cy + 0.5) * down - 0.5,
+    )
+
+
+def shrunk(frame: Frame, max_width: int, quality: int) -> tuple[bytes, Intrinsics]:
+    """A frame as JPEG, and the lens that goes with its size."""
+    pixels = frame.rgb
+    height, width = pixels.shape[:2]
+    if width > max_width:
+        width, height = max_width, max(1, round(height * max_width / width))
+        pixels = cv2.resize(pixels, (width, height), interpolation=cv2.INTER_AREA)
+    bgr = cv2.cvtColor(pixels, cv2.COLOR_RGB2BGR)
+    _, jpeg = cv2.imencode(".jpg", bgr, [cv2.IMWRITE_JPEG_QUALITY, quality])
+    return jpeg.tobytes(), resized(frame.intrinsics, width, height)

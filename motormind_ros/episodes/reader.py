@@ -1,0 +1,140 @@
+"""Reads any rosbag2 of a mission as a stream of core values, in bounded memory."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Generic, TypeVar
+
+from motormind_ros.core.asking import ModelCall
+from motormind_ros.core.errors import UsageError
+from motormind_ros.core.motion import ArmState, Batch, BatchResult, Heartbeat, Stop
+from motormind_ros.core.plan import MissionResult, MissionState, Note, Plan, Verdict
+from motormind_ros.core.scene import Observation, Survey
+from motormind_ros.core.values import Event
+from motormind_ros.episodes import layout
+from motormind_ros.episodes.decoding import as_value, decoded
+from motormind_ros.episodes.storage import Raw, raw_messages, storage_files
+from motormind_ros.perception.camera import Intrinsics
+
+T = TypeVar("T", covariant=True)
+
+
+@dataclass(frozen=True)
+class VideoFrame:
+    camera: str
+    jpeg: bytes
+
+
+@dataclass(frozen=True)
+class Lens:
+    camera: str
+    intrinsics: Intrinsics
+
+
+@dataclass(frozen=True)
+class Parameters:
+    values: dict[str, Any]
+
+
+@dataclass(frozen=True)
+class RigFile:
+    text: str
+
+
+@dataclass(frozen=True)
+class Record(Generic[T]):
+    time_s: float
+    topic: str
+    value: T
+
+
+# Each of the graph's topics has a type of its own, so namespaces and remapping do not matter.
+_BY_TYPE: dict[str, type] = {
+    f"motormind_ros/msg/{kind.__name__}": kind
+    for kind in (
+        *(MissionState, MissionResult, Plan, Verdict, Event, Note, ModelCall, Observation, Survey),
+        *(Batch, BatchResult, ArmState, Stop, Heartbeat),
+    )
+}
+_BY_TOPIC: dict[str, tuple[type, re.Pattern[str]]] = {
+    type_name: (kind, re.compile(f"/{topic.format(camera='([^/]+)')}$"))
+    for type_name, kind, topic in (
+        ("sensor_msgs/msg/CompressedImage", VideoFrame, layout.FRAME_TOPIC),
+        ("sensor_msgs/msg/CameraInfo", Lens, layout.LENS_TOPIC),
+        ("rcl_interfaces/msg/ParameterEvent", Parameters, layout.SETTINGS_TOPIC),
+        ("std_msgs/msg/String", RigFile, layout.RIG_TOPIC),
+    )
+}
+# In the order of rcl_interfaces/ParameterType, from 1.
+_PARAMETER_FIELDS = [f"{kind}_value" for kind in ("bool", "integer", "double", "string")] + [
+    f"{kind}_array_value" for kind in ("byte", "bool", "integer", "double", "string")
+]
+
+
+class Bag:
+    """`problems` and `topics` fill up as it is read. Raises `UsageError` if `path` is no bag."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.problems: list[str] = []
+        self.topics: set[str] = set()
+        try:
+            self._files = storage_files(path, self._note)
+        except OSError as error:
+            raise UsageError(f"cannot read {path}: {error.strerror}") from None
+
+    def records(self, *kinds: type) -> Iterator[Record[Any]]:
+        """The values of these kinds, or of every kind, in the order of recording."""
+        for file in self._files:
+            for raw in raw_messages(file, self._note):
+                self.topics.add(raw.topic)
+                kind, camera = _kind_of(raw)
+                if kind is None or (kinds and kind not in kinds):
+                    continue
+                try:
+                    value = _value(decoded(raw), kind, camera)
+                except Exception as error:  # the bag's own definitions decide what can go wrong
+                    self._note(f"skipped unreadable messages on {raw.topic}", f" ({error!s:.200})")
+                    continue
+                if isinstance(value, Parameters):
+                    self._check_version(value.values.get(layout.FORMAT_PARAMETER, 0))
+                yield Record(raw.time_ns / 1e9, raw.topic, value)
+
+    def _note(self, problem: str, detail: str = "") -> None:
+        if not any(known.startswith(problem) for known in self.problems):
+            self.problems.append(problem + detail)
+
+    def _check_version(self, version: int) -> None:
+        if version > layout.FORMAT_VERSION:
+            raise UsageError(
+                f"{self.path} has format {version}, and this release reads up to"
+                f" {layout.FORMAT_VERSION}: update motormind_ros"
+            )
+
+
+def _kind_of(raw: Raw) -> tuple[type | None, str]:
+    if raw.type_name in _BY_TOPIC:
+        kind, pattern = _BY_TOPIC[raw.type_name]
+        match = pattern.search(raw.topic)
+        return (kind, "".join(match.groups())) if match else (None, "")
+    return _BY_TYPE.get(raw.type_name), ""
+
+
+def _value(message: Any, kind: type, camera: str) -> Any:
+    if kind is VideoFrame:
+        return VideoFrame(camera, bytes(message.data))
+    if kind is Lens:
+        fx, _, cx, _, fy, cy, *_ = message.k.tolist()
+        distortion = tuple(message.d.tolist())
+        return Lens(camera, Intrinsics(message.width, message.height, fx, fy, cx, cy, distortion))
+    if kind is Parameters:
+        return Parameters({each.name: _parameter(each.value) for each in message.new_parameters})
+    if kind is RigFile:
+        return RigFile(message.data)
+    return as_value(message, kind)
+
+
+def _parameter(value: Any) -> Any:
+    found = getattr(value, _PARAMETER_FIELDS[value.type - 1]) if value.type else None
+    return found.tolist() if hasattr(found, "tolist") else found

@@ -1,0 +1,187 @@
+"""The recorder: writes each mission as a bag, and publishes what only a bag needs."""
+
+import asyncio
+import os
+from typing import Any
+
+from rcl_interfaces.msg import ParameterEvent
+from rclpy.context import Context
+from rclpy.parameter import Parameter
+from rclpy.qos import DurabilityPolicy, QoSProfile
+from rclpy.serialization import deserialize_message
+from sensor_msgs.msg import CameraInfo, CompressedImage
+from std_msgs.msg import String
+
+from motormind_ros import msg
+from motormind_ros.core.asking import Role
+from motormind_ros.core.errors import MotorMindError
+from motormind_ros.core.plan import MissionState, Phase
+from motormind_ros.core.settings import walk
+from motormind_ros.core.values import Ids
+from motormind_ros.episodes import layout
+from motormind_ros.episodes.frames import shrunk
+from motormind_ros.episodes.recording import Recording
+from motormind_ros.episodes.writer import Channel, Entry
+from motormind_ros.nodes import topics
+from motormind_ros.nodes.cameras import CameraHub
+from motormind_ros.nodes.convert import build, from_message
+from motormind_ros.nodes.shell import Shell, run
+from motormind_ros.perception.camera import Frame
+
+_QUEUE = 100
+_MIN_KEY_LENGTH = 8  # local servers are given placeholders such as "none", which are also words
+_IDLE_POLL_S = 0.1
+_SUPERVISOR_POLL_S = 2.0
+
+
+class Recorder(Shell):
+    def __init__(self, context: Context, **options: Any) -> None:
+        super().__init__("recorder", context, ("record",), **options)
+        self._channels: list[Channel] = []
+        self._types: dict[str, Any] = {}
+        for topic in vars(topics).values():
+            if isinstance(topic, topics.Topic):
+                self._subscribe(getattr(msg, topic.value.__name__), topic.name, topic.qos)
+        self._subscribe(String, topics.CONTROLLER_BOOT, topics.LATCHED)
+        send_settings = self._outlet(ParameterEvent, layout.SETTINGS_TOPIC, topics.LATCHED)
+        send_rig = self._outlet(String, layout.RIG_TOPIC, topics.LATCHED)
+        self._video = {
+            camera: (
+                self._outlet(CompressedImage, layout.FRAME_TOPIC.format(camera=camera)),
+                self._outlet(CameraInfo, layout.LENS_TOPIC.format(camera=camera)),
+            )
+            for camera in self.rig.cameras
+        }
+        self._recording = Recording(
+            self._channels,
+            lambda: self.get_clock().now().nanoseconds,
+            self._mission_of,
+            self._complain,
+            self._keys(),
+        )
+        send_settings(self._settings_message())
+        with open(self._rig_path, encoding="utf-8-sig", errors="replace") as rig:
+            send_rig(build(String, data=rig.read()))
+        self._filming = False
+        self.spawn(self._film())
+        self.spawn(self._watch_supervisor())
+
+    async def close(self) -> None:
+        await self._recording.close()
+
+    def _keys(self) -> list[bytes]:
+        """No node publishes a key, but someone may paste one into an instruction."""
+        names = {self.settings.model.endpoint(role).api_key_env for role in Role}
+        keys = [os.fsencode(os.environ.get(name, "").strip()) for name in names]
+        return [key for key in keys if len(key) >= _MIN_KEY_LENGTH]
+
+    def _subscribe(self, message_type: Any, name: str, qos: QoSProfile) -> None:
+        topic = self.resolve_topic_name(name)
+        type_name = f"{message_type.__module__.split('.')[0]}/msg/{message_type.__name__}"
+        latched = qos.durability == DurabilityPolicy.TRANSIENT_LOCAL
+        self._channels.append(Channel(topic, type_name, qos.depth, latched))
+        self._types[topic] = message_type
+
+        def receive(data: bytes) -> None:
+            if message_type is msg.MissionState:
+                self._on_state(deserialize_message(data, message_type))
+            self._recording.add(topic, data)
+            if message_type is msg.MissionResult:
+                self._recording.on_result(deserialize_message(data, message_type).mission)
+
+        every = QoSProfile(depth=_QUEUE, durability=qos.durability)
+        self.create_subscription(message_type, name, receive, every, raw=True)
+
+    def _outlet(self, message_type: Any, name: str, qos: QoSProfile = topics.LATEST) -> Any:
+        """Publishes on a topic that is recorded like any other.
+
+        `serialize_message` is no short cut: it can leave uninitialised memory after the message.
+        """
+        self._subscribe(message_type, name, qos)
+        return self.create_publisher(message_type, name, qos).publish
+
+    def _on_state(self, message: Any) -> None:
+        try:
+            state = from_message(message, MissionState)
+        except MotorMindError as error:
+            self.get_logger().error(f"ignored a mission state: {error}")
+        else:
+            self._filming = state.phase not in (Phase.IDLE, Phase.ENDED)
+            self._recording.on_state(state)
+
+    def _mission_of(self, entry: Entry) -> str:
+        message = deserialize_message(entry.data, self._types[entry.topic])
+        return str(getattr(getattr(message, "ids", message), "mission", ""))
+
+    def _complain(self, mission: str, text: str) -> None:
+        self.get_logger().error(text)
+        self.tell(Ids(mission), "alert", text)
+
+    def _settings_message(self) -> ParameterEvent:
+        values = {
+            layout.FORMAT_PARAMETER: layout.FORMAT_VERSION,
+            "profile": self.get_parameter_or("profile").value or "default",
+            "use_sim_time": self.get_parameter("use_sim_time").value,
+            **{name: value for name, value, _ in walk(self.settings) if value not in (None, [])},
+        }
+        return ParameterEvent(
+            node=self.get_fully_qualified_name(),
+            new_parameters=[
+                Parameter(name, value=value).to_parameter_msg() for name, value in values.items()
+            ],
+        )
+
+    async def _film(self) -> None:
+        if not (rate_hz := self.settings.record.frame_rate_hz):
+            return
+        hub = CameraHub(self, self.rig, self.settings.cameras, depth=False)
+        kept: dict[str, float] = {}
+        while True:
+            if not (self._filming or self._recording.active):
+                await asyncio.sleep(_IDLE_POLL_S)
+                continue
+            due = self.now() + 1 / rate_hz
+            for camera in self._video:
+                frame = hub.latest(camera)
+                if frame is not None and frame.arrival_s != kept.get(camera):
+                    kept[camera] = frame.arrival_s
+                    await self._keep(frame)
+            await self.sleep(min(due - self.now(), 1 / rate_hz))
+
+    async def _keep(self, frame: Frame) -> None:
+        record = self.settings.record
+        jpeg, lens = await asyncio.to_thread(
+            shrunk, frame, record.frame_width_px, record.jpeg_quality
+        )
+        image = build(CompressedImage, format="bgr8; jpeg compressed bgr8", data=jpeg)
+        image.header.frame_id = f"recorded_{frame.camera}"
+        stamp = image.header.stamp
+        stamp.sec, stamp.nanosec = divmod(round(frame.arrival_s * 1e9), 10**9)
+        send_image, send_lens = self._video[frame.camera]
+        send_lens(
+            CameraInfo(
+                header=image.header,
+                width=lens.width,
+                height=lens.height,
+                distortion_model="plumb_bob"
+                if len(lens.distortion) <= 5
+                else "rational_polynomial",
+                d=[float(each) for each in lens.distortion],
+                k=lens.matrix.ravel(),
+                r=[1.0, 0.0, 0.0, 0.0, 1.0, 0.0, 0.0, 0.0, 1.0],
+                p=[value for row in lens.matrix.tolist() for value in (*row, 0.0)],
+            )
+        )
+        send_image(image)
+
+    async def _watch_supervisor(self) -> None:
+        """A supervisor that dies never ends its mission, and the bag would fill the disk."""
+        while True:
+            await asyncio.sleep(_SUPERVISOR_POLL_S)
+            if not self.count_publishers(self.resolve_topic_name(topics.MISSION.name)):
+                self._filming = False
+                self._recording.end()
+
+
+def main() -> int:
+    return run(Recorder)
