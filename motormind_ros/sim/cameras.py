@@ -1,5 +1,6 @@
 """The rig's cameras in a simulated world, each a little away from where the rig says it is."""
 
+import functools
 import math
 import zlib
 from dataclasses import dataclass
@@ -21,6 +22,7 @@ Box = tuple[float, float, float, float]  # left, top, right and bottom, as share
 
 _UNMOVED = 1e-4  # metres or radians: a tenth of a pixel
 _VISIBLE_PX = 12
+_lens_for = functools.lru_cache(2)(Lens)
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,7 +45,7 @@ class Cameras:
 
     def __init__(self, world: World, rig: Rig, settings: SimSettings) -> None:
         self.world, self._rig = world, rig
-        self._lens = Lens(settings)
+        self._lens = _lens_for(settings)
         self.intrinsics = self._lens.intrinsics
         self._noise = Noise(settings, np.random.default_rng(world.seed))
         self._renderer = Renderer(world.model, self._lens.pinhole)

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from motormind_ros.core.declared import nearest
-from motormind_ros.core.errors import UsageError
+from motormind_ros.core.errors import MotorMindError, UsageError
 from motormind_ros.core.geometry import Array, Pose, length, to_quaternion
 from motormind_ros.core.rig import Rig
 from motormind_ros.sim.engine import mujoco
@@ -60,7 +60,10 @@ class World:
         lead = (self._target - self._reached) * (SERVO_DAMPING_S / TIMESTEP_S)
         self.data.ctrl[_ARM] = self._reached + lead
         self._reached = self._target
+        self.data.time = 1.0
         mujoco.mj_step(self.model, self.data)
+        if self.data.time < 1.0:  # MuJoCo's answer to a divergence is to start afresh, silently
+            raise MotorMindError("sim_unstable", "the physics diverged; check the scene's masses")
         self._force_n = None
         self._still_steps = self._still_steps + 1 if abs(self.data.qvel).max() < _STILL else 0
 
@@ -116,6 +119,11 @@ class World:
 
     def object_pose(self, name: str) -> Pose:
         return self._pose_of(self._body(name))
+
+    def overlap_m(self, name: str) -> float:
+        """How deep an object is inside anything else."""
+        own = (self.model.geom_bodyid[self.data.contact.geom] == self._body(name)).any(axis=1)
+        return float(-self.data.contact.dist[own].min(initial=0.0))
 
     def objects(self) -> dict[str, ObjectState]:
         touching, under = defaultdict(set), defaultdict(set)

@@ -1,0 +1,106 @@
+"""The cameras' process: renders, publishes, and hosts the stand-in beside the frames it sees."""
+
+import contextlib
+import time
+from collections.abc import Sequence
+from multiprocessing.connection import Connection
+
+import cv2
+import numpy as np
+from rclpy.context import Context
+
+from motormind_ros.core.errors import MotorMindError
+from motormind_ros.core.rig import Rig
+from motormind_ros.core.settings import Settings
+from motormind_ros.nodes.runtime import ros_context
+from motormind_ros.sim.cameras import Cameras
+from motormind_ros.sim.channel import SharedState
+from motormind_ros.sim.realsense import RealSense
+from motormind_ros.sim.scene import Scene
+from motormind_ros.sim.sight import Eyes
+from motormind_ros.sim.world import World
+
+
+class Studio:
+    """`start` comes first. The physics calls it, `reset` and `inject` through the pipe."""
+
+    def __init__(self, state: SharedState, context: Context, cleanup: contextlib.ExitStack) -> None:
+        self._state, self._context, self._cleanup = state, context, cleanup
+        self._devices: dict[str, RealSense] = {}
+        self.period_s = 1.0
+
+    def start(self, settings: Settings, rig: Rig, scene: Scene) -> None:
+        self._settings, self._rig = settings.sim, rig
+        self.period_s = 1 / settings.sim.camera_rate_hz
+        self._cameras, self._generation = self._cameras_for(scene, settings.sim.seed), 0
+        self._eyes = Eyes(self._cameras)
+        for name, camera in rig.cameras.items():
+            self._devices[name] = RealSense(name, camera, self._context)
+            self._cleanup.callback(self._devices[name].node.destroy_node)
+        self._repair()
+        if settings.stand_in.port:
+            from motormind_ros.sim.stand_in.server import StandInServer
+
+            server = StandInServer(
+                settings.stand_in,
+                self._eyes,
+                lambda: self._state.time,
+                lambda: self._cameras.world.seed,
+            )
+            self._cleanup.callback(server.close)
+
+    def reset(self, scene: Scene, seed: int, generation: int) -> None:
+        self._cameras, self._generation = self._cameras_for(scene, seed), generation
+        self._eyes.reset(self._cameras)
+        self._repair()
+
+    def inject(self, fault: str, names: Sequence[str], value: float) -> None:
+        for device in (self._devices[name] for name in names):
+            if fault == "camera_drop":
+                device.plug(not value)
+            elif fault == "camera_stall":
+                device.stalled = bool(value)
+            elif fault == "camera_freeze":
+                device.frozen = bool(value)
+            else:
+                device.skew_s = value
+
+    def publish(self) -> None:
+        for device in self._devices.values():
+            world = self._cameras.world
+            if snapshot := self._state.read(world.model, self._generation):
+                self._cameras.world = world.at(snapshot)
+                device.publish(self._cameras, self._eyes)
+
+    def _cameras_for(self, scene: Scene, seed: int) -> Cameras:
+        cameras = Cameras(World(scene, self._rig, seed), self._rig, self._settings)
+        for name in self._rig.cameras:
+            cameras.expose(name)  # the first drawing compiles shaders, and would be late
+        return cameras
+
+    def _repair(self) -> None:
+        random = np.random.default_rng(self._cameras.world.seed)
+        for device in self._devices.values():
+            device.skew_s = random.uniform(-1, 1) * self._settings.stamp_skew_s
+            device.stalled = device.frozen = False
+            device.plug(True)
+
+
+def serve(connection: Connection, state: SharedState) -> None:
+    """Publish frames and answer the physics, until it closes the pipe."""
+    cv2.setNumThreads(0)
+    with ros_context() as context, contextlib.ExitStack() as cleanup:
+        studio, due_s = Studio(state, context, cleanup), time.monotonic()
+        cleanup.enter_context(contextlib.suppress(EOFError, ConnectionError))
+        while True:
+            if connection.poll(max(0.0, due_s - time.monotonic())):
+                method, arguments = connection.recv()
+                try:
+                    getattr(studio, method)(*arguments)
+                except MotorMindError as error:
+                    connection.send((error.code, error.message))
+                else:
+                    connection.send(None)
+            else:
+                due_s = max(due_s + studio.period_s, time.monotonic())
+                studio.publish()
