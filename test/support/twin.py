@@ -19,6 +19,13 @@ TICK_S = 0.004
 STIFFNESS_N_M = 30_000
 
 
+def reference_rig():
+    """The simulated rig, starting with the TCP at (322.58, 0, 348.63) mm and pointing down."""
+    rig = load_rig(SIM_RIG)
+    arm = rig.arm.model_copy(update={"home_joints_deg": (0, -30, -60, 0, 90, 0)})
+    return rig.model_copy(update={"arm": arm})
+
+
 class IdealPlant:
     """Goes exactly where it is told. Set `object_width_m` or `obstacle_z_m` to get in its way."""
 

@@ -16,6 +16,9 @@ from motormind_ros.sim.driver.gripper_sdk import GripperSdk
 from motormind_ros.sim.driver.link import CallError
 from motormind_ros.sim.driver.reports import Reports
 
+_NEAR_PULSES = 15
+_SETTLED_POLLS = 10
+
 
 class GripperAction:
     """Accepts a cancellation and ignores it. Never sets effort, `stalled` or `reached_goal`."""
@@ -70,9 +73,13 @@ class GripperAction:
             self._gripper.set_speed(ACTION_SPEED)
         except CallError:
             return None
+        target, settled = pulses_for(goal.request.command.position), 0
         with contextlib.suppress(CallError):  # a move that fails still counts as a success
-            self._gripper.move(pulses_for(goal.request.command.position))
+            self._gripper.move(target)
             for pulses in self._gripper.polls():
                 goal.publish_feedback(GripperCommand.Feedback(position=drive_at(pulses)))
                 self._reports.gripper_in_action(pulses)
+                settled = settled + 1 if abs(pulses - target) < _NEAR_PULSES else 0
+                if settled > _SETTLED_POLLS:
+                    break
         return pulses

@@ -10,9 +10,9 @@ from motormind_ros.sim.driver.gripper import Gripper
 from motormind_ros.sim.driver.link import CallError, Link
 from motormind_ros.sim.driver.sdk import ArmSdk
 
-_STATUS_POLL_S = 0.1
-_POSITION_POLL_S = 0.2
-_STALLED_POLLS = 8
+_POLL_S = 0.1
+_NEVER_STARTED_POLLS = 21
+_STALLED_POLLS = 17
 
 
 class GripperSdk:
@@ -63,19 +63,23 @@ class GripperSdk:
                 gripper.move_to(pulses)
 
     def polls(self) -> Iterator[float]:
-        """The position every 0.1 s, until the SDK takes the move to be over."""
-        by_status = self._settings.gripper_reports_status
-        patience_s = 0 if by_status else _STALLED_POLLS * _POSITION_POLL_S
-        clock = self._link.clock
-        last_motion = clock.now
+        """The position every 0.1 s, until the SDK takes the move to be over.
+
+        Going by the gripper's status, it waits 2 s for fingers that never start. Going by
+        position, it waits 1.6 s for fingers that have stopped short.
+        """
+        first, resting = self.position(), 0
         while True:
-            clock.sleep(_STATUS_POLL_S)
+            self._link.clock.sleep(_POLL_S)
             with self._modbus() as gripper:
                 pulses, moving, arrived = gripper.pulses, gripper.moving, gripper.arrived
             yield float(pulses)
-            if moving:
-                last_motion = clock.now
-            if arrived or (not moving and clock.now - last_motion >= patience_s):
+            resting = 0 if moving and not arrived else resting + 1
+            if self._settings.gripper_reports_status:
+                needed = 1 if abs(pulses - first) > 1 else _NEVER_STARTED_POLLS
+            else:
+                needed = 1 if arrived else _STALLED_POLLS
+            if resting >= needed:
                 return
 
     @contextlib.contextmanager

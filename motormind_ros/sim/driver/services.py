@@ -5,9 +5,9 @@ from typing import Any
 
 from xarm_msgs import srv
 
+from motormind_ros.arm.xarm_services import OPTIONAL_SERVICES
 from motormind_ros.core.declared import nearest
 from motormind_ros.core.errors import UsageError
-from motormind_ros.nodes.drivers import XARM_SERVICES
 from motormind_ros.sim.driver.gripper_sdk import GripperSdk
 from motormind_ros.sim.driver.sdk import ArmSdk, pose_values
 
@@ -30,7 +30,7 @@ Services = dict[str, tuple[Any, Callable[[Any], Any]]]
 def enabled_services(choice: str, arm: ArmSdk, gripper: GripperSdk) -> Services:
     """The others do not exist at all, as on the real driver."""
     known = _moves(arm) | _commands(arm) | _getters(arm) | _gripper(gripper)
-    groups = {"launch": XARM_SERVICES, "stock": (), "all": tuple(known)}
+    groups = {"launch": OPTIONAL_SERVICES, "stock": (), "all": tuple(known)}
     groups |= {name: (name,) for name in known}
     names = list(STOCK)
     for word in choice.lower().replace(",", " ").split():

@@ -12,13 +12,13 @@ from rclpy.action import ActionClient
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.node import Node
 from sensor_msgs.msg import JointState
-from support.twin import IdealPlant, running_twin
+from support.twin import IdealPlant, reference_rig, running_twin
 from xarm_msgs import srv
 from xarm_msgs.msg import RobotMsg
 
 from motormind_ros.arm.kinematics import opening_of
+from motormind_ros.arm.xarm_services import OPTIONAL_SERVICES
 from motormind_ros.core.errors import UsageError
-from motormind_ros.nodes.drivers import XARM_SERVICES
 from motormind_ros.sim.driver.services import STOCK
 
 PATIENCE_S = 30
@@ -93,7 +93,7 @@ class Client:
 
 @contextlib.contextmanager
 def connected(pace=5, **settings):
-    with running_twin(pace=pace, **settings) as twin:
+    with running_twin(reference_rig(), pace=pace, **settings) as twin:
         client, executor = Client(twin), SingleThreadedExecutor(context=twin.context)
         executor.add_node(client.node)
         done = threading.Event()
@@ -125,7 +125,7 @@ def arm():
     ("choice", "extra"),
     [
         ("stock", []),
-        ("launch", XARM_SERVICES),
+        ("launch", OPTIONAL_SERVICES),
         ("Get_State, get_cmdnum", ["get_state", "get_cmdnum"]),
     ],
 )

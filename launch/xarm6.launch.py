@@ -1,0 +1,106 @@
+"""The whole graph on a physical xArm6, with its driver and one RealSense driver per camera."""
+
+import shlex
+import sys
+from pathlib import Path
+
+from ament_index_python import PackageNotFoundError, get_package_share_directory
+from launch import LaunchContext, LaunchDescription
+from launch.actions import (
+    DeclareLaunchArgument,
+    GroupAction,
+    IncludeLaunchDescription,
+    LogInfo,
+    OpaqueFunction,
+)
+from launch.conditions import IfCondition
+from launch.launch_description_sources import PythonLaunchDescriptionSource
+from launch.substitutions import LaunchConfiguration
+from launch_ros.actions import Node
+
+from motormind_ros.core.errors import UsageError
+from motormind_ros.core.rig import Rig
+from motormind_ros.nodes import drivers, launching
+
+START_XARM = IfCondition(LaunchConfiguration("start_xarm"))
+START_CAMERAS = IfCondition(LaunchConfiguration("start_cameras"))
+# Time for the controller to stop the arm, and less than the 5 s after which launch escalates.
+LINGER_S = 3
+
+
+def share(package: str, switch: str) -> Path:
+    try:
+        return Path(get_package_share_directory(package))
+    except PackageNotFoundError:
+        raise UsageError(
+            f"{package} is not installed, or its workspace is not sourced: see docs/hardware.md. "
+            f"If it already runs elsewhere, give {switch}:=false"
+        ) from None
+
+
+def xarm(context: LaunchContext, rig: Rig) -> Node:
+    robot_ip = launching.argument(context, "robot_ip")
+    config = share("xarm_api", "start_xarm") / "config"
+    return Node(
+        package="xarm_api",
+        executable="xarm_driver_node",
+        name=drivers.XARM_NODE,
+        exec_name="xarm_driver_node",
+        namespace=drivers.xarm_namespace(rig),
+        parameters=[drivers.xarm_parameters(rig, robot_ip, config)],
+        prefix=f"{shlex.quote(sys.executable)} -m motormind_ros.nodes.linger {LINGER_S}",
+        output="screen",
+    )
+
+
+def cameras(context: LaunchContext, rig: Rig) -> list[object]:
+    launches = drivers.realsense_arguments(rig, launching.argument(context, "camera_profile"))
+    actions: list[object] = [
+        LogInfo(msg=f"Camera '{name}' has no serial in the rig file, so start its driver yourself.")
+        for name in rig.cameras
+        if name not in launches
+    ]
+    for arguments in launches.values():
+        file = share("realsense2_camera", "start_cameras") / "launch" / "rs_launch.py"
+        include = IncludeLaunchDescription(
+            PythonLaunchDescriptionSource(str(file)), launch_arguments=arguments.items()
+        )
+        # Launch arguments are global unless fenced in: ours and each camera's must not mix.
+        actions.append(GroupAction([include], scoped=True, forwarding=False))
+    return actions
+
+
+def start(context: LaunchContext) -> list[object]:
+    drivers.refuse_misspelt_switches(context.launch_configurations)
+    setup = launching.setup_from(context, launching.SHARED)
+    return [
+        *([xarm(context, setup.rig)] if START_XARM.evaluate(context) else []),
+        *(cameras(context, setup.rig) if START_CAMERAS.evaluate(context) else []),
+        *launching.graph_nodes(context, setup),
+    ]
+
+
+def generate_launch_description() -> LaunchDescription:
+    return LaunchDescription(
+        [
+            DeclareLaunchArgument("rig", description="The rig file."),
+            DeclareLaunchArgument(
+                "start_xarm", default_value="true", description="false if xarm_api already runs."
+            ),
+            DeclareLaunchArgument(
+                "robot_ip",
+                description="The control box's address. Required unless start_xarm is false.",
+                condition=START_XARM,
+            ),
+            DeclareLaunchArgument(
+                "start_cameras", default_value="true", description="false if they already run."
+            ),
+            DeclareLaunchArgument(
+                "camera_profile",
+                default_value=drivers.CAMERA_PROFILE,
+                description="Width, height and rate of colour and depth.",
+            ),
+            *launching.declare(launching.SHARED),
+            OpaqueFunction(function=start),
+        ]
+    )

@@ -1,0 +1,141 @@
+"""A rig becomes the right arguments for the real drivers."""
+
+import os
+import signal
+import subprocess
+import sys
+import time
+
+import pytest
+import yaml
+from support.twin import SIM_RIG
+
+from motormind_ros.arm.xarm_services import SERVICE_TYPES
+from motormind_ros.core.errors import UsageError
+from motormind_ros.core.rig import load_rig
+from motormind_ros.nodes import drivers
+
+RIG = load_rig(SIM_RIG)
+STOCK_FILE = """
+ufactory_driver:
+  ros__parameters:
+    xarm_gripper: {speed: 2000, max_pos: 850}
+    services: {set_state: true, set_tcp_offset: false, save_conf: false}
+"""
+
+
+def with_cameras(**changes):
+    cameras = {name: RIG.cameras[name].model_copy(update=each) for name, each in changes.items()}
+    return RIG.model_copy(update={"cameras": cameras})
+
+
+def with_arm(**changes):
+    return RIG.model_copy(update={"arm": RIG.arm.model_copy(update=changes)})
+
+
+@pytest.fixture
+def config(tmp_path):
+    (tmp_path / "xarm_params.yaml").write_text(STOCK_FILE)
+    return tmp_path
+
+
+def test_the_controllers_services_are_enabled_and_no_others(config):
+    parameters = drivers.xarm_parameters(RIG, "127.0.0.1", config)
+    enabled = {name for name, on in parameters.items() if name.startswith("services.") and on}
+    assert enabled == {f"services.{name}" for name in SERVICE_TYPES}
+    assert (parameters["report_type"], parameters["dof"], parameters["hw_ns"]) == ("dev", 6, "xarm")
+    assert parameters["xarm_gripper.speed"] == 2000
+
+
+@pytest.mark.parametrize("node", ["ufactory_driver", "xarm_driver"])
+def test_a_labs_own_parameters_count_but_cannot_disable_our_services(config, node):
+    own = {"xarm_gripper": {"speed": 900}, "services": {"set_state": False, "save_conf": True}}
+    (config / "xarm_user_params.yaml").write_text(yaml.dump({node: {"ros__parameters": own}}))
+    parameters = drivers.xarm_parameters(RIG, "127.0.0.1", config)
+    assert (parameters["xarm_gripper.speed"], parameters["xarm_gripper.max_pos"]) == (900, 850)
+    assert parameters["services.set_state"] and parameters["services.save_conf"]
+
+
+@pytest.mark.parametrize("text", ["a: [", "- a list"])
+def test_a_broken_parameter_file_is_named(config, text):
+    (config / "xarm_user_params.yaml").write_text(text)
+    with pytest.raises(UsageError, match="xarm_user_params"):
+        drivers.xarm_parameters(RIG, "127.0.0.1", config)
+
+
+@pytest.mark.parametrize("address", ["", "127.0.0", "127.0.0.xxx", "127.0.0.1:502"])
+def test_a_malformed_address_is_refused(config, address):
+    with pytest.raises(UsageError, match="not an IPv4 address"):
+        drivers.xarm_parameters(RIG, address, config)
+
+
+def test_the_drivers_names_follow_the_rig(config):
+    rig = with_arm(namespace="/left/arm", gripper_action="/left/xarm_gripper/gripper_action")
+    assert (drivers.xarm_namespace(RIG), drivers.xarm_namespace(rig)) == ("/", "/left")
+    assert drivers.xarm_parameters(rig, "127.0.0.1", config)["hw_ns"] == "arm"
+    for action in "/hand", "/left/xarm_gripper/gripper_action":
+        with pytest.raises(UsageError, match="start_xarm:=false"):
+            drivers.xarm_namespace(with_arm(gripper_action=action))
+
+
+@pytest.mark.parametrize("typed", ["012345678901", "'012345678901'", "_012345678901"])
+def test_a_serial_of_digits_stays_text_with_its_leading_zero(tmp_path, typed):
+    line = "topic_prefix: /camera/side"
+    path = tmp_path / "rig.yaml"
+    path.write_text(SIM_RIG.read_text().replace(line, f"{line}\n    serial: {typed}"))
+    launches = drivers.realsense_arguments(load_rig(path))
+    assert list(launches) == ["side"]
+    assert yaml.safe_load(launches["side"]["serial_no"]) == "_012345678901"
+
+
+@pytest.mark.parametrize("prefix", ["/camera/wrist", "/wrist", "/lab/left/wrist"])
+def test_a_cameras_topics_start_with_its_prefix(prefix):
+    rig = with_cameras(wrist={"serial": "1", "topic_prefix": prefix})
+    given = drivers.realsense_arguments(rig)["wrist"]
+    assert os.path.join(given["camera_namespace"], given["camera_name"]) == prefix
+
+
+def test_depth_is_aligned_for_the_cameras_that_have_it():
+    rig = with_cameras(scene={"serial": "1"}, side={"serial": "2", "depth": False})
+    scene, side = drivers.realsense_arguments(rig).values()
+    assert (scene["align_depth.enable"], side["align_depth.enable"]) == ("true", "false")
+    assert scene["depth_module.depth_profile"].startswith("848x480")
+
+
+def test_shared_and_malformed_serials_and_profiles_are_refused():
+    with pytest.raises(UsageError, match="'scene' and 'side' both"):
+        drivers.realsense_arguments(with_cameras(scene={"serial": "7"}, side={"serial": "_7"}))
+    with pytest.raises(UsageError, match="not a serial number"):
+        drivers.realsense_arguments(with_cameras(scene={"serial": "S/N: 7"}))
+    with pytest.raises(UsageError, match="WIDTHxHEIGHTxFPS"):
+        drivers.realsense_arguments(RIG, "848x480")
+
+
+@pytest.mark.parametrize("name", ["dryrun", "dry-run", "DRY_RUN", "approval"])
+def test_a_misspelt_safety_switch_is_refused(name):
+    drivers.refuse_misspelt_switches(["dry_run", "approve", "profile", "use_rviz"])
+    with pytest.raises(UsageError, match="did you mean"):
+        drivers.refuse_misspelt_switches([name])
+
+
+def lingering(delay_s, program):
+    command = [sys.executable, "-m", "motormind_ros.nodes.linger", str(delay_s)]
+    return subprocess.Popen(
+        [*command, sys.executable, "-uc", program], stdout=subprocess.PIPE, start_new_session=True
+    )
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+def test_the_driver_outlives_ctrl_c_long_enough_for_a_stop(number):
+    program = "import os, signal as s; s.signal(2, lambda *_: os._exit(7)); print(); s.pause()"
+    with lingering(0.4, program) as process:
+        process.stdout.readline()
+        pressed = time.monotonic()
+        os.killpg(process.pid, number)
+        assert process.wait(30) == 7
+        assert time.monotonic() - pressed >= 0.4
+
+
+def test_a_driver_that_dies_is_seen_to_die():
+    with lingering(60, "raise SystemExit(3)") as process:
+        assert process.wait(30) == 3
