@@ -14,7 +14,7 @@ _REASONING_FIELDS = ("reasoning_content", "reasoning", "thinking")
 _MAX_COUNT = 2**32 - 1  # what a ModelCall message holds
 
 
-def dig(value: Any, *path: str | int) -> Any:
+def dig(value: Any, *path: Any) -> Any:
     """The value at a path of keys and indices, or None."""
     for step in path:
         try:

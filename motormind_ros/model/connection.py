@@ -24,6 +24,7 @@ from motormind_ros.model.faults import Fault, error_in, one_line, refusal
 from motormind_ros.model.keys import Key
 
 MAX_BODY_BYTES = 1024 * 1024
+_LISTING_TIMEOUT_S = 2.0
 _FIRST_BACKOFF_S = 0.25
 _RATE_LIMIT_BACKOFF_S = 2.0
 _LONGEST_HOLD_S = 300.0  # a wrong Retry-After must not silence a node for good
@@ -103,6 +104,20 @@ class Connection:
 
     async def close(self) -> None:
         await self._client.close()
+
+    async def owner(self, name: str) -> str:
+        """`owned_by` in the server's list of models, which is how most servers name themselves."""
+
+        async def listing() -> Any:
+            async with self._client.models.with_streaming_response.list() as response:
+                return dig(await _read(response.iter_bytes()), "data")
+
+        try:
+            models = await asyncio.wait_for(listing(), _LISTING_TIMEOUT_S)
+        except Exception:  # a server need not have such a list
+            return ""
+        named = [m for m in models if dig(m, "id") == name] if isinstance(models, list) else []
+        return str(dig(named or models, 0, "owned_by") or "")
 
     async def complete(
         self, endpoint: Endpoint, body: dict[str, Any], deadline: float, warn: Callable[[str], None]

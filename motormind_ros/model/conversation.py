@@ -35,7 +35,7 @@ class Conversation:
     def system(self) -> str:
         if self.endpoint.json_mode == "schema" and not self.endpoint.schema_in_prompt:
             return self.request.system
-        schema = json.dumps(plain_schema(self.request.reply), separators=(",", ":"))
+        schema = json.dumps(self._schema, separators=(",", ":"))
         return f"{self.request.system}\n\nReply with one JSON object of this schema:\n{schema}"
 
     @property
@@ -63,7 +63,7 @@ class Conversation:
         if endpoint.temperature != "server":
             body["temperature"] = endpoint.temperature
         if endpoint.json_mode == "schema":
-            schema = plain_schema(self.request.reply)
+            schema = self._schema
             body["response_format"] = {
                 "type": "json_schema",
                 "json_schema": {"name": self.request.role.value, "strict": True, "schema": schema},
@@ -73,6 +73,11 @@ class Conversation:
         if endpoint.profile == "openrouter":  # or it may pick a provider that drops the schema
             body["provider"] = {"require_parameters": True}
         return body
+
+    @property
+    def _schema(self) -> dict[str, Any]:
+        reply: Any = self.request.reply
+        return plain_schema(reply)
 
     def _part(self, part: str | View) -> dict[str, Any]:
         if isinstance(part, str):

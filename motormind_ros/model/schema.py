@@ -35,7 +35,7 @@ def _plain(node: dict[str, Any], definitions: dict[str, Any]) -> dict[str, Any]:
     if "$ref" in node:
         return _plain(definitions[node["$ref"].rpartition("/")[2]] | rest, definitions)
 
-    plain = {key: node[key] for key in ("type", "enum") if key in node}
+    plain: dict[str, Any] = {key: node[key] for key in ("type", "enum") if key in node}
     if "const" in node:
         plain["enum"] = [node["const"]]
     if choices := node.get("anyOf", node.get("oneOf")):

@@ -53,8 +53,8 @@ def refuses(status, message, headers=None, **error):
 class Server:
     """Plays its script, and then repeats the last entry. A function is given the request."""
 
-    def __init__(self, *script):
-        self.script = script
+    def __init__(self, *script, owner="someone"):
+        self.script, self.owner = script, owner
         self.requests, self.headers, self.times = [], [], []
         self.asked, self.abandoned = asyncio.Event(), asyncio.Event()
 
@@ -70,6 +70,9 @@ class Server:
         with contextlib.closing(writer), contextlib.suppress(ConnectionError, EOFError):
             lines = (await reader.readuntil(b"\r\n\r\n")).decode().splitlines()[1:-1]
             headers = {name.lower(): value for name, value in (x.split(": ", 1) for x in lines)}
+            if "content-length" not in headers:
+                await _write(writer, Response({"data": [{"id": "m", "owned_by": self.owner}]}))
+                return
             request = json.loads(await reader.readexactly(int(headers["content-length"])))
             step = self.script[min(len(self.requests), len(self.script) - 1)]
             self.requests.append(request)

@@ -190,7 +190,8 @@ def _role_section(title: str, **defaults: Any) -> Any:
 
 
 if TYPE_CHECKING:
-    RoleSettings = MonitorRoleSettings = _NoSecrets
+    RoleSettings = _NoSecrets
+    MonitorRoleSettings = _NoSecrets
 else:
     RoleSettings = _role_section("RoleSettings")
     # By the time that a correction arrived, the monitor's pictures would be old.
@@ -207,9 +208,9 @@ class ModelSettings(_Shared):
 
     def endpoint(self, role: Role) -> Endpoint:
         shared, own = _given(self), _given(getattr(self, role.value))
-        values = dict.fromkeys(_Shared.model_fields) | {"name": "", "base_url": ""} | _GENERIC
+        values: dict[str, Any] = dict.fromkeys(_Shared.model_fields) | {"name": "", "base_url": ""}
         profile = SERVER_PROFILES[own.get("profile", self.profile)]
-        values |= profile | shared | own
+        values |= _GENERIC | profile | shared | own
         if self.base_url and _origin(values["base_url"]) != _origin(self.base_url):
             # The shared server's key must not travel to another server.
             provider_key = profile.get("api_key_env", "") if "profile" in own else ""

@@ -1,0 +1,70 @@
+"""A role's endpoint comes from its own settings, then the shared ones, then the profile."""
+
+import pytest
+from support.model_server import model_settings
+
+from motormind_ros.core.asking import Role
+from motormind_ros.core.errors import UsageError
+
+URL = "http://localhost:8000/v1"
+
+
+def test_a_role_overrides_the_shared_settings_which_override_the_profile():
+    settings = model_settings(
+        URL, profile="Gemini", temperature="0.5", locator__name="eyes", locator__temperature="0"
+    )
+    planner, locator = settings.endpoint(Role.PLANNER), settings.endpoint(Role.LOCATOR)
+    assert (planner.name, planner.temperature, planner.boxes) == ("m", 0.5, "yxyx_1000")
+    assert (locator.name, locator.temperature, locator.base_url) == ("eyes", 0, URL)
+
+
+def test_the_longest_wait_covers_every_try():
+    settings = model_settings(URL, timeout_s=10, monitor__name="small")
+    assert settings.longest_wait_s(Role.PLANNER) == 30
+    assert settings.longest_wait_s(Role.MONITOR) == 10
+
+
+@pytest.mark.parametrize(
+    ("own", "variable"),
+    [
+        ({"monitor__base_url": "http://localhost:8000/other"}, "SHARED_KEY"),
+        ({"monitor__base_url": "http://localhost:9000/v1"}, ""),
+        ({"monitor__base_url": "http://localhost:9000", "monitor__api_key_env": "OWN"}, "OWN"),
+        (
+            {"monitor__base_url": "http://localhost:9", "monitor__profile": "gemini"},
+            "GEMINI_API_KEY",
+        ),
+    ],
+)
+def test_the_shared_key_stays_with_the_shared_server(own, variable):
+    settings = model_settings(URL, api_key_env="SHARED_KEY", **own)
+    assert settings.endpoint(Role.MONITOR).api_key_env == variable
+
+
+@pytest.mark.parametrize("typed", [f" {URL}/ ", f"{URL}/chat/completions"])
+def test_an_address_as_people_paste_it_is_accepted(typed):
+    assert model_settings(typed).endpoint(Role.PLANNER).base_url == URL
+
+
+@pytest.mark.parametrize(
+    "wrong",
+    [
+        {"base_url": "http://me:hunter2@localhost/v1"},
+        {"planner__base_url": "http://localhost/v1?key=hunter2"},
+        {"base_url": "hunter2"},
+        {"base_url": "localhost:8000/hunter2"},
+        {"base_url": "http://localhost:hunter2"},
+        {"api_key_env": "sk-hunter2"},
+        {"memory__api_key_env": "hf_hunter2"},
+    ],
+)
+def test_a_secret_in_a_setting_is_refused_without_being_quoted(wrong):
+    with pytest.raises(UsageError) as raised:
+        model_settings(**wrong)
+    assert "hunter2" not in raised.value.message
+
+
+@pytest.mark.parametrize("wrong", [{"planner__tries": 0}, {"memory__temperature": 3}])
+def test_a_role_keeps_the_bounds_of_the_shared_setting(wrong):
+    with pytest.raises(UsageError):
+        model_settings(**wrong)

@@ -1,0 +1,146 @@
+"""Doctor tells a model that looks at its pictures from each way of failing to."""
+
+import asyncio
+import base64
+import io
+from dataclasses import dataclass
+
+import numpy as np
+import pytest
+from PIL import Image, ImageColor
+from support.model_server import SILENCE, Server, model_settings, refuses, says
+
+from motormind_ros.model import cards
+from motormind_ros.model.probe import probe
+
+
+def pictures_in(request):
+    parts = request["messages"][1]["content"]
+    urls = [part["image_url"]["url"] for part in parts if "image_url" in part]
+    return [Image.open(io.BytesIO(base64.b64decode(url.split(",")[1]))) for url in urls]
+
+
+def colour_of(picture):
+    centre = np.array(picture.getpixel((picture.width // 2, picture.height // 2)))
+    return min(cards.SEQUENCE, key=lambda name: np.abs(centre - ImageColor.getrgb(name)).sum())
+
+
+@dataclass
+class Viewer:
+    """Answers from the pixels. It writes boxes its own way, whatever it is told."""
+
+    boxes: str = "xyxy_1000"
+    most_pictures: int = 99
+    keeps_last: int = 99
+    cap_field: str = "max_tokens"
+    stuck: bool = False
+    first: str = ""
+
+    def __call__(self, request):
+        pictures = pictures_in(request)
+        if len(pictures) > self.most_pictures:
+            return refuses(400, f"At most {self.most_pictures} image(s) may be provided")
+        field = request["response_format"]["json_schema"]["schema"]["required"][0]
+        if field == "colour":
+            self.first = self.first or colour_of(pictures[0])
+            return says({"colour": self.first if self.stuck else colour_of(pictures[0])})
+        if field == "colours":
+            return says({"colours": [colour_of(each) for each in pictures[-self.keeps_last :]]})
+        if field == "box":
+            return says({"box": self.box(pictures[0])})
+        if field == "shapes":
+            shapes = [{"kind": "disc", "colour": "blue"}]
+            return says({"shapes": shapes, "caption": None, "sure": True})
+        if self.cap_field in request:
+            return says('{"text": "one, two', "length")
+        return says({"text": "one, two, " * 40})
+
+    def box(self, picture):
+        pixels = np.asarray(picture)
+        rows, columns = np.nonzero((pixels[..., 0] > 200) & (pixels[..., 1] < 60))
+        box = np.array([columns.min(), rows.min(), columns.max(), rows.max()], dtype=float)
+        order, scale = self.boxes.split("_")
+        if scale != "pixels":
+            box *= (1000 if scale == "1000" else 1) / np.array(picture.size * 2)
+        return box[[1, 0, 3, 2] if order == "yxyx" else [0, 1, 2, 3]].tolist()
+
+
+def examine(*script, owner="someone", **settings):
+    async def run():
+        async with Server(*script, owner=owner) as server:
+            return await probe(model_settings(server.url, **settings)), server
+
+    findings, server = asyncio.run(run())
+    return {finding.subject: finding for finding in findings}, server
+
+
+def test_a_model_that_looks_is_fit_and_its_profile_is_named():
+    found, _ = examine(Viewer(), owner="vllm")
+    assert {finding.status for finding in found.values()} == {"ok"}
+    assert list(found)[-1] == "model"
+    assert found["model"].detail.startswith("fit")
+    assert "-p model.profile:=vllm" in found["model"].detail
+
+
+def test_an_answer_cached_from_an_earlier_picture_is_caught():
+    """LMCache/LMCache issue 4086."""
+    found, server = examine(Viewer(stuck=True))
+    assert found["model sight"].status == "failed"
+    assert "cache" in found["model sight"].fix
+    assert found["model"].detail.startswith("unfit")
+    red, blue = (request["messages"][1]["content"] for request in server.requests[:2])
+    assert red[1] == blue[1] and red[0] != blue[0]
+
+
+@pytest.mark.parametrize("limit", [1, 4])
+def test_a_limit_on_pictures_is_measured(limit):
+    """vllm-project/vllm issue 13513."""
+    found, _ = examine(Viewer(most_pictures=limit))
+    assert found["model pictures"].status == found["model"].status == "failed"
+    assert f"takes {limit} at once" in found["model pictures"].detail
+    assert "may be provided" in found["model pictures"].detail
+
+
+def test_pictures_that_are_dropped_silently_are_caught():
+    found, _ = examine(Viewer(keeps_last=3))
+    assert found["model pictures"].status == "failed"
+
+
+@pytest.mark.parametrize("boxes", ["yxyx_1000", "xyxy_pixels", "yxyx_pixels", "xyxy_unit"])
+def test_the_box_convention_is_found_and_the_printed_flag_works(boxes):
+    """roboflow/inference pull request 2875."""
+    found, _ = examine(Viewer(boxes))
+    assert found["model boxes"].status == "failed"
+    assert f"-p model.boxes:={boxes}" in found["model"].fix
+    assert examine(Viewer(boxes), boxes=boxes)[0]["model"].status == "ok"
+
+
+def test_an_ignored_cap_names_the_field_that_works():
+    found, _ = examine(Viewer(), cap_field="max_completion_tokens")
+    assert found["model token cap"].status == "warning"
+    assert "-p model.cap_field:=max_tokens" in found["model"].detail
+
+
+def test_a_model_that_writes_prose_is_unfit():
+    found, _ = examine(says("It is a nice picture."))
+    assert found["model schema"].status == found["model"].status == "failed"
+    assert "no other convention fits" in found["model boxes"].detail
+
+
+@pytest.mark.parametrize("answer", [refuses(404, "no such model"), SILENCE])
+def test_a_broken_endpoint_is_reported_once(answer):
+    found, server = examine(answer, timeout_s=0.5 if answer is SILENCE else 60)
+    assert list(found) == ["model endpoint", "model"]
+    assert server.url in found["model endpoint"].detail
+    assert len(server.requests) <= 1
+
+
+def test_no_model_is_one_failed_finding():
+    (finding,) = asyncio.run(probe(model_settings(name="")))
+    assert finding.status == "failed" and "--base-url" in finding.fix
+
+
+def test_each_distinct_endpoint_is_probed_once():
+    found, server = examine(Viewer(), monitor__name="small", planner__timeout_s=90)
+    assert [request["model"] for request in server.requests] == ["m"] * 7 + ["small"] * 5
+    assert "-p model.monitor.profile:=generic" in found["model (monitor)"].detail
