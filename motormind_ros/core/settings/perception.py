@@ -11,3 +11,31 @@ class PerceptionSettings(Section):
     method: Literal["depth", "rays"] = Field(
         default="depth", description="Depth geometry checked against rays, or rays alone."
     )
+    view_size_px: int = Field(
+        default=640, ge=128, le=4096, description="The longest side of the images a model sees."
+    )
+    jpeg_quality: int = Field(default=85, ge=30, le=100, description="Of those images.")
+    refine_above_m: float = Field(
+        default=0.006,
+        ge=0,
+        le=1,
+        description="Look with the wrist camera before a grasp whose error bar is wider than this.",
+    )
+    hover_m: float = Field(
+        default=0.06, ge=0.03, le=0.14, description="The fingertips' height for that look."
+    )
+    transit_margin_m: float = Field(
+        default=0.03, ge=0.01, le=0.3, description="The gap over obstacles in a sideways move."
+    )
+    unseen_height_m: float = Field(
+        default=0.1, ge=0, le=1, description="How tall obstacles may be where no camera has depth."
+    )
+    drop_m: float = Field(
+        default=0.004, ge=0.001, le=0.05, description="How far a payload falls on release."
+    )
+    beside_m: float = Field(
+        default=0.03, gt=0, le=0.3, description="The gap left when placing beside an object."
+    )
+    near_m: float = Field(
+        default=0.1, gt=0, le=1, description="The widest gap between two objects that are near."
+    )

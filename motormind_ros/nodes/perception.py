@@ -1,0 +1,110 @@
+"""The perception node: observations, fixes with their anchors, and measured end states."""
+
+import asyncio
+import itertools
+import time
+import uuid
+from typing import Any
+
+from rclpy.context import Context
+
+from motormind_ros import srv
+from motormind_ros.arm.kinematics import link_poses
+from motormind_ros.core.errors import MotorMindError
+from motormind_ros.core.motion import ArmState
+from motormind_ros.core.plan import Requirement, Subgoal
+from motormind_ros.core.values import Ids
+from motormind_ros.nodes import topics
+from motormind_ros.nodes.asking import make_asker
+from motormind_ros.nodes.calls import DISCOVERY_S, serve
+from motormind_ros.nodes.cameras import CameraHub
+from motormind_ros.nodes.convert import build, from_message
+from motormind_ros.nodes.shell import Shell, run
+from motormind_ros.perception.look import Look, Looks
+from motormind_ros.perception.surveyor import Surveyor
+from motormind_ros.roles.locator import Locator
+
+_ARM_STALE_S = 2.0
+_POLL_S = 0.02
+
+
+class Perception(Shell):
+    def __init__(self, context: Context) -> None:
+        super().__init__("perception", context, ("perception", "cameras", "model"))
+        settings = self.settings.perception
+        self._hub = CameraHub(
+            self, self.rig, self.settings.cameras, depth=settings.method == "depth"
+        )
+        self._surveyor = Surveyor(
+            self.rig, settings, Locator(make_asker(self)), link_poses, self.tell
+        )
+        self._looks = Looks()
+        boot = uuid.uuid4().hex[:6]
+        self._ids = (f"{boot}-{number}" for number in itertools.count(1))
+        self._arm, self._arm_heard_s = ArmState(), float("-inf")
+        self._publish_observation = self.publisher(topics.OBSERVATIONS)
+        self._publish_survey = self.publisher(topics.SURVEYS)
+        self.listen(topics.ARM_STATE, self._feel)
+        self.listen(topics.PLAN, self._surveyor.expect)
+        serve(self, srv.Observe, "perception/observe", self._observe)
+        serve(self, srv.Locate, "perception/locate", self._locate)
+        serve(self, srv.Measure, "perception/measure", self._measure)
+        self.beat(self._hub.problem)
+
+    def _feel(self, arm: ArmState) -> None:
+        self._arm, self._arm_heard_s = arm, time.monotonic()
+        self._surveyor.feel(arm)
+
+    async def _arm_since(self, since_s: float) -> ArmState:
+        deadline = time.monotonic() + DISCOVERY_S
+        while self._arm_heard_s < since_s:
+            if time.monotonic() > deadline:
+                message = f"no arm state for {DISCOVERY_S:g} s; is the controller running?"
+                raise MotorMindError("arm_stale", message)
+            await asyncio.sleep(_POLL_S)
+        return self._arm
+
+    async def _look(self) -> Look:
+        asked_s = time.monotonic()
+        frames_coming = asyncio.ensure_future(self._hub.fresh())
+        try:
+            # The state in hand may predate the end of the move that the caller has just seen end.
+            before = await self._arm_since(asked_s)
+            frames = await frames_coming
+        finally:
+            frames_coming.cancel()
+        arm = await self._arm_since(time.monotonic() - _ARM_STALE_S)
+        look = await asyncio.to_thread(
+            Look.of, next(self._ids), frames, before, arm, self.rig, self.settings.perception
+        )
+        self._looks.keep(look)
+        self._publish_observation(look.observation)
+        return look
+
+    async def _look_at(self, observation_id: str) -> Look:
+        return self._looks.get(observation_id) if observation_id else await self._look()
+
+    async def _observe(self, _: Any) -> Any:
+        return build(srv.Observe.Response, observation=(await self._look()).observation)
+
+    async def _locate(self, request: Any) -> Any:
+        survey = await self._surveyor.locate(
+            from_message(request.ids, Ids),
+            await self._look_at(request.observation_id),
+            from_message(request.subgoal, Subgoal),
+            request.afresh,
+        )
+        self._publish_survey(survey)
+        return build(srv.Locate.Response, survey=survey)
+
+    async def _measure(self, request: Any) -> Any:
+        measurements = await self._surveyor.measure(
+            from_message(request.ids, Ids),
+            await self._look_at(request.observation_id),
+            [from_message(each, Requirement) for each in request.requirements],
+        )
+        return build(srv.Measure.Response, measurements=measurements)
+
+
+def main() -> int:
+    return run(Perception)

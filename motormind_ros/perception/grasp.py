@@ -1,0 +1,161 @@
+"""Where and how to take hold of an object from above."""
+
+import math
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from motormind_ros.core.errors import MotorMindError
+from motormind_ros.core.geometry import Array, Pose, length
+from motormind_ros.core.rig import Rig
+from motormind_ros.perception.body import (
+    in_tool,
+    lowest_tcp_z,
+    pointing_down,
+    reachable,
+    tool,
+    yaw_of,
+)
+from motormind_ros.perception.heights import HeightMap
+from motormind_ros.perception.solid import Located, Solid, heading, wrapped
+
+_LEAST_PLAY_M = 0.008  # between the object and both open fingers together
+_SMALL_M = 0.025  # the jaws take anything this small at any yaw
+_NO_TURN_RAD = math.radians(6)
+_PALM_GAP_M = 0.015
+_RIM_DEPTH_M = 0.02
+_RIM_INSET_M = 0.005
+_MARGIN_M = 0.004
+# Costs are in metres of grasp depth lost to an obstacle.
+_TURN_COST = 0.003  # a radian
+_PLAY_COST = 0.15  # a metre of opening given up
+
+
+class NoAnchor(MotorMindError):
+    """Geometry rules the step out. The message says why."""
+
+    def __init__(self, message: str) -> None:
+        super().__init__("no_anchor", message)
+
+
+@dataclass(frozen=True, eq=False)
+class Grasp:
+    pose: Pose
+    opening_m: float  # on the way down
+    rim: bool
+    cramped: bool = False  # a neighbour keeps the fingers from going as deep as they should
+
+
+@dataclass(frozen=True, eq=False)
+class _Option:
+    xy: Array
+    yaw: float
+    opening_m: float
+    cost: float
+
+
+def plan_grasp(target: Located, heights: HeightMap, tcp: Pose) -> Grasp:
+    rig, solid, present = heights.rig, target.solid, yaw_of(tcp)
+    rim = solid.width > rig.gripper.max_opening_m - _LEAST_PLAY_M
+    if rim and solid.hollow is False:
+        raise NoAnchor(
+            f"it is {solid.width * 1e3:.0f} mm wide and has no rim to pinch, and the jaws open "
+            f"to {rig.gripper.max_opening_m * 1e3:.0f} mm"
+        )
+    options = (_on_rim if rim else _across)(target, rig, present)
+    options = [each for each in options if reachable(rig, each.xy)]
+    if not options:
+        raise NoAnchor(out_of_reach(rig, solid.xy))
+    z = _grasp_z(solid, rig, rim)
+    # What lies in a container is in the fingers' way; the container itself is not.
+    others = heights.without(solid, 0.008) if not rim else _without_wall(heights, solid)
+    free = np.zeros(len(options))
+    for opening in {each.opening_m for each in options}:
+        alike = [index for index, each in enumerate(options) if each.opening_m == opening]
+        xy = np.array([options[index].xy for index in alike])
+        yaws = np.array([options[index].yaw for index in alike])
+        free[alike] = others.lowest_tcp(tool(rig, opening), xy, yaws, _MARGIN_M) + 0.002
+    lost = np.maximum(free - z, 0)
+    turns = np.array([abs(wrapped(each.yaw - present)) for each in options])
+    best = int(np.argmin(lost + _TURN_COST * turns + [each.cost for each in options]))
+    chosen = options[best]
+    z = max(z + float(lost[best]), lowest_tcp_z(rig, chosen.xy))
+    if lost[best] > 0.004 and z - rig.gripper.tip_beyond_tcp_m > solid.top - 0.004:
+        raise NoAnchor("its neighbours leave no room for the fingers on any side")
+    return Grasp(pointing_down(chosen.xy, z, chosen.yaw), chosen.opening_m, rim, lost[best] > 0.008)
+
+
+def out_of_reach(rig: Rig, xy: Array) -> str:
+    return (
+        f"it lies at x {xy[0] * 1e3:.0f}, y {xy[1] * 1e3:.0f} mm, outside the workspace or the "
+        f"reach of {rig.arm.inner_reach_m * 1e3:.0f} to {rig.arm.reach_m * 1e3:.0f} mm"
+    )
+
+
+def _grasp_z(solid: Solid, rig: Rig, rim: bool) -> float:
+    if rim:
+        return solid.top - min(_RIM_DEPTH_M, 0.6 * solid.height)
+    # Just below the middle, so that the pads span the widest part of a rounded thing.
+    deepest = min(rig.gripper.palm_behind_tcp_m - _PALM_GAP_M, rig.gripper.pad_length_m)
+    above_support = solid.bottom + rig.gripper.tip_beyond_tcp_m + 0.003
+    return max(solid.bottom + 0.4 * solid.height, solid.top - deepest, above_support)
+
+
+def _without_wall(heights: HeightMap, solid: Solid) -> HeightMap:
+    above = heights.above.copy()
+    above[np.abs(solid.outside_by(heights.centres) + 0.005) < 0.016] = 0
+    return replace(heights, above=above)
+
+
+def _across(target: Located, rig: Rig, present: float) -> list[_Option]:
+    solid, widest = target.solid, rig.gripper.max_opening_m
+    if solid.round or solid.length < _SMALL_M:
+        yaws = [present + turn for turn in np.radians(np.arange(-180, 180, 15))]
+    else:
+        quarters = range(4) if solid.length < 1.25 * solid.width else (0, 2)
+        yaws = [solid.yaw + quarter * math.pi / 2 for quarter in quarters]
+        yaws = [present if abs(wrapped(yaw - present)) < _NO_TURN_RAD else yaw for yaw in yaws]
+    options = []
+    slides = (0.0, -0.2, 0.2) if solid.length > 2 * rig.gripper.finger_width_m else (0.0,)
+    for yaw in yaws:
+        span = 2 * solid.radius_towards(heading(yaw + math.pi / 2))
+        roomy = min(span + 2 * target.error_m + 0.024, widest)
+        for opening in {round(min(gap, roomy), 3) for gap in (roomy, span + 0.024, span + 0.014)}:
+            for slide in slides:
+                xy = solid.xy + slide * solid.length * heading(solid.yaw)
+                cost = _PLAY_COST * (roomy - opening) + 0.03 * abs(slide)
+                options.append(_Option(xy, yaw, min(opening, widest), cost))
+    return options
+
+
+def _on_rim(target: Located, rig: Rig, present: float) -> list[_Option]:
+    solid = target.solid
+    if solid.round:
+        sides = present + np.radians(np.arange(-180, 180, 15))
+    else:
+        sides = solid.yaw + np.radians(np.arange(0, 360, 90))
+    opening = min(0.024 + 2 * target.error_m, rig.gripper.max_opening_m)
+    options = []
+    for side in sides:
+        lever = solid.radius_towards(heading(side)) - _RIM_INSET_M
+        xy = solid.xy + lever * heading(side)
+        cost = 0.2 * lever + 0.005 * length(xy)  # a short lever, and the side nearer the base
+        options += [_Option(xy, side + turn, opening, cost) for turn in (-math.pi / 2, math.pi / 2)]
+    return options
+
+
+def as_held(solid: Solid, tcp: Pose, gap_m: float, rig: Rig) -> Solid:
+    """An object in the tool's level frame, once the closing jaws have centred and squared it."""
+    held = in_tool(solid, tcp)
+    if is_rim_grip(solid, gap_m, rig):
+        lever = held.radius_towards(np.array([0.0, 1.0])) - _RIM_INSET_M
+        return held.at([held.xy[0], math.copysign(lever, held.xy[1])])
+    if held.round:
+        return held.at([held.xy[0], 0.0])
+    squared = held.yaw - wrapped(held.yaw, math.pi / 2)
+    return replace(held, xy=np.array([held.xy[0], 0.0]), yaw=squared)
+
+
+def is_rim_grip(solid: Solid, gap_m: float, rig: Rig) -> bool:
+    wide = solid.width > rig.gripper.max_opening_m - _LEAST_PLAY_M
+    return wide and gap_m < solid.width / 2

@@ -1,0 +1,169 @@
+"""How high things stand on the table, and so how low the tool may go."""
+
+import math
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from motormind_ros.core.geometry import Array
+from motormind_ros.core.rig import Rig
+from motormind_ros.perception.body import Body
+from motormind_ros.perception.shot import Shot
+from motormind_ros.perception.solid import Solid, turning
+
+CELL_M = 0.004
+_BORDER_M = 0.12  # the tool overhangs the workspace
+_CLOUD_PIXELS = 80_000
+_FLAT_M = 0.006  # anything lower is the table and its noise
+_SAMPLE_M = 0.006
+_RIM_M = 0.004
+
+
+@dataclass(frozen=True, eq=False)
+class HeightMap:
+    rig: Rig
+    origin: Array
+    above: NDArray[np.float32]  # the highest surface over each cell, from the table; NaN unseen
+
+    @classmethod
+    def empty(cls, rig: Rig) -> "HeightMap":
+        low = np.array(rig.workspace.min_m[:2]) - _BORDER_M
+        shape = np.ceil((np.array(rig.workspace.max_m[:2]) + _BORDER_M - low) / CELL_M)
+        return cls(rig, low, np.full(shape.astype(int), np.nan, dtype=np.float32))
+
+    @classmethod
+    def measured(cls, shots: Iterable[Shot], body: Body) -> "HeightMap":
+        heights = cls.empty(body.rig)
+        highest = np.full(heights.above.size, -1.0, dtype=np.float32)
+        for shot in shots:
+            if shot.noise_m is None:
+                continue
+            points = shot.cloud(_CLOUD_PIXELS)
+            above = (points[:, 2] - body.rig.table.z_at(points)).astype(np.float32)
+            cells = np.floor((points[:, :2] - heights.origin) / CELL_M).astype(int)
+            kept = ((cells >= 0) & (cells < heights.above.shape)).all(axis=1)
+            above[above < max(_FLAT_M, 4 * shot.noise_m)] = 0
+            raised = kept & (above > 0)
+            kept[raised] = ~body.covers(points[raised])
+            index = cells[kept, 0] * heights.above.shape[1] + cells[kept, 1]
+            np.maximum.at(highest, index, above[kept])
+        grid = highest.reshape(heights.above.shape)
+        # A cell that stands far above all its neighbours is a stray reading.
+        around = cv2.dilate(grid, np.array([[1, 1, 1], [1, 0, 1], [1, 1, 1]], dtype=np.uint8))
+        grid = np.where(grid > around + 0.01, around, grid)
+        return cls(body.rig, heights.origin, np.where(grid < 0, np.nan, grid).astype(np.float32))
+
+    @cached_property
+    def centres(self) -> Array:
+        return self.origin + (np.moveaxis(np.indices(self.above.shape), 0, -1) + 0.5) * CELL_M
+
+    def _around(self, solid: Solid, margin_m: float) -> tuple[slice, slice]:
+        reach = math.hypot(solid.length, solid.width) / 2 + margin_m
+        low, high = (self._cells(solid.xy + side * reach) for side in (-1, 1))
+        return slice(low[0], high[0] + 1), slice(low[1], high[1] + 1)
+
+    def _cells(self, xy: Array) -> NDArray[np.intp]:
+        cells = np.floor((xy - self.origin) / CELL_M).astype(np.intp)
+        return np.clip(cells, 0, np.array(self.above.shape) - 1)
+
+    def with_solids(self, solids: Iterable[Solid]) -> "HeightMap":
+        """Fill in what depth missed of known objects: thin rims, and whatever was hidden."""
+        above = self.above.copy()
+        for solid in solids:
+            window = self._around(solid, CELL_M)
+            part, outside = above[window], solid.outside_by(self.centres[window])
+            top = solid.top - float(self.rig.table.z_at(solid.xy))
+            unseen = np.isnan(part) & (outside < 0)
+            if solid.hollow:
+                part[unseen] = _hidden_floor(part, outside, top - solid.height / 2)[unseen]
+                rim = (outside < CELL_M / 2) & (outside > -_RIM_M)
+                part[rim] = np.fmax(part[rim], top)
+            else:
+                part[unseen] = top
+        return HeightMap(self.rig, self.origin, above)
+
+    def without(self, solid: Solid, margin_m: float) -> "HeightMap":
+        """As if an object were gone. What stands higher next to it is something else."""
+        above = self.above.copy()
+        window = self._around(solid, margin_m)
+        table = float(self.rig.table.z_at(solid.xy))
+        own = solid.outside_by(self.centres[window]) < margin_m
+        above[window][own & ~(above[window] > solid.top - table + 0.008)] = solid.bottom - table
+        return HeightMap(self.rig, self.origin, above)
+
+    def surface(self, margin_m: float) -> NDArray[np.float32]:
+        """The height of the highest thing within a margin of each cell, keep-out boxes included."""
+        above = np.nan_to_num(self.above)
+        for box in self.rig.workspace.keep_out.values():
+            table = float(self.rig.table.z_at(box.min_m))
+            if box.min_m[2] < table + self.rig.arm.tcp_offset_m:
+                low, high = (self._cells(np.array(end[:2])) for end in (box.min_m, box.max_m))
+                part = above[low[0] : high[0] + 1, low[1] : high[1] + 1]
+                np.maximum(part, box.max_m[2] - table, out=part)
+        side = 2 * round(margin_m / CELL_M) + 1
+        return cv2.dilate(above, cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (side, side)))
+
+    def lowest_tcp(self, parts: Sequence[Solid], xy: Array, yaws: Array, margin_m: float) -> Array:
+        """For each position (N, 2) and yaw (N), the TCP height at which a part first touches."""
+        samples = np.vstack([_underside(part) for part in parts])
+        x, y, bottom = samples.T
+        cos, sin = np.cos(yaws)[:, None], np.sin(yaws)[:, None]
+        spots = np.stack([xy[:, :1] + cos * x - sin * y, xy[:, 1:] + sin * x + cos * y], axis=-1)
+        cells = self._cells(spots)
+        under = self.surface(margin_m)[cells[..., 0], cells[..., 1]]
+        return (under - bottom).max(axis=1) + self.rig.table.z_at(xy)
+
+    def clear_along(self, parts: Sequence[Solid], start: Array, end: Array) -> float:
+        """The TCP height at which the parts, at any yaw, pass over everything on the way."""
+        above = self.surface(0.0)
+        raised = above > 0
+        points, heights = self.centres[raised], above[raised]
+        way = end - start
+        share = np.clip((points - start) @ way / max(float(way @ way), 1e-12), 0, 1)
+        distances = np.linalg.norm(points - start - share[:, None] * way, axis=1)
+        needed = [
+            heights[distances < _sweep(part) + 0.02].max(initial=0.0) - part.bottom
+            for part in parts
+        ]
+        return float(max(needed) + self.rig.table.z_at([start, end]).max())
+
+    def clear_everywhere(self, parts: Sequence[Solid]) -> float:
+        workspace = self.rig.workspace
+        low, high = (self._cells(np.array(end[:2])) for end in (workspace.min_m, workspace.max_m))
+        window = np.s_[low[0] : high[0] + 1, low[1] : high[1] + 1]
+        tops = self.surface(0.0)[window] + self.rig.table.z_at(self.centres[window])
+        return float(tops.max()) - min(part.bottom for part in parts)
+
+
+def _hidden_floor(above: NDArray[np.float32], outside: Array, guess: float) -> Array:
+    """A container's inside is about equally deep at equal distances from its rim."""
+    rings = np.floor(-np.minimum(outside, 0) / CELL_M).astype(int)
+    floor, level = np.zeros(above.shape), guess
+    for ring in range(rings.max() + 1):
+        seen = above[(rings == ring) & (outside < 0) & np.isfinite(above)]
+        if len(seen) >= 4:
+            level = float(np.percentile(seen, 30))
+        floor[rings == ring] = level
+    return floor
+
+
+def _sweep(part: Solid) -> float:
+    return float(np.linalg.norm(part.outline(), axis=1).max())
+
+
+def _underside(part: Solid) -> Array:
+    """Points (N, 3) under a part. Large parts are sampled more sparsely."""
+    spacing = max(_SAMPLE_M, math.sqrt(part.length * part.width) / 12)
+    along, across = (
+        np.linspace(-size / 2, size / 2, math.ceil(size / spacing) + 1)
+        for size in (part.length, part.width)
+    )
+    grid = np.stack(np.meshgrid(along, across), axis=-1).reshape(-1, 2)
+    xy = part.xy + grid @ turning(part.yaw)
+    if part.round:
+        xy = np.vstack([xy[part.outside_by(xy) < 0], part.outline(48)])
+    return np.column_stack([xy, np.full(len(xy), part.bottom)])

@@ -1,0 +1,179 @@
+"""Which pixels in and around a box belong to the object."""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+from scipy import ndimage
+
+from motormind_ros.core.geometry import Array
+from motormind_ros.perception.body import Body
+from motormind_ros.perception.boxes import Sighting
+
+Mask = NDArray[np.bool_]
+
+_WINDOW_SIGMAS = 5.0  # wide enough to show that a cluster runs on past the box
+_LEAST_POINTS = 12
+_LEAST_HEIGHT_M = 0.004
+_VOXEL_M = 0.005
+_MOST_VOXELS = 100
+_MOST_PIXELS = 20_000
+_GOOD_FIT = 2.6  # in edge sigmas
+_COLOURS = 6
+
+
+@dataclass(frozen=True, eq=False)
+class Patch:
+    """An object's surface as one camera measures it."""
+
+    points: Array
+    pixels: Array  # column and row of each point
+    misfit: float  # between its outline and the box, in edge sigmas
+    support_z: float  # what it stands on, as far as this view shows
+    cut: bool  # it touched something else, and colour told them apart
+
+
+def misfit(pixels: Array, sighting: Sighting) -> float:
+    return float(np.sqrt(np.mean(_overshoot(pixels, sighting) ** 2)))
+
+
+def _overshoot(pixels: Array, sighting: Sighting) -> Array:
+    """How far pixels pass each edge of the box, in edge sigmas."""
+    outline = np.concatenate([pixels.min(axis=0) - 0.5, pixels.max(axis=0) + 0.5])
+    return (outline - sighting.box) * [-1, -1, 1, 1] / sighting.sigma_px
+
+
+def _window(sighting: Sighting) -> tuple[slice, slice, Array]:
+    rows, columns = sighting.window(_WINDOW_SIGMAS)
+    count = (rows.stop - rows.start) * (columns.stop - columns.start)
+    step = max(1, int(np.sqrt(count / _MOST_PIXELS)))
+    rows, columns = slice(rows.start, rows.stop, step), slice(columns.start, columns.stop, step)
+    grid = np.mgrid[rows, columns]
+    return rows, columns, np.dstack([grid[1], grid[0]]).astype(float)
+
+
+def patch_of(sighting: Sighting, body: Body) -> Patch | None:
+    """The cluster of points above the table that fills the box, if depth shows one."""
+    shot = sighting.shot
+    if shot.noise_m is None:
+        return None
+    rows, columns, grid = _window(sighting)
+    points, pixels = shot.lift(rows, columns).reshape(-1, 3), grid.reshape(-1, 2)
+    above = points[:, 2] - body.rig.table.z_at(points)
+    kept = above > max(_LEAST_HEIGHT_M, 3.5 * shot.noise_m)
+    kept[kept] = ~body.covers(points[kept])
+    if kept.sum() < _LEAST_POINTS:
+        return None
+    points, pixels = points[kept], pixels[kept]
+    step_m = shot.metres_per_pixel(np.median(points, axis=0)) * columns.step
+    chosen = _best_union(_clusters(points, max(_VOXEL_M, 2 * step_m)), pixels, sighting)
+    cut = False
+    if chosen is None or _overshoot(pixels[chosen], sighting).max() > _GOOD_FIT:
+        colours = _lab(shot.frame.rgb[rows, columns]).reshape(-1, 3)[kept]
+        part = _by_colour(colours, points, pixels, sighting, max(_VOXEL_M, 2 * step_m))
+        before = np.inf if chosen is None else misfit(pixels[chosen], sighting)
+        if part is not None and misfit(pixels[part], sighting) < before - 0.5:
+            chosen, cut = part, True
+    if chosen is None or (fit := misfit(pixels[chosen], sighting)) > _GOOD_FIT + _slack(sighting):
+        return None
+    own = points[chosen]
+    support_z = float(body.rig.table.z_at(own.mean(axis=0)))
+    if cut and (lowest := float(np.percentile(own[:, 2], 2))) > support_z + 0.012:
+        support_z = lowest - 0.003
+    return Patch(own, pixels[chosen], fit, support_z, cut)
+
+
+def _slack(sighting: Sighting) -> float:
+    """A large object loses more of its outline to holes and to the table."""
+    return float(0.1 * np.mean((sighting.box[2:] - sighting.box[:2]) / sighting.sigma_px[:2]))
+
+
+def _clusters(points: Array, voxel_m: float) -> list[Mask]:
+    """Connected in space. Pixels that touch in the image may be far apart."""
+    cells = np.floor((points - np.median(points, axis=0)) / voxel_m).astype(int)
+    cells = np.clip(cells, -_MOST_VOXELS, _MOST_VOXELS)
+    cells -= cells.min(axis=0)
+    filled = np.zeros(cells.max(axis=0) + 1, dtype=bool)
+    filled[tuple(cells.T)] = True
+    labels = ndimage.label(filled, np.ones((3, 3, 3)))[0][tuple(cells.T)]
+    counts = np.bincount(labels)
+    return [labels == each for each in np.argsort(-counts)[:12] if counts[each] >= _LEAST_POINTS]
+
+
+def _inside(pixels: Array, sighting: Sighting, sigmas: float) -> Mask:
+    wide = sighting.box + sigmas * sighting.sigma_px * [-1, -1, 1, 1]
+    return ((pixels >= wide[:2]) & (pixels <= wide[2:])).all(axis=1)
+
+
+def _best_union(parts: list[Mask], pixels: Array, sighting: Sighting) -> Mask | None:
+    """The part that fits the box best, with those that complete it. Holes can split an object."""
+    near = _inside(pixels, sighting, 1.5)
+    parts = [part for part in parts if near[part].sum() >= _LEAST_POINTS / 2]
+    if not parts:
+        return None
+    chosen = min(parts, key=lambda part: misfit(pixels[part], sighting))
+    for part in parts:
+        if misfit(pixels[chosen | part], sighting) < misfit(pixels[chosen], sighting) - 0.6:
+            chosen = chosen | part
+    return chosen
+
+
+def _lab(rgb: NDArray[np.uint8]) -> Array:
+    # Shading changes lightness far more than hue.
+    return cv2.cvtColor(np.ascontiguousarray(rgb), cv2.COLOR_RGB2LAB) * np.array([0.3, 1.0, 1.0])
+
+
+def _palette(colours: Array) -> NDArray[np.intp]:
+    """The index of each colour in a small palette whose entries lie far apart."""
+    centres = [np.median(colours, axis=0)]
+    distances = np.linalg.norm(colours - centres[0], axis=1)[None]
+    while len(centres) < _COLOURS:
+        nearest = distances.min(axis=0)
+        odd = np.argsort(nearest)[-min(_LEAST_POINTS, len(nearest))]  # not a lone pixel
+        if nearest[odd] < 10:
+            break
+        centres.append(colours[odd])
+        distances = np.vstack([distances, np.linalg.norm(colours - centres[-1], axis=1)])
+    return distances.argmin(axis=0)
+
+
+def _own_colours(colours: Array, pixels: Array, sighting: Sighting) -> Mask:
+    """The pixels whose colour is common in the box and rare around it."""
+    index = _palette(colours)
+    inside, around = _inside(pixels, sighting, 1.0), ~_inside(pixels, sighting, 2.5)
+    within = np.bincount(index[inside], minlength=_COLOURS) / max(inside.sum(), 1)
+    without = np.bincount(index[around], minlength=_COLOURS) / max(around.sum(), 1)
+    return (within > 3 * without)[index] & ~around
+
+
+def _by_colour(
+    colours: Array, points: Array, pixels: Array, sighting: Sighting, voxel_m: float
+) -> Mask | None:
+    """An object in, on or against another one."""
+    own = _own_colours(colours, pixels, sighting)
+    if own.sum() < _LEAST_POINTS:
+        return None
+    chosen = _best_union(_clusters(points[own], voxel_m), pixels[own], sighting)
+    if chosen is None:
+        return None
+    own[own] = chosen
+    return own
+
+
+def silhouette(sighting: Sighting) -> Array | None:
+    """The object's pixels (N, 2) by colour alone, if they fill the box."""
+    rows, columns, grid = _window(sighting)
+    pixels = grid.reshape(-1, 2)
+    if len(pixels) < _LEAST_POINTS:
+        return None
+    colours = _lab(sighting.shot.frame.rgb[rows, columns]).reshape(-1, 3)
+    own = _own_colours(colours, pixels, sighting).reshape(grid.shape[:2])
+    labels = ndimage.label(own, np.ones((3, 3)))[0].ravel()
+    counts = np.bincount(labels)
+    counts[0] = 0
+    parts = [labels == each for each in np.argsort(-counts)[:6] if counts[each] >= _LEAST_POINTS]
+    chosen = _best_union(parts, pixels, sighting)
+    if chosen is None or misfit(pixels[chosen], sighting) > 0.7 * _GOOD_FIT:
+        return None
+    return pixels[chosen]

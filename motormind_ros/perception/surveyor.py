@@ -1,0 +1,270 @@
+"""Answers the executor's and the verifier's questions about where things are."""
+
+import asyncio
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, TypeVar
+
+from motormind_ros.core.geometry import length
+from motormind_ros.core.motion import ArmState
+from motormind_ros.core.plan import Plan, Relation, Requirement, Skill, Subgoal
+from motormind_ros.core.rig import Rig
+from motormind_ros.core.scene import Anchor, Measurement, Mount, Survey
+from motormind_ros.core.settings.perception import PerceptionSettings
+from motormind_ros.core.values import Ids, Narrator
+from motormind_ros.perception import anchors
+from motormind_ros.perception.body import Body, Links, in_base
+from motormind_ros.perception.boxes import BoxSource
+from motormind_ros.perception.finder import Finder
+from motormind_ros.perception.grasp import NoAnchor, plan_grasp
+from motormind_ros.perception.hand import Grip, Hand
+from motormind_ros.perception.heights import HeightMap
+from motormind_ros.perception.look import Look
+from motormind_ros.perception.measure import Seen, judge
+from motormind_ros.perception.place import plan_place, plan_push
+from motormind_ros.perception.solid import Located
+from motormind_ros.perception.tracker import Tracker
+from motormind_ros.perception.tracks import Track, key, same_object
+
+T = TypeVar("T")
+
+_PLACE_REFINE_M = 0.02  # a payload hides much of the wrist's view, so only a poor fix gains by it
+_CLOSE_ABOVE_M = 0.15
+_CLOSE_ACROSS_M = 0.04
+
+
+@dataclass(frozen=True, eq=False)
+class _Known:
+    """A copy of the state that a survey rests on, for the thread that computes it."""
+
+    target: Track | None
+    receiver: Track | None
+    tracks: tuple[Track, ...]
+    grip: Grip | None
+
+
+class Surveyor:
+    def __init__(
+        self,
+        rig: Rig,
+        settings: PerceptionSettings,
+        source: BoxSource,
+        links: Links,
+        tell: Narrator,
+    ) -> None:
+        self._rig, self._settings, self._links = rig, settings, links
+        self._tracker = Tracker("", Finder(source), tell)
+        self._hand = Hand(rig)
+        self._later: tuple[str, ...] = ()
+        self._planned: tuple[tuple[Any, ...], Any] = ((), None)
+
+    def feel(self, arm: ArmState) -> None:
+        """Call this with every state of the arm."""
+        self._hand.feel(arm, self._tracker.tracks)
+
+    def expect(self, plan: Plan) -> None:
+        """Locate this plan's objects along with the first that is needed, in one question."""
+        phrases = (phrase for each in plan.subgoals for phrase in (each.target, each.receiver))
+        self._later = tuple(dict.fromkeys(filter(key, phrases)))
+
+    def _tracker_of(self, mission: str) -> Tracker:
+        if mission != self._tracker.mission:
+            self._tracker = Tracker(mission, self._tracker.finder, self._tracker.tell)
+        return self._tracker
+
+    async def _body(self, look: Look) -> Body:
+        await asyncio.to_thread(lambda: look.shots)
+        grip = self._hand.grip
+        return Body.of(self._rig, look.arm, self._links, grip.load if grip else None)
+
+    async def locate(self, ids: Ids, look: Look, subgoal: Subgoal, afresh: bool) -> Survey:
+        tracker = self._tracker_of(ids.mission)
+        async with tracker.busy:
+            body = await self._body(look)
+            if subgoal.skill is Skill.PICK:
+                self._hand.aiming_at = key(subgoal.target)
+            needed = _needed(subgoal, body)
+            held = body.load.phrase if body.load else ""
+            later = [phrase for phrase in self._later if key(phrase) != held]
+            missing = await tracker.ensure(ids, look, body, needed, later, afresh)
+            survey = await self._survey(ids, look, body, subgoal, tracker, missing)
+            if not survey.settled and _is_close(look, survey.anchors, tracker.get(needed[0])):
+                await tracker.look_closely(ids, look, body, needed[0])
+                survey = await self._survey(ids, look, body, subgoal, tracker, missing)
+            return survey
+
+    async def _survey(
+        self,
+        ids: Ids,
+        look: Look,
+        body: Body,
+        subgoal: Subgoal,
+        tracker: Tracker,
+        missing: Sequence[str],
+    ) -> Survey:
+        known = _Known(
+            tracker.get(subgoal.target),
+            tracker.get(subgoal.receiver),
+            tuple(tracker.tracks.values()),
+            self._hand.grip,
+        )
+        blank = Survey(ids, look.observation.id, missing=tuple(missing))
+        return await asyncio.to_thread(self._filled, blank, look, body, subgoal, known)
+
+    def _filled(
+        self, survey: Survey, look: Look, body: Body, subgoal: Subgoal, known: _Known
+    ) -> Survey:
+        solids = [track.located.solid for track in known.tracks if not track.stale]
+        heights = HeightMap.measured(look.shots, body).with_solids(solids)
+        blind = not any(shot.has_depth for shot in look.shots)
+        room = anchors.Room(heights, look.arm, body.load, self._settings, blind)
+        target = known.target.located if known.target else None
+        about = [(subgoal.target, known.target), (subgoal.receiver, known.receiver)]
+        remarks = _depth_remarks(look)
+        if known.grip and (subgoal.skill is not Skill.MOVE or known.target is None):
+            target, about = _carried(known.grip, look.arm), about[1:]
+            remarks += known.grip.remarks
+        remarks += [f"{phrase}: {text}" for phrase, each in about if each for text in each.remarks]
+        found: tuple[Anchor, ...] = ()
+        try:
+            if not survey.missing:
+                found = self._anchors(survey.ids, room, subgoal, known, remarks)
+        except NoAnchor as error:
+            remarks.append(f"no anchor for '{subgoal.target}': {error}")
+        payload = body.load.payload if body.load else None
+        return replace(
+            survey,
+            target=target.fix(subgoal.target) if target else None,
+            receiver=known.receiver.located.fix(subgoal.receiver) if known.receiver else None,
+            anchors=found,
+            payload=payload and replace(payload, label=payload.label or subgoal.target),
+            clearance_m=room.clearance(),
+            transit_z_m=room.transit_z([anchor.pose.position[:2] for anchor in found]),
+            settled=not (len(found) > 1 and self._wants_close_look(subgoal, known)),
+            remarks=tuple(remarks),
+        )
+
+    def _once(self, inputs: tuple[Any, ...], plan: Callable[[], T]) -> T:
+        """Keep a choice among equally good poses until what it rests on changes."""
+        if inputs != self._planned[0]:
+            self._planned = (inputs, plan())
+        result: T = self._planned[1]
+        return result
+
+    def _anchors(
+        self, ids: Ids, room: anchors.Room, subgoal: Subgoal, known: _Known, remarks: list[str]
+    ) -> tuple[Anchor, ...]:
+        heights, tcp, grip, settings = room.heights, room.arm.pose, known.grip, self._settings
+        target = known.target.located if known.target else None
+        receiver = known.receiver.located if known.receiver else None
+        relation = subgoal.relation
+        if subgoal.skill is Skill.PLACE and grip:
+            placement = self._once(
+                (ids, grip, receiver),
+                lambda: plan_place(
+                    grip.load, receiver, relation, heights, tcp, grip.gap_m, settings
+                ),
+            )
+            self._hand.set_down_z = float(placement.pose.position[2])
+            if placement.fall_m > 0.015:
+                fall = f"{placement.fall_m * 1e3:.0f} mm"
+                remarks.append(f"the gripper cannot go lower there, so the payload falls {fall}")
+            return anchors.for_place(room, placement)
+        if subgoal.skill is Skill.PLACE:
+            top = target.solid.top if target and target.method == "carried" else None
+            return anchors.for_retreat(room, self._hand.let_go_at, top)
+        if subgoal.skill is Skill.PICK and grip:
+            return anchors.for_lift(room, grip.taken_at)
+        if target is None:
+            return ()
+        if subgoal.skill is Skill.PICK:
+            grasp = self._once((ids, target), lambda: plan_grasp(target, heights, tcp))
+            if grasp.cramped:
+                remarks.append("a neighbour keeps the fingers high, so the grip will be shallow")
+            return anchors.for_pick(room, target.solid, grasp)
+        if subgoal.skill is Skill.PUSH:
+            # Once the fingers are down, the push goes on as planned while the target moves.
+            under_way = self._planned[0][:1] == (ids,) and tcp.position[2] < target.solid.top
+            start, end = self._once(
+                self._planned[0] if under_way else (ids, target, receiver),
+                lambda: plan_push(target, receiver, relation, heights, tcp, settings),
+            )
+            return anchors.for_push(room, target.solid, start, end)
+        return anchors.for_move(room, target.solid)
+
+    def _wants_close_look(self, subgoal: Subgoal, known: _Known) -> bool:
+        if not any(camera.mount is Mount.WRIST for camera in self._rig.cameras.values()):
+            return False
+        if subgoal.skill is Skill.PICK and known.target and not known.target.looked_closely:
+            wide = known.target.located.error_m > self._settings.refine_above_m
+            return wide or not known.target.confirmed
+        if subgoal.skill is Skill.PLACE and known.receiver and not known.receiver.looked_closely:
+            located = known.receiver.located
+            tight = located.error_m > max(_PLACE_REFINE_M, located.solid.width / 4)
+            return tight and subgoal.relation in (Relation.IN, Relation.ON)
+        return False
+
+    async def measure(
+        self, ids: Ids, look: Look, requirements: Sequence[Requirement]
+    ) -> list[Measurement]:
+        tracker = self._tracker_of(ids.mission)
+        async with tracker.busy:
+            body = await self._body(look)
+            grip = self._hand.grip
+            phrases = {
+                key(phrase): phrase
+                for each in requirements
+                if each.relation not in (Relation.OTHER, Relation.HELD)
+                for phrase in (each.subject, each.reference)
+                if key(phrase) and not (grip and key(phrase) == grip.load.phrase)
+            }
+            hints = tracker.hints(list(phrases.values()))
+            found = await tracker.finder.find(ids, look, body, hints) if hints else {}
+            seen = {}
+            for phrase, candidates in found.items():
+                if not candidates:
+                    continue
+                earlier = tracker.get(phrase)
+                now = Track.chosen(candidates, earlier)
+                expected = earlier is not None and same_object(earlier.located, now.located)
+                alone = len(look.shots) == 1
+                seen[key(phrase)] = Seen(now.located, now.confirmed or expected or alone)
+                if now.confirmed and (earlier is None or earlier.moved or not expected):
+                    tracker.keep(ids, phrase, now)
+            return [judge(each, seen, grip, look.arm, self._settings) for each in requirements]
+
+
+def _needed(subgoal: Subgoal, body: Body) -> list[str]:
+    """The phrases that this step's anchors rest on, the one to look at closely first."""
+    holding = body.load is not None
+    if subgoal.skill is Skill.PICK:
+        phrases = [] if holding else [subgoal.target]
+    elif subgoal.skill is Skill.PLACE:
+        phrases = [subgoal.receiver] if holding else []
+    else:
+        phrases = [subgoal.target, subgoal.receiver]
+    held = body.load.phrase if body.load and body.load.phrase else None
+    return [phrase for phrase in phrases if key(phrase) not in ("", held)]
+
+
+def _is_close(look: Look, found: Sequence[Anchor], track: Track | None) -> bool:
+    """At standstill, over the hover anchor, and at its height or near enough to the object."""
+    if track is None or not look.mounted(Mount.WRIST):
+        return False
+    tcp, hover = look.arm.pose.position, found[0].pose.position
+    ceiling = max(hover[2] + 0.02, track.located.solid.top + _CLOSE_ABOVE_M)
+    return bool(length((tcp - hover)[:2]) < _CLOSE_ACROSS_M and tcp[2] < ceiling)
+
+
+def _carried(grip: Grip, arm: ArmState) -> Located:
+    solid = in_base(grip.load.solid, arm.pose)
+    return Located(solid, grip.track.located.error_m if grip.track else 0.03, "carried", ())
+
+
+def _depth_remarks(look: Look) -> list[str]:
+    return [
+        f"camera '{shot.name}' has no depth of the table where the rig puts it, so its depth is "
+        "not used; `motormind doctor` checks the calibration"
+        for shot in look.mounted(Mount.FIXED)
+        if look.use_depth and shot.frame.depth_m is not None and not shot.has_depth
+    ]

@@ -1,0 +1,58 @@
+"""The stand-in as locator: the boxes of what the image shows, in the request's convention."""
+
+import json
+import random
+import re
+from typing import Any
+
+from motormind_ros.sim.cameras import Box
+from motormind_ros.sim.stand_in.question import Question, Unanswerable
+
+EDGE_NOISE = 0.01  # the standard deviation of each edge, as a share of the image
+WRONG_OBJECT = 0.1
+_LEAST_SIDE = 0.004
+
+
+def shaken(box: Box, chance: random.Random) -> Box:
+    """A box as the noisy stand-in draws it."""
+
+    def ends(low: float, high: float) -> tuple[float, float]:
+        low, high = sorted(end + chance.gauss(0, EDGE_NOISE) for end in (low, high))
+        low = min(max(low, 0.0), 1 - _LEAST_SIDE)
+        return low, min(max(high, low + _LEAST_SIDE), 1.0)
+
+    (left, right), (top, bottom) = ends(box[0], box[2]), ends(box[1], box[3])
+    return left, top, right, bottom
+
+
+def _written(box: Box, convention: str) -> list[int]:
+    extents = re.search(r"to (\d+) at its right edge.* to (\d+) at its bottom edge", convention)
+    if extents is None:
+        raise Unanswerable("the request does not say how to write a box")
+    scales = [int(extent) for extent in extents.groups()] * 2
+    left, top, right, bottom = (round(edge * by) for edge, by in zip(box, scales, strict=True))
+    left, top = min(left, right - 1), min(top, bottom - 1)
+    return [top, left, bottom, right] if "[y1, x1" in convention else [left, top, right, bottom]
+
+
+def answer(question: Question) -> dict[str, Any]:
+    sight = question.sights[0] if question.sights else None
+    camera, boxes = (sight.camera, sight.boxes) if sight else ("", {})
+    names = sorted(boxes, key=lambda name: boxes[name])
+    objects = []
+    for name in names:
+        box = boxes[name]
+        if question.noisy:
+            box = shaken(box, question.chance(f"edges {camera} {name} {box}"))
+        label = question.scene.objects[name].phrases[0]
+        objects.append({"label": label, "box": _written(box, question.line("Boxes"))})
+    choices = []
+    for number, quoted in re.findall(r"^Phrase (\d+): (\".*\")$", question.text, re.MULTILINE):
+        meant = question.scene.resolve(json.loads(quoted))
+        others = [name for name in sorted(names) if name != meant]
+        chance = question.chance(f"choice {camera} {meant}")
+        if question.noisy and meant and others and chance.random() < WRONG_OBJECT:
+            meant = chance.choice(others)
+        position = names.index(meant) + 1 if meant in names else 0
+        choices.append({"phrase": int(number), "object": position})
+    return {"objects": objects, "choices": choices}
