@@ -62,4 +62,4 @@ def setup_from(args: argparse.Namespace) -> Setup:
 
 def emit(args: argparse.Namespace, data: Any, text: str) -> None:
     """A command's result, on standard output."""
-    print(json.dumps(data, indent=2) if args.json else text)
+    print(json.dumps(data, indent=2) if args.json else text, flush=True)

@@ -166,12 +166,18 @@ class ActionCaller:
         await _discovered(self.is_ready, self.name, timeout_s)
 
     async def __call__(
-        self, timeout_s: float, feedback: Callable[[Any], None] | None = None, /, **fields: Any
+        self,
+        timeout_s: float,
+        feedback: Callable[[Any], None] | None = None,
+        cancel: asyncio.Event | None = None,
+        /,
+        **fields: Any,
     ) -> Any:
         """The result of a goal with these fields.
 
         If the caller is cancelled or the deadline passes, the goal is cancelled and waited for,
-        so that whatever the caller does next does not overlap it.
+        so that whatever the caller does next does not overlap it. Setting `cancel` cancels the
+        goal and still returns its result.
         """
         await self.ready(min(timeout_s, DISCOVERY_S))
         sent = self._client.send_goal_async(
@@ -179,9 +185,11 @@ class ActionCaller:
             feedback and (lambda message: feedback(message.feedback)),
         )
         result = asyncio.ensure_future(self._result(sent))
+        on_request = asyncio.ensure_future(self._cancel_when(cancel or asyncio.Event(), sent))
         try:
             answer = await _while_alive(asyncio.shield(result), self.is_ready, self.name, timeout_s)
         finally:
+            on_request.cancel()
             if not result.done():
                 await self._cancel(sent, result)
         return _checked(answer)
@@ -192,11 +200,18 @@ class ActionCaller:
             raise MotorMindError("rejected", f"{self.name} rejected the goal")
         return (await from_ros(goal.get_result_async())).result
 
+    async def _cancel_when(self, asked: asyncio.Event, sent: Any) -> None:
+        await asked.wait()
+        await self._request_cancel(sent)
+
+    async def _request_cancel(self, sent: Any) -> None:
+        goal = await from_ros(sent)
+        if goal.accepted:
+            goal.cancel_goal_async()
+
     async def _cancel(self, sent: Any, result: "asyncio.Task[Any]") -> None:
         async def cancel() -> None:
-            goal = await from_ros(sent)
-            if goal.accepted:
-                goal.cancel_goal_async()
+            await self._request_cancel(sent)
             await result
 
         try:

@@ -3,12 +3,12 @@
 from pathlib import Path
 from typing import Any
 
-from launch import LaunchContext
 from launch.actions import DeclareLaunchArgument, Shutdown
 from launch.substitutions import LaunchConfiguration
 from launch_ros.actions import Node
 from launch_ros.parameter_descriptions import ParameterValue
 
+from launch import LaunchContext
 from motormind_ros.core.settings import read_overrides
 from motormind_ros.nodes.graph import NAMESPACE, PACKAGE, SIM, Setup, executable
 

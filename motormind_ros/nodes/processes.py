@@ -68,11 +68,13 @@ class Graph:
     def log(self, name: str) -> str:
         return (self._folder / name).read_text(errors="replace")
 
-    async def watching(self, work: Awaitable[T]) -> T:
+    async def watching(self, work: Awaitable[T], cancel: asyncio.Event | None = None) -> T:
         """The result of `work`, or an error as soon as any node ends."""
         task = asyncio.ensure_future(work)
         try:
             while not (await asyncio.wait([task], timeout=0.2))[0]:
+                if cancel and cancel.is_set():
+                    raise MotorMindError("cancelled", "interrupted")
                 for name, process in self.processes.items():
                     if (status := process.poll()) is not None:
                         said = self.log(name).strip()[-1500:]
@@ -151,10 +153,13 @@ async def joined(use_sim_time: bool = False) -> AsyncIterator[Link]:
 
 
 @contextlib.asynccontextmanager
-async def running(setup: Setup, nodes: Sequence[str] | None = None) -> AsyncIterator[Graph]:
+async def running(
+    setup: Setup, nodes: Sequence[str] | None = None, cancel: asyncio.Event | None = None
+) -> AsyncIterator[Graph]:
     """Start the nodes, all by default, and leave no process behind.
 
     A graph that has the simulator gets a domain of its own. Any other uses the environment's.
+    Setting `cancel` abandons the start.
     """
     names = [name for name in NODES if name in (nodes or setup.nodes)]
     if SIM in names:
@@ -168,7 +173,7 @@ async def running(setup: Setup, nodes: Sequence[str] | None = None) -> AsyncIter
             try:
                 for name in names:
                     graph.start(name)
-                await graph.watching(graph.ready())
+                await graph.watching(graph.ready(), cancel)
                 yield graph
             finally:
                 graph.stop()

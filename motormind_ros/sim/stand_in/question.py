@@ -1,9 +1,12 @@
 """One request, as the stand-in sees it: its text, and what its images show."""
 
+import json
 import random
 import re
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
+
+from motormind_ros.core.plan import Relation
 
 if TYPE_CHECKING:
     from motormind_ros.sim.scene import Scene
@@ -27,6 +30,34 @@ class Question:
         """The rest of the first line that starts with `label:`, or nothing."""
         found = re.search(rf"^{re.escape(label)}: (.*)$", self.text, re.MULTILINE)
         return found[1].strip() if found else ""
+
+    def quote(self, label: str) -> str:
+        """The quoted text on that line, or nothing."""
+        return str(json.loads(self.line(label) or '""'))
+
+    def seen(self, when: str) -> list["Sight"]:
+        """What the images show whose label starts with `when`."""
+        labels = re.findall(r"^Image: (.*)$", self.text, re.MULTILINE)
+        pairs = zip(labels, self.sights, strict=True)
+        return [sight for label, sight in pairs if sight and label.startswith(when)]
+
+    def shows(self, relation: Relation, subject: str, reference: str = "") -> bool:
+        """Whether an image of the present shows this relation between the objects so named."""
+        fact = (relation, self.scene.resolve(subject), reference and self.scene.resolve(reference))
+        return any(fact in sight.relations for sight in self.seen("now"))
+
+    def held(self) -> set[str]:
+        """The names of the objects that an image of the present shows in the jaws."""
+        facts = (fact for sight in self.seen("now") for fact in sight.relations)
+        return {name for relation, name, _ in facts if relation is Relation.HELD}
+
+    def requirements(self) -> list[tuple[Relation, str, str]]:
+        """The relation, subject and reference of each listed requirement."""
+        quote = r'"(?:[^"\\]|\\.)*"'
+        found = re.findall(
+            rf"^Requirement \d+: {quote} \(({quote}) (\w+) ({quote})\)", self.text, re.M
+        )
+        return [(Relation(how), json.loads(what), json.loads(where)) for what, how, where in found]
 
     def chance(self, key: str) -> random.Random:
         """Randomness that asking again does not wash out, until the scene's relations change."""

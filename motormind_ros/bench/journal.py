@@ -1,0 +1,41 @@
+"""The finished episodes of a suite that is under way, kept so that it can resume after a kill."""
+
+import hashlib
+import json
+from pathlib import Path
+from typing import Any
+
+from motormind_ros.core.settings import walk
+from motormind_ros.nodes.graph import STAND_IN, Setup
+
+VERSION = 1
+
+
+def described(setup: Setup) -> dict[str, Any]:
+    """The settings that decide a suite's results."""
+    values = {name: value for name, value, _ in walk(setup.settings)}
+    del values["stand_in.port"], values["record.directory"], values["sim.seed"]
+    if values["model.name"] == STAND_IN:
+        del values["model.base_url"]  # a free port
+    return values
+
+
+class Journal:
+    """One file for each setup, so episodes that ran under other settings are never mixed in."""
+
+    def __init__(self, folder: Path, setup: Setup) -> None:
+        identity = json.dumps([VERSION, described(setup), setup.rig.model_dump(mode="json")])
+        digest = hashlib.sha256(identity.encode()).hexdigest()[:12]
+        self._path = folder / f"unfinished-{digest}.json"
+        saved = json.loads(self._path.read_bytes())["episodes"] if self._path.exists() else []
+        self.episodes = {(each["task"], each["seed"]): each for each in saved}
+
+    def add(self, episode: dict[str, Any]) -> None:
+        self.episodes[episode["task"], episode["seed"]] = episode
+        draft = self._path.with_suffix(".draft")
+        draft.write_text(json.dumps({"version": VERSION, "episodes": [*self.episodes.values()]}))
+        draft.replace(self._path)
+
+    def close(self) -> None:
+        """The suite is finished, so running it again measures again."""
+        self._path.unlink(missing_ok=True)

@@ -1,0 +1,38 @@
+"""A mission's events as lines on a terminal."""
+
+import time
+
+from rich.console import Console
+from rich.text import Text
+
+from motormind_ros.core.values import Event
+
+_STYLES = {
+    "plan": "bold cyan",
+    "subgoal": "bold",
+    "verdict": "green",
+    "alert": "bold yellow",
+    "approval": "bold magenta",
+    "proposal": "none",
+}
+
+
+def printable(text: str) -> str:
+    """Text that cannot steer the terminal."""
+    return "".join(each if each.isprintable() else " " for each in text)
+
+
+class Progress:
+    def __init__(self, stderr: bool) -> None:
+        self._console = Console(stderr=stderr, highlight=False, soft_wrap=True)
+        self._started = time.monotonic()
+        self._last: Event | None = None
+
+    def say(self, kind: str, text: str) -> None:
+        stamp = Text(f"{time.monotonic() - self._started:5.1f} s  {printable(kind):<9}", "dim")
+        self._console.print(stamp, Text(printable(text), _STYLES.get(kind, "dim")))
+
+    def show(self, event: Event) -> None:
+        if event != self._last or event.kind != "approval":  # which repeats until it is answered
+            self.say(event.kind, event.text)
+        self._last = event

@@ -1,0 +1,89 @@
+"""Measurements in the words that actions use: base-frame directions, millimetres and degrees."""
+
+import json
+import math
+
+import numpy as np
+
+from motormind_ros.core.geometry import Array, length, vector
+from motormind_ros.core.motion import ArmState, BatchResult, BatchStatus, Kind, Primitive
+from motormind_ros.core.values import Truth
+
+DIRECTIONS = {
+    "forward": vector(x=1),
+    "back": vector(x=-1),
+    "left": vector(y=1),
+    "right": vector(y=-1),
+    "up": vector(z=1),
+    "down": vector(z=-1),
+}
+# Rotation axes. A tilt is named for the way that the fingertips swing when they point down.
+TURNS = {
+    "turn_left": vector(z=1),
+    "turn_right": vector(z=-1),
+    "tilt_forward": vector(y=-1),
+    "tilt_back": vector(y=1),
+    "tilt_left": vector(x=1),
+    "tilt_right": vector(x=-1),
+}
+
+
+def quoted(text: str) -> str:
+    """Someone else's text on one line, so that it cannot pass for a line of ours."""
+    return json.dumps(text, ensure_ascii=False)
+
+
+def mm(metres: float) -> str:
+    return f"{metres * 1000:.0f} mm"
+
+
+def _along(values: Array, axes: dict[str, Array], unit: str) -> list[str]:
+    amounts = {name: float(values @ axis) for name, axis in axes.items()}
+    return [f"{name} {amount:.0f} {unit}" for name, amount in amounts.items() if amount > 0.5]
+
+
+def offset_words(translation_m: Array, rotation_rad: Array | None = None) -> str:
+    """Such as "forward 80 mm, right 12 mm, turn_left 20 degrees"."""
+    parts = _along(translation_m * 1000, DIRECTIONS, "mm")
+    if rotation_rad is not None:
+        parts += _along(np.degrees(rotation_rad), TURNS, "degrees")
+    return ", ".join(parts) or "no distance"
+
+
+def tool_words(arm: ArmState) -> str:
+    tilt = math.degrees(math.acos(min(max(-arm.pose.rotation[2, 2], -1.0), 1.0)))
+    pointing = "straight down" if tilt < 3 else f"{tilt:.0f} degrees away from straight down"
+    return f"{offset_words(arm.pose.position)} from the robot's base, pointing {pointing}"
+
+
+def jaw_words(arm: ArmState) -> str:
+    hold = {
+        Truth.TRUE: "holding something",
+        Truth.FALSE: "holding nothing",
+        Truth.UNKNOWN: "hold unknown",
+    }
+    return f"{mm(arm.opening_m)} apart, {hold[arm.hold]}"
+
+
+def primitive_words(step: Primitive) -> str:
+    if step.kind is Kind.GRIPPER:
+        return f"jaws to {mm(step.opening_m)}"
+    if step.kind is Kind.WAIT:
+        return f"wait {step.duration_s:.1f} s"
+    if step.kind is Kind.HOME:
+        return "home"
+    return f"{step.kind.value} {offset_words(step.translation_m, step.rotation_rad)}"
+
+
+def result_words(result: BatchResult) -> str:
+    """One line on what a batch really did. It holds measurements and no judgment."""
+    done = "; ".join(primitive_words(step) for step in result.executed) or "nothing moved"
+    ending = ""
+    if result.status is not BatchStatus.COMPLETED:
+        ending = f" The batch was not completed ({result.status.value}: {result.reason})."
+    return f"{done}.{ending} Jaws now {jaw_words(result.arm)}."
+
+
+def travel(result: BatchResult) -> float:
+    """How far the tool went, counting a radian as 100 mm."""
+    return sum(length(s.translation_m) + 0.1 * length(s.rotation_rad) for s in result.executed)

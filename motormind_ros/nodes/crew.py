@@ -1,0 +1,78 @@
+"""The planner, executor and verifier, as the supervisor reaches them."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+
+from motormind_ros import action, srv
+from motormind_ros.core.asking import Role
+from motormind_ros.core.plan import AttemptReport, MissionState, Plan, Requirement, Subgoal, Verdict
+from motormind_ros.core.values import Ids
+from motormind_ros.nodes import topics
+from motormind_ros.nodes.calls import ActionCaller, ServiceCaller
+from motormind_ros.nodes.convert import from_message
+from motormind_ros.nodes.perception_client import locate_wait_s
+from motormind_ros.nodes.shell import Shell
+
+
+class RosCrew:
+    def __init__(self, shell: Shell) -> None:
+        self.bag = ""  # of the current mission
+        self._settings = shell.settings
+        self._plan = ServiceCaller(shell, srv.MakePlan, "planner/plan")
+        self._attempt = ActionCaller(shell, action.Attempt, "executor/attempt")
+        self._verify = ServiceCaller(shell, srv.Verify, "verifier/verify")
+        self._announce = shell.publisher(topics.MISSION)
+
+    def _wait_s(self, role: Role) -> float:
+        return self._settings.model.longest_wait_s(role) + locate_wait_s(self._settings)
+
+    def announce(self, state: MissionState) -> None:
+        self._announce(replace(state, bag=self.bag))
+
+    async def plan(
+        self,
+        ids: Ids,
+        instruction: str,
+        previous: Plan | None,
+        met: Sequence[bool],
+        history: Sequence[str],
+    ) -> Plan:
+        response = await self._plan(
+            self._wait_s(Role.PLANNER),
+            ids=ids,
+            instruction=instruction,
+            previous=previous,
+            met=met,
+            history=history,
+        )
+        return from_message(response.plan, Plan)
+
+    async def attempt(
+        self, ids: Ids, instruction: str, subgoal: Subgoal, advice: str
+    ) -> AttemptReport:
+        # The mission's time limit bounds this.
+        result = await self._attempt(
+            math.inf, ids=ids, instruction=instruction, subgoal=subgoal, advice=advice
+        )
+        return from_message(result.report, AttemptReport)
+
+    async def verify(
+        self,
+        ids: Ids,
+        instruction: str,
+        requirements: Sequence[Requirement],
+        subgoal: Subgoal | None,
+        report: AttemptReport | None,
+        log: Sequence[str],
+    ) -> Verdict:
+        response = await self._verify(
+            self._wait_s(Role.VERIFIER),
+            ids=ids,
+            instruction=instruction,
+            requirements=requirements,
+            subgoal=subgoal,
+            report=report,
+            log=log,
+        )
+        return from_message(response.verdict, Verdict)

@@ -1,0 +1,71 @@
+"""The executor node: serves the action `executor/attempt`."""
+
+import math
+from typing import Any
+
+from rclpy.context import Context
+
+from motormind_ros import action
+from motormind_ros.core.motion import Batch, BatchResult, Stop
+from motormind_ros.core.plan import Subgoal
+from motormind_ros.core.values import Ids
+from motormind_ros.nodes import topics
+from motormind_ros.nodes.asking import make_asker
+from motormind_ros.nodes.calls import ActionCaller, serve_action
+from motormind_ros.nodes.convert import build, from_message
+from motormind_ros.nodes.following import LatestNote
+from motormind_ros.nodes.perception_client import PerceptionClient
+from motormind_ros.nodes.shell import Shell, run
+from motormind_ros.roles.executor import Attempt
+
+
+class _Body(PerceptionClient):
+    def __init__(self, shell: Shell) -> None:
+        super().__init__(shell)
+        self._execute = ActionCaller(shell, action.ExecuteBatch, "controller/execute")
+        self._note = LatestNote(shell)
+
+    async def execute(self, batch: Batch) -> BatchResult:
+        # The controller bounds each move, and the supervisor the whole mission.
+        return from_message((await self._execute(math.inf, batch=batch)).result, BatchResult)
+
+    def note(self, mission: str) -> str:
+        return self._note(mission)
+
+
+class ExecutorNode(Shell):
+    def __init__(self, context: Context) -> None:
+        super().__init__("executor", context, ("executor",))
+        self._max_opening_m = self.rig.gripper.max_opening_m
+        self._asker = make_asker(self)
+        self._body = _Body(self)
+        self._attempts: set[Attempt] = set()
+        self.listen(topics.STOP, self._on_stop)
+        serve_action(self, action.Attempt, "executor/attempt", self._attempt)
+
+    def _on_stop(self, stop: Stop) -> None:
+        for attempt in self._attempts:
+            attempt.on_stop(stop)
+
+    async def _attempt(self, goal: Any) -> Any:
+        request = goal.request
+        attempt = Attempt(
+            from_message(request.ids, Ids),
+            request.instruction,
+            from_message(request.subgoal, Subgoal),
+            request.advice,
+            body=self._body,
+            asker=self._asker,
+            tell=self.tell,
+            max_opening_m=self._max_opening_m,
+            settings=self.settings,
+        )
+        self._attempts.add(attempt)
+        try:
+            return build(action.Attempt.Result, report=await attempt.run())
+        finally:
+            self._attempts.remove(attempt)
+
+
+def main() -> int:
+    return run(ExecutorNode)

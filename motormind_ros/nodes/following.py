@@ -1,0 +1,47 @@
+"""How a role's node keeps up with the mission that it serves."""
+
+import asyncio
+from collections.abc import Coroutine
+from typing import Any, TypeVar
+
+from motormind_ros.core.plan import MissionState, Note, Phase
+from motormind_ros.core.values import Ids
+from motormind_ros.nodes import topics
+from motormind_ros.nodes.shell import Link
+
+T = TypeVar("T")
+
+
+class LatestNote:
+    """The memory's latest finished note on a mission. Reading it never waits."""
+
+    def __init__(self, link: Link) -> None:
+        self._note = Note()
+        link.listen(topics.NOTE, self._keep)
+
+    def _keep(self, note: Note) -> None:
+        self._note = note
+
+    def __call__(self, mission: str) -> str:
+        return self._note.text if self._note.mission == mission else ""
+
+
+class WhileMissionRuns:
+    """A service call cannot be cancelled, so this drops its work when its mission ends."""
+
+    def __init__(self, link: Link) -> None:
+        self._work: dict[asyncio.Task[Any], str] = {}
+        link.listen(topics.MISSION, self._on_mission)
+
+    def _on_mission(self, state: MissionState) -> None:
+        for task, mission in self._work.items():
+            if state.phase is Phase.ENDED and state.ids.mission == mission:
+                task.cancel()
+
+    async def __call__(self, ids: Ids, work: Coroutine[Any, Any, T]) -> T:
+        task = asyncio.ensure_future(work)
+        self._work[task] = ids.mission
+        try:
+            return await task
+        finally:
+            del self._work[task]

@@ -1,0 +1,31 @@
+"""The monitor node: follows the mission, and publishes stops."""
+
+from rclpy.context import Context
+
+from motormind_ros.nodes import topics
+from motormind_ros.nodes.asking import make_asker
+from motormind_ros.nodes.perception_client import PerceptionClient
+from motormind_ros.nodes.shell import Shell, run
+from motormind_ros.roles.monitor import Monitor
+
+
+class MonitorNode(Shell):
+    def __init__(self, context: Context) -> None:
+        super().__init__("monitor", context, ("monitor",))
+        if self.settings.monitor.enabled:
+            monitor = Monitor(
+                PerceptionClient(self),
+                make_asker(self),
+                self,
+                self.publisher(topics.STOP),
+                self.tell,
+                self.spawn,
+                self.settings.monitor.period_s,
+            )
+            self.listen(topics.MISSION, monitor.on_mission)
+            self.listen(topics.BATCHES, monitor.on_batch)
+        self.beat()
+
+
+def main() -> int:
+    return run(MonitorNode)

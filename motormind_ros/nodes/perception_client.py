@@ -1,0 +1,56 @@
+"""Perception's services, as the roles see them."""
+
+from collections.abc import Sequence
+
+from motormind_ros import srv
+from motormind_ros.core.asking import Role
+from motormind_ros.core.plan import Requirement, Subgoal
+from motormind_ros.core.scene import Measurement, Observation, Survey
+from motormind_ros.core.settings import Settings
+from motormind_ros.core.values import Ids
+from motormind_ros.nodes.calls import ServiceCaller
+from motormind_ros.nodes.convert import from_message
+from motormind_ros.nodes.shell import Shell
+
+_LOCATOR_ROUNDS = 3  # the most questions, one after another, that one request may need
+
+
+def observe_wait_s(settings: Settings) -> float:
+    return settings.cameras.stale_s + 15.0
+
+
+def locate_wait_s(settings: Settings) -> float:
+    return observe_wait_s(settings) + _LOCATOR_ROUNDS * settings.model.longest_wait_s(Role.LOCATOR)
+
+
+class PerceptionClient:
+    def __init__(self, shell: Shell) -> None:
+        self._shell = shell
+        self._observe = ServiceCaller(shell, srv.Observe, "perception/observe")
+        self._locate = ServiceCaller(shell, srv.Locate, "perception/locate")
+        self._measure = ServiceCaller(shell, srv.Measure, "perception/measure")
+
+    async def observe(self, ids: Ids) -> Observation:
+        response = await self._observe(observe_wait_s(self._shell.settings), ids=ids)
+        return from_message(response.observation, Observation)
+
+    async def locate(self, ids: Ids, observation_id: str, subgoal: Subgoal, afresh: bool) -> Survey:
+        response = await self._locate(
+            locate_wait_s(self._shell.settings),
+            ids=ids,
+            observation_id=observation_id,
+            subgoal=subgoal,
+            afresh=afresh,
+        )
+        return from_message(response.survey, Survey)
+
+    async def measure(
+        self, ids: Ids, observation_id: str, requirements: Sequence[Requirement]
+    ) -> list[Measurement]:
+        response = await self._measure(
+            locate_wait_s(self._shell.settings),
+            ids=ids,
+            observation_id=observation_id,
+            requirements=tuple(requirements),
+        )
+        return [from_message(each, Measurement) for each in response.measurements]

@@ -1,0 +1,45 @@
+"""The planner node: serves `planner/plan`."""
+
+from typing import Any
+
+from rclpy.context import Context
+
+from motormind_ros import srv
+from motormind_ros.core.plan import Plan
+from motormind_ros.core.values import Ids
+from motormind_ros.nodes import topics
+from motormind_ros.nodes.asking import make_asker
+from motormind_ros.nodes.calls import serve
+from motormind_ros.nodes.convert import build, from_message, optional
+from motormind_ros.nodes.following import LatestNote, WhileMissionRuns
+from motormind_ros.nodes.perception_client import PerceptionClient
+from motormind_ros.nodes.shell import Shell, run
+from motormind_ros.roles.planner import Planner, Progress
+
+
+class PlannerNode(Shell):
+    def __init__(self, context: Context) -> None:
+        super().__init__("planner", context, ("mission",))
+        self._planner = Planner(make_asker(self), self.rig, self.settings.mission.max_subgoals)
+        self._perception = PerceptionClient(self)
+        self._note = LatestNote(self)
+        self._while_mission_runs = WhileMissionRuns(self)
+        self._publish = self.publisher(topics.PLAN)
+        serve(self, srv.MakePlan, "planner/plan", self._plan)
+
+    async def _plan(self, request: Any) -> Any:
+        ids = from_message(request.ids, Ids)
+        previous = optional(request.previous, Plan)
+        progress = previous and Progress(
+            previous, tuple(request.met), tuple(request.history), self._note(ids.mission)
+        )
+        observation = await self._perception.observe(ids)
+        plan = await self._while_mission_runs(
+            ids, self._planner.plan(ids, request.instruction, observation, progress)
+        )
+        self._publish(plan)
+        return build(srv.MakePlan.Response, plan=plan)
+
+
+def main() -> int:
+    return run(PlannerNode)

@@ -1,0 +1,119 @@
+"""The supervisor node: serves the action `run_task`, one mission at a time."""
+
+import asyncio
+import secrets
+import time
+from pathlib import Path
+from typing import Any
+
+from rclpy.context import Context
+
+from motormind_ros import action
+from motormind_ros.core.asking import ModelCall, Role
+from motormind_ros.core.errors import MotorMindError
+from motormind_ros.core.mission import Mission, check_instruction
+from motormind_ros.core.motion import ArmState
+from motormind_ros.core.plan import MissionResult, MissionState, Outcome, Phase
+from motormind_ros.core.tally import Tally
+from motormind_ros.core.values import Event, Ids
+from motormind_ros.nodes import topics
+from motormind_ros.nodes.calls import serve_action
+from motormind_ros.nodes.convert import build
+from motormind_ros.nodes.crew import RosCrew
+from motormind_ros.nodes.shell import Shell, run
+
+LAST_WORDS_S = 0.05  # for events and calls that were published just before the last answer
+
+
+class SupervisorNode(Shell):
+    def __init__(self, context: Context) -> None:
+        super().__init__("supervisor", context, ("mission", "model"))
+        self._crew = RosCrew(self)
+        self._arm: ArmState | None = None
+        self._goal: Any = None
+        self._mission: Mission | None = None
+        self._running: asyncio.Task[Any] | None = None
+        self._tally = Tally("")
+        self._publish_result = self.publisher(topics.RESULT)
+        self.listen(topics.ARM_STATE, self._on_arm)
+        self.listen(topics.MODEL_CALLS, self._on_call)
+        self.listen(topics.EVENTS, self._on_event)
+        self._crew.announce(MissionState())
+        self.beat()
+        serve_action(
+            self,
+            action.RunTask,
+            "run_task",
+            self._run_task,
+            succeeded=lambda answer: answer.result.outcome == Outcome.SUCCEEDED.value,
+        )
+
+    def _on_arm(self, arm: ArmState) -> None:
+        self._arm = arm
+        if arm.fault and self._mission and not self.settings.safety.dry_run:
+            self._mission.abort(arm.fault)
+
+    def _on_call(self, call: ModelCall) -> None:
+        self._tally.add(call)
+
+    def _on_event(self, event: Event) -> None:
+        if self._goal is not None:
+            self._goal.publish_feedback(build(action.RunTask.Feedback, event=event))
+
+    async def _run_task(self, goal: Any) -> Any:
+        try:
+            instruction = check_instruction(goal.request.instruction, self.settings.mission)
+            arm = self._arm_at_start()
+        except MotorMindError as error:
+            outcome = Outcome.FAULTED if error.code == "not_ready" else Outcome.FAILED
+            return build(action.RunTask.Result, result=MissionResult("", outcome, error.message))
+        self._goal = goal
+        try:
+            return build(action.RunTask.Result, result=await self._run_mission(instruction, arm))
+        finally:
+            self._goal = self._mission = self._running = None
+
+    def _arm_at_start(self) -> ArmState:
+        if self._goal is not None:
+            raise MotorMindError(
+                "busy", "another mission is running: cancel it or wait for its end"
+            )
+        if self._arm is None:
+            raise MotorMindError("not_ready", "the arm's state is unknown: run `motormind doctor`")
+        if not self.settings.safety.dry_run and (self._arm.fault or not self._arm.armed):
+            why = f" ({self._arm.fault})" if self._arm.fault else ""
+            raise MotorMindError("not_ready", f"the arm is not armed{why}: run `motormind arm`")
+        return self._arm
+
+    async def _run_mission(self, instruction: str, arm: ArmState) -> MissionResult:
+        name = f"{time.strftime('%Y%m%d-%H%M%S')}-{secrets.token_hex(2)}"
+        record = self.settings.record
+        bag = str(Path(record.directory, name).expanduser().resolve()) if record.enabled else ""
+        self._crew.bag, self._tally = bag, Tally(name)
+        self._mission = Mission(
+            name, instruction, self._crew, self.settings.mission, self, self.tell
+        )
+        started_s = self.now()
+        self._running = asyncio.current_task()
+        outcome, reason = await self._mission.run()
+        self._crew.announce(MissionState(Ids(name), Phase.ENDED, instruction))
+        wall_s = self.now() - started_s
+        models = dict.fromkeys(self.settings.model.endpoint(role).name for role in Role)
+        try:
+            await asyncio.sleep(LAST_WORDS_S)
+        finally:
+            motion_s = max((self._arm or arm).motion_s - arm.motion_s, 0.0)
+            result = self._tally.added_to(
+                MissionResult(name, outcome, reason, " + ".join(models), wall_s, motion_s, bag=bag)
+            )
+            self._publish_result(result)
+        return result
+
+    async def close(self) -> None:
+        if self._running:
+            self._running.cancel()
+            await asyncio.wait([self._running], timeout=2.0)
+
+
+def main() -> int:
+    return run(SupervisorNode)

@@ -1,0 +1,45 @@
+"""The verifier node: serves `verifier/verify`."""
+
+from typing import Any
+
+from rclpy.context import Context
+
+from motormind_ros import srv
+from motormind_ros.core.plan import AttemptReport, Requirement, Subgoal
+from motormind_ros.core.values import Ids
+from motormind_ros.nodes import topics
+from motormind_ros.nodes.asking import make_asker
+from motormind_ros.nodes.calls import serve
+from motormind_ros.nodes.convert import build, from_message, optional
+from motormind_ros.nodes.following import WhileMissionRuns
+from motormind_ros.nodes.perception_client import PerceptionClient
+from motormind_ros.nodes.shell import Shell, run
+from motormind_ros.roles.verifier import Verifier
+
+
+class VerifierNode(Shell):
+    def __init__(self, context: Context) -> None:
+        super().__init__("verifier", context, ("verifier",))
+        self._verifier = Verifier(
+            PerceptionClient(self), make_asker(self), self.rig, self.settings.verifier
+        )
+        self._while_mission_runs = WhileMissionRuns(self)
+        self._publish = self.publisher(topics.VERDICTS)
+        serve(self, srv.Verify, "verifier/verify", self._verify)
+
+    async def _verify(self, request: Any) -> Any:
+        ids = from_message(request.ids, Ids)
+        subgoal = optional(request.subgoal, Subgoal)
+        report = optional(request.report, AttemptReport)
+        if subgoal and report:
+            judging = self._verifier.judge_attempt(ids, request.instruction, subgoal, report)
+        else:
+            requirements = [from_message(each, Requirement) for each in request.requirements]
+            judging = self._verifier.judge_task(ids, request.instruction, requirements, request.log)
+        verdict = await self._while_mission_runs(ids, judging)
+        self._publish(verdict)
+        return build(srv.Verify.Response, verdict=verdict)
+
+
+def main() -> int:
+    return run(VerifierNode)

@@ -1,0 +1,65 @@
+"""The executor's request: everything that was measured, in the words that actions use."""
+
+import math
+from collections.abc import Sequence
+
+from motormind_ros.core.asking import Request, Role
+from motormind_ros.core.geometry import Pose, length
+from motormind_ros.core.plan import Subgoal
+from motormind_ros.core.scene import Anchor, Fix, Observation, Survey
+from motormind_ros.core.settings.mission import ExecutorSettings
+from motormind_ros.core.words import jaw_words, mm, offset_words, quoted, tool_words
+from motormind_ros.roles.actions import Proposal
+from motormind_ros.roles.prompts import labelled, listed, prompt, subgoal_lines
+
+REACHED_M = 0.002
+REACHED_RAD = math.radians(2)
+
+
+def briefing(
+    instruction: str,
+    subgoal: Subgoal,
+    observation: Observation,
+    survey: Survey,
+    background: Sequence[str],
+    history: Sequence[str],
+    settings: ExecutorSettings,
+) -> Request[Proposal]:
+    arm = observation.arm
+    allowed = ["move_to"] * settings.anchors + ["translate", "rotate", "push", "gripper"]
+    task = [
+        *subgoal_lines(instruction, subgoal),
+        f"Actions allowed: {', '.join(allowed)}, wait, home; at most {settings.max_actions}",
+        *background,
+    ]
+    clearance = "unknown" if survey.clearance_m is None else mm(survey.clearance_m)
+    state = [
+        f"Gripper: {tool_words(arm)}",
+        f"Jaws: {jaw_words(arm)}",
+        f"Clearance below the fingers or their load: {clearance}",
+        *_fix_lines("target", survey.target, arm.pose),
+        *_fix_lines("receiver", survey.receiver, arm.pose),
+        *listed("Remarks", survey.remarks),
+        f"Aim: {'final' if survey.settled else 'provisional'}",
+        *listed("Anchors", (_anchor_words(each, arm.pose) for each in survey.anchors)),
+        *listed("Recent turns, oldest first", history),
+    ]
+    parts = ("\n".join(task), *labelled(observation.views, "now"), "\n".join(state))
+    return Request(Role.EXECUTOR, survey.ids, prompt("executor"), parts, Proposal)
+
+
+def _fix_lines(part: str, fix: Fix | None, tool: Pose) -> list[str]:
+    if fix is None:
+        return []
+    size = " x ".join(f"{side * 1000:.0f}" for side in fix.size_m)
+    return [
+        f"Measured {part}: {quoted(fix.label)}, {size} mm (length, width, height). From the "
+        f"fingertips its centre is {offset_words(fix.centre_m - tool.position)}, give or take "
+        f"{mm(fix.error_m)}. The views differ by {mm(fix.disagreement_m)}."
+    ]
+
+
+def _anchor_words(anchor: Anchor, tool: Pose) -> str:
+    shift, turn = tool.offset_to(anchor.pose)
+    reached = length(shift) < REACHED_M and length(turn) < REACHED_RAD
+    return f"{anchor.name}: {'reached' if reached else offset_words(shift, turn)}. {anchor.purpose}"

@@ -1,0 +1,190 @@
+"""The planner: from an instruction to required end states, and the subgoals that reach them."""
+
+import itertools
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Literal
+
+from motormind_ros.core.asking import Asker, Rejected, Reply, Request, Role
+from motormind_ros.core.plan import Plan, Relation, Requirement, Skill, Subgoal
+from motormind_ros.core.rig import Rig
+from motormind_ros.core.scene import Observation
+from motormind_ros.core.values import Ids, Truth
+from motormind_ros.core.words import jaw_words, quoted
+from motormind_ros.roles.bearings import camera_directions
+from motormind_ros.roles.prompts import fixed, labelled, listed, prompt, requirement_line
+
+RelationName = Literal[
+    "in", "on", "near", "left_of", "right_of", "in_front_of", "behind", "held", "other"
+]
+_PLACELESS = (Relation.HELD, Relation.OTHER)
+
+
+class EndState(Reply):
+    text: str
+    relation: RelationName
+    subject: str
+    reference: str
+
+
+class Step(Reply):
+    skill: Literal["pick", "place", "push", "move"]
+    text: str
+    criterion: str
+    target: str
+    receiver: str
+    relation: RelationName
+    requirement: int
+
+
+class FirstPlan(Reply):
+    rationale: str
+    requirements: list[EndState]
+    subgoals: list[Step]
+    impossible: str | None
+
+
+class Revision(Reply):
+    rationale: str
+    subgoals: list[Step]
+    impossible: str | None
+
+
+@dataclass(frozen=True)
+class Progress:
+    """How far a mission has come when it asks for a revision."""
+
+    plan: Plan
+    met: Sequence[bool]
+    history: Sequence[str]
+    note: str = ""
+
+
+class Planner:
+    def __init__(self, asker: Asker, rig: Rig, max_subgoals: int) -> None:
+        self._asker = asker
+        self._rig = rig
+        self._max_subgoals = max_subgoals
+        self._numbers = itertools.count(1)
+
+    async def plan(
+        self, ids: Ids, instruction: str, observation: Observation, progress: Progress | None = None
+    ) -> Plan:
+        views = fixed(observation.views)
+        lines = [f"Task: {quoted(instruction)}", f"Jaws: {jaw_words(observation.arm)}"]
+        lines += camera_directions(self._rig, views, observation.arm.pose)
+        lines += _progress_lines(progress) if progress else ["Write the first plan."]
+        parts = (*labelled(views, "now"), "\n".join(lines))
+        hold = observation.arm.hold
+        if progress is None:
+            return await self._asker.ask(
+                Request(Role.PLANNER, ids, prompt("planner"), parts, FirstPlan),
+                lambda reply: self._to_plan(reply, _requirements(reply), (), hold),
+            )
+        return await self._asker.ask(
+            Request(Role.PLANNER, ids, prompt("planner"), parts, Revision),
+            lambda reply: self._to_plan(reply, progress.plan.requirements, progress.met, hold),
+        )
+
+    def _to_plan(
+        self,
+        reply: FirstPlan | Revision,
+        requirements: tuple[Requirement, ...],
+        met: Sequence[bool],
+        hold: Truth,
+    ) -> Plan:
+        if reply.impossible and reply.impossible.strip():
+            return Plan(requirements, (), reply.rationale, reply.impossible)
+        if not requirements:
+            raise Rejected("give at least one requirement, or say why the task is impossible")
+        if max(len(reply.subgoals), len(requirements)) > self._max_subgoals:
+            raise Rejected(f"give at most {self._max_subgoals} subgoals and requirements")
+        subgoals = [self._to_subgoal(step) for step in reply.subgoals]
+        _check_purposes(subgoals, requirements, met)
+        _check_hands(subgoals, hold)
+        return Plan(requirements, _paired(subgoals), reply.rationale)
+
+    def _to_subgoal(self, step: Step) -> Subgoal:
+        skill, relation = Skill(step.skill), Relation(step.relation)
+        target, receiver = step.target.strip(), step.receiver.strip()
+        if skill is not Skill.MOVE and not target:
+            raise Rejected(f"the subgoal {quoted(step.text)} needs a target")
+        if skill not in (Skill.PLACE, Skill.PUSH):
+            receiver, relation = "", Relation.OTHER
+        elif receiver and (relation in _PLACELESS or receiver.lower() == target.lower()):
+            raise Rejected(
+                f"the subgoal {quoted(step.text)} needs a receiver other than its target, and a "
+                "relation that says where the target goes"
+            )
+        name = f"{skill.value}-{next(self._numbers)}"
+        return Subgoal(
+            name, skill, step.text, step.criterion, target, receiver, relation, step.requirement
+        )
+
+
+def _progress_lines(progress: Progress) -> list[str]:
+    lines = [
+        f"{requirement_line(index, requirement)}: {'met' if met else 'not met'}"
+        for index, (requirement, met) in enumerate(
+            zip(progress.plan.requirements, progress.met, strict=False)
+        )
+    ]
+    lines += listed("Tried so far", progress.history)
+    lines += listed("Left of the last plan", (quoted(each.text) for each in progress.plan.subgoals))
+    if progress.note:
+        lines.append(f"Memory (advice, not evidence): {quoted(progress.note)}")
+    return [*lines, "Revise the plan."]
+
+
+def _requirements(reply: FirstPlan) -> tuple[Requirement, ...]:
+    requirements = tuple(
+        Requirement(
+            each.text, Relation(each.relation), each.subject.strip(), each.reference.strip()
+        )
+        for each in reply.requirements
+    )
+    for each in requirements:
+        complete = each.subject and (each.reference or each.relation is Relation.HELD)
+        if each.relation is not Relation.OTHER and not complete and not reply.impossible:
+            raise Rejected(f"the requirement {quoted(each.text)} needs a subject and a reference")
+    return requirements
+
+
+def _check_purposes(
+    subgoals: Sequence[Subgoal], requirements: Sequence[Requirement], met: Sequence[bool]
+) -> None:
+    for subgoal in subgoals:
+        if not 0 <= subgoal.requirement < len(requirements):
+            raise Rejected(f"requirement numbers go from 0 to {len(requirements) - 1}")
+        if subgoal.requirement < len(met) and met[subgoal.requirement]:
+            raise Rejected(f"requirement {subgoal.requirement} is met: give no subgoal for it")
+    for index, requirement in enumerate(requirements):
+        skills = {each.skill for each in subgoals if each.requirement == index}
+        needed = (
+            {Skill.PICK} if requirement.relation is Relation.HELD else {Skill.PLACE, Skill.PUSH}
+        )
+        if skills and requirement.relation is not Relation.OTHER and not skills & needed:
+            names = " or ".join(sorted(skill.value for skill in needed))
+            raise Rejected(
+                f"the subgoals for requirement {index} cannot reach it without a {names}"
+            )
+
+
+def _check_hands(subgoals: Sequence[Subgoal], hold: Truth) -> None:
+    for subgoal in subgoals:
+        if subgoal.skill is Skill.MOVE:
+            continue
+        if subgoal.skill is Skill.PLACE and hold is Truth.FALSE:
+            raise Rejected(f"the jaws would be empty at {quoted(subgoal.text)}: pick first")
+        if subgoal.skill is not Skill.PLACE and hold is Truth.TRUE:
+            raise Rejected(f"the jaws would be full at {quoted(subgoal.text)}: place that first")
+        hold = Truth.TRUE if subgoal.skill is Skill.PICK else Truth.FALSE
+
+
+def _paired(subgoals: list[Subgoal]) -> tuple[Subgoal, ...]:
+    """Tell each pick where its object will go, so that an absent receiver is noticed first."""
+    for index, (first, second) in enumerate(itertools.pairwise(tuple(subgoals))):
+        if (first.skill, second.skill) == (Skill.PICK, Skill.PLACE):
+            subgoals[index] = replace(first, receiver=second.receiver, relation=second.relation)
+            subgoals[index + 1] = replace(second, target=first.target)
+    return tuple(subgoals)

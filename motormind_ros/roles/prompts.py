@@ -1,0 +1,51 @@
+"""What the roles' requests share."""
+
+from collections.abc import Iterable
+from functools import cache
+from importlib import resources
+
+from motormind_ros.core.plan import Requirement, Subgoal
+from motormind_ros.core.scene import Mount, View
+from motormind_ros.core.words import quoted
+
+
+@cache
+def prompt(name: str) -> str:
+    return resources.files(__package__).joinpath(f"{name}.txt").read_text(encoding="utf-8")
+
+
+def labelled(views: Iterable[View], when: str) -> list[str | View]:
+    parts: list[str | View] = []
+    for view in views:
+        where = "on the gripper" if view.mount is Mount.WRIST else "fixed"
+        parts += [f"Image: {when}, camera {quoted(view.camera)} ({where})", view]
+    return parts
+
+
+def fixed(views: Iterable[View]) -> list[View]:
+    return [view for view in views if view.mount is Mount.FIXED]
+
+
+def listed(title: str, items: Iterable[str]) -> list[str]:
+    """A titled list, or no lines at all if it is empty."""
+    lines = [f"- {item}" for item in items]
+    return [f"{title}:", *lines] if lines else []
+
+
+def subgoal_lines(instruction: str, subgoal: Subgoal) -> list[str]:
+    lines = [
+        f"Task: {quoted(instruction)}",
+        f"Subgoal: {quoted(subgoal.text)}",
+        f"Skill: {subgoal.skill.value}",
+        f"Done when: {quoted(subgoal.criterion)}",
+    ]
+    if subgoal.target:
+        lines.append(f"Target: {quoted(subgoal.target)}")
+    if subgoal.receiver:
+        lines += [f"Receiver: {quoted(subgoal.receiver)}", f"Relation: {subgoal.relation.value}"]
+    return lines
+
+
+def requirement_line(index: int, requirement: Requirement) -> str:
+    parts = [quoted(requirement.subject), requirement.relation.value, quoted(requirement.reference)]
+    return f"Requirement {index}: {quoted(requirement.text)} ({' '.join(parts)})"

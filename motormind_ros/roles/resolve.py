@@ -1,0 +1,202 @@
+"""From the model's actions to the controller's primitives.
+
+This decides how far one batch commits, and turns away what measurement shows to be a mistake.
+It is not what keeps the arm safe: the controller checks every batch against the envelope.
+"""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from motormind_ros.core.asking import Rejected
+from motormind_ros.core.geometry import Array, Pose, length, vector
+from motormind_ros.core.motion import ArmState, Kind, Primitive
+from motormind_ros.core.plan import Skill
+from motormind_ros.core.scene import Anchor, Survey
+from motormind_ros.core.settings import Settings
+from motormind_ros.core.values import Truth
+from motormind_ros.core.words import DIRECTIONS, TURNS, mm, offset_words
+from motormind_ros.roles import actions
+
+NUDGE_M = 0.03  # a sideways move or turn up to these sizes needs no rise over obstacles
+NUDGE_RAD = math.radians(15)
+TRANSLATE_NUDGE_M = 0.06  # the same for a move that the model measured out itself
+SLOW_APPROACH_M = 0.02
+JAW_TOLERANCE_M = 0.003
+MAX_RELEASE_DROP_M = 0.04
+MAX_RELEASE_MISS_M = 0.05
+_NEGLIGIBLE_M = 0.0007
+_NEGLIGIBLE_RAD = math.radians(0.7)
+
+
+@dataclass(frozen=True)
+class Resolved:
+    primitives: tuple[Primitive, ...]
+    cut: str = ""  # why actions were left out
+
+
+def resolve(
+    wanted: Sequence[actions.Action],
+    skill: Skill,
+    arm: ArmState,
+    survey: Survey,
+    max_opening_m: float,
+    settings: Settings,
+) -> Resolved:
+    """Raises `Rejected`, in words for the model, if the actions cannot be carried out."""
+    if not 1 <= len(wanted) <= settings.executor.max_actions:
+        raise Rejected(f"give from 1 to {settings.executor.max_actions} actions, or set done")
+    path = _Path(skill, arm, survey, max_opening_m, settings)
+    for index, action in enumerate(wanted, 1):
+        ending = path.add(action)
+        if ending:
+            shortened = path.held_back or index < len(wanted)
+            return Resolved(tuple(path.primitives), ending if shortened else "")
+    return Resolved(tuple(path.primitives))
+
+
+class _Path:
+    """The primitives so far, and where they leave the tool."""
+
+    def __init__(
+        self, skill: Skill, arm: ArmState, survey: Survey, max_opening_m: float, settings: Settings
+    ) -> None:
+        self.primitives: list[Primitive] = []
+        self.held_back = False
+        self._skill = skill
+        self._start = self._pose = arm.pose
+        self._opening_m = arm.opening_m
+        self._holding = arm.hold is Truth.TRUE
+        self._may_hold = arm.hold is not Truth.FALSE
+        self._survey = survey
+        self._anchors = {anchor.name: anchor for anchor in survey.anchors}
+        self._max_opening_m = max_opening_m
+        self._settings = settings
+        cautious = settings.executor.commitment == "adaptive" and not survey.settled
+        hovers = [each for each in survey.anchors if each.name.startswith("above_")]
+        self._hover = hovers[0] if cautious and hovers else None  # the lowest it may go for now
+
+    def add(self, action: actions.Action) -> str:
+        """Returns why the batch ends here, if it does."""
+        match action:
+            case actions.MoveTo():
+                return self._move_to(action)
+            case actions.Translate():
+                return self._translate(DIRECTIONS[action.direction] * action.distance_mm / 1000)
+            case actions.Rotate():
+                turn = TURNS[action.direction] * math.radians(action.degrees)
+                self._step(vector(), turn)
+            case actions.Push():
+                self._push(DIRECTIONS[action.direction] * action.distance_mm / 1000)
+            case actions.Gripper():
+                return self._close() if action.command == "close" else self._open()
+            case actions.Wait():
+                self.primitives.append(Primitive(Kind.WAIT, duration_s=action.seconds))
+            case actions.Home():
+                self.primitives.append(Primitive(Kind.HOME))
+                return "a batch ends at home"
+        return ""
+
+    def _move_to(self, action: actions.MoveTo) -> str:
+        if not self._settings.executor.anchors:
+            raise Rejected("move_to is not allowed: use translate and rotate")
+        anchor = self._anchors.get(action.anchor.strip().lower())
+        if anchor is None:
+            known = ", ".join(self._anchors) or "none"
+            raise Rejected(f"there is no anchor '{action.anchor}' now; the anchors are: {known}")
+        if self._hover and (anchor.contact or anchor.name == "push_end"):
+            self._travel(self._hover, self._hover.pose)
+            return self._hold_back()
+        shift = vector(action.forward_mm, action.left_mm, action.up_mm) / 1000
+        goal = anchor.pose.moved(shift)
+        if anchor.name == "push_end":
+            self._push(goal.position - self._pose.position)
+        else:
+            self._travel(anchor, goal)
+        return ""
+
+    def _travel(self, anchor: Anchor, goal: Pose) -> None:
+        shift, turn = self._pose.offset_to(goal)
+        far = length(shift[:2]) > NUDGE_M or length(turn) > NUDGE_RAD
+        goal_z = goal.position[2]
+        if far:
+            over_z = max(self._survey.transit_z_m, goal_z)
+        else:  # line up before the fingers are beside anything
+            over_z = max(self._pose.position[2], goal_z) if anchor.contact else goal_z
+        self._rise_to(over_z if far or anchor.contact else -math.inf)
+        self._step(vector(shift[0], shift[1], over_z - self._pose.position[2]), turn)
+        if anchor.opening_m is not None and not self._may_hold:
+            self._jaws(anchor.opening_m)
+        descent = over_z - goal_z
+        slow = min(descent, SLOW_APPROACH_M) if anchor.contact else 0.0
+        self._step(vector(z=slow - descent))
+        self._step(vector(z=-slow), slow=True)
+
+    def _translate(self, shift: Array) -> str:
+        if self._skill in (Skill.PICK, Skill.PLACE) and length(shift[:2]) > TRANSLATE_NUDGE_M:
+            self._rise_to(self._survey.transit_z_m)
+        if self._hover and shift[2] < 0:
+            room = max(self._pose.position[2] - self._hover.pose.position[2], 0.0)
+            if -shift[2] > room + JAW_TOLERANCE_M:
+                self._step(vector(z=-room))
+                return self._hold_back()
+        self._step(shift)
+        return ""
+
+    def _hold_back(self) -> str:
+        self.held_back = True
+        return "the aim was provisional, so the batch ended above the spot for a closer look"
+
+    def _push(self, shift: Array) -> None:
+        limit = self._settings.motion.max_push_m
+        if length(shift) > limit:
+            raise Rejected(f"a push of {mm(length(shift))} is over the limit of {mm(limit)}")
+        self.primitives.append(Primitive(Kind.PUSH, translation_m=shift))
+        self._pose = self._pose.moved(shift)
+
+    def _close(self) -> str:
+        target = self._survey.target
+        if self._skill is Skill.PICK and target and not self._holding:
+            above = self._pose.position[2] - (target.centre_m[2] + target.size_m[2] / 2)
+            if above > 0:
+                raise Rejected(f"the jaws would close {mm(above)} above the target: go to grasp")
+        self.primitives.append(Primitive(Kind.GRIPPER, opening_m=0.0))
+        return "a batch ends at a close"
+
+    def _open(self) -> str:
+        place = self._anchors.get("place")
+        if self._holding:
+            self._check_release(place)
+        anchor = place if self._holding else self._anchors.get("grasp")
+        self._jaws((anchor and anchor.opening_m) or self._max_opening_m, always=self._may_hold)
+        self._may_hold = False
+        return "a batch ends at a release" if self._holding else ""
+
+    def _check_release(self, place: Anchor | None) -> None:
+        if place is not None:
+            rest = place.pose.position - self._pose.position
+            if length(rest[:2]) > MAX_RELEASE_MISS_M or -rest[2] > MAX_RELEASE_DROP_M:
+                raise Rejected(f"the load would fall: place is still {offset_words(rest)} away")
+        elif self._survey.clearance_m is not None:
+            drop = self._survey.clearance_m + self._pose.position[2] - self._start.position[2]
+            if drop > MAX_RELEASE_DROP_M:
+                raise Rejected(f"the load would fall {mm(drop)}: lower it first")
+
+    def _jaws(self, opening_m: float, always: bool = False) -> None:
+        if always or abs(opening_m - self._opening_m) > JAW_TOLERANCE_M:
+            self.primitives.append(Primitive(Kind.GRIPPER, opening_m=opening_m))
+            self._opening_m = opening_m
+
+    def _rise_to(self, z: float) -> None:
+        if z - self._pose.position[2] > JAW_TOLERANCE_M:
+            self._step(vector(z=z - self._pose.position[2]))
+
+    def _step(self, shift: Array, turn: Array | None = None, slow: bool = False) -> None:
+        """One straight move, in as many equal parts as the limits on a step need."""
+        turn = vector() if turn is None else turn
+        if length(shift) < _NEGLIGIBLE_M and length(turn) < _NEGLIGIBLE_RAD:
+            return
+        limits = self._settings.motion
+        parts = 1 + int(max(length(shift) / limits.max_step_m, length(turn) / limits.max_step_rad))
+        self.primitives += [Primitive(Kind.MOVE, shift / parts, turn / parts, slow=slow)] * parts
+        self._pose = self._pose.moved(shift, turn)

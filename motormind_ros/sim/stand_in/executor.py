@@ -1,0 +1,72 @@
+"""The stand-in as executor. It reads only the request's text: if perception is wrong, it misses."""
+
+import re
+from typing import Any
+
+from motormind_ros.core.words import DIRECTIONS, TURNS
+from motormind_ros.sim.stand_in.question import Question, Unanswerable
+
+WRONG_MOVE_RATE = 0.1
+
+Action = dict[str, Any]
+
+
+def answer(question: Question) -> dict[str, Any]:
+    anchors = dict(re.findall(r"^- (\w+): ([\w ,]+)\. ", question.text, re.MULTILINE))
+    assessment, goal, grip = _next_step(question, anchors)
+    actions: list[Action] = []
+    if grip == "close" and not _may_move_to(question):
+        actions.append({"action": "gripper", "command": "open"})
+    if anchors[goal] != "reached":
+        actions += _go(question, goal, anchors[goal])
+    if grip:
+        actions.append({"action": "gripper", "command": grip})
+    return {
+        "assessment": assessment,
+        "done": not actions,
+        "actions": actions or None,
+        "expected": f"The gripper reaches {goal}" + (f", and the jaws {grip}." if grip else "."),
+        "confidence": 0.9,
+    }
+
+
+def _next_step(question: Question, anchors: dict[str, str]) -> tuple[str, str, str]:
+    """An assessment, the anchor to go to, and what the jaws do there."""
+    final = question.line("Aim") == "final"
+    steps = [
+        ("The jaws hold the target, so lift it.", "lift", ""),
+        ("The load is released, so withdraw.", "retreat", ""),
+        *[("The aim is final, so go down and grasp.", "grasp", "close")] * final,
+        *[("The aim is final, so lower the load and let go.", "place", "open")] * final,
+        ("Go above the target for a closer look.", "above_target", ""),
+        ("Carry the load above its place.", "above_place", ""),
+    ]
+    for step in steps:
+        if step[1] in anchors:
+            return step
+    raise Unanswerable("the stand-in can only pick and place, and was given no anchor for either")
+
+
+def _may_move_to(question: Question) -> bool:
+    return "move_to" in question.line("Actions allowed")
+
+
+def _go(question: Question, anchor: str, remaining: str) -> list[Action]:
+    if _may_move_to(question):
+        return [{"action": "move_to", "anchor": anchor, "forward_mm": 0, "left_mm": 0, "up_mm": 0}]
+    order = ["up", "turn_left", "turn_right", "forward", "back", "left", "right", "down"]
+    amounts = {name: int(amount) for name, amount in re.findall(r"(\w+) (\d+) ", remaining)}
+    return [_move(question, name, amounts[name]) for name in order if name in amounts]
+
+
+def _move(question: Question, direction: str, amount: int) -> Action:
+    chance = question.chance(f"{question.line('Gripper')} {direction}")
+    if question.noisy and chance.random() < WRONG_MOVE_RATE:
+        if chance.random() < 0.5:
+            amount = max(round(amount * chance.choice([0.5, 1.5])), 1)
+        else:
+            kind = TURNS if direction in TURNS else DIRECTIONS
+            direction = chance.choice([other for other in kind if other != direction])
+    if direction in TURNS:
+        return {"action": "rotate", "direction": direction, "degrees": amount}
+    return {"action": "translate", "direction": direction, "distance_mm": amount}

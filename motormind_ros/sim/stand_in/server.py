@@ -1,0 +1,160 @@
+"""Serves the stand-in over the OpenAI protocol, on loopback."""
+
+import base64
+import contextlib
+import io
+import json
+import math
+import random
+import threading
+import time
+from collections.abc import Callable
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from typing import Any, Protocol
+
+from PIL import Image
+
+from motormind_ros.core.errors import UsageError
+from motormind_ros.core.settings.stand_in import StandInSettings
+from motormind_ros.sim.scene import Scene
+from motormind_ros.sim.sight import Sight
+from motormind_ros.sim.stand_in import executor, judges, locator, memory, planner
+from motormind_ros.sim.stand_in.question import Question, Unanswerable
+
+ANSWERS: dict[str, Callable[[Question], dict[str, Any]]] = {
+    "planner": planner.answer,
+    "locator": locator.answer,
+    "executor": executor.answer,
+    "monitor": judges.watch,
+    "verifier": judges.verify,
+    "memory": memory.answer,
+}
+MALFORMED_RATE = 0.05
+MALFORMED_MONITOR_RATE = 0.32
+MAX_REQUEST_BYTES = 32 * 2**20
+# Tokens are counted by formula: a token for every 4 characters, and for every 32 x 32 pixels.
+CHARACTERS_PER_TOKEN = 4
+PIXELS_PER_TOKEN = 32 * 32
+_POLL_S = 0.004
+
+
+class Seeing(Protocol):
+    @property
+    def scene(self) -> Scene: ...
+
+    def recognise(self, jpeg: bytes) -> Sight | None: ...
+
+
+def complete(request: dict[str, Any], eyes: Seeing, noisy: bool, seed: int) -> dict[str, Any]:
+    """The reply to one chat completion request. Nothing is kept from one to the next."""
+    role = request.get("response_format", {}).get("json_schema", {}).get("name")
+    if role not in ANSWERS:
+        raise Unanswerable(f"the stand-in answers only the roles {', '.join(ANSWERS)}")
+    said: list[str] = []
+    images: list[bytes] = []
+    characters = 0
+    for message in request["messages"]:
+        content = message["content"]
+        for part in [{"text": content}] if isinstance(content, str) else content:
+            if "text" not in part:
+                images.append(base64.b64decode(part["image_url"]["url"].partition(",")[2]))
+                continue
+            characters += len(part["text"])
+            if message["role"] == "user":
+                said.append(part["text"])
+    sights = tuple(map(eyes.recognise, images))
+    question = Question(role, "\n".join(said), sights, eyes.scene, noisy, seed)
+    text = json.dumps(ANSWERS[role](question))
+    if noisy and random.random() < (
+        MALFORMED_MONITOR_RATE if role == "monitor" else MALFORMED_RATE
+    ):
+        text = random.choice(
+            [text[: len(text) // 2], text.replace('": ', '_": ', 1), "Looks good."]
+        )
+    pixels = sum(math.prod(Image.open(io.BytesIO(image)).size) for image in images)
+    asked = characters // CHARACTERS_PER_TOKEN + pixels // PIXELS_PER_TOKEN
+    answered = len(text) // CHARACTERS_PER_TOKEN
+    return {
+        "id": "stand-in",
+        "object": "chat.completion",
+        "created": int(time.time()),
+        "model": "stand-in",
+        "choices": [
+            {"index": 0, "message": {"role": "assistant", "content": text}, "finish_reason": "stop"}
+        ],
+        "usage": {
+            "prompt_tokens": asked,
+            "completion_tokens": answered,
+            "total_tokens": asked + answered,
+        },
+    }
+
+
+class StandInServer:
+    def __init__(
+        self,
+        settings: StandInSettings,
+        eyes: Seeing,
+        now: Callable[[], float],
+        seed: Callable[[], int],
+    ) -> None:
+        closing = self._closing = threading.Event()
+
+        class Handler(BaseHTTPRequestHandler):
+            protocol_version = "HTTP/1.1"
+            disable_nagle_algorithm = True
+
+            def do_GET(self) -> None:
+                self.reply(200, {"object": "list", "data": [{"id": "stand-in", "object": "model"}]})
+
+            def do_POST(self) -> None:
+                due_s = now() + settings.latency_s
+                try:
+                    size = int(self.headers.get("Content-Length", ""))
+                    if not 0 <= size <= MAX_REQUEST_BYTES:
+                        raise Unanswerable(f"a request may have at most {MAX_REQUEST_BYTES} bytes")
+                    request = json.loads(self.rfile.read(size))
+                    answer = complete(request, eyes, settings.mode == "noisy", seed())
+                except Unanswerable as error:
+                    return self.refuse(str(error))
+                except (ValueError, LookupError, TypeError, AttributeError, OSError) as error:
+                    return self.refuse(f"the stand-in cannot read this request: {error!r}")
+                while now() < due_s and not closing.wait(_POLL_S):
+                    pass
+                return self.reply(200, answer)
+
+            def refuse(self, message: str) -> None:
+                self.close_connection = True
+                self.reply(400, {"error": {"message": message, "type": "invalid_request_error"}})
+
+            def reply(self, status: int, payload: dict[str, Any]) -> None:
+                body = json.dumps(payload).encode()
+                self.send_response(status)
+                self.send_header("Content-Type", "application/json")
+                self.send_header("Content-Length", str(len(body)))
+                if self.close_connection:
+                    self.send_header("Connection", "close")
+                self.end_headers()
+                self.wfile.write(body)
+
+            def handle(self) -> None:
+                with contextlib.suppress(ConnectionError):  # callers hang up on a void question
+                    super().handle()
+
+            def log_message(self, *_: Any) -> None:
+                pass
+
+        try:
+            self._server = ThreadingHTTPServer(("127.0.0.1", settings.port), Handler)
+        except OSError as error:
+            raise UsageError(
+                f"the stand-in cannot use port {settings.port} ({error.strerror}): "
+                "give another --stand-in-port"
+            ) from None
+        self.port = self._server.server_address[1]
+        threading.Thread(target=self._server.serve_forever, args=(0.1,), daemon=True).start()
+
+    def close(self) -> None:
+        self._closing.set()
+        self._server.shutdown()
+        self._server.server_close()
