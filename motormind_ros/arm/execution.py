@@ -1,0 +1,131 @@
+"""Runs the steps of one accepted batch, and records what the arm was measured to do."""
+
+import asyncio
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+
+from motormind_ros.arm.hold import Hold
+from motormind_ros.arm.interface import Arm, ArmFault, Reading, Speed
+from motormind_ros.arm.waiting import finished
+from motormind_ros.core.envelope import Envelope, Stance
+from motormind_ros.core.geometry import Pose
+from motormind_ros.core.motion import Batch, Kind, Payload, Primitive
+from motormind_ros.core.settings.motion import MotionSettings
+from motormind_ros.core.values import Clock
+
+_OPENING_M = 0.005  # a command this much wider than the gap must move the fingers
+_UNMOVED_M = 0.0005
+
+
+@dataclass
+class Run:
+    """One batch on its way through the controller."""
+
+    batch: Batch
+    progress: Callable[[int], None]
+    payload: Payload | None = None
+    accepted: tuple[Primitive, ...] = ()
+    executed: list[Primitive] = field(default_factory=list)
+    started: bool = False  # from here on the arm may be moving
+    stopped_by: str = ""
+    halted: bool = False
+    step: tuple[Primitive, Pose, float] | None = None  # in progress, and where and when it began
+
+
+class Execution:
+    def __init__(
+        self,
+        arm: Arm,
+        envelope: Envelope,
+        clock: Clock,
+        settings: MotionSettings,
+        max_opening_m: float,
+    ) -> None:
+        self.hold = Hold(settings.empty_gap_m, max_opening_m)
+        self.speed_m_s = settings.speed_m_s
+        self._arm = arm
+        self._envelope = envelope
+        self._clock = clock
+        self._settings = settings
+        self._max_opening_m = max_opening_m
+        self._gripping: asyncio.Task[None] | None = None
+
+    def reading(self) -> Reading:
+        reading = self._arm.reading()
+        if reading is None:
+            raise ArmFault("the arm has not reported its state")
+        return reading
+
+    def check(self, run: Run, first: int = 0) -> list[Pose]:
+        """The envelope's verdict on the steps from `first` on, from where the arm is now."""
+        now = self.reading()
+        opening_m = self._max_opening_m if now.opening_m is None else now.opening_m
+        stance = Stance(now.pose, now.joints_rad, opening_m, run.payload)
+        return self._envelope.check(run.batch.primitives, stance, first)
+
+    async def perform(self, run: Run, ends: list[Pose]) -> None:
+        """Run each step to its checked end, until `run.stopped_by` is set."""
+        as_planned = True
+        for index, step in enumerate(run.batch.primitives):
+            if run.stopped_by:
+                return
+            # The way home depends on the joints, which until now were only predicted.
+            if not as_planned or (index and step.kind is Kind.HOME):
+                ends[index:] = self.check(run, index)
+            run.progress(index)
+            run.step = step, self.reading().pose, self._clock.now()
+            as_planned = await self._take(step, ends[index])
+            self.record(run)
+            if step.kind is Kind.GRIPPER and step.opening_m and self.hold.released:
+                run.payload = None
+
+    def record(self, run: Run) -> None:
+        """Add the step in progress to what was executed, as measured now."""
+        if run.step is None:
+            return
+        (step, before, began_s), run.step = run.step, None
+        now = self.reading()
+        if step.kind is Kind.GRIPPER:
+            measured = Primitive(step.kind, opening_m=now.opening_m or 0.0)
+        elif step.kind is Kind.WAIT:
+            measured = Primitive(step.kind, duration_s=max(self._clock.now() - began_s, 0.0))
+        else:
+            translation, rotation = before.offset_to(now.pose)
+            measured = replace(step, translation_m=translation, rotation_rad=rotation)
+        run.executed.append(measured)
+
+    async def jaws_at_rest(self) -> None:
+        if self._gripping is not None:
+            await finished(self._gripping)
+
+    async def _take(self, step: Primitive, end: Pose) -> bool:
+        """Whether the step ended exactly where it was planned to."""
+        share = self._settings.slow_fraction if step.slow or step.kind is Kind.PUSH else 1.0
+        speed = Speed(self._settings.speed_m_s * share, self._settings.turn_speed_rad_s * share)
+        if step.kind is Kind.WAIT:
+            await self._clock.sleep(step.duration_s)
+        elif step.kind is Kind.GRIPPER:
+            # Fingers cannot be stopped, so their outcome is noted even if the batch is.
+            self.hold.begin()
+            self._gripping = asyncio.ensure_future(self._grip(step.opening_m))
+            self._gripping.add_done_callback(lambda task: task.cancelled() or task.exception())
+            await asyncio.shield(self._gripping)
+        elif step.kind is Kind.HOME:
+            await self._arm.home(speed)
+            return False
+        else:
+            feel = step.kind is Kind.PUSH and self._arm.senses_contact
+            return await self._arm.move(end, speed, until_contact=feel)
+        return True
+
+    async def _grip(self, asked_m: float) -> None:
+        before_m, after_m = self._arm.opening_m, None
+        try:
+            await self._arm.grip(asked_m)
+            gap_m = self._arm.opening_m
+            if before_m is not None and gap_m is not None:  # noqa: SIM102
+                if asked_m > before_m + _OPENING_M and gap_m < before_m + _UNMOVED_M:
+                    raise ArmFault(f"the jaws did not open: they are still at {gap_m * 1e3:.1f} mm")
+            after_m = gap_m
+        finally:
+            self.hold.end(asked_m, before_m, after_m)

@@ -1,0 +1,45 @@
+"""Waiting by the wall clock, in ways that never swallow a cancellation.
+
+Before Python 3.12 `asyncio.wait_for` can, and a stop is a cancellation.
+"""
+
+import asyncio
+from collections.abc import Callable
+from typing import Any
+
+_RECHECK_S = 0.05
+
+
+def wall_s() -> float:
+    return asyncio.get_running_loop().time()
+
+
+async def finished(future: "asyncio.Future[Any]", timeout_s: float | None = None) -> bool:
+    """Whether a future ends in time. It is left running if not, or if the caller is cancelled."""
+    if not future.done():
+        await asyncio.wait([future], timeout=timeout_s)
+    return future.done()
+
+
+class News:
+    """Wakes whoever waits for something to change."""
+
+    def __init__(self) -> None:
+        self._next: asyncio.Future[None] | None = None
+
+    def tell(self) -> None:
+        if self._next is not None:
+            self._next.set_result(None)
+            self._next = None
+
+    async def wait(self, timeout_s: float) -> None:
+        self._next = self._next or asyncio.get_running_loop().create_future()
+        await finished(self._next, timeout_s)
+
+    async def until(self, condition: Callable[[], object], timeout_s: float) -> bool:
+        deadline = wall_s() + timeout_s
+        while not condition():
+            if (left := deadline - wall_s()) <= 0:
+                return False
+            await self.wait(min(left, _RECHECK_S))
+        return True

@@ -1,0 +1,277 @@
+"""The xArm6 behind xarm_ros2: one bounded absolute move in flight, judged by measured state."""
+
+import asyncio
+import math
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from motormind_ros.arm import xarm_driver as xarm
+from motormind_ros.arm import xarm_startup as startup
+from motormind_ros.arm.interface import ArmFault, Reading, Speed
+from motormind_ros.arm.waiting import finished, wall_s
+from motormind_ros.arm.xarm_chain import XArmChain
+from motormind_ros.arm.xarm_driver import Driver, Report
+from motormind_ros.arm.xarm_gripper import XArmGripper
+from motormind_ros.arm.xarm_reports import Reports
+from motormind_ros.core.geometry import Pose, length
+from motormind_ros.core.rig import Rig
+from motormind_ros.core.settings import Settings
+from motormind_ros.core.values import Clock
+
+ARRIVED_M, ARRIVED_RAD = 0.001, math.radians(0.3)
+_STILL_MM, _STILL_RAD, _STILL_S = 0.05, 0.0003, 0.04
+_RAD_PER_M = math.pi  # one speed governs both: 1000 mm/s also means π rad/s
+_BOW_M = 0.0002  # how far the TCP may leave its line when the arm moves another point
+_JOINT_ACCELERATION = 8.7
+_SLOW_REPORTS_S = 0.06
+_ASK_EVERY_S = 0.02
+_UNSEEN_MOVE_S = 0.5  # a short move can fall between reports, which stay idle until it starts
+_NO_PROGRESS_S = 2.0
+_REPEAT_HALT_S = 0.25
+
+
+class XArm:
+    senses_contact = False  # when blocked it raises a collision fault
+
+    def __init__(self, driver: Driver, rig: Rig, settings: Settings, clock: Clock) -> None:
+        self.kinematics = XArmChain(rig)
+        self._driver, self._rig, self._settings, self._clock = driver, rig, settings, clock
+        self._reports = Reports(driver, rig, clock, settings.safety.report_timeout_s)
+        self._gripper = XArmGripper(driver, clock)
+        self._discovered = False
+        self._ready = False  # the arm was seen idle, and we have not stopped it since
+        self._error = 0
+        self._travelling = False
+        self._halted_s = -math.inf
+        self._halt_reply: asyncio.Future[Any] | None = None
+        self._unanswered: set[asyncio.Future[Any]] = set()  # requests that can start motion
+        driver.listen(self._reports.receive)
+
+    @property
+    def moving(self) -> bool:
+        latest = self._reports.latest
+        reported = latest is not None and latest.state == xarm.MOVING
+        return reported or self._travelling or self._gripper.moving
+
+    @property
+    def motion_s(self) -> float:
+        return self._reports.motion_s + self._gripper.motion_s
+
+    @property
+    def opening_m(self) -> float | None:
+        return self._gripper.opening_m
+
+    def reading(self) -> Reading | None:
+        if self._reports.latest is None:
+            return None
+        return Reading(self._reports.tcp(), self._reports.joints_rad(), self.opening_m)
+
+    def doubt(self) -> str:
+        return self._reports.doubt()
+
+    def fault(self) -> str:
+        if (now := self._reports.latest) is None:
+            return ""
+        if error := now.err or self._error:
+            return xarm.error_text(error)
+        if self._ready and now.mode != xarm.POSITION_MODE:
+            return f"something else put the arm in mode {now.mode}"
+        if self._ready and now.state >= xarm.PAUSED:
+            return f"the arm {'was paused' if now.state == xarm.PAUSED else 'stopped unasked'}"
+        return self._gripper.fault or self._reports.rival()
+
+    async def watch(self, measured: Callable[[], None]) -> None:
+        self._reports.on_measured = self._gripper.on_measured = measured
+        await self._gripper.watch(carrying=lambda: self._travelling and self._ready)
+
+    async def enable(self, clear_faults: bool) -> None:
+        self._ready = False
+        await startup.discover(self._driver, self._reports, first_time=not self._discovered)
+        self._discovered = True
+        if not clear_faults and (error := await self._pending_error()):
+            raise ArmFault(f"{xarm.error_text(error)}; check the arm, then run `motormind arm`")
+        sensitivity = self._settings.safety.collision_sensitivity
+        await startup.configure(self._driver, self._reports, self._rig, sensitivity, clear_faults)
+        await self._gripper.enable(clear_faults)
+        for request in list(self._unanswered):  # lost, since so many later ones were answered
+            request.cancel()
+        self._ready, self._error, self._travelling = True, 0, False
+
+    async def move(self, target: Pose, speed: Speed, until_contact: bool) -> bool:
+        start, point = self._reports.tcp(), self._reports.point_in_tcp()
+        translation, rotvec = start.offset_to(target)
+        # If the arm moves a point off the axis of the turn, the TCP swings. Short legs bound that.
+        swing = length(np.cross(rotvec, start.rotation @ point.position)) * length(rotvec)
+        legs = max(math.ceil(math.sqrt(swing / 8 / _BOW_M)), 1)
+        for leg in range(1, legs + 1):
+            await self._line(start.moved(translation * leg / legs, rotvec * leg / legs), speed)
+        return True
+
+    async def home(self, speed: Speed) -> None:
+        start, goal = self._reports.joints_rad(), self.kinematics.home_rad
+        widest_rad = float(np.abs(goal - start).max())
+        path = self.kinematics.way_home(start, 0.0).positions
+        peak_m = float(np.linalg.norm(np.diff(path, axis=0), axis=1).max()) * (len(path) - 1)
+        duration_s = max(widest_rad / speed.angular_rad_s, peak_m / speed.linear_m_s)
+        if widest_rad > _STILL_RAD:
+            await self._travel(
+                "set_servo_angle",
+                {"angles": goal.tolist(), "acc": _JOINT_ACCELERATION},
+                widest_rad / duration_s,
+                duration_s,
+                lambda: np.abs(self._reports.joints_rad() - goal).max() * 2 / ARRIVED_RAD,
+            )
+
+    async def grip(self, opening_m: float) -> None:
+        self._refuse_unless_ready()
+        await self._gripper.grip(opening_m)
+
+    def halt(self) -> None:
+        earlier, self._halt_reply = (
+            self._halt_reply,
+            self._driver.send("set_state", data=xarm.STOPPED),
+        )
+        self._ready, self._halted_s = False, wall_s()
+        if earlier is not None:
+            earlier.cancel()
+
+    async def standstill(self) -> None:
+        deadline = wall_s() + self._settings.safety.stop_timeout_s
+        try:
+            # Requests on different services can overtake each other, so a move may follow the halt.
+            for request in list(self._unanswered):
+                if not await finished(request, max(deadline - wall_s(), 0.0)):
+                    raise ArmFault("the driver has not answered a move, and may still run it")
+                self.halt()
+            await self._come_to_rest(deadline)
+            self._error = self._error or await self._pending_error()
+        finally:
+            self._travelling = False
+            self._reports.on_measured()
+
+    async def resume(self) -> None:
+        if not self._ready:
+            self._error = self._error or await self._pending_error()  # state 0 would erase it
+            if fault := self.fault():
+                raise ArmFault(fault)
+            await xarm.call(self._driver, "set_state", data=xarm.READY)
+            await startup.become_idle(self._reports)
+            self._ready = True
+
+    async def _line(self, target: Pose, speed: Speed) -> None:
+        goal = target @ self._reports.point_in_tcp()
+
+        def left() -> tuple[float, float]:
+            translation, rotvec = xarm.to_pose(self._reports.now.pose).offset_to(goal)
+            return length(translation), length(rotvec)
+
+        distance_m, angle_rad = left()
+        if distance_m * 1000 < _STILL_MM and angle_rad < _STILL_RAD:
+            return
+        duration_s = max(distance_m / speed.linear_m_s, angle_rad / speed.angular_rad_s)
+        value_m_s = max(distance_m, angle_rad / _RAD_PER_M) / duration_s
+        if distance_m > ARRIVED_M:  # how the firmware shares one speed between both is not known
+            value_m_s = min(value_m_s, speed.linear_m_s)
+        await self._travel(
+            "set_position",
+            {"pose": xarm.from_pose(goal), "acc": self._settings.motion.acceleration_m_s2 * 1000},
+            value_m_s * 1000,
+            max(distance_m, angle_rad / _RAD_PER_M) / value_m_s,
+            lambda: max(np.divide(left(), (ARRIVED_M, ARRIVED_RAD))),
+        )
+
+    async def _travel(
+        self,
+        service: str,
+        fields: dict[str, Any],
+        speed: float,
+        duration_s: float,
+        miss: Callable[[], float],
+    ) -> None:
+        """Send one move and wait for it. `miss` is what remains of it, in tolerances."""
+        self._refuse_unless_ready()
+        if self._reports.now.state != xarm.IDLE:
+            raise ArmFault("something else is moving the arm")
+        short = miss() <= 2
+        request = self._driver.send(service, speed=speed, wait=False, radius=-1.0, **fields)
+        self._unanswered.add(request)
+        request.add_done_callback(self._unanswered.discard)
+        self._travelling = True
+        self._reports.on_measured()
+        await xarm.reply(service, request)
+        await self._arrive(duration_s, miss, short)
+        self._travelling = False
+
+    async def _arrive(self, duration_s: float, miss: Callable[[], float], short: bool) -> None:
+        reports = self._reports
+        began_s = active_s = self._clock.now()
+        seen, arrivals, pose = reports.count, 0, reports.now.pose
+        while True:
+            slow = reports.period_s > _SLOW_REPORTS_S
+            asks = slow and reports.can_ask
+            await reports.news.wait(_ASK_EVERY_S if asks else _SLOW_REPORTS_S)
+            if asks and reports.count == seen:
+                await reports.ask()
+            self._refuse_unless_ready()
+            now_s = self._clock.now()
+            if reports.count != seen:
+                seen = reports.count
+                if reports.now.pose != pose:
+                    active_s, pose = now_s, reports.now.pose
+                busy = reports.now.state == xarm.MOVING or reports.now.cmdnum
+                if busy or miss() > 1:
+                    arrivals, short = 0, short and not busy
+                    if now_s - active_s > _NO_PROGRESS_S:
+                        raise ArmFault("the arm accepted a move, and reports no progress on it")
+                elif not short or now_s - began_s > _UNSEEN_MOVE_S:
+                    # Idle at a place where it was not before: a second look is only worth its cost
+                    # if it is cheap.
+                    arrivals += 1
+                    if arrivals >= (1 if slow and not asks else 2):
+                        return
+            if now_s - began_s > 2 * duration_s + 3:
+                raise ArmFault(f"a move of {duration_s:.1f} s took over {now_s - began_s:.1f} s")
+
+    async def _come_to_rest(self, deadline: float) -> None:
+        reports = self._reports
+        seen, rested, since_s = reports.count, None, 0.0
+        while wall_s() < deadline:
+            await reports.news.wait(_STILL_S)
+            assert self._halt_reply is not None
+            answered = self._halt_reply.done()
+            if answered:
+                await xarm.reply("set_state", self._halt_reply)
+            stopped = reports.latest and reports.now.state in (xarm.STOPPED, xarm.RECONFIGURED)
+            if not stopped and wall_s() - self._halted_s > _REPEAT_HALT_S:
+                self.halt()
+            if reports.count != seen:
+                seen = reports.count
+                if not (answered and stopped):
+                    rested = None
+                elif rested is None or not _same_place(rested, reports.now):
+                    rested, since_s = reports.now, wall_s()
+                elif wall_s() - since_s >= _STILL_S:
+                    return
+        limit = f"the arm was not seen to stop within {self._settings.safety.stop_timeout_s:g} s"
+        raise ArmFault(reports.doubt() or limit)
+
+    async def _pending_error(self) -> int:
+        if self._driver.offers("get_err_warn_code"):
+            return int((await xarm.call(self._driver, "get_err_warn_code")).datas[0])
+        reports, told_s = self._reports, self._halted_s + startup.ERROR_LAG_S
+        if not await reports.news.until(lambda: reports.heard_s > told_s, xarm.REPLY_S):
+            raise ArmFault(reports.doubt() or "the arm did not say whether it has an error")
+        return reports.now.err
+
+    def _refuse_unless_ready(self) -> None:
+        if problem := self.fault() or self.doubt():
+            raise ArmFault(problem)
+        if not self._ready:
+            raise ArmFault("the arm is halted")
+
+
+def _same_place(one: Report, other: Report) -> bool:
+    turned = max(abs(a - b) for a, b in zip(one.angle[:6], other.angle[:6], strict=True))
+    return math.dist(one.pose[:3], other.pose[:3]) < _STILL_MM and turned < _STILL_RAD

@@ -1,0 +1,127 @@
+"""The xArm Gripper, moved through the driver's action, which has a thread of its own.
+
+The action cannot be cancelled and reports success for a move that failed, so only the measured gap
+says what happened. The joint states repeat the start-up gap, so they are only a first guess.
+"""
+
+import asyncio
+import contextlib
+import math
+from collections.abc import Callable
+
+from motormind_ros.arm import xarm_driver as xarm
+from motormind_ros.arm.interface import ArmFault
+from motormind_ros.arm.kinematics import DRIVE_CLOSED_RAD, drive_for, opening_of
+from motormind_ros.arm.waiting import finished
+from motormind_ros.arm.xarm_driver import Driver
+from motormind_ros.core.values import Clock
+
+POLL_S = 0.2
+_ACTION_S = 12.0  # the driver gives up on the fingers after 10 s
+_MOVED_M = 0.0002
+_THERE_M = 0.001
+_FAULT = 102
+_GAUGE = "get_gripper_position"
+
+
+class XArmGripper:
+    def __init__(self, driver: Driver, clock: Clock) -> None:
+        self.opening_m: float | None = None
+        self.moving = False
+        self.motion_s = 0.0
+        self.fault = ""
+        self.on_measured: Callable[[], None] = lambda: None
+        self._driver, self._clock = driver, clock
+        self._turn = asyncio.Lock()  # the driver would run two goals at once
+        self._asked_rad: float | None = None
+        self._blocked_m: float | None = None  # the gap at which the last goal was held up
+        self._listening = False
+        self._measured_s = 0.0
+
+    async def watch(self, carrying: Callable[[], bool]) -> None:
+        while True:
+            await asyncio.sleep(POLL_S)
+            with contextlib.suppress(ArmFault):  # a lost driver shows in its reports
+                if self._driver.offers(_GAUGE):
+                    if not self.moving:
+                        await self._gauge()
+                elif self._blocked_m and carrying() and self._asked_rad is not None:
+                    # A stock driver measures only during a goal. The same goal moves nothing.
+                    await self._act(self._asked_rad)
+
+    async def enable(self, clear_faults: bool) -> None:
+        if clear_faults and self._driver.offers("clean_gripper_error"):
+            await xarm.call(self._driver, "clean_gripper_error", also=(_FAULT,))
+        self.fault = ""
+        if self._driver.offers(_GAUGE):
+            await self._gauge()
+        elif not self._listening:
+            self._listening = True
+            self._driver.listen_to_drive(self._first_guess)
+        if self.fault:
+            raise ArmFault(self.fault)
+
+    async def grip(self, opening_m: float) -> None:
+        drive_rad, gauged = drive_for(opening_m), self._driver.offers(_GAUGE)
+        self.moving, self._measured_s = True, self._clock.now()
+        self.on_measured()
+        try:
+            if gauged:
+                await self._gauge()
+            if not (gauged and self._already(drive_rad)):
+                self._asked_rad, self._blocked_m = drive_rad, None
+                await self._act(drive_rad)
+                if gauged:
+                    await self._gauge()
+                if (self.opening_m or 0.0) > opening_of(drive_rad) + _MOVED_M:
+                    self._blocked_m = self.opening_m
+            if self.fault:
+                raise ArmFault(self.fault)
+        finally:
+            self.moving = False
+
+    def _already(self, drive_rad: float) -> bool:
+        """Whether a goal would move nothing. The driver takes 2 s to give up on such a one."""
+        gap_m = self.opening_m or 0.0
+        if self._blocked_m is not None and abs(gap_m - self._blocked_m) < _THERE_M:
+            return drive_rad == self._asked_rad
+        slack_m = _MOVED_M if drive_rad == DRIVE_CLOSED_RAD else _THERE_M
+        return abs(gap_m - opening_of(drive_rad)) < slack_m
+
+    def _first_guess(self, drive_rad: float) -> None:
+        if self.opening_m is None:
+            self._take(drive_rad)
+
+    async def _act(self, drive_rad: float) -> None:
+        async with self._turn:
+            action = asyncio.ensure_future(self._driver.grip(drive_rad, self._take))
+            try:
+                if not await finished(action, _ACTION_S):
+                    raise ArmFault(f"the gripper did not finish within {_ACTION_S:g} s")
+            finally:
+                action.cancel()
+        if (reached_rad := action.result()) is None:
+            raise ArmFault("the driver abandoned the gripper's move; check its cable and its error")
+        self._take(reached_rad)
+
+    async def _gauge(self) -> None:
+        response = await xarm.call(self._driver, _GAUGE, also=(_FAULT,))
+        if response.ret == 0:
+            self._take(DRIVE_CLOSED_RAD - response.data / 1000)
+        elif not self.fault:
+            code = ""
+            if self._driver.offers("get_gripper_err_code"):
+                error = await xarm.call(self._driver, "get_gripper_err_code", also=(_FAULT,))
+                code = f" (gripper error {error.data})"
+            self.fault = f"the gripper has a fault{code}"
+
+    def _take(self, drive_rad: float) -> None:
+        if not math.isfinite(drive_rad):
+            return
+        before_m, self.opening_m = self.opening_m, opening_of(drive_rad)
+        if self.moving:
+            now_s = self._clock.now()
+            if before_m is not None and abs(self.opening_m - before_m) > _MOVED_M:
+                self.motion_s += max(now_s - self._measured_s, 0.0)
+            self._measured_s = now_s
+        self.on_measured()

@@ -1,0 +1,105 @@
+"""The xArm's latest measured state, from its reports and, between slow reports, from asking."""
+
+import math
+from collections.abc import Callable
+from dataclasses import replace
+from functools import lru_cache
+
+import numpy as np
+
+from motormind_ros.arm import xarm_driver as xarm
+from motormind_ros.arm.waiting import News, wall_s
+from motormind_ros.arm.xarm_driver import Driver, Report
+from motormind_ros.core.geometry import Array, Pose
+from motormind_ros.core.rig import Rig
+from motormind_ros.core.values import Clock
+
+_OVERTAKEN_S = 0.1  # an answer can overtake a report that was made before it
+_RIVALS_EVERY_S = 0.5
+_offset_pose = lru_cache(maxsize=2)(xarm.to_pose)
+
+
+class Reports:
+    def __init__(self, driver: Driver, rig: Rig, clock: Clock, timeout_s: float) -> None:
+        self.latest: Report | None = None
+        self.count = 0  # of measurements
+        self.heard_s = -math.inf  # when the last report came, by the wall clock
+        self.period_s = 0.0  # between reports, smoothed
+        self.motion_s = 0.0
+        self.news = News()
+        self.on_measured: Callable[[], None] = lambda: None
+        self._driver, self._clock, self._timeout_s = driver, clock, timeout_s
+        self._tcp_in_flange = rig.arm.tcp_in_flange
+        self._asked_s = self._counted_s = -math.inf
+        self._reporters = 1
+        self._world_s = 0.0
+
+    @property
+    def now(self) -> Report:
+        assert self.latest is not None
+        return self.latest
+
+    def receive(self, report: Report) -> None:
+        numbers = (*report.pose, *report.offset, *report.angle[:6])
+        if len(numbers) != 18 or not math.isfinite(sum(numbers)):
+            return  # as good as silence, which stops the arm
+        now_s = wall_s()
+        self.period_s += (min(now_s - self.heard_s, 0.2) - self.period_s) / 4
+        self.heard_s = now_s
+        if report.state != xarm.MOVING or now_s - self._asked_s > _OVERTAKEN_S:
+            self._take(report)
+
+    @property
+    def can_ask(self) -> bool:
+        return self._driver.offers("get_state") and self._driver.offers("get_position")
+
+    async def ask(self) -> None:
+        """Measure now, if the arm is idle. Every other state is left for the reports to tell."""
+        if (await xarm.call(self._driver, "get_state")).data != xarm.IDLE:
+            return
+        pose = tuple((await xarm.call(self._driver, "get_position")).datas)
+        angle = tuple((await xarm.call(self._driver, "get_servo_angle")).datas[:6])
+        whole = len(pose) == len(angle) == 6 and math.isfinite(sum(pose + angle))
+        if whole and self.now.state in (xarm.MOVING, xarm.IDLE):
+            self._asked_s = wall_s()
+            self._take(replace(self.now, state=xarm.IDLE, cmdnum=0, pose=pose, angle=angle))
+
+    def doubt(self) -> str:
+        topic = f"{self._driver.namespace}/robot_states"
+        if self.latest is None:
+            return f"nothing has come on {topic}; is the xArm driver running?"
+        if wall_s() - self.heard_s > self._timeout_s:
+            return f"nothing has come on {topic} for more than {self._timeout_s:g} s"
+        return ""
+
+    def rival(self) -> str:
+        if wall_s() - self._counted_s > _RIVALS_EVERY_S:
+            self._counted_s, self._reporters = wall_s(), self._driver.reporters()
+        if self._reporters < 2:
+            return ""
+        return (
+            f"{self._reporters} nodes publish {self._driver.namespace}/robot_states; "
+            "end the second driver, simulator or bag player"
+        )
+
+    def point_in_tcp(self) -> Pose:
+        """The point that the control box moves in straight lines, whatever its TCP offset is."""
+        return self._tcp_in_flange.inverse() @ _offset_pose(tuple(self.now.offset))
+
+    def tcp(self) -> Pose:
+        return xarm.to_pose(self.now.pose) @ self.point_in_tcp().inverse()
+
+    def joints_rad(self) -> Array:
+        return np.array(self.now.angle[:6], dtype=float)
+
+    def _take(self, report: Report) -> None:
+        was_moving = self.latest is not None and self.latest.state == xarm.MOVING
+        if was_moving or report.state == xarm.MOVING:
+            world_s = self._clock.now()
+            if was_moving:
+                self.motion_s += max(world_s - self._world_s, 0.0)
+            self._world_s = world_s
+        self.latest = report
+        self.count += 1
+        self.news.tell()
+        self.on_measured()

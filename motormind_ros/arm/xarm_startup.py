@@ -1,0 +1,97 @@
+"""Takes the xArm from any state to idle in position mode, without moving it."""
+
+import numpy as np
+
+from motormind_ros.arm import xarm_driver as xarm
+from motormind_ros.arm.interface import ArmAbsent, ArmFault
+from motormind_ros.arm.xarm_driver import Driver
+from motormind_ros.arm.xarm_reports import Reports
+from motormind_ros.arm.xarm_services import OPTIONAL_SERVICES, REQUIRED_SERVICES, how_to_enable
+from motormind_ros.core.geometry import length
+from motormind_ros.core.rig import Rig
+
+ERROR_LAG_S = 0.25  # even at 100 Hz, a report's error and offset are refreshed only at 5 Hz
+_DISCOVERY_S = 5.0
+_STRAGGLERS_S = 1.0
+_LEFTOVER_MOVE_S = 15.0
+_READY_S = 5.0
+_ALL_JOINTS = 8
+_BOUNDARY_ROOM_M = 0.01
+_NOT_READY = (1, 2, 9)  # replies describe the arm's state, which is not ready until the last step
+
+
+async def discover(driver: Driver, reports: Reports, first_time: bool) -> None:
+    def missing() -> list[str]:
+        return [name for name in REQUIRED_SERVICES if not driver.offers(name)]
+
+    def present() -> bool:
+        return not (reports.doubt() or missing()) and driver.offers_gripper()
+
+    if not await reports.news.until(present, _DISCOVERY_S):
+        if reports.doubt():
+            raise ArmAbsent(reports.doubt())
+        if names := missing():
+            listed = ", ".join(f"{driver.namespace}/{name}" for name in names)
+            raise ArmAbsent(f"the driver does not serve {listed}; {how_to_enable(names)}")
+        raise ArmAbsent(f"nothing serves {driver.gripper_action}; check arm.gripper_action")
+    if first_time:
+        await reports.news.until(lambda: all(map(driver.offers, OPTIONAL_SERVICES)), _STRAGGLERS_S)
+    if rival := reports.rival():
+        raise ArmFault(rival)
+    # A controller that died may have left its last move running.
+    if not await reports.news.until(lambda: reports.now.state != xarm.MOVING, _LEFTOVER_MOVE_S):
+        raise ArmFault("something else is moving the arm; stop it, then arm again")
+
+
+async def configure(
+    driver: Driver, reports: Reports, rig: Rig, sensitivity: int, clear_faults: bool
+) -> None:
+    async def send(service: str, **fields: object) -> None:
+        if service in REQUIRED_SERVICES or driver.offers(service):
+            await xarm.call(driver, service, _NOT_READY, **fields)
+
+    # First, because a paused arm blocks the driver on the calls below, and would resume its move.
+    await send("set_state", data=xarm.STOPPED)
+    if clear_faults:
+        await send("clean_error")
+    await send("clean_warn")
+    await send("motion_enable", id=_ALL_JOINTS, data=1)
+    await send("set_only_check_type", data=0)  # or moves would be accepted and never made
+    offset = xarm.from_pose(rig.arm.tcp_in_flange)
+    sets_offset = driver.offers("set_tcp_offset")
+    await send("set_tcp_offset", datas=offset)
+    await send("set_collision_sensitivity", data=sensitivity)
+    if driver.offers("set_reduced_tcp_boundary") and driver.offers("set_fence_mode"):
+        await send("set_reduced_tcp_boundary", datas=_boundary_mm(reports, rig, sets_offset))
+        await send("set_fence_mode", data=1)
+    # Each of those leaves the arm stopped, and so does a mode that is set after the state.
+    await send("set_mode", data=xarm.POSITION_MODE)
+    await send("set_state", data=xarm.READY)
+    await become_idle(reports)
+    if sets_offset and not await reports.news.until(
+        lambda: np.allclose(reports.now.offset, offset, atol=0.01), _READY_S
+    ):
+        raise ArmFault(f"the arm did not take the TCP offset of {offset[2]:g} mm")
+
+
+async def become_idle(reports: Reports) -> None:
+    """After state 0, wait for reports that show a ready arm. Its return code proves nothing."""
+    fresh = reports.count + (1 if reports.period_s > 0.1 else 2)
+
+    def ready() -> bool:
+        now = reports.now
+        return (now.state, now.mode, now.err) == (xarm.IDLE, xarm.POSITION_MODE, 0)
+
+    if not await reports.news.until(lambda: reports.count >= fresh and ready(), _READY_S):
+        now = reports.now
+        stuck = f"the arm stays in state {now.state} and mode {now.mode}"
+        raise ArmFault(reports.doubt() or (xarm.error_text(now.err) if now.err else stuck))
+
+
+def _boundary_mm(reports: Reports, rig: Rig, bounds_the_tcp: bool) -> list[int]:
+    """The workspace, grown to hold an arm that is outside, so that it can still come back."""
+    room = _BOUNDARY_ROOM_M + (0.0 if bounds_the_tcp else length(reports.point_in_tcp().position))
+    here = reports.tcp().position
+    high = np.ceil((np.maximum(rig.workspace.max_m, here) + room) * 1000)
+    low = np.floor((np.minimum(rig.workspace.min_m, here) - room) * 1000)
+    return [int(each) for each in np.column_stack([high, low]).clip(-9999, 9999).flat]

@@ -1,0 +1,30 @@
+"""Enable motion, or clear a latched stop or fault. Check that the arm is free to move first."""
+
+import argparse
+import asyncio
+
+from std_srvs.srv import Trigger
+
+from motormind_ros.cli import options
+from motormind_ros.nodes.calls import ServiceCaller
+from motormind_ros.nodes.processes import joined
+
+_ANSWER_S = 60.0
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--json", action="store_true", help="print one JSON object")
+
+
+def run(args: argparse.Namespace) -> int:
+    ready, message = asyncio.run(_arm())
+    options.emit(
+        args, {"ready": ready, "reason": message}, message if ready else f"not armed: {message}"
+    )
+    return 0 if ready else 1
+
+
+async def _arm() -> tuple[bool, str]:
+    async with joined() as link:
+        answer = await ServiceCaller(link, Trigger, "controller/arm")(_ANSWER_S)
+    return answer.success, answer.message

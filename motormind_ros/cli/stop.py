@@ -1,0 +1,49 @@
+"""Stop the arm and latch the stop. Only the controller has to be running."""
+
+import argparse
+import asyncio
+import json
+import os
+
+from rclpy.node import Node
+from std_srvs.srv import Trigger
+
+from motormind_ros.core.errors import MotorMindError
+from motormind_ros.nodes.calls import ServiceCaller
+from motormind_ros.nodes.runtime import ros_context, spinning
+
+_FIND_S = 5.0
+_ANSWER_S = 20.0
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--json", action="store_true", help="print one JSON object")
+    for flag in "--rig", "--profile", "--settings", "-p":  # a flag from habit must not undo a stop
+        parser.add_argument(flag, help=argparse.SUPPRESS)
+
+
+def run(args: argparse.Namespace) -> int:
+    try:
+        confirmed, message = asyncio.run(_stop())
+    except MotorMindError as error:
+        confirmed, message = False, f"{error}; use the emergency stop"
+    text = f"{'stopped' if confirmed else 'STOP NOT CONFIRMED'}: {message}"
+    print(json.dumps({"confirmed": confirmed, "reason": message}) if args.json else text)
+    return 0 if confirmed else 1
+
+
+async def _stop() -> tuple[bool, str]:
+    # A bare node, without the settings and the rig that other commands take time to import.
+    with ros_context(args=["--ros-args", "--disable-external-lib-logs"]) as context:
+        node = Node(
+            f"motormind_stop_{os.getpid()}",
+            context=context,
+            namespace="/motormind",
+            enable_rosout=False,
+            start_parameter_services=False,
+        )
+        async with spinning(node):
+            stop = ServiceCaller(node, Trigger, "controller/stop")
+            await stop.ready(_FIND_S)
+            answer = await stop(_ANSWER_S)
+    return answer.success, answer.message
