@@ -85,8 +85,8 @@ class Examination:
         return Finding("boxes", "failed", f"{detail}; no other convention fits", fix)
 
     async def schema(self) -> Finding:
-        question = "List the shapes. Give the picture's caption, or null if it has none."
-        await self._ask(cards.Shapes, cards.target(cards.TARGETS[0]), question)
+        question = "A picture with no caption shows a blue disc and a red rectangle. List them."
+        await self._ask(cards.Shapes, question)
         answered = [call for call in self._calls if call.failure.code in ("", "model_reply")]
         broken = [call.failure.message for call in answered if call.failure.code]
         detail = f"{len(answered) - len(broken)} of {len(answered)} replies kept their schema"
@@ -101,14 +101,15 @@ class Examination:
 
     async def speed(self) -> Finding:
         answered = [call for call in self._calls if call.failure.code in ("", "model_reply")]
-        one_s = statistics.median(call.latency_s for call in answered if len(call.images) == 1)
+        single = [call for call in answered if len(call.images) == 1]
+        one_s = statistics.median(call.latency_s for call in single or answered)
         most = max(answered, key=lambda call: len(call.images))
-        detail = f"{one_s:.2f} s for a short question on one picture"
+        detail = f"{one_s:.2f} s for a short question{' on one picture' if single else ''}"
         if len(most.images) > 1:
             detail += f", {most.latency_s:.2f} s on {len(most.images)}"
         if one_s <= SLOW_S and most.latency_s <= self._endpoint.timeout_s / 2:
             return Finding("speed", "ok", detail)
-        fix = "the monitor will see changes late: turn thinking off, or use a faster model"
+        fix = "missions will be slow and the monitor late: turn thinking off, or use a faster model"
         return Finding("speed", "warning", detail, fix)
 
     async def cap(self) -> Finding:

@@ -1,5 +1,6 @@
 """Whether each configured model is fit to drive the arm, and with which settings."""
 
+from collections.abc import Awaitable, Callable
 from dataclasses import replace
 from urllib.parse import urlsplit
 
@@ -61,9 +62,11 @@ async def _examine(endpoint: Endpoint, roles: list[Role], sections: list[str]) -
     if missing := unset(endpoint):
         return [Finding("", "failed", "unfit: no model is set", f"set {missing}")]
     exam = Examination(endpoint, roles[0])
-    checks = {"sight": exam.sight, "pictures": exam.pictures, "boxes": exam.boxes}
-    if Role.LOCATOR not in roles:  # no other role writes boxes
-        del checks["boxes"]
+    checks: dict[str, Callable[[], Awaitable[Finding]]] = {}
+    if roles != [Role.MEMORY]:  # which is sent only text
+        checks |= {"sight": exam.sight, "pictures": exam.pictures}
+    if Role.LOCATOR in roles:  # no other role writes boxes
+        checks["boxes"] = exam.boxes
     checks |= {"schema": exam.schema, "speed": exam.speed, "token cap": exam.cap}
 
     findings: list[Finding] = []

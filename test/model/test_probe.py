@@ -144,3 +144,12 @@ def test_each_distinct_endpoint_is_probed_once():
     found, server = examine(Viewer(), monitor__name="small", planner__timeout_s=90)
     assert [request["model"] for request in server.requests] == ["m"] * 7 + ["small"] * 5
     assert "-p model.monitor.profile:=generic" in found["model (monitor)"].detail
+
+
+def test_the_memory_may_have_a_model_without_eyes():
+    def serve(request):
+        return Viewer(most_pictures=0 if request["model"] == "text" else 6)(request)
+
+    found, _ = examine(serve, memory__name="text")
+    assert {finding.status for finding in found.values()} == {"ok"}
+    assert "model (memory) schema" in found
