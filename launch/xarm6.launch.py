@@ -2,6 +2,7 @@
 
 import shlex
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 from ament_index_python import PackageNotFoundError, get_package_share_directory
@@ -24,6 +25,8 @@ from motormind_ros.nodes import drivers, launching
 
 START_XARM = IfCondition(LaunchConfiguration("start_xarm"))
 START_CAMERAS = IfCondition(LaunchConfiguration("start_cameras"))
+START_NODES = IfCondition(LaunchConfiguration("start_nodes"))
+ON_HARDWARE = {"cameras.identical_is_frozen": True}  # a real sensor never repeats a picture
 # Time for the controller to stop the arm, and less than the 5 s after which launch escalates.
 LINGER_S = 3
 
@@ -73,10 +76,11 @@ def cameras(context: LaunchContext, rig: Rig) -> list[object]:
 def start(context: LaunchContext) -> list[object]:
     drivers.refuse_misspelt_switches(context.launch_configurations)
     setup = launching.setup_from(context, launching.SHARED)
+    setup = replace(setup, overrides={**ON_HARDWARE, **setup.overrides})
     return [
         *([xarm(context, setup.rig)] if START_XARM.evaluate(context) else []),
         *(cameras(context, setup.rig) if START_CAMERAS.evaluate(context) else []),
-        *launching.graph_nodes(context, setup),
+        *(launching.graph_nodes(context, setup) if START_NODES.evaluate(context) else []),
     ]
 
 
@@ -94,6 +98,11 @@ def generate_launch_description() -> LaunchDescription:
             ),
             DeclareLaunchArgument(
                 "start_cameras", default_value="true", description="false if they already run."
+            ),
+            DeclareLaunchArgument(
+                "start_nodes",
+                default_value="true",
+                description="false starts only the drivers, for `doctor` and `calibrate`.",
             ),
             DeclareLaunchArgument(
                 "camera_profile",

@@ -79,27 +79,16 @@ def realsense_arguments(rig: Rig, profile: str = CAMERA_PROFILE) -> dict[str, di
     """The arguments of rs_launch.py, for each camera that has a serial number."""
     if not re.fullmatch(r"\d+[x,]\d+[x,]\d+", profile.lower()):
         raise UsageError(f"camera_profile '{profile}' is not WIDTHxHEIGHTxFPS, as {CAMERA_PROFILE}")
-    launches, owners = {}, dict[str, str]()
+    launches = {}
     for name, camera in rig.cameras.items():
-        serial = camera.serial.strip().removeprefix("_")
-        if not serial:
+        if not camera.serial:
             continue
-        if not re.fullmatch(r"\w+", serial, re.ASCII):
-            raise UsageError(
-                f"cameras.{name}.serial '{serial}' is not a serial number: "
-                "`rs-enumerate-devices -s` lists them"
-            )
-        if owners.setdefault(serial, name) != name:
-            raise UsageError(
-                f"cameras '{owners[serial]}' and '{name}' both have serial {serial}: "
-                "give each its own, from `rs-enumerate-devices -s`"
-            )
-        namespace, _, node = camera.topic_prefix.rstrip("/").rpartition("/")
+        namespace, _, node = camera.topic_prefix.rpartition("/")
         depth = str(camera.depth).lower()
         launches[name] = {
             "camera_namespace": namespace or "/",
             "camera_name": node,
-            "serial_no": f"_{serial}",  # bare digits would be read as a number, and refused
+            "serial_no": f"_{camera.serial}",  # bare digits would be read as a number, and refused
             "rgb_camera.color_profile": profile.lower(),
             "depth_module.depth_profile": profile.lower(),
             "enable_depth": depth,

@@ -102,11 +102,7 @@ def test_depth_is_aligned_for_the_cameras_that_have_it():
     assert scene["depth_module.depth_profile"].startswith("848x480")
 
 
-def test_shared_and_malformed_serials_and_profiles_are_refused():
-    with pytest.raises(UsageError, match="'scene' and 'side' both"):
-        drivers.realsense_arguments(with_cameras(scene={"serial": "7"}, side={"serial": "_7"}))
-    with pytest.raises(UsageError, match="not a serial number"):
-        drivers.realsense_arguments(with_cameras(scene={"serial": "S/N: 7"}))
+def test_a_camera_profile_without_a_rate_is_refused():
     with pytest.raises(UsageError, match="WIDTHxHEIGHTxFPS"):
         drivers.realsense_arguments(RIG, "848x480")
 
