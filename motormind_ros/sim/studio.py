@@ -1,9 +1,11 @@
 """The cameras' process: renders, publishes, and hosts the stand-in beside the frames it sees."""
 
 import contextlib
+import os
 import time
 from collections.abc import Sequence
 from multiprocessing.connection import Connection
+from pathlib import Path
 
 import cv2
 import numpy as np
@@ -19,6 +21,8 @@ from motormind_ros.sim.realsense import RealSense
 from motormind_ros.sim.scene import Scene
 from motormind_ros.sim.sight import Eyes
 from motormind_ros.sim.world import World
+
+_PROFILE = Path(__file__).with_name("large_images.xml")
 
 
 class Studio:
@@ -73,7 +77,8 @@ class Studio:
                 device.publish(self._cameras, self._eyes)
 
     def _cameras_for(self, scene: Scene, seed: int) -> Cameras:
-        cameras = Cameras(World(scene, self._rig, seed), self._rig, self._settings)
+        world = World(scene, self._rig, seed)
+        cameras = Cameras(world, self._rig, self._settings)
         for name in self._rig.cameras:
             cameras.expose(name)  # the first drawing compiles shaders, and would be late
         return cameras
@@ -89,6 +94,8 @@ class Studio:
 def serve(connection: Connection, state: SharedState) -> None:
     """Publish frames and answer the physics, until it closes the pipe."""
     cv2.setNumThreads(0)
+    vendor = "FASTRTPS" if os.environ.get("ROS_DISTRO") in ("humble", "jazzy") else "FASTDDS"
+    os.environ.setdefault(f"{vendor}_DEFAULT_PROFILES_FILE", str(_PROFILE))
     with ros_context() as context, contextlib.ExitStack() as cleanup:
         studio, due_s = Studio(state, context, cleanup), time.monotonic()
         cleanup.enter_context(contextlib.suppress(EOFError, ConnectionError))
