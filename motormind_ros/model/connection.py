@@ -5,6 +5,7 @@ off.
 """
 
 import asyncio
+import contextlib
 import importlib
 import ipaddress
 import json
@@ -98,7 +99,8 @@ class Connection:
                 "check model.base_url, and the environment's proxy and certificate variables",
             ) from None
         self._completions = self._client.chat.completions.with_streaming_response
-        importlib.import_module("anyio._backends._asyncio")  # or the first call would
+        with contextlib.suppress(ImportError):  # only saves the first call from importing it
+            importlib.import_module("anyio._backends._asyncio")
         self._held_until = 0.0
         self._held_by = Fault("", "")
 
