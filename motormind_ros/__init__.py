@@ -3,6 +3,12 @@
 import os
 import sys
 from pkgutil import extend_path
+from typing import Any
+
+# Generated at build time, so type checkers cannot see them.
+msg: Any
+srv: Any
+action: Any
 
 # msg/, srv/ and action/ are generated and never in the source tree. When the source tree
 # comes first on sys.path (pytest, `python -m`), still find them in a colcon install ...

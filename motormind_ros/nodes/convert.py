@@ -15,7 +15,7 @@ from motormind_ros.core.errors import MotorMindError
 from motormind_ros.core.geometry import Pose, from_quaternion, to_quaternion, vector
 
 T = TypeVar("T")
-_hints = cache(get_type_hints)
+_hints: Any = cache(get_type_hints)
 
 
 def to_message(value: Any) -> Any:

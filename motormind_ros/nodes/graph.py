@@ -86,7 +86,7 @@ class Setup:
         return replace(self, overrides={**self.overrides, **overrides})
 
     def simulated(self) -> "Setup":
-        """This setup on the twin: armed, at full speed, and with the stand-in if no model is set."""
+        """This setup on the twin: armed, at full speed, with the stand-in if it has no model."""
         defaults: dict[str, Any] = {"safety.start_armed": True, "motion.speed_m_s": 0.1}
         overrides = dict(self.overrides)
         if not self.settings.model.base_url:

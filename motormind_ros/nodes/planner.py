@@ -30,9 +30,9 @@ class PlannerNode(Shell):
     async def _plan(self, request: Any) -> Any:
         ids = from_message(request.ids, Ids)
         previous = optional(request.previous, Plan)
-        progress = previous and Progress(
-            previous, tuple(request.met), tuple(request.history), self._note(ids.mission)
-        )
+        progress = None
+        if previous is not None:
+            progress = Progress(previous, request.met, request.history, self._note(ids.mission))
         observation = await self._perception.observe(ids)
         plan = await self._while_mission_runs(
             ids, self._planner.plan(ids, request.instruction, observation, progress)

@@ -132,6 +132,8 @@ class Attempt:
         if survey.missing:
             phrases = " or ".join(quoted(phrase) for phrase in survey.missing)
             raise _Over(Ending.NOT_FOUND, f"no camera finds {phrases}")
+        if not survey.anchors and self._subgoal.skill is not Skill.MOVE:
+            raise _Over(Ending.STALLED, " ".join(survey.remarks) or "perception gave no anchor")
         self._check_finished(arm, survey)
         return observation, survey
 

@@ -55,7 +55,8 @@ def complete(request: dict[str, Any], eyes: Seeing, noisy: bool, seed: int) -> d
     characters = 0
     for message in request["messages"]:
         content = message["content"]
-        for part in [{"text": content}] if isinstance(content, str) else content:
+        parts: list[Any] = [{"text": content}] if isinstance(content, str) else content
+        for part in parts:
             if "text" not in part:
                 images.append(base64.b64decode(part["image_url"]["url"].partition(",")[2]))
                 continue

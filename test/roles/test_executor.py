@@ -1,0 +1,235 @@
+"""An attempt sends only checked batches, reads their measured result, and obeys stops."""
+
+import asyncio
+from dataclasses import replace
+
+import pytest
+from support.logic import (
+    IDS,
+    PICK,
+    PLACE,
+    ScriptedAsker,
+    arm_at,
+    down_at,
+    in_loop,
+    observation,
+    settle,
+    silent,
+    text_of,
+)
+
+from motormind_ros.core.geometry import vector
+from motormind_ros.core.motion import BatchResult, BatchStatus, Kind, Stop, StopCause
+from motormind_ros.core.plan import Ending
+from motormind_ros.core.scene import Anchor, Fix, Survey
+from motormind_ros.core.settings import load_settings
+from motormind_ros.core.values import Ids, Truth
+from motormind_ros.roles.executor import Attempt
+
+CUBE = Fix("cube", vector(0.4, 0.1, 0.02), vector(0.04, 0.04, 0.04), 0, 0.006, 0.003, "depth", ())
+ANCHORS = (
+    Anchor("above_target", "Hover.", down_at(0.4, 0.1, 0.12)),
+    Anchor("grasp", "Grasp.", down_at(0.4, 0.1, 0.015), True, 0.06),
+)
+CLOSE = {"action": "gripper", "command": "close"}
+UP = {"action": "translate", "direction": "up", "distance_mm": 10}
+
+
+def to(anchor):
+    return {"action": "move_to", "anchor": anchor, "forward_mm": 0, "left_mm": 0, "up_mm": 0}
+
+
+def propose(*actions, done=False):
+    return {
+        "assessment": "going",
+        "done": done,
+        "actions": list(actions) or None,
+        "expected": "it moves",
+        "confidence": 1,
+    }
+
+
+class Body:
+    def __init__(self, catches=(), statuses=(), **survey):
+        self.arm = arm_at()
+        self.batches, self.afresh = [], []
+        self._catches, self._statuses, self._survey = list(catches), list(statuses), survey
+
+    async def observe(self, ids):
+        return observation(self.arm, f"o{len(self.batches)}")
+
+    async def locate(self, ids, observation_id, subgoal, afresh):
+        self.afresh.append(afresh)
+        held = self.arm.hold is Truth.TRUE
+        anchors = (Anchor("lift", "Lift.", down_at(0.4, 0.1, 0.15)),) if held else ANCHORS
+        survey = Survey(ids, observation_id, CUBE, anchors=anchors, transit_z_m=0.15)
+        return replace(survey, **self._survey)
+
+    async def execute(self, batch):
+        self.batches.append(batch)
+        status = self._statuses.pop(0) if self._statuses else BatchStatus.COMPLETED
+        done = batch.primitives if status is BatchStatus.COMPLETED else ()
+        for step in done:
+            self.arm = replace(self.arm, pose=self.arm.pose.moved(step.translation_m))
+            if step.kind is Kind.GRIPPER:
+                caught = step.opening_m == 0 and self._catches.pop(0)
+                hold = Truth.TRUE if caught else Truth.FALSE
+                self.arm = replace(
+                    self.arm, hold=hold, opening_m=0.04 if caught else step.opening_m
+                )
+        reason = "" if done else "the controller's words"
+        return BatchResult(batch.ids, status, reason, batch.primitives, done, done, self.arm)
+
+    def note(self, mission):
+        return "a note"
+
+
+def attempt(body, asker, subgoal=PICK, **settings):
+    return Attempt(
+        IDS,
+        "do it",
+        subgoal,
+        "",
+        body=body,
+        asker=asker,
+        tell=silent,
+        max_opening_m=0.088,
+        settings=load_settings(settings),
+    )
+
+
+@in_loop
+async def test_a_pick_ends_by_measurement_and_the_model_is_told_what_was_measured():
+    body = Body(catches=[True])
+    asker = ScriptedAsker(propose(to("grasp"), CLOSE), propose(to("lift")))
+    report = await attempt(body, asker).run()
+    assert (report.ending, report.moved, len(report.log)) == (Ending.MEASURED_DONE, True, 2)
+    first, second = map(text_of, asker.requests)
+    assert "- grasp: forward 100 mm, left 100 mm, down 285 mm." in first
+    assert "give or take 6 mm. The views differ by 3 mm" in first
+    assert '"a note"' in first
+    assert "Jaws now 40 mm apart, holding something" in second
+    assert [(each.epoch, each.observation_id) for each in body.batches] == [
+        ("e1", "o0"),
+        ("e1", "o1"),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("bad", "correction"),
+    [
+        (propose({**UP, "distance_mm": -5}), "greater than 0"),
+        (propose({**UP, "distance_mm": "5"}), "valid number"),
+        (propose({"action": "jump"}), "jump"),
+        (propose(to("nowhere")), "above_target, grasp"),
+        (propose(UP, done=True), "one or the other"),
+        (propose(), "from 1 to 6"),
+        (propose(*[UP] * 7), "from 1 to 6"),
+        (propose(CLOSE), "260 mm above the target"),
+    ],
+)
+@in_loop
+async def test_a_bad_proposal_goes_back_before_anything_moves(bad, correction):
+    body, asker = Body(), ScriptedAsker(bad, propose(done=True))
+    report = await attempt(body, asker).run()
+    assert (report.ending, body.batches) == (Ending.CLAIMED_DONE, [])
+    assert correction in asker.corrections[0]
+
+
+@in_loop
+async def test_a_model_that_never_corrects_itself_stalls_the_attempt():
+    body = Body()
+    report = await attempt(body, ScriptedAsker(*[propose()] * 3)).run()
+    assert (report.ending, body.batches) == (Ending.STALLED, [])
+
+
+@in_loop
+async def test_an_empty_close_forces_a_rise_and_a_fresh_look():
+    body = Body(catches=[False])
+    await attempt(body, ScriptedAsker(propose(to("grasp"), CLOSE), propose(done=True))).run()
+    (rise,) = body.batches[1].primitives
+    assert rise.translation_m == pytest.approx([0, 0, 0.1])
+    assert body.afresh == [False, True]
+
+
+@pytest.mark.parametrize(
+    ("cause", "ending"), [(StopCause.TASK, Ending.STOPPED), (StopCause.OPERATOR, Ending.FAULTED)]
+)
+@in_loop
+async def test_a_stop_voids_the_proposal_that_is_still_with_the_model(cause, ending):
+    body, late = Body(), asyncio.Future()
+    subject = attempt(body, ScriptedAsker(late))
+    running = asyncio.ensure_future(subject.run())
+    await settle()
+    late.set_result(propose(UP))
+    subject.on_stop(Stop(cause, "wrong object", IDS if cause is StopCause.TASK else Ids()))
+    assert ((await running).ending, body.batches) == (ending, [])
+
+
+@in_loop
+async def test_a_stop_for_an_ended_attempt_does_nothing():
+    body = Body()
+    subject = attempt(body, ScriptedAsker(propose(UP), propose(done=True)))
+    subject.on_stop(Stop(StopCause.TASK, "old news", replace(IDS, attempt="m/0")))
+    assert ((await subject.run()).ending, len(body.batches)) == (Ending.CLAIMED_DONE, 1)
+
+
+@in_loop
+async def test_batches_keep_the_first_epoch_so_that_an_unheard_stop_still_voids_them():
+    body, first = Body(), asyncio.Future()
+    running = asyncio.ensure_future(
+        attempt(body, ScriptedAsker(first, propose(UP), propose(done=True))).run()
+    )
+    await settle()
+    body.arm = replace(body.arm, epoch="e2")
+    first.set_result(propose(UP))
+    await running
+    assert [each.epoch for each in body.batches] == ["e1", "e1"]
+
+
+@pytest.mark.parametrize(
+    ("status", "ending"),
+    [
+        (BatchStatus.STALE, Ending.STOPPED),
+        (BatchStatus.STOPPED, Ending.STOPPED),
+        (BatchStatus.UNCONFIRMED, Ending.FAULTED),
+        (BatchStatus.FAULTED, Ending.FAULTED),
+        (BatchStatus.DRY_RUN, Ending.DRY_RUN),
+    ],
+)
+@in_loop
+async def test_a_batch_that_did_not_run_its_course_ends_the_attempt(status, ending):
+    report = await attempt(Body(statuses=[status]), ScriptedAsker(propose(UP))).run()
+    assert report.ending is ending
+
+
+@in_loop
+async def test_refusals_reach_the_model_and_three_in_a_row_are_a_stall():
+    asker = ScriptedAsker(*[propose(UP)] * 3)
+    report = await attempt(Body(statuses=[BatchStatus.REFUSED] * 3), asker).run()
+    assert (report.ending, report.moved) == (Ending.STALLED, False)
+    assert "refused: the controller's words" in text_of(asker.requests[1])
+
+
+@in_loop
+async def test_an_attempt_has_a_bounded_number_of_turns():
+    asker = ScriptedAsker(*[propose(UP)] * 2)
+    report = await attempt(Body(), asker, **{"executor.max_cycles": 2}).run()
+    assert report.ending is Ending.OUT_OF_CYCLES
+
+
+@pytest.mark.parametrize(
+    ("survey", "subgoal", "ending", "reason"),
+    [
+        ({"missing": ("bowl",)}, PICK, Ending.NOT_FOUND, '"bowl"'),
+        ({"anchors": (), "remarks": ("out of reach",)}, PICK, Ending.STALLED, "out of reach"),
+        ({}, PLACE, Ending.LOST_HOLD, "empty"),
+    ],
+)
+@in_loop
+async def test_what_measurement_rules_out_is_never_put_to_the_model(
+    survey, subgoal, ending, reason
+):
+    report = await attempt(Body(**survey), ScriptedAsker(), subgoal).run()
+    assert report.ending is ending
+    assert reason in report.reason
