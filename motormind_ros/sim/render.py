@@ -7,6 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import Any
 
+import cv2
 import numpy as np
 from numpy.typing import NDArray
 
@@ -16,7 +17,7 @@ from motormind_ros.sim.engine import NO_GL, mujoco
 from motormind_ros.sim.mjcf import Image
 
 _NEAR_M, _FAR_M = 0.02, 10.0
-_BACKDROP = (0.84, 0.86, 0.88, 1.0)
+_BACKDROP = (214, 219, 224)
 _MAX_GEOMS = 400
 
 
@@ -34,6 +35,7 @@ def _gl_thread() -> ThreadPoolExecutor:
     """An OpenGL context belongs to one thread, so that thread does all of the drawing."""
 
     def start() -> None:
+        mujoco.GLContext._context = None  # or a failed one adds a traceback when it is collected
         context = mujoco.GLContext(1, 1)
         context.make_current()
         atexit.register(context.free)
@@ -52,6 +54,7 @@ class Renderer:
     def __init__(self, model: Any, pinhole: Pinhole) -> None:
         self._model, self._pinhole = model, pinhole
         self._viewport = mujoco.MjrRect(0, 0, pinhole.width, pinhole.height)
+        self._backdrop = np.full((pinhole.height, pinhole.width, 3), _BACKDROP, np.uint8)
         self._scene = mujoco.MjvScene(model, _MAX_GEOMS)
         for flag in "SHADOW", "REFLECTION", "SKYBOX", "HAZE":
             self._scene.flags[getattr(mujoco.mjtRndFlag, f"mjRND_{flag}")] = False
@@ -63,7 +66,7 @@ class Renderer:
 
     def colour_and_depth(self, data: Any, camera: Pose) -> tuple[Image, NDArray[np.float32]]:
         rgb, buffer = _gl_thread().submit(self._draw, data, camera, False).result()
-        rgb[buffer == 1] = np.multiply(_BACKDROP[:3], 255)
+        cv2.copyTo(self._backdrop, (buffer == 1).view(np.uint8), rgb)
         return rgb, _NEAR_M / (1 - buffer * np.float32(1 - _NEAR_M / _FAR_M))
 
     def bodies(self, data: Any, camera: Pose) -> NDArray[np.int32]:

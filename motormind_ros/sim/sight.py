@@ -18,7 +18,8 @@ CAPACITY = 5000  # distinct views: over five minutes of unbroken motion, for thr
 _FINE, _COARSE = (64, 48), (16, 12)
 _SHORTLIST = 48
 # In levels of 255. Compression and resizing change a cell by less; a moved battery by more.
-_TOLERANCE = 32
+_GREY_TOLERANCE, _COLOUR_TOLERANCE = 20, 80
+_SAME = 2  # views this close cannot be told apart through the sensor's noise
 _COARSE_TOLERANCE = 3.0
 
 
@@ -94,14 +95,21 @@ class Eyes:
             return None
         stored = self._coarse[: len(self._seen)]
         apart = cv2.absdiff(stored, np.tile(coarse, (len(stored), 1))).mean(axis=1)
-        # Among views that look the same, the newest is the likeliest to have been sent.
         age = (self._count - 1 - np.arange(len(stored))) % len(self._coarse)
-        slots = np.lexsort((age, apart))[:_SHORTLIST]
+        slots = sorted(np.lexsort((age, apart))[:_SHORTLIST], key=age.__getitem__)
         near = [self._seen[slot] for slot in slots if apart[slot] <= _COARSE_TOLERANCE]
         best = min(near, key=lambda seen: cv2.norm(seen.fine, fine, cv2.NORM_L2), default=None)
-        if best is None or cv2.norm(best.fine, fine, cv2.NORM_INF) > _TOLERANCE:
+        if best is None or not _resembles(best.fine, fine):
             return None
-        return best
+        # Among views that look the same, the newest is the likeliest to have been sent.
+        return next(seen for seen in near if cv2.norm(seen.fine, best.fine, cv2.NORM_INF) <= _SAME)
+
+
+def _resembles(one: Image, other: Image) -> bool:
+    """In every cell. JPEG keeps brightness far better than hue."""
+    greys = [cv2.cvtColor(each, cv2.COLOR_RGB2GRAY) for each in (one, other)]
+    grey, colour = cv2.norm(*greys, cv2.NORM_INF), cv2.norm(one, other, cv2.NORM_INF)
+    return bool(grey <= _GREY_TOLERANCE and colour <= _COLOUR_TOLERANCE)
 
 
 def _look(cameras: Cameras, seen: _Seen) -> Sight:

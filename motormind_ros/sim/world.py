@@ -45,11 +45,12 @@ class World:
         self.time = 0.0
         self.bodies = {name: self.model.body(body_name(name)).id for name in scene.objects}
         self._robot = np.flatnonzero(self.model.body_rootid == self.model.body("base").id)
+        self._target = self._reached = np.radians(rig.arm.home_joints_deg)
         self._still_steps = 0
         self._force_n: float | None = None
         for name, pose in lay_out(scene, rig.table, seed).items():
             self.set_object(name, pose)
-        self.teleport(np.radians(rig.arm.home_joints_deg), 0.0)
+        self.teleport(self._target, 0.0)
 
     def step(self) -> None:
         """Advance by `timestep`. Once all is still this costs nothing, until the next command."""
@@ -139,10 +140,11 @@ class World:
         for name, body in self.bodies.items():
             item, pose, up = self.scene.objects[name], self._pose_of(body), table.rotation[:, 2]
             speed = self.data.qvel[self.model.body_dofadr[body] :][:6]
+            height = float((pose.position - table.position) @ up)
             states[name] = ObjectState(
                 item,
                 pose,
-                clearance_m=(pose.position - table.position) @ up - reach_along(item, pose, up),
+                clearance_m=height - reach_along(item, pose, up),
                 at_rest=length(speed[:3]) < _REST_M_S and length(speed[3:]) < _REST_RAD_S,
                 held=fingers <= touching[body] and self._between_fingers(body),
                 touched=not touching[body].isdisjoint(self._robot),

@@ -1,0 +1,164 @@
+"""The goal test understands a small grammar, and is strict about near misses."""
+
+import math
+import random
+
+import pytest
+from support.world import jaws, make_world, move, pick, wait
+
+from motormind_ros.core.geometry import Pose, from_rpy, vector
+from motormind_ros.core.plan import Relation
+from motormind_ros.sim.goals import Clause, goal_holds, parse_goal
+from motormind_ros.sim.truth import relations
+
+IN, ON, HELD = Relation.IN, Relation.ON, Relation.HELD
+
+
+@pytest.mark.parametrize(
+    ("text", "clauses"),
+    [
+        ("put the blue cube in the bowl", [(IN, "blue cube", "bowl")]),
+        ("  Please PLACE the corn into a box!\n", [(IN, "corn", "box")]),
+        ("stack red cube on top of blue cube", [(ON, "red cube", "blue cube")]),
+        ("pick up the battery.", [(HELD, "battery", "")]),
+        ("pick the corn up, then put it in the box", [(IN, "corn", "box")]),
+        ("put the corn and the cube in the box", [(IN, "corn", "box"), (IN, "cube", "box")]),
+        ("put corn in box and cube onto plate", [(IN, "corn", "box"), (ON, "cube", "plate")]),
+        ("put corn in box. Pick up the cube", [(IN, "corn", "box"), (HELD, "cube", "")]),
+        ("put corn in box and then move corn into bowl", [(IN, "corn", "bowl")]),
+        ("move the corn in front of the box", [(Relation.IN_FRONT_OF, "corn", "box")]),
+        ("put the corn to the left of the box", [(Relation.LEFT_OF, "corn", "box")]),
+    ],
+)
+def test_instructions_in_the_grammar_become_clauses(text, clauses):
+    assert parse_goal(text) == tuple(Clause(*clause) for clause in clauses)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "",
+        "put the food away",
+        "do not put the corn in the box",
+        "put the corn in",
+        "put the corn in the box and dance",
+        "put the one left of the bowl in the box",
+        "pick up the cube in the bowl",
+        "put corn in box and " * 1000 + "pick up cube",
+    ],
+    ids=lambda text: text[:40],
+)
+def test_anything_else_is_not_guessed_at(text):
+    assert parse_goal(text) is None
+
+
+def test_no_jumble_of_words_breaks_the_parser():
+    draw = random.Random(0)
+    vocabulary = ["put", "pick", "up", "it", "and", "then", "in", "on", "of", "corn", "box", "é,"]
+    parsed = [
+        parse_goal(" ".join(draw.choices(vocabulary, k=draw.randrange(8)))) for _ in range(5000)
+    ]
+    clauses = [clause for goal in parsed if goal for clause in goal]
+    assert clauses
+    assert all(each.subject and bool(each.reference) != (each.relation is HELD) for each in clauses)
+
+
+@pytest.fixture
+def world():
+    world = make_world()
+    for name, x, y in [
+        ("bowl", 0.4, 0.0),
+        ("box", 0.4, 0.25),
+        ("blue_cube", 0.4, -0.13),
+        ("corn", 0.4, -0.3),
+        ("battery", 0.25, 0.0),
+    ]:
+        world.place_object(name, x, y)
+    wait(world, 0.2)
+    return world
+
+
+def holds(world, text):
+    return goal_holds(world.scene, text, relations(world.objects()))
+
+
+def drop(world, name, x, y, z, roll=0.0, seconds=1.5):
+    world.set_object(name, Pose(vector(x, y, z), from_rpy(roll, 0, 0)))
+    wait(world, seconds)
+
+
+def test_in_needs_the_right_container_and_rest(world):
+    drop(world, "blue_cube", 0.4, 0, 0.04, seconds=0.03)
+    assert holds(world, "put the cube in the bowl") is False
+    wait(world, 1)
+    assert holds(world, "put the cube in the bowl") is True
+    assert holds(world, "put the cube in the box") is False
+    assert holds(world, "put the bowl in the cube") is False
+    assert holds(world, "put the cube and the corn in the bowl") is False
+
+
+def test_in_needs_a_release(world):
+    world.place_object("blue_cube", 0.4, -0.13, math.pi / 2)
+    pick(world, "blue_cube")
+    assert holds(world, "pick up the cube") is True
+    move(world, world.tcp().moved((0, 0.13, 0)))
+    move(world, world.tcp().moved((0, 0, -0.128)))
+    wait(world, 0.5)
+    assert holds(world, "put the cube in the bowl") is False
+    jaws(world, closed=False)
+    assert holds(world, "put the cube in the bowl") is True
+    assert holds(world, "pick up the cube") is False
+
+
+def test_against_the_outside_wall_is_not_in(world):
+    drop(world, "battery", 0.4, 0.076, 0.008)  # under the bowl's overhang
+    assert holds(world, "put the battery in the bowl") is False
+
+
+def test_across_the_rim_is_not_in(world):
+    world.set_object("corn", Pose(vector(0.455, 0.295, 0.068), from_rpy(0, 0, -math.pi / 4)))
+    wait(world, 1)
+    assert holds(world, "put the corn on the box") is True
+    assert holds(world, "put the corn in the box") is False
+
+
+def test_under_or_on_an_upturned_bowl_is_not_in(world):
+    drop(world, "bowl", 0.4, -0.13, 0.026, roll=math.pi)
+    drop(world, "battery", 0.4, -0.13, 0.06)
+    assert holds(world, "put the cube in the bowl") is False
+    assert holds(world, "put the battery in the bowl") is False
+
+
+def test_on_needs_support_and_not_just_touch(world):
+    drop(world, "battery", 0.4, -0.1028, 0.00725)
+    assert holds(world, "put the battery on the cube") is False
+    drop(world, "battery", 0.4, -0.13, 0.048)
+    assert holds(world, "put the battery on the cube") is True
+    assert holds(world, "put the cube on the battery") is False
+
+
+def test_directions_are_the_robots(world):
+    about_bowl = {
+        (r.value, name) for r, name, other in relations(world.objects()) if other == "bowl"
+    }
+    assert about_bowl == {
+        ("left_of", "box"),
+        ("right_of", "blue_cube"),
+        ("near", "blue_cube"),
+        ("right_of", "corn"),
+        ("in_front_of", "battery"),
+        ("near", "battery"),
+    }
+    assert holds(world, "put the bowl behind the battery") is True
+
+
+def test_a_listed_goal_takes_any_of_its_alternatives(world):
+    assert holds(world, "Put the food away.") is False
+    for y in 0.0, 0.25:
+        drop(world, "corn", 0.4, y, 0.03)
+        assert holds(world, "Put the food away.") is True
+
+
+def test_an_absent_object_fails_and_an_unknown_instruction_has_no_test(world):
+    assert holds(world, "put the banana in the bowl") is False
+    assert holds(world, "tidy up") is None

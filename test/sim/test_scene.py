@@ -1,0 +1,106 @@
+"""Scene files load as people write them, and a seed decides the layout."""
+
+import itertools
+import subprocess
+import sys
+
+import pytest
+from support.world import RIG
+
+from motormind_ros.core.errors import UsageError
+from motormind_ros.core.geometry import length
+from motormind_ros.sim.layout import lay_out, radius_of
+from motormind_ros.sim.scene import bundled_scenes, load_scene
+
+FILE = """version: 1
+objects:
+  brick:
+    shape: block
+    size_m: [0.06, 0.03, 0.02]
+    mass_kg: 1
+    colour: [1, 0, 0]
+    phrases: [red brick]
+"""
+
+
+def written(tmp_path, text):
+    path = tmp_path / "scene.yaml"
+    path.write_bytes(text.encode())
+    return path
+
+
+@pytest.mark.parametrize("name", bundled_scenes())
+def test_every_seed_gives_a_layout_within_reach_and_without_overlap(name):
+    scene = load_scene(name)
+    for seed in range(100):
+        poses = lay_out(scene, RIG.table, seed)
+        for (one, first), (other, second) in itertools.combinations(poses.items(), 2):
+            radii = radius_of(scene.objects[one]) + radius_of(scene.objects[other])
+            assert length((first.position - second.position)[:2]) >= radii + scene.gap_m
+        for pose in poses.values():
+            assert RIG.arm.inner_reach_m + 0.05 < length(pose.position[:2]) < RIG.arm.reach_m - 0.05
+
+
+def test_the_seed_alone_decides_the_layout():
+    scene = load_scene("tabletop")
+    first, again, other = (lay_out(scene, RIG.table, seed)["corn"] for seed in (7, 7, 8))
+    assert length(first.offset_to(again)) == pytest.approx(0)
+    assert all(length(part) > 0.001 for part in first.offset_to(other))
+
+
+def test_a_fixed_object_ignores_the_seed(tmp_path):
+    scene = load_scene(written(tmp_path, FILE + "    position_m: [0.4, 0]\n    yaw_deg: 90\n"))
+    pose = lay_out(scene, RIG.table, 5)["brick"]
+    assert pose.apply((0.1, 0, 0)) == pytest.approx((0.4, 0.1, 0.01))
+
+
+def test_objects_that_cannot_fit_are_refused():
+    with pytest.raises(UsageError, match="do not fit"):
+        lay_out(load_scene("tabletop").model_copy(update={"gap_m": 0.4}), RIG.table, 0)
+
+
+def test_a_file_saved_on_windows_in_other_letter_case_is_the_same_scene(tmp_path):
+    clean = load_scene(written(tmp_path, FILE))
+    messy = "\ufeff" + FILE.replace("shape: block", "Shape: BLOCK").replace("\n", "\r\n\r\n")
+    assert load_scene(written(tmp_path, messy)) == clean
+
+
+def goal(condition):
+    return f"goals: [{{instructions: [tidy], any_of: [[{{{condition}}}]]}}]\nobjects:"
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "cause"),
+    [
+        ("version: 1", "version: 2", "version"),
+        ("colour", "color", "did you mean 'colour'"),
+        ("0.06, 0.03, 0.02", "60, 30, 20", "size_m"),
+        ("shape: block", "shape: bowl", "round"),
+        ("shape: block", "shape: corn", "equal y and z"),
+        ("mass_kg: 1", "mass_kg: nan", "mass_kg"),
+        ("objects:", goal("relation: held, subject: brik"), "did you mean 'brick'"),
+        ("objects:", goal("relation: on, subject: brick"), "takes a reference"),
+        ("objects:", "area: {min_m: [0.5, 0], max_m: [0.3, 0]}\nobjects:", "exceed"),
+    ],
+)
+def test_a_bad_file_is_refused_with_its_cause(tmp_path, old, new, cause):
+    with pytest.raises(UsageError, match=cause):
+        load_scene(written(tmp_path, FILE.replace(old, new)))
+
+
+def test_an_unknown_scene_is_answered_with_the_known_ones():
+    with pytest.raises(UsageError, match=r"unknown scene 'kitchen'.*tabletop"):
+        load_scene("kitchen")
+    with pytest.raises(UsageError, match="cannot read"):
+        load_scene("kitchen.yaml")
+
+
+def test_a_phrase_names_one_object_or_none():
+    scene = load_scene("blocks")
+    assert scene.resolve("The Red  cube.") == scene.resolve("red_cube") == "red_cube"
+    assert [scene.resolve(phrase) for phrase in ("cube", "yellow cube", "", "the")] == [None] * 4
+
+
+def test_scenes_and_goals_load_without_mujoco():
+    code = "import sys, motormind_ros.sim.goals; sys.exit('mujoco' in sys.modules)"
+    assert subprocess.run([sys.executable, "-c", code]).returncode == 0

@@ -1,0 +1,96 @@
+"""The stand-in's eyes know a published frame by its pixels, and tell only that frame's truth."""
+
+import io
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pytest
+from PIL import Image
+from support.world import RIG, make_world, pick, place
+
+from motormind_ros.core.plan import Relation
+from motormind_ros.core.settings.sim import SimSettings
+from motormind_ros.sim.cameras import Cameras
+from motormind_ros.sim.sight import Eyes
+
+
+def jpeg(rgb, size=None, quality=80, resample=Image.Resampling.BICUBIC):
+    image, file = Image.fromarray(np.ascontiguousarray(rgb)), io.BytesIO()
+    image.resize(size or image.size, resample).save(file, "JPEG", quality=quality)
+    return file.getvalue()
+
+
+@pytest.fixture
+def cameras():
+    return Cameras(make_world(), RIG, SimSettings())
+
+
+def publish(cameras, eyes, name="scene"):
+    exposure = cameras.expose(name)
+    eyes.remember(exposure)
+    return cameras.colour(exposure)
+
+
+def test_each_view_is_recognised_at_any_usual_size_and_quality(cameras):
+    eyes = Eyes(cameras)
+    frames = {name: publish(cameras, eyes, name) for name in RIG.cameras}
+    for name, rgb in frames.items():
+        for size in None, (644, 476), (448, 336), (224, 224), (160, 120), (1280, 960):
+            sight = eyes.recognise(jpeg(rgb, size, quality=50))
+            assert (sight.camera, sight.boxes) == (name, cameras.true_boxes(name))
+
+
+def test_frames_that_differ_by_a_battery_moved_three_millimetres_are_told_apart(cameras):
+    eyes, frames = Eyes(cameras), {}
+    x, y, _ = cameras.world.object_pose("battery").position
+    for step in range(12):
+        cameras.world.place_object("battery", x, y + 0.003 * step)
+        frames[y + 0.003 * step] = jpeg(publish(cameras, eyes), (448, 336))
+    with ThreadPoolExecutor(4) as threads:
+        sights = list(threads.map(eyes.recognise, frames.values()))
+    assert [sight.positions["battery"][1] for sight in sights] == pytest.approx(list(frames))
+
+
+def test_an_old_frame_keeps_its_own_truth(cameras):
+    eyes, world = Eyes(cameras), cameras.world
+    frames = [publish(cameras, eyes, "side")]
+    pick(world, "corn")
+    frames.append(publish(cameras, eyes, "side"))
+    place(world, "corn", "bowl")
+    frames.append(publish(cameras, eyes, "side"))
+    sights = [eyes.recognise(jpeg(rgb)) for rgb in frames]
+    assert [(Relation.HELD, "corn", "") in each.relations for each in sights] == [0, 1, 0]
+    assert [each.lifted for each in sights] == [set(), {"corn"}, set()]
+    assert [(Relation.IN, "corn", "bowl") in each.relations for each in sights] == [0, 0, 1]
+
+
+def test_nothing_is_told_of_an_object_out_of_view(cameras):
+    eyes = Eyes(cameras)
+    cameras.world.place_object("corn", 0.75, 0.55)
+    sight = eyes.recognise(jpeg(publish(cameras, eyes)))
+    assert "corn" not in {*sight.boxes, *sight.positions, *np.ravel(list(sight.relations))}
+    assert "bowl" in sight.boxes and sight.relations
+
+
+def test_blank_foreign_and_unpublished_images_are_not_recognised(cameras):
+    eyes = Eyes(cameras)
+    assert eyes.recognise(jpeg(cameras.capture("scene").rgb)) is None
+    rgb = publish(cameras, eyes)
+    cameras.world.place_object("battery", 0.55, 0.1)
+    others = [np.zeros_like(rgb), np.full_like(rgb, 180), rgb[:, ::-1], rgb[100:], rgb[..., ::-1]]
+    for other in *others, cameras.capture("scene").rgb, cameras.capture("side").rgb:
+        assert eyes.recognise(jpeg(other)) is None
+    assert eyes.recognise(b"") is eyes.recognise(b"not an image") is None
+
+
+def test_the_store_is_bounded_and_a_still_view_takes_one_place(cameras):
+    eyes = Eyes(cameras, capacity=2)
+    first = jpeg(publish(cameras, eyes))
+    for _ in range(5):
+        publish(cameras, eyes, "side")
+    assert eyes.recognise(first) is not None
+    last = jpeg(publish(cameras, eyes, "wrist"))
+    assert eyes.recognise(first) is None
+    assert eyes.recognise(last) is not None
+    eyes.reset(cameras)
+    assert eyes.recognise(last) is None
