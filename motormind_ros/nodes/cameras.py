@@ -113,6 +113,11 @@ class Feed:
             return pair and self.decode(pair, self.info.samples[-1].message)
         return None
 
+    def frame_id(self) -> str:
+        """The TF frame that the colour images name; empty until one has come."""
+        samples = self.colour.samples
+        return str(samples[-1].message.header.frame_id).lstrip("/") if samples else ""
+
     def rivals(self) -> str:
         for stream in self.images:
             if len(stream.publishers) > 1:

@@ -1,0 +1,61 @@
+"""Stands in for the operator of `motormind calibrate`: places the board, and thinks up poses."""
+
+import math
+from collections.abc import Iterator
+
+import numpy as np
+
+from motormind_ros.arm.kinematics import JOINT_LIMITS_RAD
+from motormind_ros.calibration.board import COLUMNS, ROWS, SQUARE_M
+from motormind_ros.core.geometry import Array, Pose, from_rotvec, from_rpy, vector
+from motormind_ros.core.rig import Rig
+from motormind_ros.core.scene import Mount
+from motormind_ros.sim.driver.solver import Posture
+
+BOARD_SIZE_M = (COLUMNS * SQUARE_M, ROWS * SQUARE_M)
+_MIDDLE = Pose(vector(*BOARD_SIZE_M) / 2)
+_OUTLINE = np.array([(0, 0, 0), (1, 0, 0), (0, 1, 0), (1, 1, 0)]) * vector(*BOARD_SIZE_M)
+_DISTANCE_M = (0.28, 0.5)
+_OFF_AXIS = (0.3, 0.2)  # tangents, across and up the picture
+_TILT_RAD = math.radians(35)
+_CLEARANCE_M = 0.03
+_TRIES = 5000
+
+
+def board_pose(mount: Mount, rig: Rig) -> Pose:
+    """Upright in the jaws for fixed cameras; flat before the arm for a wrist camera."""
+    if mount is Mount.FIXED:
+        return Pose(vector(-0.1225, 0.0, 0.36), from_rpy(-math.pi / 2, 0, 0))
+    corner = vector(0.5375, 0.1225)
+    lift = vector(z=float(rig.table.z_at(corner)) + 0.003)
+    return Pose(corner + lift, from_rpy(math.pi, 0, -math.pi / 2))
+
+
+def _reaching(flange: Pose, home: Posture) -> Array | None:
+    shift, turn = home.flange.offset_to(flange)
+    posture: Posture | None = home
+    for share in np.linspace(0, 1, 9)[1:]:
+        posture = posture and posture.reaching(home.flange.moved(shift * share, turn * share))
+    if posture is None:
+        return None
+    low, high = JOINT_LIMITS_RAD.T
+    return posture.joints if ((low < posture.joints) & (posture.joints < high)).all() else None
+
+
+def poses_for(camera: str, rig: Rig, random: np.random.Generator) -> Iterator[Array]:
+    """Joint angles that should show the board to a camera, going by the rig's rough pose of it."""
+    mount, in_parent = rig.cameras[camera].mount, rig.cameras[camera].pose_in_parent
+    board, home = board_pose(mount, rig), Posture(np.radians(rig.arm.home_joints_deg))
+    for _ in range(_TRIES):
+        place = vector(*random.uniform(-1, 1, 2) * _OFF_AXIS, 1) * random.uniform(*_DISTANCE_M)
+        tilt = from_rotvec([*random.uniform(-_TILT_RAD, _TILT_RAD, 2), 0])
+        spin = from_rotvec([0, 0, random.uniform(-math.pi, math.pi)])
+        seen = in_parent @ Pose(place, tilt @ spin) @ _MIDDLE.inverse()
+        flange = seen @ board.inverse() if mount is Mount.FIXED else board @ seen.inverse()
+        lowest = [flange.position, (flange @ rig.arm.tcp_in_flange).position]
+        if mount is Mount.FIXED:
+            lowest += list(seen.apply(_OUTLINE))
+        clear = (np.array(lowest)[:, 2] > rig.table.z_at(lowest) + _CLEARANCE_M).all()
+        pointing_down = flange.rotation[2, 2] < 0
+        if clear and pointing_down and (joints := _reaching(flange, home)) is not None:
+            yield joints

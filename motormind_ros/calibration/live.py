@@ -1,0 +1,130 @@
+"""Listens to a running rig. Nothing here has a publisher or a client, so nothing here can move."""
+
+import asyncio
+import math
+import time
+from collections.abc import Callable, Sequence
+
+import numpy as np
+from rclpy.clock import Clock, ClockType
+from rclpy.qos import DurabilityPolicy, QoSProfile
+from tf2_msgs.msg import TFMessage
+from xarm_msgs.msg import RobotMsg
+
+from motormind_ros.calibration.importing import Transform
+from motormind_ros.core.errors import MotorMindError
+from motormind_ros.core.geometry import Pose, from_quaternion, from_rpy, length, vector
+from motormind_ros.core.motion import ArmState
+from motormind_ros.core.rig import Rig
+from motormind_ros.nodes import topics
+from motormind_ros.nodes.cameras import CameraHub
+from motormind_ros.nodes.shell import Link
+from motormind_ros.nodes.streams import Stream
+from motormind_ros.perception.camera import Frame
+
+SETTLE_S = 0.6
+_POLL_S = 0.05
+_REPORT_STALE_S = 1.0
+_STILL_M = 0.0003
+_STILL_RAD = math.radians(0.05)
+
+
+async def within(seconds: float, condition: Callable[[], object]) -> bool:
+    """Whether the condition came true in that much wall time."""
+    deadline = time.monotonic() + seconds
+    while not condition():
+        if time.monotonic() >= deadline:
+            return False
+        await asyncio.sleep(_POLL_S)
+    return True
+
+
+def driver_pose(values: Sequence[float]) -> Pose:
+    """From the driver's millimetres and roll, pitch and yaw."""
+    x, y, z, roll, pitch, yaw = (float(each) for each in values)
+    return Pose(vector(x, y, z) / 1000, from_rpy(roll, pitch, yaw))
+
+
+class ArmWatch:
+    """The driver's reports. The control box's pose is used, as it knows this arm's own lengths."""
+
+    def __init__(self, link: Link, rig: Rig) -> None:
+        self.reports = Stream(link, RobotMsg, f"{rig.arm.namespace}/robot_states", self._receive)
+        self.flange = Pose()
+        self.controller: ArmState | None = None
+        self._link = link
+        self._resting = Pose()
+        self._resting_since_s = self._heard_s = -math.inf
+        link.listen(topics.ARM_STATE, lambda state: setattr(self, "controller", state))
+        link.create_timer(0.25, self.reports.follow, clock=Clock(clock_type=ClockType.STEADY_TIME))
+
+    def _receive(self) -> None:
+        sample = self.reports.samples[-1]
+        report = sample.message
+        if not np.isfinite([*report.pose, *report.offset]).all():
+            return
+        self.flange = driver_pose(report.pose) @ driver_pose(report.offset).inverse()
+        shift, turn = self._resting.offset_to(self.flange)
+        interrupted = sample.wall_s - self._heard_s > _REPORT_STALE_S
+        if interrupted or length(shift) > _STILL_M or length(turn) > _STILL_RAD:
+            self._resting, self._resting_since_s = self.flange, sample.wall_s
+        self._heard_s = sample.wall_s
+
+    def problem(self) -> str:
+        topic = self.reports.topic
+        if len(self.reports.publishers) > 1:
+            return f"{topic} has {len(self.reports.publishers)} publishers; stop all but the driver"
+        if time.monotonic() - self._heard_s <= _REPORT_STALE_S:
+            return ""
+        if self.reports.publishers:
+            return f"{topic} is silent; check the arm's power and cable, then restart its driver"
+        return (
+            f"nothing publishes {topic}; start the drivers, and check arm.namespace in the rig"
+            " file and ROS_DOMAIN_ID"
+        )
+
+    async def heard(self, seconds: float) -> None:
+        if not await within(seconds, lambda: not self.problem()):
+            raise MotorMindError("arm_stale", self.problem())
+
+    async def refuse_if_armed(self) -> None:
+        """A hand must not be on an arm that a mission could move."""
+        if not self._link.count_publishers(self._link.resolve_topic_name(topics.ARM_STATE.name)):
+            self.controller = None
+        elif not await within(5.0, lambda: self.controller):
+            raise MotorMindError("armed", "a controller runs but does not say if it is armed")
+        if self.controller is not None and self.controller.armed:
+            raise MotorMindError("armed", "the arm is armed; run `motormind stop` first")
+
+    def settled(self) -> bool:
+        return not self.problem() and self._heard_s - self._resting_since_s >= SETTLE_S
+
+    async def look(self, hub: CameraHub) -> tuple[Pose, dict[str, Frame]] | None:
+        """The flange and new frames, if the arm stood still from well before them until after."""
+        if not self.settled():
+            return None
+        since_s = self._resting_since_s
+        frames = await hub.fresh()
+        taken_s = time.monotonic()
+        confirmed = await within(_REPORT_STALE_S, lambda: self._heard_s > taken_s)
+        return (self.flange, frames) if confirmed and self._resting_since_s == since_s else None
+
+
+class StaticTransforms:
+    def __init__(self, link: Link) -> None:
+        self._latest: dict[tuple[str, str], Transform] = {}
+        qos = QoSProfile(depth=100, durability=DurabilityPolicy.TRANSIENT_LOCAL)
+        link.create_subscription(TFMessage, "/tf_static", self._receive, qos)
+
+    def _receive(self, message: TFMessage) -> None:
+        for each in message.transforms:
+            shift, turn = each.transform.translation, each.transform.rotation
+            with np.errstate(all="ignore"):  # a zero quaternion becomes NaN, which is refused later
+                rotation = from_quaternion([turn.x, turn.y, turn.z, turn.w])
+            frames = each.header.frame_id.lstrip("/"), each.child_frame_id.lstrip("/")
+            self._latest[frames] = Transform(
+                *frames, Pose(vector(shift.x, shift.y, shift.z), rotation)
+            )
+
+    def all(self) -> list[Transform]:
+        return list(self._latest.values())
