@@ -57,7 +57,7 @@ def _palette(shots: list[Image.Image]) -> Image.Image:
 
 def _encoded(shots: list[Image.Image], palette: Image.Image) -> bytes:
     colours = (palette.getpalette() or []) + [0] * 768
-    frames = []
+    frames: list[Image.Image] = []
     drawn = np.array(shots[0])
     for shot in shots:
         indexes = np.array(shot.quantize(palette=palette, dither=Image.Dither.NONE))

@@ -2,6 +2,7 @@
 
 import hashlib
 import sys
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -19,6 +20,8 @@ from motormind_ros.nodes.graph import STAND_IN
 from motormind_ros.perception.camera import Intrinsics
 
 T = TypeVar("T")
+
+HEARTBEAT_PERIOD_S = 0.2  # the nodes', by the wall clock
 
 
 def picture_id(jpeg: bytes) -> bytes:
@@ -38,6 +41,7 @@ class Episode:
     rig: Rig | None = None
     lenses: dict[str, Intrinsics] = field(default_factory=dict)
     filmed: list[str] = field(default_factory=list)  # the cameras that have video frames
+    beats: Counter[str] = field(default_factory=Counter)
 
     def of(self, kind: type[T]) -> list[Record[T]]:
         return [record for record in self.records if isinstance(record.value, kind)]
@@ -48,6 +52,14 @@ class Episode:
     @property
     def duration_s(self) -> float:
         return self.end_s - self.start_s
+
+    @property
+    def pace(self) -> float:
+        """Recorded seconds in a wall second. Only heartbeats tell how fast a simulation ran."""
+        beats = max(self.beats.values(), default=0)
+        if not (beats and self.settings.get("use_sim_time")):
+            return 1.0
+        return self.duration_s / (beats * HEARTBEAT_PERIOD_S)
 
     @property
     def instruction(self) -> str:
@@ -66,7 +78,8 @@ class Episode:
     @property
     def models(self) -> list[str]:
         named = [call.model for call in self.values(ModelCall)]
-        return list(dict.fromkeys(filter(None, named or [self.result and self.result.model])))
+        named = named or [result.model for result in self.values(MissionResult)]
+        return list(dict.fromkeys(filter(None, named)))
 
     @property
     def stand_in(self) -> bool:
@@ -141,21 +154,26 @@ def _took_place(episode: Episode) -> bool:
 def _absorb(episode: Episode, record: Record[Any], troubles: dict[str, str]) -> None:
     value = record.value
     episode.end_s = max(episode.end_s, record.time_s)
+    if isinstance(value, Heartbeat):
+        episode.beats[value.node] += 1
     if isinstance(value, VideoFrame):
         if value.camera not in episode.filmed:
             episode.filmed.append(value.camera)
     elif isinstance(value, Lens):
         episode.lenses[value.camera] = value.intrinsics
-    elif isinstance(value, Heartbeat):
-        if troubles.get(value.node, "") != value.problem:
-            troubles[value.node] = value.problem
+    elif isinstance(value, Heartbeat | ArmState):  # kept only when what is wrong changes
+        who, what = (
+            (value.node, value.problem) if isinstance(value, Heartbeat) else ("", value.fault)
+        )
+        if troubles.get(who, "") != what:
+            troubles[who] = what
             episode.records.append(record)
     elif isinstance(value, ModelCall):
         light = replace(value, images=_named(value.images), system=sys.intern(value.system))
         episode.records.append(replace(record, value=light))
     elif isinstance(value, Observation):
         episode.records.append(replace(record, value=replace(value, views=_named(value.views))))
-    elif not isinstance(value, ArmState | Parameters | RigFile):
+    elif not isinstance(value, Parameters | RigFile):
         episode.records.append(record)
 
 
@@ -167,7 +185,7 @@ def _rig(text: str, bag: Bag) -> Rig | None:
     try:
         return validated(Rig, parse_yaml(text, "the recorded rig"), "the recorded rig")
     except UsageError as error:
-        bag.problems.append(error.message)
+        bag.note(error.message)
         return None
 
 

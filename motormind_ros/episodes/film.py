@@ -3,6 +3,7 @@
 import contextlib
 import io
 import math
+import os
 from collections.abc import Iterator
 from functools import cache, lru_cache
 from pathlib import Path
@@ -166,9 +167,24 @@ class Film:
         draw.rectangle((0, height - _BAR, width * progress, height - _BAR + 1), colour)
 
 
+@contextlib.contextmanager
+def _muted() -> Iterator[None]:
+    """OpenCV prints that every WebM codec "is not supported", and then uses it."""
+    stderr = os.dup(2)
+    try:
+        with open(os.devnull, "wb") as nowhere:
+            os.dup2(nowhere.fileno(), 2)
+        yield
+    finally:
+        os.dup2(stderr, 2)
+        os.close(stderr)
+
+
 def write_video(film: Film, out: Path, codec: str, rate_hz: float, speed: float = 1.0) -> None:
     """`codec` is a four-character code that fits the suffix of `out`."""
-    writer = cv2.VideoWriter(str(out.resolve()), cv2.VideoWriter_fourcc(*codec), rate_hz, film.size)
+    with _muted():
+        fourcc = cv2.VideoWriter_fourcc(*codec)
+        writer = cv2.VideoWriter(str(out.resolve()), cv2.CAP_FFMPEG, fourcc, rate_hz, film.size)
     if not writer.isOpened():
         raise MotorMindError("no_codec", f"OpenCV cannot write {codec} video to {out}")
     try:

@@ -10,7 +10,13 @@ from motormind_ros.core.scene import Fix, Survey
 from motormind_ros.episodes.episode import Episode
 from motormind_ros.episodes.frames import resized
 
-COLOURS = {"target": "#35e08b", "receiver": "#4db8ff", "anchor": "#ffd23f", "box": "#ff5fd2"}
+COLOURS = {
+    "target": "#35e08b",
+    "receiver": "#4db8ff",
+    "anchor": "#ffd23f",
+    "box": "#ff5fd2",
+    "seen": "#e8edf3",
+}
 
 Point = tuple[float, float]
 

@@ -80,14 +80,14 @@ class Bag:
         self.problems: list[str] = []
         self.topics: set[str] = set()
         try:
-            self._files = storage_files(path, self._note)
+            self._files = storage_files(path, self.note)
         except OSError as error:
             raise UsageError(f"cannot read {path}: {error.strerror}") from None
 
     def records(self, *kinds: type) -> Iterator[Record[Any]]:
         """The values of these kinds, or of every kind, in the order of recording."""
         for file in self._files:
-            for raw in raw_messages(file, self._note):
+            for raw in raw_messages(file, self.note):
                 self.topics.add(raw.topic)
                 kind, camera = _kind_of(raw)
                 if kind is None or (kinds and kind not in kinds):
@@ -95,13 +95,14 @@ class Bag:
                 try:
                     value = _value(decoded(raw), kind, camera)
                 except Exception as error:  # the bag's own definitions decide what can go wrong
-                    self._note(f"skipped unreadable messages on {raw.topic}", f" ({error!s:.200})")
+                    self.note(f"skipped unreadable messages on {raw.topic}", f" ({error!s:.200})")
                     continue
                 if isinstance(value, Parameters):
                     self._check_version(value.values.get(layout.FORMAT_PARAMETER, 0))
                 yield Record(raw.time_ns / 1e9, raw.topic, value)
 
-    def _note(self, problem: str, detail: str = "") -> None:
+    def note(self, problem: str, detail: str = "") -> None:
+        problem, detail = _printable(problem), _printable(detail)
         if not any(known.startswith(problem) for known in self.problems):
             self.problems.append(problem + detail)
 
@@ -111,6 +112,11 @@ class Bag:
                 f"{self.path} has format {version}, and this release reads up to"
                 f" {layout.FORMAT_VERSION}: update motormind_ros"
             )
+
+
+def _printable(text: str) -> str:
+    """Names from a bag reach the terminal."""
+    return "".join(each if each.isprintable() else " " for each in text)
 
 
 def _kind_of(raw: Raw) -> tuple[type | None, str]:
@@ -136,5 +142,5 @@ def _value(message: Any, kind: type, camera: str) -> Any:
 
 
 def _parameter(value: Any) -> Any:
-    found = getattr(value, _PARAMETER_FIELDS[value.type - 1]) if value.type else None
+    found: Any = getattr(value, _PARAMETER_FIELDS[value.type - 1]) if value.type else None
     return found.tolist() if hasattr(found, "tolist") else found

@@ -1,6 +1,7 @@
 """A made-up mission, serialised by rclpy, for the tests of bags and of what reads them."""
 
 import io
+import json
 from dataclasses import replace
 
 import numpy as np
@@ -82,7 +83,8 @@ def story(mission="m1", instruction="pick up the blue cube", model="stand-in", s
         usage = {"input_tokens": 100, "output_tokens": 10, "cost_usd": 0.002}
         return ModelCall(ids, role, model, f"Be brief. {said}", prompt, images, reply, **usage)
 
-    boxes = '{"objects": [{"label": "blue cube", "box": [450, 430, 550, 570]}]}'
+    listed = {"label": f"blue cube ({said})", "box": [450, 430, 550, 570]}
+    boxes = json.dumps({"objects": [listed], "choices": [{"phrase": 1, "object": 1}]})
     return [
         (0.0, MissionState(whole, Phase.PLANNING, instruction)),
         (0.5, replace(call(Role.PLANNER, said, view(1), ids=whole), latency_s=0.4)),

@@ -1,0 +1,132 @@
+"""Fills the templates. Every value is escaped, and pictures stream through one at a time."""
+
+import base64
+import hashlib
+import tempfile
+from collections import Counter
+from collections.abc import Callable, Iterable
+from functools import cache
+from importlib.resources import files
+from pathlib import Path
+from typing import Any
+
+import jinja2
+
+from motormind_ros.core import words
+from motormind_ros.core.asking import ModelCall
+from motormind_ros.core.errors import MotorMindError
+from motormind_ros.core.plan import Note, Plan
+from motormind_ros.core.scene import Observation, Survey
+from motormind_ros.core.values import Event
+from motormind_ros.episodes import blame, spending
+from motormind_ros.episodes.collection import Trial
+from motormind_ros.episodes.episode import Episode
+from motormind_ros.episodes.export import summary
+from motormind_ros.episodes.film import Film, write_video
+from motormind_ros.episodes.motions import motions
+from motormind_ros.episodes.overlay import COLOURS
+from motormind_ros.episodes.report.stills import box_convention, call_stills, survey_stills
+from motormind_ros.episodes.report.timeline import lanes
+from motormind_ros.nodes.graph import STAND_IN
+
+_FILM_WIDTH = 512
+_FILM_RATE_HZ = 4.0
+_MAX_FILM_S = 150.0  # a longer mission plays faster
+
+
+def _base64(data: bytes) -> str:
+    return base64.b64encode(data).decode()
+
+
+@cache
+def _templates() -> jinja2.Environment:
+    here = files(__package__)
+    script = here.joinpath("mission.js").read_text(encoding="utf-8")
+    environment = jinja2.Environment(
+        loader=jinja2.FunctionLoader(lambda name: here.joinpath(name).read_text(encoding="utf-8")),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters["base64"] = _base64
+    environment.globals |= {
+        "words": words,
+        "colours": COLOURS,
+        "script": script,
+        "script_hash": _base64(hashlib.sha256(script.encode()).digest()),
+    }
+    return environment
+
+
+def _render(template: str, out: Path, **values: Any) -> None:
+    out.parent.mkdir(parents=True, exist_ok=True)
+    with out.open("w", encoding="utf-8", errors="replace") as file:
+        file.writelines(_templates().get_template(template).generate(values))
+
+
+def write_mission(episode: Episode, trial: Trial, out: Path) -> None:
+    speed = max(1.0, episode.duration_s / _MAX_FILM_S)
+    video, no_video = b"", ""
+    with tempfile.TemporaryDirectory() as folder:
+        try:
+            file = Path(folder, "film.webm")
+            write_video(Film(episode, _FILM_WIDTH, True), file, "VP80", _FILM_RATE_HZ, speed)
+            video = file.read_bytes()
+        except MotorMindError as error:
+            no_video = error.message
+    convention = box_convention(episode)
+    observations = {each.id: each for each in episode.values(Observation)}
+    calls = [(each, call_stills(each.value, convention)) for each in episode.of(ModelCall)]
+    surveys = [
+        (each, survey_stills(episode, each.value, observations.get(each.value.observation_id)))
+        for each in episode.of(Survey)
+    ]
+    shown = {still.view.jpeg for _, stills in [*calls, *surveys] for still in stills}
+    clues = blame.clues(episode, trial.truth)
+    _render(
+        "mission.html",
+        out,
+        episode=episode,
+        trial=trial,
+        clues=clues,
+        culprit=blame.culprit(clues),
+        parts=list(blame.Part),
+        video=video,
+        no_video=no_video,
+        speed=speed,
+        lanes=lanes(episode),
+        motions=motions(episode),
+        max_shortfall_m=blame.MAX_SHORTFALL_M,
+        calls=calls,
+        surveys=surveys,
+        plans=episode.of(Plan),
+        events=episode.of(Event),
+        notes=episode.of(Note),
+        shares=spending.time_shares(episode),
+        roles=spending.usage_by_role(episode),
+        total=spending.usage(episode.values(ModelCall)),
+        pictures=episode.pictures(shown),
+    )
+
+
+def write_index(
+    trials: Iterable[Trial], results: dict[str, Any], out: Path, wrote: Callable[[Trial], None]
+) -> None:
+    """The index at `out`, and beside it the folder `reports` with a page for each mission."""
+    rows = []
+    for trial in trials:
+        page = f"reports/{trial.name}.html" if trial.episode else ""
+        if trial.episode:
+            write_mission(trial.episode, trial, out.parent / page)
+        rows.append({**summary(trial), "name": trial.name, "page": page})
+        wrote(trial)
+    _render(
+        "index.html",
+        out,
+        rows=rows,
+        results=results,
+        stand_in=any(STAND_IN in str(each.get("model")).split(" + ") for each in [results, *rows]),
+        outcomes=Counter(str(row["outcome"]) for row in rows if "outcome" in row).most_common(),
+        faults=Counter(row["at_fault"] for row in rows if row.get("at_fault")).most_common(),
+    )
