@@ -101,7 +101,9 @@ class Examination:
 
     async def speed(self) -> Finding:
         answered = [call for call in self._calls if call.failure.code in ("", "model_reply")]
-        single = [call for call in answered if len(call.images) == 1]
+        # Only each picture's first showing counts: a server caches it, and no frame comes twice.
+        firsts = {call.images: call for call in reversed(answered) if len(call.images) == 1}
+        single = list(firsts.values())
         one_s = statistics.median(call.latency_s for call in single or answered)
         most = max(answered, key=lambda call: len(call.images))
         detail = f"{one_s:.2f} s for a short question{' on one picture' if single else ''}"
