@@ -1,12 +1,12 @@
 """Turns an instruction into a test of the world's true state."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 from motormind_ros.core.plan import Relation
 from motormind_ros.sim.scene import Scene, words
-from motormind_ros.sim.truth import Fact
+from motormind_ros.sim.truth import ObjectState, relations
 
 MAX_INSTRUCTION_CHARACTERS = 2000
 
@@ -74,7 +74,7 @@ def parse_goal(instruction: str) -> tuple[Clause, ...] | None:
     return None if waiting else tuple(clauses)
 
 
-def goal_holds(scene: Scene, instruction: str, facts: Collection[Fact]) -> bool | None:
+def goal_holds(scene: Scene, instruction: str, objects: Mapping[str, ObjectState]) -> bool | None:
     """None if the scene has no test for the instruction. An absent object makes it false."""
     listed = [goal for goal in scene.goals if words(instruction) in map(words, goal.instructions)]
     if listed:
@@ -87,8 +87,12 @@ def goal_holds(scene: Scene, instruction: str, facts: Collection[Fact]) -> bool 
     else:
         return None
 
+    facts = relations(objects)
+
     def met(clause: Clause) -> bool:
-        reference = clause.reference and scene.resolve(clause.reference)
-        return (clause.relation, scene.resolve(clause.subject), reference) in facts
+        subject = scene.resolve(clause.subject)
+        if clause.relation is Relation.HELD:  # a grip on what still stands there is no pick
+            return subject is not None and objects[subject].lifted
+        return (clause.relation, subject, scene.resolve(clause.reference)) in facts
 
     return any(all(map(met, way)) for way in ways)

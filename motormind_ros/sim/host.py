@@ -20,7 +20,6 @@ from motormind_ros.sim.faults import CAMERA_FAULTS, OBJECT_FAULTS, camera_fault,
 from motormind_ros.sim.goals import goal_holds
 from motormind_ros.sim.pace import Pacer
 from motormind_ros.sim.scene import load_scene
-from motormind_ros.sim.truth import relations
 from motormind_ros.sim.world import World
 
 _CLOCK_PERIOD_S = 0.05  # of wall time; every tick costs every node some CPU
@@ -67,8 +66,7 @@ class SimNode(Shell):
     async def _truth(self, request: Any) -> Any:
         with self._pacer.lock:
             world, snapshot = self._pacer.world, self._pacer.world.snapshot()
-        facts = relations(world.at(snapshot).objects())
-        holds = goal_holds(world.scene, request.instruction, facts)
+        holds = goal_holds(world.scene, request.instruction, world.at(snapshot).objects())
         return build(srv.SimTruth.Response, holds=holds, lag_s=self._pacer.lag_s)
 
     async def _inject(self, request: Any) -> Any:

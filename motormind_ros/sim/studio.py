@@ -15,6 +15,7 @@ from motormind_ros.core.errors import MotorMindError
 from motormind_ros.core.rig import Rig
 from motormind_ros.core.settings import Settings
 from motormind_ros.nodes.runtime import ros_context
+from motormind_ros.sim.boards import boards_for
 from motormind_ros.sim.cameras import Cameras
 from motormind_ros.sim.channel import SharedState
 from motormind_ros.sim.realsense import RealSense
@@ -77,7 +78,8 @@ class Studio:
                 device.publish(self._cameras, self._eyes)
 
     def _cameras_for(self, scene: Scene, seed: int) -> Cameras:
-        world = World(scene, self._rig, seed)
+        # A board is only drawn, so the physics' own world does without it.
+        world = World(scene, self._rig, seed, boards_for(self._settings.board, self._rig))
         cameras = Cameras(world, self._rig, self._settings)
         for name in self._rig.cameras:
             cameras.expose(name)  # the first drawing compiles shaders, and would be late

@@ -9,6 +9,7 @@ from support.world import RIG, down, joints_for, make_world
 
 from motormind_ros.core.geometry import Pose, from_rpy, length, vector
 from motormind_ros.core.settings.sim import SimSettings
+from motormind_ros.sim.boards import boards_for
 from motormind_ros.sim.cameras import Cameras
 from motormind_ros.sim.model import Board
 from motormind_ros.sim.scene import Scene
@@ -130,3 +131,15 @@ def test_both_fixed_cameras_see_every_object_whole():
             boxes = cameras.true_boxes(name, world)
             assert boxes.keys() == world.bodies.keys()
             assert all(min(box) > 0 and max(box) < 1 for box in boxes.values())
+
+
+def test_the_calibration_board_lies_under_the_wrist_camera_or_moves_with_the_flange():
+    def black_share(place, name, tcp=None):
+        world = make_world("empty", boards=boards_for(place, RIG))
+        if tcp is not None:
+            world.teleport(joints_for(tcp, world.joints()))
+        return (cameras_of(world).capture(name).rgb.max(axis=2) < 10).mean()
+
+    assert black_share("none", "wrist") < 0.001 < 0.02 < black_share("table", "wrist")
+    facing_side = Pose(vector(0.4, 0, 0.25), from_rpy(math.pi, 0, math.pi))
+    assert black_share("flange", "side") < 0.001 < 0.01 < black_share("flange", "side", facing_side)

@@ -79,7 +79,7 @@ def world():
 
 
 def holds(world, text):
-    return goal_holds(world.scene, text, relations(world.objects()))
+    return goal_holds(world.scene, text, world.objects())
 
 
 def drop(world, name, x, y, z, roll=0.0, seconds=1.5):
@@ -105,9 +105,9 @@ def test_in_needs_a_release(world):
     move(world, world.tcp().moved((0, 0, -0.128)))
     wait(world, 0.5)
     assert holds(world, "put the cube in the bowl") is False
+    assert holds(world, "pick up the cube") is False  # gripped, but not lifted
     jaws(world, closed=False)
     assert holds(world, "put the cube in the bowl") is True
-    assert holds(world, "pick up the cube") is False
 
 
 def test_against_the_outside_wall_is_not_in(world):

@@ -1,5 +1,7 @@
 """Settings for the simulated world and its cameras."""
 
+from typing import Literal
+
 from pydantic import Field
 
 from motormind_ros.core.declared import Section
@@ -9,6 +11,9 @@ class SimSettings(Section):
     scene: str = Field(default="tabletop", description="A bundled scene, or a scene file.")
     seed: int = Field(default=0, ge=0, lt=2**32, description="Places the objects and draws noise.")
     speed: float = Field(default=1.0, gt=0, le=20, description="World seconds per wall second.")
+    board: Literal["none", "flange", "table"] = Field(
+        default="none", description="Where a calibration board is fixed, if anywhere."
+    )
     camera_rate_hz: float = Field(
         default=5.0, ge=0.5, le=60, description="Each camera's frames per wall second."
     )

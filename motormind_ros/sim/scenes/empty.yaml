@@ -1,0 +1,2 @@
+# A bare table, for calibration.
+version: 1
