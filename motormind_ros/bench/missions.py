@@ -31,11 +31,14 @@ class Trial:
     seed: int
 
 
-def run_trials(suite: str, setup: Setup, trials: Sequence[Trial], out: Path) -> dict[str, Any]:
-    model = setup.settings.model.name
-    if model == STAND_IN and "sim.speed" not in setup.overrides:
+def bench_setup(setup: Setup, out: Path) -> Setup:
+    if setup.settings.model.name == STAND_IN and "sim.speed" not in setup.overrides:
         setup = setup.changed({"sim.speed": STAND_IN_SPEED})
-    setup = setup.changed({"record.directory": str(out)})
+    return setup.changed({"record.directory": str(out)})
+
+
+def run_trials(suite: str, setup: Setup, trials: Sequence[Trial], out: Path) -> dict[str, Any]:
+    setup = bench_setup(setup, out)
     journal = Journal(out, setup)
     waiting = deque(each for each in trials if (each.task, each.seed) not in journal.episodes)
     if len(waiting) < len(trials):
@@ -46,7 +49,7 @@ def run_trials(suite: str, setup: Setup, trials: Sequence[Trial], out: Path) -> 
     journal.close()
     return {
         "suite": suite,
-        "model": model,
+        "model": setup.settings.model.name,
         "profile": setup.profile,
         "settings": described(setup),
         "episodes": episodes,

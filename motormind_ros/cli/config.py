@@ -5,13 +5,18 @@ import json
 
 from motormind_ros.cli import options
 from motormind_ros.core.settings import walk
+from motormind_ros.core.settings.reference import reference
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--reference", action="store_true", help="describe every setting instead")
     options.add_shared(parser)
 
 
 def run(args: argparse.Namespace) -> int:
+    if args.reference:
+        print(reference(), end="")
+        return 0
     setup = options.setup_from(args)
     effective = {
         "profile": setup.profile,

@@ -1,0 +1,83 @@
+"""The reference page, written from the declarations."""
+
+import json
+from collections.abc import Iterator
+from typing import Any, Literal, get_args, get_origin
+
+from pydantic.fields import FieldInfo
+
+from motormind_ros.core.asking import Role
+from motormind_ros.core.settings import PROFILES, Settings, walk
+
+_BOUNDS = {"gt": ">", "ge": "≥", "lt": "<", "le": "≤"}
+_INTRODUCTION = """\
+# Settings
+
+`motormind config --reference` writes this page from the declarations in `core/settings/`.
+
+Give a setting as `-p name:=value`, in a YAML file (`--settings FILE`, or `settings:=FILE` to a
+launch file), or as a ROS parameter. In a file, names may be dotted or nested. A flag overrides the
+file, which overrides the profile. `motormind config` prints the effective values. Settings are read
+once, at start-up, and an unknown name is refused. A name ends with its unit.
+
+The defaults are for hardware. In simulation the arm starts armed and moves at 0.1 m/s.
+Every `model.*` setting also exists for each role, as in `model.locator.name`.
+"""
+
+
+def reference() -> str:
+    lines, section = [_INTRODUCTION], ""
+    for name, default, declaration in walk(Settings()):
+        first, second, *rest = name.split(".")
+        if rest and second in {role.value for role in Role}:
+            continue
+        if first != section:
+            section = first
+            lines += [
+                "",
+                f"## {section}",
+                "",
+                "| Name | Default | Allowed | Meaning |",
+                "|---" * 4 + "|",
+            ]
+        paper = (
+            f" Profile `paper`: `{_shown(PROFILES['paper'][name])}`."
+            if name in PROFILES["paper"]
+            else ""
+        )
+        cells = [
+            f"`{name}`",
+            f"`{_shown(default)}`",
+            _allowed(declaration),
+            f"{declaration.description}{paper}",
+        ]
+        lines.append(f"| {' | '.join(cell.replace('|', '/') for cell in cells)} |")
+    return "\n".join(lines).replace("\n\n\n", "\n\n") + "\n"
+
+
+def _shown(value: Any) -> str:
+    return (
+        "unset"
+        if value is None
+        else value
+        if value and isinstance(value, str)
+        else json.dumps(value)
+    )
+
+
+def _allowed(declaration: FieldInfo) -> str:
+    bounds = (
+        f"{sign} {getattr(rule, key):g}"
+        for rule in declaration.metadata
+        for key, sign in _BOUNDS.items()
+        if hasattr(rule, key)
+    )
+    return ", ".join([*bounds, *_choices(declaration.annotation)])
+
+
+def _choices(annotation: Any) -> Iterator[str]:
+    if get_origin(annotation) is Literal:
+        yield from map(str, get_args(annotation))
+        return
+    for part in get_args(annotation):
+        yield from _choices(part)

@@ -1,0 +1,51 @@
+"""Core values cross the wire whole, whatever kind of number or text they hold."""
+
+import dataclasses
+
+import numpy as np
+import pytest
+from rclpy.serialization import deserialize_message, serialize_message
+from support.logic import IDS, arm_at, observation
+
+from motormind_ros import msg
+from motormind_ros.core import asking, motion, plan, scene, values
+from motormind_ros.core.errors import MotorMindError
+from motormind_ros.nodes.convert import from_message, to_message
+
+MIRRORS = [
+    kind
+    for module in (asking, motion, plan, scene, values)
+    for name, kind in vars(module).items()
+    if dataclasses.is_dataclass(kind) and kind.__module__ == module.__name__ and hasattr(msg, name)
+]
+
+
+def over_the_wire(value):
+    message = to_message(value)
+    return from_message(deserialize_message(serialize_message(message), type(message)), type(value))
+
+
+@pytest.mark.parametrize("kind", MIRRORS)
+def test_each_value_has_exactly_its_messages_fields(kind):
+    names = [field.name for field in dataclasses.fields(kind)]
+    assert names == list(getattr(msg, kind.__name__).get_fields_and_field_types())
+
+
+def test_nested_optional_and_binary_fields_survive():
+    seen = observation(arm_at(joints_rad=(1, np.float32(2))))
+    report = over_the_wire(
+        plan.AttemptReport(IDS, plan.Ending.STOPPED, "é", ("a",), np.True_, seen)
+    )
+    assert (report.ids, report.reason, report.log, report.moved) == (IDS, "é", ("a",), True)
+    assert (report.before.views, report.before.arm.joints_rad) == (seen.views, (1.0, 2.0))
+    assert report.before.arm.pose.rotation == pytest.approx(seen.arm.pose.rotation)
+    assert over_the_wire(plan.MissionState()) == plan.MissionState()
+
+
+def test_text_that_c_cannot_hold_is_not_cut_short():
+    assert over_the_wire(values.Failure("c", "a\0b\ud800c")).message == "a?b?c"
+
+
+def test_an_unknown_choice_names_the_known_ones():
+    with pytest.raises(MotorMindError, match="move, push, gripper"):
+        from_message(msg.Primitive(kind="jump"), motion.Primitive)

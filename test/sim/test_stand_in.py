@@ -1,0 +1,117 @@
+"""The stand-in knows only what the request shows it."""
+
+import contextlib
+from dataclasses import replace
+
+import cv2
+import numpy as np
+import pytest
+from support.logic import IDS, arm_at, in_loop
+from support.world import RIG, make_world, pick, place
+
+from motormind_ros.core.errors import MotorMindError
+from motormind_ros.core.plan import Relation, Requirement, Skill
+from motormind_ros.core.scene import Observation, View
+from motormind_ros.core.settings import load_settings
+from motormind_ros.core.values import Truth
+from motormind_ros.model.client import ModelClient
+from motormind_ros.roles.planner import Planner
+from motormind_ros.roles.verifier import Verifier
+from motormind_ros.sim.cameras import Cameras
+from motormind_ros.sim.sight import Eyes
+from motormind_ros.sim.stand_in import executor, judges
+from motormind_ros.sim.stand_in.question import Question
+from motormind_ros.sim.stand_in.server import StandInServer
+
+SETTINGS = load_settings({"stand_in.latency_s": 0, "verifier.measure_requirements": False})
+CORN_IN_BOWL = Requirement("done", Relation.IN, "corn", "bowl")
+
+
+def view_of(rgb):
+    jpeg = cv2.imencode(".jpg", np.ascontiguousarray(rgb[..., ::-1]))[1].tobytes()
+    return View("side", RIG.cameras["side"].mount, rgb.shape[1], rgb.shape[0], jpeg)
+
+
+@pytest.fixture(scope="module")
+def story():
+    """Eyes that saw the corn go into the bowl, and views from before and after."""
+    cameras = Cameras(make_world(), RIG, SETTINGS.sim)
+    eyes = Eyes(cameras)
+
+    def publish():
+        exposure = cameras.expose("side")
+        eyes.remember(exposure)
+        return cameras.colour(exposure)
+
+    before = publish()
+    pick(cameras.world, "corn")
+    place(cameras.world, "corn", "bowl")
+    rgbs = {"before": before, "after": publish(), "blank": np.full_like(before, 128)}
+    return eyes, {name: view_of(rgb) for name, rgb in rgbs.items()}
+
+
+@contextlib.asynccontextmanager
+async def client_of(eyes):
+    server = StandInServer(SETTINGS.stand_in, eyes, lambda: 0.0, lambda: 0)
+    url = f"http://127.0.0.1:{server.port}/v1"
+    model = load_settings({"model.name": "stand-in", "model.base_url": url}).model
+    client = ModelClient(model, lambda call: None)
+    try:
+        yield client
+    finally:
+        await client.close()
+        server.close()
+
+
+class Showing:
+    def __init__(self, view):
+        self.now = Observation("o", arm_at(), (view,))
+
+    async def observe(self, ids):
+        return self.now
+
+
+@pytest.mark.parametrize(
+    ("shown", "met"), [("after", Truth.TRUE), ("before", Truth.FALSE), ("blank", Truth.UNKNOWN)]
+)
+@in_loop
+async def test_swapped_or_blank_images_defeat_it_although_the_goal_holds(story, shown, met):
+    eyes, views = story
+    async with client_of(eyes) as client:
+        verifier = Verifier(Showing(views[shown]), client, RIG, SETTINGS.verifier)
+        assert (await verifier.judge_task(IDS, "x", [CORN_IN_BOWL], ["moved"])).met == (met,)
+
+
+@in_loop
+async def test_it_plans_from_the_image_and_refuses_what_it_does_not_know(story):
+    eyes, views = story
+    async with client_of(eyes) as client:
+
+        async def plan(task, shown):
+            return await Planner(client, RIG, 24).plan(IDS, task, Showing(views[shown]).now)
+
+        task = "Put the corn in the bowl."
+        assert [s.skill for s in (await plan(task, "before")).subgoals] == [Skill.PICK, Skill.PLACE]
+        assert (await plan(task, "after")).subgoals == ()
+        assert "corn" in (await plan(task, "blank")).impossible
+        assert "banana" in (await plan("put the banana in the bowl", "before")).impossible
+        with pytest.raises(MotorMindError, match="--base-url"):
+            await plan("put the food away", "before")
+
+
+def test_as_executor_it_copies_the_text_right_or_wrong(story):
+    text = "Aim: provisional\nAnchors:\n- above_target: back 999 mm, up 5 mm. Hover."
+    actions = executor.answer(Question("executor", text, (), story[0].scene))["actions"]
+    assert [(a["direction"], a["distance_mm"]) for a in actions] == [("up", 5), ("back", 999)]
+
+
+def test_noisy_judgments_err_at_the_papers_rate_and_asking_again_does_not_help(story):
+    eyes, views = story
+    text = 'Requirement 0: "done" ("corn" in "bowl")\nImage: now'
+    question = Question("verifier", text, (eyes.recognise(views["after"].jpeg),), eyes.scene, True)
+    first, again = (
+        [judges.verify(replace(question, seed=seed))["task_done"] for seed in range(1000)]
+        for _ in range(2)
+    )
+    assert first == again
+    assert np.mean(first) == pytest.approx(0.65, abs=0.05)
