@@ -40,6 +40,14 @@ class Part(Enum):
     OPERATOR = "operator"
 
 
+_STOPPED_BY = {
+    StopCause.OPERATOR: Part.OPERATOR,
+    StopCause.WATCHDOG: Part.SYSTEM,
+    StopCause.UNSAFE: Part.MONITOR,
+    StopCause.TASK: Part.MONITOR,
+}
+
+
 class Weight(IntEnum):
     REMARK = 0  # the mission got past it
     FAULT = 1
@@ -116,14 +124,22 @@ def _from_ending(episode: Episode, truth: bool | None) -> Iterator[Clue]:
     elif result.outcome is Outcome.CANCELLED:
         yield Clue(Part.OPERATOR, Weight.DECISIVE, end_s, f"Cancelled: {result.reason}")
     elif result.outcome is Outcome.FAULTED:
-        faults = {each.fault for each in episode.values(ArmState)}
-        part = Part.CONTROLLER if result.reason in faults else Part.SYSTEM
+        latched = any(each.fault == result.reason for each in episode.values(ArmState))
+        part = _behind(result.reason, latched)
         yield Clue(part, Weight.DECISIVE, end_s, f"A fault ended the mission: {result.reason}")
     elif truth:
         text = "The simulator's goal test holds, but the task was never judged done."
         yield Clue(Part.VERDICT, Weight.DECISIVE, end_s, text)
     else:
         yield Clue(Part.SYSTEM, Weight.FAULT, end_s, f"The mission ended: {result.reason}")
+
+
+def _behind(fault: str, latched: bool) -> Part:
+    """A stop that came through a service is on no topic, but its fault starts with its cause."""
+    for cause, part in _STOPPED_BY.items():
+        if fault.startswith(f"{cause.value} stop"):
+            return part
+    return Part.CONTROLLER if latched else Part.SYSTEM
 
 
 def _from_calls(episode: Episode) -> Iterator[Clue]:
@@ -175,7 +191,9 @@ def _from_motions(episode: Episode) -> Iterator[Clue]:
 def _about(motion: Motion, result: BatchResult, held: bool) -> tuple[Part, Weight, str] | None:
     if result.status in (BatchStatus.FAULTED, BatchStatus.UNCONFIRMED):
         text = f"A batch ended {result.status.value}: {result.reason}"
-        return Part.CONTROLLER, Weight.DECISIVE, text
+        unconfirmed = result.status is BatchStatus.UNCONFIRMED
+        part = Part.CONTROLLER if unconfirmed else _behind(result.reason, bool(result.arm.fault))
+        return part, Weight.DECISIVE, text
     if result.status is BatchStatus.REFUSED:
         return Part.MOVE, Weight.FAULT, f"The controller refused a batch: {result.reason}"
     if motion.shortfall_m > MAX_SHORTFALL_M:
@@ -208,12 +226,11 @@ def _aim(what: str, motion: Motion, result: BatchResult) -> tuple[Part, Weight, 
 
 
 def _from_stops(episode: Episode) -> Iterator[Clue]:
-    parts = {StopCause.OPERATOR: Part.OPERATOR, StopCause.WATCHDOG: Part.SYSTEM}
     for each in episode.of(Stop):
         stop = each.value
         weight = Weight.FAULT if stop.cause is StopCause.TASK else Weight.DECISIVE
         text = f"Stop ({stop.cause.value}): {stop.reason}"
-        yield Clue(parts.get(stop.cause, Part.MONITOR), weight, each.time_s, text, stop.ids)
+        yield Clue(_STOPPED_BY[stop.cause], weight, each.time_s, text, stop.ids)
     for beat in episode.of(Heartbeat):
         if beat.value.problem:
             fatal = episode.result is not None and beat.value.problem in episode.result.reason

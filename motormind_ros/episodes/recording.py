@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import os
 import time
 from collections import deque
 from collections.abc import Callable, Sequence
@@ -79,7 +80,7 @@ class Recording:
             self._seen = state.ids.mission
             self.end()
             # A recorder that starts late hears the last mission's latched state.
-            if state.bag and not (state.phase is Phase.ENDED and Path(state.bag).exists()):
+            if state.bag and not (state.phase is Phase.ENDED and os.path.exists(state.bag)):
                 self._begin(state.ids.mission, Path(state.bag))
         if state.phase in (Phase.ENDED, Phase.IDLE):
             self._end_after(RESULT_WAIT_S)
@@ -133,8 +134,8 @@ class Recording:
                     await asyncio.to_thread(writer.commit, self._timed(entries))
                     with contextlib.suppress(asyncio.TimeoutError):
                         await asyncio.wait_for(take.ended.wait(), COMMIT_PERIOD_S)
-        except OSError as error:
-            self._fail(take, error.strerror or str(error))
+        except Exception as error:  # a mission goes on without its bag
+            self._fail(take, getattr(error, "strerror", None) or str(error))
 
     def _timed(self, entries: list[Entry]) -> list[Entry]:
         """Simulated time reads 0 until the first /clock arrives."""

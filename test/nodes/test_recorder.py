@@ -2,6 +2,7 @@
 
 import asyncio
 import io
+import resource
 import signal
 from dataclasses import replace
 
@@ -15,7 +16,7 @@ from motormind_ros.core.asking import ModelCall
 from motormind_ros.core.plan import MissionResult, MissionState
 from motormind_ros.core.values import Event, Ids
 from motormind_ros.episodes.episode import load_episodes
-from motormind_ros.episodes.layout import METADATA_FILE, is_closed, wait_closed
+from motormind_ros.episodes.layout import METADATA_FILE, STORAGE_FILE, is_closed, wait_closed
 from motormind_ros.episodes.reader import Bag, VideoFrame
 from motormind_ros.nodes import topics
 from motormind_ros.nodes.convert import build
@@ -139,6 +140,27 @@ def test_missions_in_a_row_each_get_their_own_standard_bag_without_the_key(tmp_p
             reader.deserialize(data, connection.msgtype)
     assert names >= {f"/motormind/{topic.name}" for topic in TOPICS}
     assert not any(name.startswith("/camera") for name in names)
+
+
+def test_a_write_that_fails_is_announced_and_the_bag_still_opens(tmp_path):
+    bag = tmp_path / "bag"
+
+    async def script(graph, actor):
+        events = []
+        graph.link.listen(topics.EVENTS, events.append)
+        actor.play(story()[:2], bag)
+        await until(lambda: holds(bag, ModelCall))
+        room = (bag / STORAGE_FILE).stat().st_size + 100
+        resource.prlimit(graph.processes["recorder"].pid, resource.RLIMIT_FSIZE, (room, room))
+        actor.play(story()[2:-2], bag)
+        await until(lambda: any("stopped recording" in each.text for each in events))
+        assert await wait_closed(bag, 30)
+        assert graph.processes["recorder"].poll() is None
+
+    recorder(tmp_path, script)
+
+    with AnyReader([bag]) as reader:
+        assert sum(each.topic.endswith("model_calls") for each, _, _ in reader.messages()) == 1
 
 
 def test_a_killed_recorder_leaves_a_bag_that_opens_and_a_restart_does_not_touch(tmp_path):
