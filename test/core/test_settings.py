@@ -14,7 +14,8 @@ from motormind_ros.nodes.graph import Setup
     "text",
     [
         "mission.time_limit_s: 100.0\nperception.method: rays\nsafety.dry_run: true\n",
-        "\ufeffMission:\r\n  Time_Limit_S: 100\r\n\r\nperception: {method: RAYS}\r\nsafety.dry_run: Yes",
+        "\ufeffMission:\r\n  Time_Limit_S: 100\r\n\r\nperception: {method: RAYS}\r\n"
+        "safety.dry_run: Yes",
         "mission.time_limit_s: 1e2\nperception.method: 'rays'  # no depth\nsafety.dry_run: TRUE\n",
     ],
 )
@@ -29,7 +30,7 @@ def test_a_file_gives_the_same_settings_however_it_is_saved(tmp_path, text):
     [
         ("safety.dry_run: true\nsafety: {dry_run: false}", "given twice"),
         ("safety.dryrun: true", "did you mean 'safety.dry_run'"),
-        ("safety.dry_run:", "safety.dry_run"),
+        ("safety.dry_run:", "'dry_run' has no value"),
         ("motion.speed_m_s: 100", "motion.speed_m_s"),
         ("motion.speed_m_s: 0,05", "0,05"),
         ("- safety.dry_run", "expected lines"),

@@ -58,8 +58,8 @@ def watch(question: Question) -> dict[str, Any]:
 
 def _trouble(question: Question) -> tuple[str, str]:
     target = question.scene.resolve(question.quote("Target"))
-    if not question.seen("now"):
-        return "unsure", "The images show nothing that I know."
+    if target is None or not question.seen("now"):
+        return "unsure", "I do not know this target, or these images."
     if wrong := question.held() - {target}:
         return "wrong_object", f"The jaws hold the {min(wrong)}."
     # Jaws that hold or have been sent to the target may themselves have moved it.
