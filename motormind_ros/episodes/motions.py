@@ -47,7 +47,8 @@ def motions(episode: Episode) -> list[Motion]:
             results.remove(answer)
         end_s = max(start_s, answer.time_s if answer else episode.end_s)
         context = subgoals.get(ids.attempt), surveys.get(observation), verdicts.get(ids.attempt)
-        found.append(Motion(0, ids, start_s, end_s, requested, answer and answer.value, *context))
+        result = answer.value if answer else None
+        found.append(Motion(0, ids, start_s, end_s, requested, result, *context))
 
     for sent in episode.of(Batch):
         add(sent.value.ids, sent.time_s, sent.value.primitives, sent.value.observation_id)
