@@ -1,5 +1,6 @@
 """The whole graph on a physical xArm6, with its driver and one RealSense driver per camera."""
 
+import os
 import shlex
 import sys
 from dataclasses import replace
@@ -13,6 +14,7 @@ from launch.actions import (
     IncludeLaunchDescription,
     LogInfo,
     OpaqueFunction,
+    SetEnvironmentVariable,
 )
 from launch.conditions import IfCondition
 from launch.launch_description_sources import PythonLaunchDescriptionSource
@@ -63,13 +65,15 @@ def cameras(context: LaunchContext, rig: Rig) -> list[object]:
         for name in rig.cameras
         if name not in launches
     ]
+    environment = drivers.camera_environment(os.environ)
     for arguments in launches.values():
         file = share("realsense2_camera", "start_cameras") / "launch" / "rs_launch.py"
         include = IncludeLaunchDescription(
             PythonLaunchDescriptionSource(str(file)), launch_arguments=arguments.items()
         )
+        variables = [SetEnvironmentVariable(*pair) for pair in environment.items()]
         # Launch arguments are global unless fenced in: ours and each camera's must not mix.
-        actions.append(GroupAction([include], scoped=True, forwarding=False))
+        actions.append(GroupAction([*variables, include], scoped=True, forwarding=False))
     return actions
 
 

@@ -6,12 +6,12 @@ step, so no command can slip in between the two.
 
 import asyncio
 import math
-import secrets
 from collections.abc import Callable
 
 from motormind_ros.arm.approval import Approval, describe
 from motormind_ros.arm.execution import Execution, Run
-from motormind_ros.arm.interface import Arm, ArmAbsent, ArmFault
+from motormind_ros.arm.interface import Arm, ArmFault
+from motormind_ros.arm.interlock import Interlock
 from motormind_ros.arm.waiting import News, finished
 from motormind_ros.arm.watchdog import Watchdog
 from motormind_ros.core.envelope import Envelope
@@ -35,7 +35,6 @@ START_TOLERANCE_M = 0.002
 START_TOLERANCE_RAD = math.radians(0.5)
 _MISSION_LAG_S = 0.5  # a batch can overtake the message that announces its attempt
 _WATCH_S = 0.05
-_RETRY_S = 0.5
 
 
 class _NotRun(Exception):
@@ -48,34 +47,26 @@ class Controller:
     def __init__(
         self, arm: Arm, rig: Rig, settings: Settings, clock: Clock, tell: Narrator
     ) -> None:
-        self.boot = secrets.token_hex(4)
-        self.safety = safety = settings.safety
+        self._arm, self._settings, self._clock, self._tell = arm, settings, clock, tell
+        self._safety = safety = settings.safety
+        self._lock = Interlock(arm, rig, safety.dry_run, self._changed, self._alert)
+        self.boot = self._lock.boot
         self.watchdog = Watchdog(safety.required_heartbeats, self.boot, safety.heartbeat_timeout_s)
         self.approval = Approval(tell, safety.approve_timeout_s)
         self.on_change: Callable[[], None] = lambda: None  # called whenever `summary` may differ
         self.rival: Callable[[], str] = str  # names another publisher of arm state
-        self._arm, self._rig, self._clock, self._tell = arm, rig, clock, tell
         envelope = Envelope(rig, settings, arm.kinematics)
         self._steps = Execution(arm, envelope, clock, settings.motion, rig.gripper.max_opening_m)
         self._scoped = "supervisor" in safety.required_heartbeats
-        self._stops = 0
-        self._armed = False
-        self._fault = ""
         self._attempt = ""
         self._payload: Payload | None = None
         self._news = News()
         self._run: tuple[Run, asyncio.Task[None]] | None = None
-        self._arming: asyncio.Task[None] | None = None
-        self._halting: asyncio.Task[str] | None = None
-
-    @property
-    def epoch(self) -> str:
-        return f"{self.boot}-{self._stops}"
 
     def summary(self) -> tuple[str, Truth, str, bool, bool]:
         """The parts of the state whose changes are published at once."""
-        hold = self._steps.hold.truth(self._arm.opening_m)
-        return self.epoch, hold, self._fault, self._armed, self._arm.moving
+        lock, hold = self._lock, self._steps.hold.truth(self._arm.opening_m)
+        return lock.epoch, hold, lock.fault, lock.armed, self._arm.moving
 
     def state(self) -> ArmState:
         epoch, hold, fault, armed, moving = self.summary()
@@ -98,7 +89,8 @@ class Controller:
 
     async def watch(self) -> None:
         """Run for as long as the controller does."""
-        await asyncio.gather(self._arm.watch(self._measured), self._guard(), self._arm_at_start())
+        at_start = [self._lock.arm_unattended()] if self._safety.start_armed else []
+        await asyncio.gather(self._arm.watch(self._changed), self._guard(), *at_start)
 
     def attempt_is(self, attempt: str) -> None:
         if self._scoped and attempt != self._attempt:
@@ -112,48 +104,32 @@ class Controller:
         if stop.cause is not StopCause.TASK:
             self._latch(reason)
         elif stop.ids.attempt == self._attempt:
-            self._interrupt(reason, at_boundary=self.safety.task_stop == "boundary")
-            self._stops += 1
-            self.on_change()
+            self._interrupt(reason, at_boundary=self._safety.task_stop == "boundary")
+            self._lock.advance()
 
     async def unconfirmed(self) -> str:
         """Wait for the latest halt. Empty if it ended in standstill, else the reason for doubt."""
-        while self._halting is not None and not self._halting.done():
-            await finished(self._halting)
-        return self._halting.result() if self._halting else ""
+        return await self._lock.unconfirmed()
 
     async def close(self) -> None:
-        if self._armed or self._arming:
-            self._latch("the controller is shutting down")
-        else:
-            self._interrupt("the controller is shutting down")
+        reason = "the controller is shutting down"
+        if self._lock.armed or self._lock.arming:
+            self._latch(reason)
+        else:  # the operator may be guiding the arm by hand
+            self._interrupt(reason)
+            self._lock.latch(reason)
         await self.unconfirmed()
 
-    async def arm(self, clear_faults: bool = True) -> str:
+    async def arm(self) -> str:
         """Enable motion, and say what came of it. Raises `MotorMindError` if it stays disabled."""
-        stops = self._stops
-        if reasons := [] if self.safety.dry_run else self._rig.reasons_not_to_arm():
-            raise MotorMindError("rig", "the rig file is not ready: " + "; ".join(reasons))
-        await self.unconfirmed()
-        while self._arming is not None:
-            await self._news.wait(_WATCH_S)
-        if self._run and self._armed:
-            return "already armed"
-        if self._fault and self._stops != stops:
-            raise MotorMindError("stopped", f"arming was overtaken by {self._fault}")
         if rival := self.rival():
             raise MotorMindError("rival", rival)
-        if self.safety.dry_run:
-            self._fault = ""
-            self.on_change()
+        if self._run and self._lock.armed:
+            return "already armed"
+        await self._lock.arm(clear_faults=True)
+        if self._safety.dry_run:
             return "dry run: batches are checked, and the arm stays disarmed"
-        self._arming = arming = asyncio.ensure_future(self._enable(clear_faults))
-        arming.add_done_callback(self._arming_ended)
-        await finished(arming)
-        if arming.cancelled():
-            raise MotorMindError("stopped", f"arming was overtaken by {self._fault}")
-        arming.result()
-        return f"armed, at up to {self._steps.speed_m_s * 1000:g} mm/s"
+        return f"armed, at up to {self._settings.motion.speed_m_s * 1000:g} mm/s"
 
     async def execute(self, batch: Batch, progress: Callable[[int], None]) -> BatchResult:
         """Cancelling this stops the arm without a latch, and it still returns the result."""
@@ -171,32 +147,7 @@ class Controller:
                     self._interrupt("the goal was cancelled")
         return ending.result()
 
-    async def _enable(self, clear_faults: bool) -> None:
-        try:
-            await self._arm.enable(clear_faults)
-        except Exception:
-            self._armed = False
-            raise
-        self._armed, self._fault, self._halting = True, "", None
-
-    def _arming_ended(self, _: object) -> None:
-        self._arming = None
-        self._measured()
-
-    async def _arm_at_start(self) -> None:
-        told = ""
-        while self.safety.start_armed and not (self._armed or self._fault):
-            try:
-                await self.arm(clear_faults=False)
-                return
-            except ArmAbsent as absent:
-                if absent.message != told:
-                    self._tell(Ids(), "alert", told := absent.message)
-                await asyncio.sleep(_RETRY_S)
-            except MotorMindError as error:
-                self._note_fault(error.message)
-
-    def _measured(self) -> None:
+    def _changed(self) -> None:
         self._steps.hold.measured(self._arm.opening_m)
         self._news.tell()
         self.on_change()
@@ -204,7 +155,7 @@ class Controller:
     async def _guard(self) -> None:
         while True:
             await asyncio.sleep(_WATCH_S)
-            if not self._armed or self._arming:
+            if not self._lock.armed or self._lock.arming:
                 continue
             if fault := self._arm.fault() or self.rival():
                 self._latch(fault)
@@ -216,17 +167,11 @@ class Controller:
 
     def _latch(self, reason: str) -> None:
         self._halt()
-        if self._arming:
-            self._arming.cancel()
         self._interrupt(reason)
-        self._stops += 1
-        self._note_fault(self._fault or reason)
+        self._lock.latch(reason)
 
-    def _note_fault(self, fault: str) -> None:
-        told, self._fault, self._armed = self._fault, fault, False
-        self.on_change()
-        if fault != told:
-            self._tell(self._run[0].batch.ids if self._run else Ids(), "alert", fault)
+    def _alert(self, text: str) -> None:
+        self._tell(self._run[0].batch.ids if self._run else Ids(), "alert", text)
 
     def _interrupt(self, reason: str, at_boundary: bool = False) -> None:
         if self._run is None or self._run[1].done():
@@ -240,45 +185,31 @@ class Controller:
         run.stopped_by = run.stopped_by or reason
 
     def _halt(self) -> None:
-        self._arm.halt()
+        self._lock.halt()
         if self._run and self._run[0].started:
             self._run[0].halted = True
-        if self._halting is None or self._halting.done():
-            self._halting = asyncio.ensure_future(self._confirm_halt())
-
-    async def _confirm_halt(self) -> str:
-        doubt = ""
-        try:
-            await self._steps.jaws_at_rest()
-            await self._arm.standstill()
-        except ArmFault as failure:
-            doubt = f"standstill is not confirmed ({failure}); use the emergency stop"
-        # The arm names its error only some time after it has stopped for it.
-        causes = [self._fault]
-        causes += [each for each in (self._arm.fault(), doubt) if each not in self._fault]
-        if any(causes):
-            self._note_fault("; ".join(filter(None, causes)))
-        return doubt
 
     async def _admit_and_perform(self, run: Run) -> None:
         batch = run.batch
         await self.unconfirmed()
-        await self._news.until(lambda: not self._arming, self.safety.stop_timeout_s)
+        await self._news.until(lambda: not self._lock.arming, self._safety.stop_timeout_s)
         if self._scoped:
             await self._news.until(lambda: batch.ids.attempt == self._attempt, _MISSION_LAG_S)
         else:
             self._attempt = batch.ids.attempt
-        if self._armed or self.safety.dry_run:  # nodes that have just started get time to be heard
-            await self._news.until(lambda: not self._doubt(), self.safety.heartbeat_timeout_s)
+        if (
+            self._lock.armed or self._safety.dry_run
+        ):  # nodes that have just started get time to be heard
+            await self._news.until(lambda: not self._doubt(), self._safety.heartbeat_timeout_s)
         self._admit(batch)
         holding = self.summary()[1] is Truth.TRUE
         run.payload = batch.payload or (self._payload if holding else None)
         ends = self._steps.check(run)
         run.accepted = batch.primitives
-        if self.safety.dry_run:
+        if self._safety.dry_run:
             plan = describe(batch.primitives, ends)
             raise _NotRun(BatchStatus.DRY_RUN, f"dry run; the arm would do this:\n{plan}")
-        if self.safety.approve:
+        if self._safety.approve:
             await self.approval.ask(batch.ids, describe(batch.primitives, ends))
             self._admit(batch)
             ends = self._steps.check(run)
@@ -287,15 +218,15 @@ class Controller:
         await self._steps.perform(run, ends)
 
     def _admit(self, batch: Batch) -> None:
-        if self._fault:
-            raise _NotRun(BatchStatus.FAULTED, f"{self._fault}; `motormind arm` clears this")
-        if self._arming or not (self._armed or self.safety.dry_run):
+        if self._lock.fault:
+            raise _NotRun(BatchStatus.FAULTED, f"{self._lock.fault}; `motormind arm` clears this")
+        if self._lock.arming or not (self._lock.armed or self._safety.dry_run):
             raise _NotRun(BatchStatus.FAULTED, "the arm is disarmed; run `motormind arm`")
         if doubt := self._doubt() or self.rival():
             raise _NotRun(BatchStatus.FAULTED, doubt)
         if batch.ids.attempt != self._attempt:
             raise _NotRun(BatchStatus.STALE, "the batch's attempt is not the current one")
-        if batch.epoch != self.epoch:
+        if batch.epoch != self._lock.epoch:
             raise _NotRun(BatchStatus.STALE, "a stop or restart came after the batch was decided")
         shift, turn = map(length, batch.start.offset_to(self._steps.reading().pose))
         if not math.isfinite(shift + turn):
@@ -313,7 +244,7 @@ class Controller:
                     status = BatchStatus.UNCONFIRMED
                 elif self._arm.fault():
                     status = BatchStatus.FAULTED
-                reason = self._fault or reason
+                reason = self._lock.fault or reason
                 self._steps.record(run)
             if run.started:
                 self._payload = run.payload
@@ -333,7 +264,7 @@ class Controller:
         if isinstance(error, Refusal):
             return BatchStatus.STOPPED if run.started else BatchStatus.REFUSED, error.message
         self._latch(str(error) if isinstance(error, ArmFault) else f"controller error: {error!r}")
-        return BatchStatus.FAULTED, self._fault
+        return BatchStatus.FAULTED, self._lock.fault
 
     def _result(self, run: Run, status: BatchStatus, reason: str) -> BatchResult:
         batch = run.batch

@@ -6,7 +6,6 @@ from dataclasses import dataclass, field, replace
 
 from motormind_ros.arm.hold import Hold
 from motormind_ros.arm.interface import Arm, ArmFault, Reading, Speed
-from motormind_ros.arm.waiting import finished
 from motormind_ros.core.envelope import Envelope, Stance
 from motormind_ros.core.geometry import Pose
 from motormind_ros.core.motion import Batch, Kind, Payload, Primitive
@@ -42,7 +41,6 @@ class Execution:
         max_opening_m: float,
     ) -> None:
         self.hold = Hold(settings.empty_gap_m, max_opening_m)
-        self.speed_m_s = settings.speed_m_s
         self._arm = arm
         self._envelope = envelope
         self._clock = clock
@@ -94,10 +92,6 @@ class Execution:
             measured = replace(step, translation_m=translation, rotation_rad=rotation)
         run.executed.append(measured)
 
-    async def jaws_at_rest(self) -> None:
-        if self._gripping is not None:
-            await finished(self._gripping)
-
     async def _take(self, step: Primitive, end: Pose) -> bool:
         """Whether the step ended exactly where it was planned to."""
         share = self._settings.slow_fraction if step.slow or step.kind is Kind.PUSH else 1.0
@@ -123,9 +117,8 @@ class Execution:
         try:
             await self._arm.grip(asked_m)
             gap_m = self._arm.opening_m
-            if before_m is not None and gap_m is not None:  # noqa: SIM102
-                if asked_m > before_m + _OPENING_M and gap_m < before_m + _UNMOVED_M:
-                    raise ArmFault(f"the jaws did not open: they are still at {gap_m * 1e3:.1f} mm")
+            if before_m and gap_m and gap_m - _UNMOVED_M < before_m < asked_m - _OPENING_M:
+                raise ArmFault(f"the jaws did not open: they are still at {gap_m * 1000:.1f} mm")
             after_m = gap_m
         finally:
             self.hold.end(asked_m, before_m, after_m)

@@ -83,7 +83,7 @@ class Arm(Protocol):
         """Send the stop before returning. Nothing moves the arm again until `resume`."""
 
     async def standstill(self) -> None:
-        """After `halt`, return once the arm is measured to be still, with nothing left to run."""
+        """After `halt`, return once arm and fingers are measured to be still for good."""
 
     async def resume(self) -> None:
         """Undo `halt`, if it is in force. This never clears a fault."""

@@ -146,6 +146,7 @@ class XArm:
                     raise ArmFault("the driver has not answered a move, and may still run it")
                 self.halt()
             await self._come_to_rest(deadline)
+            await self._gripper.at_rest()
             self._error = self._error or await self._pending_error()
         finally:
             self._travelling = False

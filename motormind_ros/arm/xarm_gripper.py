@@ -12,7 +12,7 @@ from collections.abc import Callable
 from motormind_ros.arm import xarm_driver as xarm
 from motormind_ros.arm.interface import ArmFault
 from motormind_ros.arm.kinematics import DRIVE_CLOSED_RAD, drive_for, opening_of
-from motormind_ros.arm.waiting import finished
+from motormind_ros.arm.waiting import News, finished
 from motormind_ros.arm.xarm_driver import Driver
 from motormind_ros.core.values import Clock
 
@@ -36,6 +36,7 @@ class XArmGripper:
         self._asked_rad: float | None = None
         self._blocked_m: float | None = None  # the gap at which the last goal was held up
         self._listening = False
+        self._news = News()
         self._measured_s = 0.0
 
     async def watch(self, carrying: Callable[[], bool]) -> None:
@@ -79,6 +80,11 @@ class XArmGripper:
                 raise ArmFault(self.fault)
         finally:
             self.moving = False
+            self._news.tell()
+
+    async def at_rest(self) -> None:
+        if not await self._news.until(lambda: not self.moving, _ACTION_S):
+            raise ArmFault("the fingers may still be moving")
 
     def _already(self, drive_rad: float) -> bool:
         """Whether a goal would move nothing. The driver takes 2 s to give up on such a one."""

@@ -11,18 +11,17 @@ from typing import Any
 
 import numpy as np
 
-from motormind_ros.bench.hand_guiding import BOARD_SIZE_M, board_pose, poses_for
+from motormind_ros.bench.hand_guiding import PLACES, poses_for
 from motormind_ros.calibration import board, table
 from motormind_ros.calibration.captures import MAX_CAPTURES, Capture, Captures, save_captures
 from motormind_ros.calibration.coverage import POSES, shortcomings
 from motormind_ros.calibration.hand_eye import CameraFit, solve
 from motormind_ros.core.errors import MotorMindError
 from motormind_ros.core.geometry import length, to_quaternion
-from motormind_ros.core.rig import Rig
 from motormind_ros.core.scene import Mount
 from motormind_ros.nodes.graph import Setup
+from motormind_ros.sim.boards import boards_for
 from motormind_ros.sim.cameras import Cameras
-from motormind_ros.sim.model import Board
 from motormind_ros.sim.scene import Scene, load_scene
 from motormind_ros.sim.world import World
 
@@ -33,8 +32,7 @@ ARM_ERROR_M, ARM_ERROR_RAD = 0.0003, math.radians(0.03)  # standard deviations, 
 
 def captured(setup: Setup, mount: Mount, seed: int, poses: int = POSES) -> tuple[Captures, Cameras]:
     rig, names = setup.rig, setup.rig.mounted(mount)
-    sheet = Board(board.picture(), BOARD_SIZE_M, board_pose(mount, rig), mount is Mount.FIXED)
-    world = World(Scene(version=1), rig, seed, [sheet])
+    world = World(Scene(version=1), rig, seed, boards_for(PLACES[mount], rig))
     cameras = Cameras(world, rig, setup.settings.sim)
     captures = Captures(mount, board.SQUARE_M, dict.fromkeys(names, cameras.intrinsics))
     random = np.random.default_rng(seed)
@@ -66,7 +64,7 @@ def _scored(fit: CameraFit, name: str, cameras: Cameras) -> dict[str, Any]:
 
 def _table_error_mm(setup: Setup, fits: dict[str, CameraFit], seed: int) -> float:
     """With the scene's objects on the table, and the cameras where calibration put them."""
-    rig: Rig = setup.rig
+    rig = setup.rig
     world = World(load_scene(setup.settings.sim.scene), rig, seed)
     cameras = Cameras(world, rig, setup.settings.sim)
     solved = {

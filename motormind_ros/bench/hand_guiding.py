@@ -1,4 +1,4 @@
-"""Stands in for the operator of `motormind calibrate`: places the board, and thinks up poses."""
+"""Stands in for the operator of `motormind calibrate`: thinks up poses that show the board."""
 
 import math
 from collections.abc import Iterator
@@ -7,28 +7,21 @@ import numpy as np
 
 from motormind_ros.arm.kinematics import JOINT_LIMITS_RAD
 from motormind_ros.calibration.board import COLUMNS, ROWS, SQUARE_M
-from motormind_ros.core.geometry import Array, Pose, from_rotvec, from_rpy, vector
+from motormind_ros.core.geometry import Array, Pose, from_rotvec, vector
 from motormind_ros.core.rig import Rig
 from motormind_ros.core.scene import Mount
+from motormind_ros.sim.boards import boards_for
 from motormind_ros.sim.driver.solver import Posture
 
-BOARD_SIZE_M = (COLUMNS * SQUARE_M, ROWS * SQUARE_M)
-_MIDDLE = Pose(vector(*BOARD_SIZE_M) / 2)
-_OUTLINE = np.array([(0, 0, 0), (1, 0, 0), (0, 1, 0), (1, 1, 0)]) * vector(*BOARD_SIZE_M)
+PLACES = {Mount.FIXED: "flange", Mount.WRIST: "table"}  # of the board
+_SIZE_M = vector(COLUMNS, ROWS) * SQUARE_M
+_MIDDLE = Pose(_SIZE_M / 2)
+_OUTLINE = np.array([(0, 0, 0), (1, 0, 0), (0, 1, 0), (1, 1, 0)]) * _SIZE_M
 _DISTANCE_M = (0.28, 0.5)
 _OFF_AXIS = (0.3, 0.2)  # tangents, across and up the picture
 _TILT_RAD = math.radians(35)
 _CLEARANCE_M = 0.03
 _TRIES = 5000
-
-
-def board_pose(mount: Mount, rig: Rig) -> Pose:
-    """Upright in the jaws for fixed cameras; flat before the arm for a wrist camera."""
-    if mount is Mount.FIXED:
-        return Pose(vector(-0.1225, 0.0, 0.36), from_rpy(-math.pi / 2, 0, 0))
-    corner = vector(0.5375, 0.1225)
-    lift = vector(z=float(rig.table.z_at(corner)) + 0.003)
-    return Pose(corner + lift, from_rpy(math.pi, 0, -math.pi / 2))
 
 
 def _reaching(flange: Pose, home: Posture) -> Array | None:
@@ -45,7 +38,8 @@ def _reaching(flange: Pose, home: Posture) -> Array | None:
 def poses_for(camera: str, rig: Rig, random: np.random.Generator) -> Iterator[Array]:
     """Joint angles that should show the board to a camera, going by the rig's rough pose of it."""
     mount, in_parent = rig.cameras[camera].mount, rig.cameras[camera].pose_in_parent
-    board, home = board_pose(mount, rig), Posture(np.radians(rig.arm.home_joints_deg))
+    board = boards_for(PLACES[mount], rig)[0].pose
+    home = Posture(np.radians(rig.arm.home_joints_deg))
     for _ in range(_TRIES):
         place = vector(*random.uniform(-1, 1, 2) * _OFF_AXIS, 1) * random.uniform(*_DISTANCE_M)
         tilt = from_rotvec([*random.uniform(-_TILT_RAD, _TILT_RAD, 2), 0])

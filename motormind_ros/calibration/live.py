@@ -3,7 +3,7 @@
 import asyncio
 import math
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 
 import numpy as np
 from rclpy.clock import Clock, ClockType
@@ -11,9 +11,10 @@ from rclpy.qos import DurabilityPolicy, QoSProfile
 from tf2_msgs.msg import TFMessage
 from xarm_msgs.msg import RobotMsg
 
+from motormind_ros.arm.xarm_driver import to_pose
 from motormind_ros.calibration.importing import Transform
 from motormind_ros.core.errors import MotorMindError
-from motormind_ros.core.geometry import Pose, from_quaternion, from_rpy, length, vector
+from motormind_ros.core.geometry import Pose, from_quaternion, length, vector
 from motormind_ros.core.motion import ArmState
 from motormind_ros.core.rig import Rig
 from motormind_ros.nodes import topics
@@ -39,12 +40,6 @@ async def within(seconds: float, condition: Callable[[], object]) -> bool:
     return True
 
 
-def driver_pose(values: Sequence[float]) -> Pose:
-    """From the driver's millimetres and roll, pitch and yaw."""
-    x, y, z, roll, pitch, yaw = (float(each) for each in values)
-    return Pose(vector(x, y, z) / 1000, from_rpy(roll, pitch, yaw))
-
-
 class ArmWatch:
     """The driver's reports. The control box's pose is used, as it knows this arm's own lengths."""
 
@@ -63,7 +58,7 @@ class ArmWatch:
         report = sample.message
         if not np.isfinite([*report.pose, *report.offset]).all():
             return
-        self.flange = driver_pose(report.pose) @ driver_pose(report.offset).inverse()
+        self.flange = to_pose(report.pose) @ to_pose(report.offset).inverse()
         shift, turn = self._resting.offset_to(self.flange)
         interrupted = sample.wall_s - self._heard_s > _REPORT_STALE_S
         if interrupted or length(shift) > _STILL_M or length(turn) > _STILL_RAD:
@@ -99,12 +94,14 @@ class ArmWatch:
     def settled(self) -> bool:
         return not self.problem() and self._heard_s - self._resting_since_s >= SETTLE_S
 
-    async def look(self, hub: CameraHub) -> tuple[Pose, dict[str, Frame]] | None:
+    async def look(
+        self, hub: CameraHub, names: list[str] | None = None
+    ) -> tuple[Pose, dict[str, Frame]] | None:
         """The flange and new frames, if the arm stood still from well before them until after."""
         if not self.settled():
             return None
         since_s = self._resting_since_s
-        frames = await hub.fresh()
+        frames = await hub.fresh(names)
         taken_s = time.monotonic()
         confirmed = await within(_REPORT_STALE_S, lambda: self._heard_s > taken_s)
         return (self.flange, frames) if confirmed and self._resting_since_s == since_s else None

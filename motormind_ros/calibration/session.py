@@ -1,4 +1,4 @@
-"""Collects poses while the operator hand-guides the arm. Both hands are busy, so no key is needed."""
+"""Collects poses while the operator hand-guides the arm, with no key to press."""
 
 import asyncio
 from collections.abc import Callable

@@ -98,6 +98,10 @@ class Envelope:
         here = shapes.straight(before.pose, vector(), vector(), 0.0)
         was, now = (self._limits.margins(here, self._bodies(each)) for each in (before, wider))
         _refuse_a_breach(replace(now, values=np.array([was.values[0], now.values[0]])))
+        if opening_m < before.opening_m:
+            for (body, where), margin in zip(was.names, was.values[0], strict=True):
+                if body == shapes.FINGERS and where.startswith(shapes.KEEP_OUT) and margin < 0:
+                    raise Refusal(f"would close the fingers {where}; first move back out")
         released = opening_m > start.opening_m + _RELEASE_M
         return replace(wider, payload=None if released else start.payload)
 

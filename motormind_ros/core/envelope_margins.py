@@ -16,6 +16,8 @@ from motormind_ros.core.motion import Payload
 from motormind_ros.core.rig import Box, Rig
 from motormind_ros.core.scene import Mount
 
+FINGERS = "fingers"
+KEEP_OUT = "inside the keep-out box"
 SPACING_M = 0.002
 CURVE_M = 0.00002
 _CORNER_M = SPACING_M / 2
@@ -63,7 +65,7 @@ def fingers(rig: Rig, opening_m: float) -> Body:
     front, back = gripper.tip_beyond_tcp_m, -gripper.palm_behind_tcp_m
     across = opening_m / 2 + gripper.finger_thickness_m
     half = vector(gripper.finger_width_m / 2, across, abs(front - back) / 2)
-    return Body("fingers", Pose(vector(z=(front + back) / 2)), half)
+    return Body(FINGERS, Pose(vector(z=(front + back) / 2)), half)
 
 
 def rigid_bodies(rig: Rig) -> list[Body]:
@@ -138,7 +140,7 @@ class Limits:
         needed = [CURVE_M] * (len(names) - 1) + [_CORNER_M]
         for name, box in self._keep_out.items():
             values.append(_separation(centres, frames, halves, extents[..., 1:4], box))
-            names += [(body.name, f"inside the keep-out box '{name}'") for body in bodies]
+            names += [(body.name, f"{KEEP_OUT} '{name}'") for body in bodies]
             needed += [_CORNER_M] * len(bodies)
         return Margins(np.concatenate(values, axis=1), np.array(needed), names)
 

@@ -136,6 +136,14 @@ class Feed:
                 return self._silence(stream)
         return self._unreadable if self.info.samples else self._silence(self.info)
 
+    def unpaired(self) -> str:
+        """Why a camera with no `problem` can still give no frame."""
+        return (
+            f"{' and '.join(stream.topic for stream in self.images)} gave no new frames within"
+            f" cameras.pair_s ({self._settings.pair_s:g} s) of each other; start the driver with"
+            " enable_sync:=true"
+        )
+
     def _silence(self, stream: Stream) -> str:
         limit = f"the limit is cameras.stale_s, {self._settings.stale_s:g} s"
         if stream.samples and stream.repeating and stream.publishers:
@@ -243,9 +251,5 @@ class CameraHub:
         )
 
     def _stale(self, feed: Feed) -> MotorMindError:
-        problem = feed.problem() or (
-            f"{' and '.join(stream.topic for stream in feed.images)} gave no new frames within"
-            f" cameras.pair_s ({self._settings.pair_s:g} s) of each other; start the driver with"
-            " enable_sync:=true"
-        )
+        problem = feed.problem() or feed.unpaired()
         return MotorMindError("camera_stale", f"camera '{feed.name}': {problem}")

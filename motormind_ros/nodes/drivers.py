@@ -3,7 +3,7 @@
 import difflib
 import ipaddress
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +12,7 @@ import yaml
 from motormind_ros.arm.xarm_services import SERVICE_TYPES
 from motormind_ros.core.errors import UsageError
 from motormind_ros.core.rig import Rig
+from motormind_ros.nodes.graph import bundled
 
 XARM_NODE = "ufactory_driver"
 # At 1280x720 a D455 has no depth within 0.5 m; at this size, within 0.34 m.
@@ -96,6 +97,20 @@ def realsense_arguments(rig: Rig, profile: str = CAMERA_PROFILE) -> dict[str, di
             "enable_sync": depth,
         }
     return launches
+
+
+def camera_environment(inherited: Mapping[str, str]) -> dict[str, str]:
+    """A Fast DDS profile with room for whole images: the default one drops many frames.
+
+    It must not replace the user's own, and its UDP transport would undo a confinement to this host.
+    """
+    name = "FASTRTPS_DEFAULT_PROFILES_FILE"
+    chosen = inherited.get(name) or inherited.get("FASTDDS_DEFAULT_PROFILES_FILE")
+    confined = (
+        inherited.get("ROS_AUTOMATIC_DISCOVERY_RANGE", "").upper() in ("LOCALHOST", "OFF")
+        or inherited.get("ROS_LOCALHOST_ONLY") == "1"
+    )
+    return {} if chosen or confined else {name: str(bundled("fastdds_large_images.xml"))}
 
 
 def refuse_misspelt_switches(given: Iterable[str]) -> None:

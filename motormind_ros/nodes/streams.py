@@ -13,6 +13,8 @@ from motormind_ros.nodes.shell import Link
 
 _KEPT = 4  # enough to find a partner when colour and depth arrive out of step
 _TIMED = 60
+# With a queue of one, the next image evicts one whose lost fragments are still being sent again.
+_QUEUED = 5
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,7 +70,7 @@ class Stream:
             self._node.destroy_subscription(self._subscription)
         self.reliability, self._subscription = reliability, None
         if reliability is not None:
-            qos = QoSProfile(depth=1, reliability=reliability)
+            qos = QoSProfile(depth=_QUEUED, reliability=reliability)
             self._subscription = self._node.create_subscription(
                 self._type, self.topic, self._receive, qos
             )

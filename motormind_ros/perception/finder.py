@@ -36,8 +36,6 @@ class Finder:
         two views, and is otherwise asked only about what they leave in doubt.
         """
         first, spare = look.mounted(Mount.FIXED), look.mounted(Mount.WRIST)
-        if body.load:  # the payload fills the wrist's view
-            spare = spare if not first else []
         if len(first) < 2:
             first, spare = first + spare, []
         views: dict[str, list[Evidence]] = {phrase: [] for phrase in hints}

@@ -90,7 +90,10 @@ def _agree(one: Evidence, two: Evidence, body: Body) -> bool:
         together = length(one.xy - two.xy) < slack + 0.008 + 0.25 * large.length
         # What lies in a container or on a block shares its place, but not its size or top.
         alike = small.length > 0.45 * large.length and abs(small.top - large.top) < 0.025
-        return together and alike
+        # A view that something blocks shows only a piece; of a container, a piece of its wall.
+        outside = large.outside_by(small.outline())
+        piece = outside.max() < slack and (not large.hollow or outside.max() > -0.01)
+        return bool((together and alike) or (piece and abs(small.top - large.top) < 0.01))
     pair = [one.sighting, two.sighting]
     crossed = crossing(pair, [each.middle for each in pair])
     if crossed is None:

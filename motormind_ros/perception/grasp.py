@@ -96,7 +96,7 @@ def _grasp_z(solid: Solid, rig: Rig, rim: bool) -> float:
     if rim:
         return solid.top - min(_RIM_DEPTH_M, 0.6 * solid.height)
     # Just below the middle, so that the pads span the widest part of a rounded thing.
-    deepest = min(rig.gripper.palm_behind_tcp_m - _PALM_GAP_M, rig.gripper.pad_length_m)
+    deepest = min(rig.gripper.palm_behind_tcp_m - _PALM_GAP_M, 0.75 * rig.gripper.pad_length_m)
     above_support = solid.bottom + rig.gripper.tip_beyond_tcp_m + 0.003
     return max(solid.bottom + 0.4 * solid.height, solid.top - deepest, above_support)
 

@@ -18,7 +18,9 @@ from motormind_ros.perception.solid import Solid, turning
 CELL_M = 0.004
 _BORDER_M = 0.12  # the tool overhangs the workspace
 _CLOUD_PIXELS = 80_000
-_FLAT_M = 0.006  # anything lower is the table and its noise
+_LEAST_CELLS = 5  # a smaller island is noise
+_SMEAR_M = 0.022  # how far calibration and smeared edges can spread one object
+_DRESSING_M = 0.2
 _SAMPLE_M = 0.006
 _RIM_M = 0.004
 
@@ -38,24 +40,29 @@ class HeightMap:
     @classmethod
     def measured(cls, shots: Iterable[Shot], body: Body) -> "HeightMap":
         heights = cls.empty(body.rig)
-        highest = np.full(heights.above.size, -1.0, dtype=np.float32)
+        tcp, shape = body.arm.pose.position, heights.above.shape
+        palm = tcp[2] + body.rig.gripper.palm_behind_tcp_m - float(body.rig.table.z_at(tcp))
+        layers = np.full((2, *shape), -1.0, dtype=np.float32)  # the second is beside the wrist
         for shot in shots:
-            if shot.noise_m is None:
+            if not shot.has_depth:
                 continue
             points = shot.cloud(_CLOUD_PIXELS)
+            x, y = np.floor((points[:, :2] - heights.origin) / CELL_M).astype(int).T
+            kept = (x >= 0) & (x < shape[0]) & (y >= 0) & (y < shape[1])
             above = (points[:, 2] - body.rig.table.z_at(points)).astype(np.float32)
-            cells = np.floor((points[:, :2] - heights.origin) / CELL_M).astype(int)
-            kept = ((cells >= 0) & (cells < heights.above.shape)).all(axis=1)
-            above[above < max(_FLAT_M, 4 * shot.noise_m)] = 0
+            above[above < shot.least_height(points)] = 0
             raised = kept & (above > 0)
             kept[raised] = ~body.covers(points[raised])
-            index = cells[kept, 0] * heights.above.shape[1] + cells[kept, 1]
-            np.maximum.at(highest, index, above[kept])
-        grid = highest.reshape(heights.above.shape)
-        # A cell that stands far above all its neighbours is a stray reading.
-        around = cv2.dilate(grid, np.array([[1, 1, 1], [1, 0, 1], [1, 1, 1]], dtype=np.uint8))
-        grid = np.where(grid > around + 0.01, around, grid)
-        return cls(body.rig, heights.origin, np.where(grid < 0, np.nan, grid).astype(np.float32))
+            by_wrist = (above > palm) & (np.hypot(*(points[:, :2] - tcp[:2]).T) < _DRESSING_M)
+            index = (by_wrist * shape[0] + x) * shape[1] + y
+            np.maximum.at(layers.reshape(-1), index[kept], above[kept])
+        grid, upper = layers
+        # Brackets and cables hang beside the wrist. A tall object there continues downwards.
+        islands = _islands(upper)
+        footed = cv2.dilate(grid, np.ones((3, 3), np.uint8)) > palm - 0.03
+        grid = np.where(np.isin(islands, islands[footed & (upper > 0)]), upper, grid)
+        grid = _without_strays(grid)
+        return cls(body.rig, heights.origin, np.where(grid < 0, np.float32("nan"), grid))
 
     @cached_property
     def centres(self) -> Array:
@@ -89,9 +96,11 @@ class HeightMap:
     def without(self, solid: Solid, margin_m: float) -> "HeightMap":
         """As if an object were gone. What stands higher next to it is something else."""
         above = self.above.copy()
-        window = self._around(solid, margin_m)
+        window = self._around(solid, 2 * _SMEAR_M)
         table = float(self.rig.table.z_at(solid.xy))
-        own = solid.outside_by(self.centres[window]) < margin_m
+        outside, islands = solid.outside_by(self.centres[window]), _islands(above[window])
+        own = outside < margin_m
+        own |= np.isin(islands, np.setdiff1d(islands[own], islands[outside > _SMEAR_M]))
         above[window][own & ~(above[window] > solid.top - table + 0.008)] = solid.bottom - table
         return HeightMap(self.rig, self.origin, above)
 
@@ -137,6 +146,20 @@ class HeightMap:
         window = np.s_[low[0] : high[0] + 1, low[1] : high[1] + 1]
         tops = self.surface(0.0)[window] + self.rig.table.z_at(self.centres[window])
         return float(tops.max()) - min(part.bottom for part in parts)
+
+
+def _without_strays(grid: NDArray[np.float32]) -> NDArray[np.float32]:
+    """Without cells that stand far above all their neighbours, and without tiny islands."""
+    around = cv2.dilate(grid, np.array([[1, 1, 1], [1, 0, 1], [1, 1, 1]], dtype=np.uint8))
+    grid = np.where(grid > around + 0.01, around, grid)
+    islands = _islands(grid)
+    grid[(np.bincount(islands.ravel())[islands] < _LEAST_CELLS) & (grid > 0)] = 0
+    return grid
+
+
+def _islands(above: NDArray[np.float32]) -> NDArray[np.int32]:
+    """A number for each connected group of raised cells; 0 for the table."""
+    return np.asarray(cv2.connectedComponents((above > 0).view(np.uint8))[1])
 
 
 def _hidden_floor(above: NDArray[np.float32], outside: Array, guess: float) -> Array:

@@ -15,11 +15,11 @@ Mask = NDArray[np.bool_]
 
 _WINDOW_SIGMAS = 5.0  # wide enough to show that a cluster runs on past the box
 _LEAST_POINTS = 12
-_LEAST_HEIGHT_M = 0.004
 _VOXEL_M = 0.005
 _MOST_VOXELS = 100
 _MOST_PIXELS = 20_000
 _GOOD_FIT = 2.6  # in edge sigmas
+_LOOSE_FIT = 1.7
 _COLOURS = 6
 
 
@@ -29,12 +29,12 @@ class Patch:
 
     points: Array
     pixels: Array  # column and row of each point
-    misfit: float  # between its outline and the box, in edge sigmas
     support_z: float  # what it stands on, as far as this view shows
     cut: bool  # it touched something else, and colour told them apart
 
 
 def misfit(pixels: Array, sighting: Sighting) -> float:
+    """Between the pixels' outline and the box, in edge sigmas."""
     return float(np.sqrt(np.mean(_overshoot(pixels, sighting) ** 2)))
 
 
@@ -61,7 +61,7 @@ def patch_of(sighting: Sighting, body: Body) -> Patch | None:
     rows, columns, grid = _window(sighting)
     points, pixels = shot.lift(rows, columns).reshape(-1, 3), grid.reshape(-1, 2)
     above = points[:, 2] - body.rig.table.z_at(points)
-    kept = above > max(_LEAST_HEIGHT_M, 3.5 * shot.noise_m)
+    kept = above > shot.least_height(points)
     kept[kept] = ~body.covers(points[kept])
     if kept.sum() < _LEAST_POINTS:
         return None
@@ -75,13 +75,13 @@ def patch_of(sighting: Sighting, body: Body) -> Patch | None:
         before = np.inf if chosen is None else misfit(pixels[chosen], sighting)
         if part is not None and misfit(pixels[part], sighting) < before - 0.5:
             chosen, cut = part, True
-    if chosen is None or (fit := misfit(pixels[chosen], sighting)) > _GOOD_FIT + _slack(sighting):
+    if chosen is None or misfit(pixels[chosen], sighting) > _GOOD_FIT + _slack(sighting):
         return None
     own = points[chosen]
     support_z = float(body.rig.table.z_at(own.mean(axis=0)))
     if cut and (lowest := float(np.percentile(own[:, 2], 2))) > support_z + 0.012:
         support_z = lowest - 0.003
-    return Patch(own, pixels[chosen], fit, support_z, cut)
+    return Patch(own, pixels[chosen], support_z, cut)
 
 
 def _slack(sighting: Sighting) -> float:
@@ -103,7 +103,7 @@ def _clusters(points: Array, voxel_m: float) -> list[Mask]:
 
 def _inside(pixels: Array, sighting: Sighting, sigmas: float) -> Mask:
     wide = sighting.box + sigmas * sighting.sigma_px * [-1, -1, 1, 1]
-    return ((pixels >= wide[:2]) & (pixels <= wide[2:])).all(axis=1)
+    return np.asarray(((pixels >= wide[:2]) & (pixels <= wide[2:])).all(axis=1))
 
 
 def _best_union(parts: list[Mask], pixels: Array, sighting: Sighting) -> Mask | None:
@@ -114,7 +114,9 @@ def _best_union(parts: list[Mask], pixels: Array, sighting: Sighting) -> Mask | 
         return None
     chosen = min(parts, key=lambda part: misfit(pixels[part], sighting))
     for part in parts:
-        if misfit(pixels[chosen | part], sighting) < misfit(pixels[chosen], sighting) - 0.6:
+        before = misfit(pixels[chosen], sighting)
+        needed = before > _LOOSE_FIT and part.sum() > 0.05 * chosen.sum()
+        if needed and misfit(pixels[chosen | part], sighting) < before - 0.6:
             chosen = chosen | part
     return chosen
 

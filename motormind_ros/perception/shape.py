@@ -45,7 +45,7 @@ def footprint_axis(views: Sequence[Array]) -> tuple[float, bool]:
 
 
 def solid_from(patches: Sequence[Patch]) -> Solid:
-    views = [patch.points[:, :2] for patch in patches]
+    views = [_upper(patch)[:, :2] for patch in patches]
     yaw, is_round = footprint_axis(views)
     axes = turning(yaw)
     spans = np.array([_span(xy, axes) for xy in views])
@@ -59,6 +59,13 @@ def solid_from(patches: Sequence[Patch]) -> Solid:
     solid = Solid((low + high) / 2 @ axes, bottom, top, length, width, yaw, is_round)
     hollow = _is_hollow(solid, np.vstack([patch.points for patch in patches]))
     return Solid(solid.xy, bottom, top, length, width, yaw, is_round, hollow)
+
+
+def _upper(patch: Patch) -> Array:
+    """Depth smears an edge down towards the table behind it, so the lowest points are left out."""
+    heights = patch.points[:, 2]
+    cut = patch.support_z + 0.4 * (_top(heights) - patch.support_z)
+    return patch.points[heights >= min(cut, float(np.median(heights)))]
 
 
 def _top(heights: Array) -> float:

@@ -17,6 +17,8 @@ _TABLE_SAMPLES = 4000
 _LEAST_TABLE_SAMPLES = 150
 _LEAST_TABLE_SPREAD_M = 0.04  # a narrower patch says little about tilt
 _FLYING_M = 0.008
+_LEAST_HEIGHT_M = 0.004
+_TYPICAL_SLANT = 1.4  # range over height, where most of a view's table pixels lie
 
 
 def view_of(frame: Frame, rig: Rig, longest_px: int, quality: int) -> View:
@@ -69,10 +71,13 @@ class Shot:
         raw = np.nan_to_num(self.frame.depth_m, nan=1e3, posinf=1e3)
         depth = cv2.medianBlur(raw, 3)
         cross = cv2.getStructuringElement(cv2.MORPH_CROSS, (3, 3))
-        behind_nearest = depth - cv2.erode(depth, cross)
-        before_farthest = cv2.dilate(depth, cross) - depth
-        floating = (behind_nearest > _FLYING_M) & (before_farthest > _FLYING_M)
-        depth[floating | (depth >= 1e3)] = np.nan
+        holes = depth >= 1e3
+        behind = depth - cv2.erode(depth, cross) > _FLYING_M
+        before = cv2.dilate(np.where(holes, np.float32(0), depth), cross) - depth > _FLYING_M
+        # A hole may be the near side of an edge: the fingers are too close to be measured.
+        by_hole = cv2.dilate(holes.view(np.uint8), cross).view(bool)
+        sound = ~((behind & before) | (by_hole & (behind | before)) | holes)
+        depth[cv2.morphologyEx(sound.view(np.uint8), cv2.MORPH_OPEN, cross) == 0] = np.nan
         return depth
 
     def lift(self, rows: slice, columns: slice) -> Array:
@@ -116,6 +121,15 @@ class Shot:
         pixel = self.project(point)[0]
         ahead = self.pose.inverse().apply(point)[2] > 0
         return bool(ahead and (pixel >= 0).all() and (pixel < self.size_px).all())
+
+    def least_height(self, points: Array) -> Array:
+        """How far above the table each point must be to stand out from the noise."""
+        assert self.noise_m is not None
+        away = points - self.pose.position
+        # Stereo noise grows with the square of range, and its vertical part with range.
+        drop = self.pose.position[2] - points[:, 2]
+        share = np.sqrt(np.einsum("ij,ij->i", away, away)) / np.maximum(_TYPICAL_SLANT * drop, 0.1)
+        return np.maximum(4 * self.noise_m * np.clip(share, 1, 2), _LEAST_HEIGHT_M)
 
     def metres_per_pixel(self, point: Array) -> float:
         return length(point - self.pose.position) / self.frame.intrinsics.fx

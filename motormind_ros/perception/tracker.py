@@ -33,7 +33,7 @@ class Tracker:
         moved = any(track.moved for track in self.tracks.values())
         known = {phrase: self.get(phrase) if moved else None for phrase in phrases}
         return {
-            phrase: track and (track.label, track.located.solid) for phrase, track in known.items()
+            phrase: (track.label, track.located.solid) if track else None for phrase, track in known.items()
         }
 
     async def ensure(
@@ -51,7 +51,7 @@ class Tracker:
             lambda: [
                 phrase
                 for phrase, track in tracks.items()
-                if afresh or track is None or track.stale or track.is_gone(look)
+                if afresh or track is None or _needs_a_look(track, ids, look)
             ]
         )
         if not unknown:
@@ -75,7 +75,7 @@ class Tracker:
         return missing
 
     def keep(self, ids: Ids, phrase: str, track: Track) -> None:
-        self.tracks[key(phrase)] = track
+        self.tracks[key(phrase)] = replace(track, attempt=ids.attempt)
         located, solid = track.located, track.located.solid
         self.tell(
             ids,
@@ -109,6 +109,12 @@ class Tracker:
             self.tracks[key(phrase)] = replace(
                 track, looked_closely=True, remarks=(*track.remarks, note)
             )
+
+
+def _needs_a_look(track: Track, ids: Ids, look: Look) -> bool:
+    """A doubt is worth one more question in each attempt, since the arm has moved meanwhile."""
+    doubted = not (track.confirmed or track.moved) and len(look.shots) > 1
+    return track.stale or (doubted and track.attempt != ids.attempt) or track.is_gone(look)
 
 
 def _may_be_hidden(located: Located, body: Body) -> bool:

@@ -13,6 +13,7 @@ from motormind_ros.perception.segment import Patch
 from motormind_ros.perception.solid import Located
 
 _SAME_PLACE_M = 0.04
+_SAME_TOP_M = 0.01
 _SEEN_THROUGH_M = 0.008
 _GONE_SHARE = 0.3
 _WITNESSES = 200
@@ -29,6 +30,7 @@ class Track:
     surfaces: tuple[tuple[str, Patch], ...] = ()  # by camera, to notice when it is gone
     rivals: tuple[Candidate, ...] = ()  # what as many other views took the phrase to mean
     confirmed: bool = False  # two views agree on it, and fewer on anything else
+    attempt: str = ""  # in which it was located
     looked_closely: bool = False
     moved: bool = False  # by the robot, so a phrase that names its place is out of date
     stale: bool = False
@@ -38,15 +40,14 @@ class Track:
     def chosen(cls, found: Sequence[Candidate], earlier: "Track | None") -> "Track":
         """The object with the most views. Among equals, the one that was chosen before."""
 
-        def rank(candidate: Candidate) -> tuple[bool, bool, float]:
+        def rank(candidate: Candidate) -> tuple[bool, bool]:
             same = earlier is not None and same_object(earlier.located, candidate.located)
-            fits = [each.patch.misfit for each in candidate.views if each.patch]
-            return not same, not fits, min(fits, default=0.0)
+            return not same, not candidate.located.measured
 
         most = len(found[0].views)
         best, *rivals = sorted((each for each in found if len(each.views) == most), key=rank)
         others = [each for each in found if each is not best]
-        located = best.located
+        located = _reconciled(best.located, earlier)
         remarks = []
         for other in others:
             apart = length(other.located.solid.xy - located.solid.xy)
@@ -78,6 +79,20 @@ class Track:
             if np.mean(farther) > _GONE_SHARE:
                 return True
         return False
+
+
+def _reconciled(now: Located, earlier: Track | None) -> Located:
+    """Depth cannot tell where one stacked thing ends and the next begins, but history can."""
+    if earlier is None or not (earlier.located.measured and same_object(earlier.located, now)):
+        return now
+    solid, before = now.solid, earlier.located.solid
+    if not now.measured:
+        return replace(now, solid=before.at(solid.xy))
+    if abs(solid.top - before.top) < _SAME_TOP_M:
+        return replace(now, solid=replace(solid, bottom=solid.top - before.height))
+    if solid.top > before.top and not earlier.stale:  # something stands on it
+        return earlier.located
+    return now
 
 
 def same_object(one: Located, two: Located) -> bool:

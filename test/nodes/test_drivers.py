@@ -114,6 +114,21 @@ def test_a_misspelt_safety_switch_is_refused(name):
         drivers.refuse_misspelt_switches([name])
 
 
+@pytest.mark.parametrize(
+    "inherited",
+    [
+        {"FASTRTPS_DEFAULT_PROFILES_FILE": "own.xml"},
+        {"FASTDDS_DEFAULT_PROFILES_FILE": "own.xml"},
+        {"ROS_AUTOMATIC_DISCOVERY_RANGE": "LOCALHOST"},
+        {"ROS_LOCALHOST_ONLY": "1"},
+    ],
+)
+def test_cameras_get_the_large_image_profile_unless_it_would_override_the_user(inherited):
+    (profile,) = drivers.camera_environment({"ROS_AUTOMATIC_DISCOVERY_RANGE": "SUBNET"}).values()
+    assert os.path.isfile(profile)
+    assert drivers.camera_environment(inherited) == {}
+
+
 def lingering(delay_s, program):
     command = [sys.executable, "-m", "motormind_ros.nodes.linger", str(delay_s)]
     return subprocess.Popen(

@@ -52,7 +52,9 @@ def answer(question: Question) -> dict[str, Any]:
         others = [name for name in sorted(names) if name != meant]
         chance = question.chance(f"choice {camera} {meant}")
         if question.noisy and meant and others and chance.random() < WRONG_OBJECT:
-            meant = chance.choice(others)
+            # It is sincerely mistaken, so the label does not give the mistake away.
+            label, meant = question.scene.objects[meant].phrases[0], chance.choice(others)
+            objects[names.index(meant)]["label"] = label
         position = names.index(meant) + 1 if meant in names else 0
         choices.append({"phrase": int(number), "object": position})
     return {"objects": objects, "choices": choices}

@@ -1,0 +1,1 @@
+"""The checks of `motormind doctor`. They listen and measure; none calls the driver."""

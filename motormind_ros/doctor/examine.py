@@ -1,0 +1,51 @@
+"""Runs every check of a live rig."""
+
+import asyncio
+
+from rclpy.parameter import Parameter
+
+from motormind_ros.calibration.live import StaticTransforms, within
+from motormind_ros.core.errors import MotorMindError
+from motormind_ros.core.findings import Finding
+from motormind_ros.core.rig import Rig
+from motormind_ros.core.scene import Mount
+from motormind_ros.core.settings.cameras import CameraSettings
+from motormind_ros.doctor.arm import ArmChecks
+from motormind_ros.doctor.cameras import check_frames, check_geometry, check_streams
+from motormind_ros.nodes.cameras import CameraHub
+from motormind_ros.nodes.shell import Link
+
+_DISCOVERY_S = 1.0
+_LISTEN_S = 3.0
+
+
+async def examine(link: Link, rig: Rig, settings: CameraSettings, square_m: float) -> list[Finding]:
+    arm, static = ArmChecks(link, rig), StaticTransforms(link)
+    if await within(_DISCOVERY_S, lambda: link.count_publishers("/clock")):
+        # Then that is the clock of the stamps.
+        link.set_parameters([Parameter("use_sim_time", value=True)])
+    hub = CameraHub(link, rig, settings)
+    await within(settings.start_s, lambda: arm.present() and not hub.problem())
+    await asyncio.sleep(_LISTEN_S)
+
+    findings = list(arm.findings())
+    for feed in hub.feeds.values():
+        findings += check_streams(feed)
+    findings += check_frames(hub.feeds, static.all())
+
+    # Whatever is wrong with one camera, or with the arm, the other cameras can still be checked.
+    live = [name for name in rig.cameras if hub.latest(name) and not hub.feeds[name].problem()]
+    try:
+        if look := await arm.watch.look(hub, live):
+            flange, frames = look
+        else:
+            fixed = [name for name in live if rig.cameras[name].mount is Mount.FIXED]
+            flange, frames = arm.watch.flange, await hub.fresh(fixed)
+            findings += [
+                Finding(f"{name} table", "warning", "not checked", "the arm must report, at rest")
+                for name in live
+                if name not in fixed
+            ]
+    except MotorMindError as error:
+        return [*findings, Finding("cameras", "failed", *error.message.split("; ", 1))]
+    return [*findings, *check_geometry(frames, rig, flange, square_m)]
