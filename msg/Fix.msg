@@ -7,3 +7,4 @@ float64 error_m  # horizontal error bar
 float64 disagreement_m  # between views
 string method  # depth, rays, plane, wrist or carried
 string[] cameras
+geometry_msgs/Vector3 velocity_m_s  # zero unless it was measured to move

@@ -12,3 +12,4 @@ uint32 blocking_calls
 uint32 images
 uint32 tokens
 string bag
+string cause  # a stable name for why it gave up; empty for other outcomes
