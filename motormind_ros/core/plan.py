@@ -18,6 +18,9 @@ class Relation(Enum):
     IN_FRONT_OF = "in_front_of"
     BEHIND = "behind"
     HELD = "held"
+    RELEASED = "released"
+    UPRIGHT = "upright"
+    AT_REST = "at_rest"
     OTHER = "other"
 
 
@@ -27,6 +30,8 @@ class Requirement:
     relation: Relation = Relation.OTHER
     subject: str = ""
     reference: str = ""
+    count: int | None = None
+    seconds: float = 0.0
 
 
 class Skill(Enum):
