@@ -4,3 +4,4 @@ string reason
 string basis  # measured, model or both
 bool replan  # the plan was at fault, so a retry would not help
 string[] met  # true, false or unknown for each requirement; only for the whole task
+string[] measured  # likewise, by geometry alone

@@ -91,6 +91,7 @@ class Verdict:
     basis: str
     replan: bool = False
     met: tuple[Truth, ...] = ()
+    measured: tuple[Truth, ...] = ()
 
 
 class Phase(Enum):

@@ -9,7 +9,7 @@ from motormind_ros.core.errors import MotorMindError
 from motormind_ros.core.plan import AttemptReport, Ending, Requirement, Skill, Subgoal, Verdict
 from motormind_ros.core.rig import Rig
 from motormind_ros.core.scene import Measurement, Observation, Observer, View
-from motormind_ros.core.settings.mission import VerifierSettings
+from motormind_ros.core.settings.verifier import VerifierSettings
 from motormind_ros.core.values import Ids, Truth
 from motormind_ros.core.words import jaw_words, quoted
 from motormind_ros.roles.bearings import camera_directions

@@ -16,7 +16,7 @@ from support.logic import (
 
 from motormind_ros.core.plan import AttemptReport, Ending
 from motormind_ros.core.scene import Measurement
-from motormind_ros.core.settings.mission import VerifierSettings
+from motormind_ros.core.settings.verifier import VerifierSettings
 from motormind_ros.core.values import Truth
 from motormind_ros.roles.verifier import Verifier
 

@@ -14,20 +14,16 @@ from pydantic.fields import FieldInfo
 from motormind_ros.core.declared import Section, nearest, parse_yaml, read_yaml, validated
 from motormind_ros.core.errors import UsageError
 from motormind_ros.core.settings.cameras import CameraSettings
-from motormind_ros.core.settings.mission import (
-    ExecutorSettings,
-    MemorySettings,
-    MissionSettings,
-    MonitorSettings,
-    VerifierSettings,
-)
+from motormind_ros.core.settings.mission import ExecutorSettings, MemorySettings, MissionSettings
 from motormind_ros.core.settings.model import ModelSettings
+from motormind_ros.core.settings.monitor import MonitorSettings
 from motormind_ros.core.settings.motion import MotionSettings, SafetySettings
 from motormind_ros.core.settings.perception import PerceptionSettings
 from motormind_ros.core.settings.record import RecordSettings
 from motormind_ros.core.settings.sim import SimSettings
 from motormind_ros.core.settings.stand_in import StandInSettings
 from motormind_ros.core.settings.twin import TwinSettings
+from motormind_ros.core.settings.verifier import VerifierSettings
 
 PROFILES: dict[str, dict[str, Any]] = {
     "default": {},

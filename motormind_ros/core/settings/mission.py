@@ -32,17 +32,6 @@ class ExecutorSettings(Section):
     )
 
 
-class MonitorSettings(Section):
-    enabled: bool = Field(default=True, description="Ask the model to watch each attempt.")
-    period_s: float = Field(default=4.0, gt=0, le=600, description="The pause between looks.")
-
-
-class VerifierSettings(Section):
-    measure_requirements: bool = Field(
-        default=True, description="Also check each required end state by geometry."
-    )
-
-
 class MemorySettings(Section):
     enabled: bool = Field(default=True, description="Keep a summary in the background.")
     max_words: int = Field(default=200, ge=20, le=2000, description="The length of the summary.")

@@ -63,3 +63,7 @@ class Question:
         """Randomness that asking again does not wash out, until the scene's relations change."""
         relations = {str(each) for sight in self.sights if sight for each in sight.relations}
         return random.Random(f"{self.seed} {self.role} {key} {sorted(relations)}")
+
+    def errs(self, about: str, right_rate: float) -> bool:
+        """Whether the noisy stand-in gets this judgment wrong."""
+        return self.noisy and self.chance(about).random() > right_rate

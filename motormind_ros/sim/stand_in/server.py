@@ -18,14 +18,14 @@ from motormind_ros.core.errors import UsageError
 from motormind_ros.core.settings.stand_in import StandInSettings
 from motormind_ros.sim.scene import Scene
 from motormind_ros.sim.sight import Sight
-from motormind_ros.sim.stand_in import executor, judges, locator, memory, planner
+from motormind_ros.sim.stand_in import executor, judges, locator, memory, monitor, planner
 from motormind_ros.sim.stand_in.question import Question, Unanswerable
 
 ANSWERS: dict[str, Callable[[Question], dict[str, Any]]] = {
     "planner": planner.answer,
     "locator": locator.answer,
     "executor": executor.answer,
-    "monitor": judges.watch,
+    "monitor": monitor.watch,
     "verifier": judges.verify,
     "memory": memory.answer,
 }
