@@ -3,7 +3,6 @@
 import os
 import shlex
 import sys
-from dataclasses import replace
 from pathlib import Path
 
 from ament_index_python import PackageNotFoundError, get_package_share_directory
@@ -28,7 +27,6 @@ from motormind_ros.nodes import drivers, launching
 START_XARM = IfCondition(LaunchConfiguration("start_xarm"))
 START_CAMERAS = IfCondition(LaunchConfiguration("start_cameras"))
 START_NODES = IfCondition(LaunchConfiguration("start_nodes"))
-ON_HARDWARE = {"cameras.identical_is_frozen": True}  # a real sensor never repeats a picture
 # Time for the controller to stop the arm, and less than the 5 s after which launch escalates.
 LINGER_S = 3
 
@@ -79,8 +77,7 @@ def cameras(context: LaunchContext, rig: Rig) -> list[object]:
 
 def start(context: LaunchContext) -> list[object]:
     drivers.refuse_misspelt_switches(context.launch_configurations)
-    setup = launching.setup_from(context, launching.SHARED)
-    setup = replace(setup, overrides={**ON_HARDWARE, **setup.overrides})
+    setup = launching.setup_from(context, launching.SHARED).physical()
     return [
         *([xarm(context, setup.rig)] if START_XARM.evaluate(context) else []),
         *(cameras(context, setup.rig) if START_CAMERAS.evaluate(context) else []),

@@ -226,14 +226,15 @@ class XArm:
                     arrivals, short = 0, short and not busy
                     if now_s - active_s > _NO_PROGRESS_S:
                         raise ArmFault("the arm accepted a move, and reports no progress on it")
+                    # Only a report can show that the arm is late: this process may be the late one.
+                    if (took_s := now_s - began_s) > 2 * duration_s + 3:
+                        raise ArmFault(f"a move of {duration_s:.1f} s took over {took_s:.1f} s")
                 elif not short or now_s - began_s > _UNSEEN_MOVE_S:
                     # Idle at a place where it was not before: a second look is only worth its cost
                     # if it is cheap.
                     arrivals += 1
                     if arrivals >= (1 if slow and not asks else 2):
                         return
-            if now_s - began_s > 2 * duration_s + 3:
-                raise ArmFault(f"a move of {duration_s:.1f} s took over {now_s - began_s:.1f} s")
 
     async def _come_to_rest(self, deadline: float) -> None:
         reports = self._reports

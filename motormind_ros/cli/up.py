@@ -22,7 +22,7 @@ def run(args: argparse.Namespace) -> int:
     _ = setup.rig
     if not setup.settings.model.endpoint(Role.PLANNER).base_url:
         raise UsageError("no model: give --base-url URL --model NAME")
-    asyncio.run(_keep_up(setup, args))
+    asyncio.run(_keep_up(setup if setup.in_sim else setup.physical(), args))
     return 0
 
 

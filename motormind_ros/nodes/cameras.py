@@ -134,6 +134,11 @@ class Feed:
         for stream in self.images:
             if stream.age_s() > self._settings.stale_s:
                 return self._silence(stream)
+        if (late_s := -(self.colour.skew_s() or 0.0)) > self._settings.recorded_after_s:
+            return (
+                f"{self.colour.topic} looks recorded: its frames are stamped {late_s:.0f} s ago;"
+                " stop the bag, synchronise the hosts' clocks, or raise cameras.recorded_after_s"
+            )
         return self._unreadable if self.info.samples else self._silence(self.info)
 
     def unpaired(self) -> str:

@@ -33,6 +33,20 @@ NODES = {
     )
 } | {SIM: f"{PACKAGE}.sim.node"}
 
+# The twin shares its cores with the nodes, so a busy machine must not pass for a dead node.
+# A stop is sent as promptly as ever: only the verdicts of silence wait longer.
+_ON_THE_TWIN = {
+    "safety.start_armed": True,
+    "motion.speed_m_s": 0.1,
+    "safety.heartbeat_timeout_s": 6.0,
+    "safety.report_timeout_s": 5.0,
+    "safety.stop_timeout_s": 10.0,
+    "cameras.stale_s": 6.0,
+    "cameras.start_s": 30.0,
+    "cameras.recorded_after_s": 7200.0,  # a fast world ages a frame by seconds on its way
+}
+_ON_HARDWARE = {"cameras.identical_is_frozen": True}  # a real sensor never repeats a picture
+
 
 def executable(node: str) -> str:
     return f"motormind_{node}"
@@ -87,7 +101,6 @@ class Setup:
 
     def simulated(self) -> "Setup":
         """This setup on the twin: armed, at full speed, with the stand-in if it has no model."""
-        defaults: dict[str, Any] = {"safety.start_armed": True, "motion.speed_m_s": 0.1}
         overrides = dict(self.overrides)
         if not self.settings.model.base_url:
             port = self.settings.stand_in.port or _free_port()
@@ -101,7 +114,11 @@ class Setup:
                 "model.base_url": f"http://127.0.0.1:{port}/v1",
             }
         rig_path = self.rig_path or bundled("rig.sim.yaml")
-        return Setup(rig_path, self.profile, defaults | overrides, in_sim=True)
+        return Setup(rig_path, self.profile, _ON_THE_TWIN | overrides, in_sim=True)
+
+    def physical(self) -> "Setup":
+        """This setup on a real arm, with real cameras."""
+        return replace(self, overrides={**_ON_HARDWARE, **self.overrides})
 
     def parameters(self) -> dict[str, Any]:
         """The ROS parameters that give every node this setup."""

@@ -18,6 +18,12 @@ class CameraSettings(Section):
         le=5,
         description="Colour and depth belong together if stamped, or received, this close.",
     )
+    recorded_after_s: float = Field(
+        default=10.0,
+        ge=2,
+        le=1e10,
+        description="Frames stamped this long before they arrive are a recording: nothing moves.",
+    )
     identical_is_frozen: bool = Field(
         default=False,
         description="A picture that repeats bit for bit is frozen: real sensors are noisy.",
