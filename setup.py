@@ -33,11 +33,7 @@ def cmake_install(source: Path, build: Path, prefix: Path, *defines: str) -> Non
             "-B",
             build,
             "-DBUILD_TESTING=OFF",
-            # Most of the time goes on parsing the same headers for each definition, so compile them
-            # together. Without NDEBUG, the generated C files define the same checks twice.
-            "-DCMAKE_UNITY_BUILD=ON",
-            "-DCMAKE_UNITY_BUILD_BATCH_SIZE=0",
-            "-DCMAKE_C_FLAGS=-DNDEBUG",
+            f"-DCMAKE_PROJECT_INCLUDE={ROOT}/cmake/unity.cmake",
             f"-DCMAKE_INSTALL_PREFIX={prefix}",
             f"-DPython3_EXECUTABLE={sys.executable}",
             f"-DPYTHON_INSTALL_DIR={SITE}",
