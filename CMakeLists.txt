@@ -37,6 +37,9 @@ foreach(entry ${entries})
     FILE_PERMISSIONS OWNER_READ OWNER_WRITE OWNER_EXECUTE GROUP_READ GROUP_EXECUTE WORLD_READ WORLD_EXECUTE)
   install(PROGRAMS ${script} DESTINATION lib/${PROJECT_NAME})
 endforeach()
+if(NOT MOTORMIND_PIP_BUILD)  # so that `motormind stop` is on the PATH of a sourced workspace
+  install(PROGRAMS ${CMAKE_CURRENT_BINARY_DIR}/scripts/motormind DESTINATION bin)
+endif()
 
 install(DIRECTORY launch config DESTINATION share/${PROJECT_NAME})
 ament_export_dependencies(rosidl_default_runtime)
