@@ -1,10 +1,10 @@
 """What perception reports."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import Enum
 from typing import Protocol
 
-from motormind_ros.core.geometry import Array, Pose
+from motormind_ros.core.geometry import Array, Pose, vector
 from motormind_ros.core.motion import ArmState, Payload
 from motormind_ros.core.values import Ids, Truth
 
@@ -41,6 +41,7 @@ class Fix:
     disagreement_m: float
     method: str
     cameras: tuple[str, ...]
+    velocity_m_s: Array = field(default_factory=vector)
 
 
 @dataclass(frozen=True, eq=False)

@@ -36,7 +36,7 @@ class Perception(Shell):
             self, self.rig, self.settings.cameras, depth=settings.method == "depth"
         )
         self._surveyor = Surveyor(
-            self.rig, settings, Locator(make_asker(self)), link_poses, self.tell
+            self.rig, settings, Locator(make_asker(self)), link_poses, self.tell, self._look_after
         )
         self._looks = Looks()
         boot = uuid.uuid4().hex[:6]
@@ -80,6 +80,10 @@ class Perception(Shell):
         self._looks.keep(look)
         self._publish_observation(look.observation)
         return look
+
+    async def _look_after(self, time_s: float) -> Look:
+        await self.sleep(max(time_s - self.now(), 0.0))
+        return await self._look()
 
     async def _look_at(self, observation_id: str) -> Look:
         return self._looks.get(observation_id) if observation_id else await self._look()

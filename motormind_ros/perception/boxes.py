@@ -1,6 +1,6 @@
 """Boxes around objects in images, and where they come from."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Protocol
 
@@ -20,21 +20,22 @@ class Wanted:
     # For an object that was chosen before, when its phrase alone may no longer single it out:
     label: str = ""
     expected: tuple[float, float] | None = None  # as fractions of the view's width and height
+    every: bool = False  # the phrase names a kind, and all objects of that kind are wanted
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Query:
     ids: Ids
     view: View
     wanted: tuple[Wanted, ...]
-    left: tuple[float, float]  # the robot's +y in the image, as a unit vector right and down
-    away: tuple[float, float]  # its +x
+    shot: Shot  # the frame behind the view, with its lens and pose
 
 
 @dataclass(frozen=True)
 class Detection:
     label: str
     box: tuple[float, float, float, float]  # left, top, right, bottom as fractions of the view
+    others: tuple["Detection", ...] = ()  # the rest of the kind, if `every` one was wanted
 
 
 class BoxSource(Protocol):
@@ -83,11 +84,3 @@ def overlap(one: Array, two: Array) -> float:
     """Intersection over union."""
     shared = shared_area(one, two)
     return shared / max(area(one) + area(two) - shared, 1e-9)
-
-
-def query_for(ids: Ids, shot: Shot, view: View, wanted: Sequence[Wanted]) -> Query:
-    """With the robot's directions as they appear in the middle of the view."""
-    middle = shot.pose.apply([0.0, 0.0, 1.0])
-    start, *ends = shot.project(middle + 0.01 * np.array([[0, 0, 0], [0, 1, 0], [1, 0, 0]]))
-    left, away = ((end - start) / max(float(np.hypot(*(end - start))), 1e-9) for end in ends)
-    return Query(ids, view, tuple(wanted), (left[0], left[1]), (away[0], away[1]))

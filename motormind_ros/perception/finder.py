@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from motormind_ros.core.scene import Mount
 from motormind_ros.core.values import Ids
 from motormind_ros.perception.body import Body
-from motormind_ros.perception.boxes import BoxSource, Sighting, Wanted, query_for
+from motormind_ros.perception.boxes import BoxSource, Query, Sighting, Wanted
 from motormind_ros.perception.fusion import Candidate, Evidence, candidates, evidence_from
 from motormind_ros.perception.look import Look
 from motormind_ros.perception.shot import Shot
@@ -24,7 +24,7 @@ class Finder:
         self, ids: Ids, look: Look, shot: Shot, hints: Hints
     ) -> dict[str, Sighting]:
         wanted = [_wanted(phrase, hint, shot) for phrase, hint in hints.items()]
-        found = await self.source.find(query_for(ids, shot, look.view(shot), wanted))
+        found = await self.source.find(Query(ids, look.view(shot), tuple(wanted), shot))
         return {phrase: Sighting.of(shot, found[phrase]) for phrase in hints if phrase in found}
 
     async def find(

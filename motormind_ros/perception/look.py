@@ -1,7 +1,7 @@
 """The frames behind an observation, kept so that later requests can measure on them."""
 
 from collections import OrderedDict
-from collections.abc import Mapping
+from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -66,6 +66,9 @@ class Look:
 
     def view(self, shot: Shot) -> View:
         return next(view for view in self.observation.views if view.camera == shot.name)
+
+
+LookAfter = Callable[[float], Awaitable[Look]]  # a look no earlier than this time of the world
 
 
 class Looks:

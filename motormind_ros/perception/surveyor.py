@@ -1,7 +1,7 @@
 """Answers the executor's and the verifier's questions about where things are."""
 
 import asyncio
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, TypeVar
 
@@ -19,7 +19,7 @@ from motormind_ros.perception.finder import Finder
 from motormind_ros.perception.grasp import NoAnchor, plan_grasp
 from motormind_ros.perception.hand import Grip, Hand
 from motormind_ros.perception.heights import HeightMap
-from motormind_ros.perception.look import Look
+from motormind_ros.perception.look import Look, LookAfter
 from motormind_ros.perception.measure import Seen, judge
 from motormind_ros.perception.place import plan_place, plan_push
 from motormind_ros.perception.solid import Located
@@ -51,12 +51,31 @@ class Surveyor:
         source: BoxSource,
         links: Links,
         tell: Narrator,
+        look_after: LookAfter,
     ) -> None:
+        self._look_after = look_after
         self._rig, self._settings, self._links = rig, settings, links
         self._tracker = Tracker("", Finder(source), tell)
         self._hand = Hand(rig)
         self._later: tuple[str, ...] = ()
         self._planned: tuple[tuple[Any, ...], Any] = ((), None)
+
+    @property
+    def tracks(self) -> Mapping[str, Track]:
+        """This mission's, by the key of their phrase."""
+        return dict(self._tracker.tracks)
+
+    @property
+    def grip(self) -> Grip | None:
+        return self._hand.grip
+
+    def body(self, arm: ArmState) -> Body:
+        return Body.of(self._rig, arm, self._links, self.grip.load if self.grip else None)
+
+    def doubt(self, phrase: str) -> None:
+        """Find this object again before its track is next used."""
+        if track := self._tracker.get(phrase):
+            self._tracker.tracks[key(phrase)] = replace(track, stale=True)
 
     def feel(self, arm: ArmState) -> None:
         """Call this with every state of the arm."""
@@ -74,8 +93,7 @@ class Surveyor:
 
     async def _body(self, look: Look) -> Body:
         await asyncio.to_thread(lambda: look.shots)
-        grip = self._hand.grip
-        return Body.of(self._rig, look.arm, self._links, grip.load if grip else None)
+        return self.body(look.arm)
 
     async def locate(self, ids: Ids, look: Look, subgoal: Subgoal, afresh: bool) -> Survey:
         tracker = self._tracker_of(ids.mission)

@@ -33,7 +33,8 @@ class Tracker:
         moved = any(track.moved for track in self.tracks.values())
         known = {phrase: self.get(phrase) if moved else None for phrase in phrases}
         return {
-            phrase: (track.label, track.located.solid) if track else None for phrase, track in known.items()
+            phrase: (track.label, track.located.solid) if track else None
+            for phrase, track in known.items()
         }
 
     async def ensure(

@@ -1,16 +1,16 @@
 """What one mission has chosen each phrase to mean, and where those objects are now."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from motormind_ros.core.geometry import length
+from motormind_ros.core.geometry import Array, length
 from motormind_ros.core.scene import Mount
 from motormind_ros.perception.fusion import Candidate
 from motormind_ros.perception.look import Look
 from motormind_ros.perception.segment import Patch
-from motormind_ros.perception.solid import Located
+from motormind_ros.perception.solid import Located, Solid
 
 _SAME_PLACE_M = 0.04
 _SAME_TOP_M = 0.01
@@ -35,6 +35,12 @@ class Track:
     moved: bool = False  # by the robot, so a phrase that names its place is out of date
     stale: bool = False
     remarks: tuple[str, ...] = ()
+    seen_s: float = 0.0
+    velocity: Array = field(default_factory=lambda: np.zeros(2))
+
+    def solid_at(self, time_s: float) -> Solid:
+        solid = self.located.solid
+        return solid.at(solid.xy + self.velocity * (time_s - self.seen_s))
 
     @classmethod
     def chosen(cls, found: Sequence[Candidate], earlier: "Track | None") -> "Track":

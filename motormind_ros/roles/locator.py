@@ -1,28 +1,18 @@
 """The locator: one unmarked image in, labelled boxes and a choice for each phrase out."""
 
-import json
-import math
-from dataclasses import dataclass
-from importlib.resources import files
+from collections import Counter
+from dataclasses import dataclass, replace
 
 from pydantic import Field
 
 from motormind_ros.core.asking import Asker, BoxReader, Rejected, Reply, Request, Role
 from motormind_ros.core.scene import Mount
+from motormind_ros.core.words import quoted
 from motormind_ros.perception.boxes import Detection, Query, Wanted
+from motormind_ros.roles.bearings import bearings
+from motormind_ros.roles.prompts import prompt
 
-SYSTEM = files(__package__).joinpath("locator.txt").read_text(encoding="utf-8")
 _LABEL_CHARS = 60
-_COMPASS = (
-    "right",
-    "lower right",
-    "bottom",
-    "lower left",
-    "left",
-    "upper left",
-    "top",
-    "upper right",
-)
 
 
 class Listed(Reply):
@@ -40,14 +30,12 @@ class LocatorReply(Reply):
     choices: list[Choice]
 
 
-def _towards(x: float, y: float) -> str:
-    return _COMPASS[round(math.atan2(y, x) / math.tau * 8) % 8]
-
-
 def _phrase(number: int, wanted: Wanted) -> str:
-    line = f"Phrase {number}: {json.dumps(wanted.phrase, ensure_ascii=False)}"
+    line = f"Phrase {number}: {quoted(wanted.phrase)}"
+    if wanted.every:
+        line += "\n  Note: choose every object that fits."
     if wanted.label:
-        line += f"\n  Note: earlier this meant {json.dumps(wanted.label, ensure_ascii=False)}."
+        line += f"\n  Note: earlier this meant {quoted(wanted.label)}."
     if wanted.expected:
         x, y = wanted.expected
         line += f" It is expected {x:.0%} of the way from the left edge and {y:.0%} from the top."
@@ -55,7 +43,6 @@ def _phrase(number: int, wanted: Wanted) -> str:
 
 
 def build_request(query: Query, boxes: BoxReader) -> Request[LocatorReply]:
-    (left_x, left_y), (away_x, away_y) = query.left, query.away
     camera = (
         "on the robot's wrist, looking down; the gripper's own fingers may be in view"
         if query.view.mount is Mount.WRIST
@@ -64,24 +51,25 @@ def build_request(query: Query, boxes: BoxReader) -> Request[LocatorReply]:
     lines = [
         f"Camera: {query.view.camera}, {camera}.",
         f"Boxes: {boxes.describe(query.view)}",
-        f"Directions: the robot's left is towards the image's {_towards(left_x, left_y)}, and its "
-        f"right towards the image's {_towards(-left_x, -left_y)}. Behind (farther from the "
-        f"robot's base) is towards the image's {_towards(away_x, away_y)}, and in front towards "
-        f"the image's {_towards(-away_x, -away_y)}.",
+        f"Directions: {bearings(query.shot.pose)}.",
         *(_phrase(number, wanted) for number, wanted in enumerate(query.wanted, 1)),
     ]
-    return Request(Role.LOCATOR, query.ids, SYSTEM, (query.view, "\n".join(lines)), LocatorReply)
+    parts = (query.view, "\n".join(lines))
+    return Request(Role.LOCATOR, query.ids, prompt("locator"), parts, LocatorReply)
 
 
 def read_reply(reply: LocatorReply, query: Query, boxes: BoxReader) -> dict[str, Detection]:
     """Only the chosen boxes must be sound. Raises `Rejected`."""
     count = len(query.wanted)
-    if sorted(choice.phrase for choice in reply.choices) != list(range(1, count + 1)):
+    given = Counter(choice.phrase for choice in reply.choices)
+    repeated = [n for n, each in enumerate(query.wanted, 1) if given[n] > 1 and not each.every]
+    if repeated or set(given) != set(range(1, count + 1)):
         raise Rejected(
-            f"`choices` needs exactly one entry for each phrase number from 1 to {count}"
+            f"`choices` needs exactly one entry for each phrase number from 1 to {count}; only a "
+            "phrase whose note asks for every object may have more"
         )
-    found = {}
-    for choice in reply.choices:
+    found: dict[str, list[Detection]] = {}
+    for choice in dict.fromkeys(reply.choices):
         if not 0 <= choice.object <= len(reply.objects):
             raise Rejected(
                 f"phrase {choice.phrase} chooses object {choice.object}, but `objects` has "
@@ -91,8 +79,9 @@ def read_reply(reply: LocatorReply, query: Query, boxes: BoxReader) -> dict[str,
             listed = reply.objects[choice.object - 1]
             label = " ".join(listed.label.split())[:_LABEL_CHARS]
             box = boxes.to_unit(listed.box, query.view)
-            found[query.wanted[choice.phrase - 1].phrase] = Detection(label, box)
-    return found
+            phrase = query.wanted[choice.phrase - 1].phrase
+            found.setdefault(phrase, []).append(Detection(label, box))
+    return {phrase: replace(first, others=tuple(rest)) for phrase, (first, *rest) in found.items()}
 
 
 @dataclass(frozen=True)

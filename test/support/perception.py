@@ -35,7 +35,12 @@ class Table:
         self.world = World(load_scene(scene), rig, seed)
         self.cameras = Cameras(self.world, rig, self.settings.sim)
         self.surveyor = Surveyor(
-            rig, self.settings.perception, self, link_poses, lambda *said: self.told.append(said[2])
+            rig,
+            self.settings.perception,
+            self,
+            link_poses,
+            lambda *said: self.told.append(said[2]),
+            self.look_after,
         )
         self.chance = random.Random(seed) if noisy else None
         self.mistakes = {}  # (camera, phrase): the name of what is boxed instead, or None
@@ -67,6 +72,10 @@ class Table:
     def look(self):
         frames, arm = {name: self.cameras.capture(name) for name in self.rig.cameras}, self.arm()
         return Look.of("look", frames, arm, arm, self.rig, self.settings.perception)
+
+    async def look_after(self, time_s):
+        wait(self.world, time_s - self.world.time)
+        return self.look()
 
     def locate(self, skill, target, receiver="", relation=Relation.OTHER, afresh=False):
         subgoal = Subgoal(f"{skill.value} {target}", skill, "", "", target, receiver, relation)
