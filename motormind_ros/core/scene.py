@@ -74,5 +74,23 @@ class Measurement:
     evidence: str
 
 
+class ChangeKind(Enum):
+    TARGET_MOVED = "target_moved"
+    RECEIVER_MOVED = "receiver_moved"
+    PAYLOAD_DROPPED = "payload_dropped"
+    INTRUSION = "intrusion"
+    ELSEWHERE = "elsewhere"
+
+
+@dataclass(frozen=True)
+class Change:
+    ids: Ids
+    kind: ChangeKind
+    subject: str
+    text: str
+    cameras: tuple[str, ...] = ()
+    seen_s: float = 0.0
+
+
 class Observer(Protocol):
     async def observe(self, ids: Ids) -> Observation: ...

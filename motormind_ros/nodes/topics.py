@@ -8,7 +8,7 @@ from rclpy.qos import DurabilityPolicy, QoSProfile
 from motormind_ros.core.asking import ModelCall
 from motormind_ros.core.motion import ArmState, Batch, BatchResult, Heartbeat, Stop
 from motormind_ros.core.plan import MissionResult, MissionState, Note, Plan, Verdict
-from motormind_ros.core.scene import Observation, Survey
+from motormind_ros.core.scene import Change, Observation, Survey
 from motormind_ros.core.values import Event
 
 T = TypeVar("T")
@@ -34,7 +34,8 @@ NOTE = Topic("note", Note, LATCHED)
 MODEL_CALLS = Topic("model_calls", ModelCall, EVERY)
 OBSERVATIONS = Topic("observations", Observation, EVERY)
 SURVEYS = Topic("surveys", Survey, EVERY)
-BATCHES = Topic("batches", Batch, EVERY)  # a record of requests; nothing acts on it
+CHANGES = Topic("changes", Change, EVERY)
+BATCHES = Topic("batches", Batch, EVERY)  # a record of requests; it moves nothing
 BATCH_RESULTS = Topic("batch_results", BatchResult, EVERY)
 ARM_STATE = Topic("arm_state", ArmState, LATEST)
 STOP = Topic("stop", Stop, EVERY)
