@@ -18,6 +18,8 @@ class Role(Enum):
     MONITOR = "monitor"
     VERIFIER = "verifier"
     MEMORY = "memory"
+    DESCRIBER = "describer"
+    JUDGE = "judge"
 
 
 class Reply(BaseModel):

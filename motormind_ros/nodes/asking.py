@@ -8,4 +8,5 @@ from motormind_ros.nodes.shell import Shell
 
 def make_asker(shell: Shell) -> Asker:
     """An asker that publishes every exchange. It is slow to build: call it in `__init__`."""
-    return ModelClient(shell.settings.model, shell.publisher(topics.MODEL_CALLS))
+    endpoints = shell.settings.verifier.endpoints(shell.settings.model)
+    return ModelClient(endpoints, shell.publisher(topics.MODEL_CALLS))

@@ -21,7 +21,7 @@ class VerifierNode(Shell):
     def __init__(self, context: Context) -> None:
         super().__init__("verifier", context, ("verifier",))
         self._verifier = Verifier(
-            PerceptionClient(self), make_asker(self), self.rig, self.settings.verifier
+            PerceptionClient(self), make_asker(self), self.rig, self.settings.verifier, self
         )
         self._while_mission_runs = WhileMissionRuns(self)
         self._publish = self.publisher(topics.VERDICTS)

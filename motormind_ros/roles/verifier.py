@@ -1,46 +1,32 @@
-"""The verifier: judges an attempt, and the whole task. A measured "no" outranks the model."""
+"""The verifier: judges an attempt, and the whole task. It measures first, and then asks."""
 
-import asyncio
 from collections.abc import Sequence
-from typing import Literal, Protocol
+from dataclasses import dataclass, replace
+from typing import Protocol
 
-from motormind_ros.core.asking import Asker, Rejected, Reply, Request, Role
+from motormind_ros.core.asking import Asker
 from motormind_ros.core.errors import MotorMindError
-from motormind_ros.core.plan import AttemptReport, Ending, Requirement, Skill, Subgoal, Verdict
-from motormind_ros.core.rig import Rig
-from motormind_ros.core.scene import Measurement, Observation, Observer, View
-from motormind_ros.core.settings.verifier import VerifierSettings
-from motormind_ros.core.values import Ids, Truth
-from motormind_ros.core.words import jaw_words, quoted
-from motormind_ros.roles.bearings import camera_directions
-from motormind_ros.roles.prompts import (
-    fixed,
-    labelled,
-    listed,
-    prompt,
-    requirement_line,
-    subgoal_lines,
+from motormind_ros.core.plan import (
+    AttemptReport,
+    Ending,
+    Relation,
+    Requirement,
+    Skill,
+    Subgoal,
+    Verdict,
 )
+from motormind_ros.core.rig import Rig
+from motormind_ros.core.scene import Measurement, Observation, Observer
+from motormind_ros.core.settings.verifier import VerifierSettings
+from motormind_ros.core.values import Clock, Ids, Truth
+from motormind_ros.core.words import quoted
+from motormind_ros.roles.completion import Case, Consultant
+from motormind_ros.roles.completion_replies import AttemptJudgment, task_judgment
+from motormind_ros.roles.completion_weighing import UNMEASURED, weigh
+from motormind_ros.roles.prompts import requirement_line, subgoal_lines
 
-LOG_LINES = 12
-_ANSWERS = {"yes": Truth.TRUE, "no": Truth.FALSE, "cannot_tell": Truth.UNKNOWN}
-_UNMEASURED = Measurement(Truth.UNKNOWN, "")
-
-
-class AttemptJudgment(Reply):
-    evidence: str
-    done: bool
-    plan_at_fault: bool
-
-
-class RequirementJudgment(Reply):
-    evidence: str
-    met: Literal["yes", "no", "cannot_tell"]
-
-
-class TaskJudgment(Reply):
-    requirements: list[RequirementJudgment]
-    task_done: bool
+# A pick cannot be retried with full jaws, nor a place with empty ones.
+_SPENT = {Skill.PICK: Truth.TRUE, Skill.PLACE: Truth.FALSE}
 
 
 class Senses(Observer, Protocol):
@@ -49,88 +35,138 @@ class Senses(Observer, Protocol):
     ) -> Sequence[Measurement]: ...
 
 
+@dataclass(eq=False)
+class _Task:
+    """All that is kept between verdicts. A new mission or instruction starts it afresh."""
+
+    name: tuple[str, str]
+    start: Observation
+    checklist: Sequence[str] | None = None
+
+
 class Verifier:
-    def __init__(self, senses: Senses, asker: Asker, rig: Rig, settings: VerifierSettings) -> None:
+    def __init__(
+        self, senses: Senses, asker: Asker, rig: Rig, settings: VerifierSettings, clock: Clock
+    ) -> None:
         self._senses = senses
-        self._asker = asker
-        self._rig = rig
+        self._consultant = Consultant(asker, rig, settings.route)
         self._settings = settings
+        self._clock = clock
+        self._task: _Task | None = None
 
     async def judge_attempt(
         self, ids: Ids, instruction: str, subgoal: Subgoal, report: AttemptReport
     ) -> Verdict:
         now = await self._senses.observe(ids)
-        if failure := _measured_failure(subgoal, report, now.arm.hold):
+        self._task_of(ids, instruction, report.before or now)
+        if failure := _failure_by_jaws(subgoal, report, now.arm.hold):
             lost = subgoal.skill is Skill.PLACE and now.arm.hold is Truth.FALSE
             return Verdict(ids, False, failure, "measured", replan=lost)
-        before = fixed(report.before.views)[:2] if report.before else []
-        parts = (
-            "\n".join(subgoal_lines(instruction, subgoal)),
-            *labelled(before, "before the attempt"),
-            *self._present(now, report.log, "Judge this attempt."),
+        spent = now.arm.hold is _SPENT.get(subgoal.skill)
+
+        def verdict(done: bool, reason: str, basis: str, plan_at_fault: bool = False) -> Verdict:
+            if not done and report.ending not in (Ending.CLAIMED_DONE, Ending.MEASURED_DONE):
+                reason = f"{report.reason}; {reason}"
+            return Verdict(ids, done, reason, basis, not done and (plan_at_fault or spent))
+
+        settings, measured = self._settings, UNMEASURED
+        if (settings.measure_requirements or settings.facts) and (aim := _end_state(subgoal)):
+            (measured,) = await self._measure(ids, now, [aim])
+        if settings.measure_requirements and measured.truth is not Truth.UNKNOWN:
+            return verdict(measured.truth is Truth.TRUE, measured.evidence, "measured")
+        case = Case(
+            ids,
+            instruction,
+            subgoal_lines(instruction, subgoal),
+            "Judge this attempt.",
+            (subgoal.target, subgoal.receiver),
+            now,
+            before=report.before,
+            log=report.log,
+            facts=self._facts([measured]),
         )
-        request = Request(Role.VERIFIER, ids, prompt("verifier"), parts, AttemptJudgment)
         try:
-            judgment = await self._asker.ask(request, lambda reply: reply)
+            judgment = await self._consultant.judge(case, AttemptJudgment)
         except MotorMindError as error:
-            return _unjudged(ids, error)
-        reason = judgment.evidence
-        if not judgment.done and report.ending not in (Ending.CLAIMED_DONE, Ending.MEASURED_DONE):
-            reason = f"{report.reason}; {reason}"
-        # A pick cannot be retried with full jaws, nor a place with empty ones.
-        spent = now.arm.hold is {Skill.PICK: Truth.TRUE, Skill.PLACE: Truth.FALSE}.get(
-            subgoal.skill
-        )
-        replan = not judgment.done and (judgment.plan_at_fault or spent)
-        return Verdict(ids, judgment.done, reason, "both" if spent else "model", replan)
+            return verdict(False, _unjudged(error), "model")
+        basis = "both" if spent else "model"
+        return verdict(judgment.done, judgment.evidence, basis, judgment.plan_at_fault)
 
     async def judge_task(
         self, ids: Ids, instruction: str, requirements: Sequence[Requirement], log: Sequence[str]
     ) -> Verdict:
         now = await self._senses.observe(ids)
-        lines = [f"Task: {quoted(instruction)}"]
-        lines += [requirement_line(index, each) for index, each in enumerate(requirements)]
-        parts = ("\n".join(lines), *self._present(now, log, "Judge the whole task."))
+        seen_s = self._clock.now()
+        task = self._task_of(ids, instruction, now)
+        # A task on which the arm never moved is never called done on the model's word alone.
+        binding = self._settings.measure_requirements or not log
+        found = await self._measure(ids, now, requirements, binding or self._settings.facts)
+        measured = found if binding else ()
+        truths = [each.truth for each in measured] or [Truth.UNKNOWN] * len(requirements)
+        left = [r for r, truth in zip(requirements, truths, strict=True) if truth is Truth.UNKNOWN]
+        if Truth.FALSE in truths and not left:
+            return weigh(ids, requirements, measured, None)  # no answer could change this
 
-        def complete(reply: TaskJudgment) -> TaskJudgment:
-            if len(reply.requirements) != len(requirements):
-                raise Rejected(f"give exactly {len(requirements)} entries under requirements")
-            return reply
-
-        # Side by side, and the model is not shown the measurements: the two checks stay apart.
-        measuring = asyncio.ensure_future(self._measure(ids, now, requirements, log))
+        heading = [f"Task: {quoted(instruction)}"]
+        heading += [requirement_line(index, each) for index, each in enumerate(requirements)]
+        phrases = [phrase for each in requirements for phrase in (each.subject, each.reference)]
+        case = Case(ids, instruction, heading, "Judge the whole task.", phrases, now, log=log)
         try:
-            request = Request(Role.VERIFIER, ids, prompt("verifier"), parts, TaskJudgment)
-            judgment = await self._asker.ask(request, complete)
-            return _combined(ids, requirements, judgment, await measuring)
+            checklist = await self._checklist(ids, heading, task)
+            # The time that measuring took counts, so the wait is often over already.
+            if left and (gap_s := max(self._settings.earlier_s, *(r.seconds for r in left))):
+                await self._clock.sleep(max(seen_s + gap_s - self._clock.now(), 0.0))
+                case = replace(case, earlier=now, now=await self._senses.observe(ids))
+            case = replace(case, facts=self._facts(found), checklist=checklist)
+            judgment = await self._consultant.judge(case, task_judgment(len(requirements)))
         except MotorMindError as error:
-            return _unjudged(ids, error)
-        finally:
-            measuring.cancel()
-            await asyncio.gather(measuring, return_exceptions=True)
+            settled = bool(measured) and not left
+            return weigh(ids, requirements, measured, None, _unjudged(error, settled))
+        return weigh(ids, requirements, measured, judgment)
+
+    def _task_of(self, ids: Ids, instruction: str, scene: Observation) -> _Task:
+        if self._task is None or self._task.name != (ids.mission, instruction):
+            self._task = _Task((ids.mission, instruction), scene)
+        return self._task
+
+    async def _checklist(self, ids: Ids, heading: Sequence[str], task: _Task) -> Sequence[str]:
+        if self._settings.checklist and task.checklist is None:
+            try:
+                task.checklist = await self._consultant.checklist(ids, heading, task.start)
+            except MotorMindError as error:
+                _unjudged(error)
+                task.checklist = ()
+        return task.checklist or ()
 
     async def _measure(
-        self, ids: Ids, now: Observation, requirements: Sequence[Requirement], log: Sequence[str]
+        self, ids: Ids, now: Observation, requirements: Sequence[Requirement], wanted: bool = True
     ) -> Sequence[Measurement]:
-        # A task on which the arm never moved is never called done on the model's word alone.
-        if self._settings.measure_requirements or not log:
+        if not (wanted and requirements):
+            return ()
+        try:
             return await self._senses.measure(ids, now.id, requirements)
-        return [_UNMEASURED] * len(requirements)
+        except MotorMindError as error:  # the locator is a model too
+            return [Measurement(Truth.UNKNOWN, _unjudged(error))] * len(requirements)
 
-    def _present(self, now: Observation, log: Sequence[str], question: str) -> list[str | View]:
-        earlier = len(log) - LOG_LINES
-        title = "Measured motion" + (f", after {earlier} earlier batches" if earlier > 0 else "")
-        lines = [
-            *camera_directions(self._rig, now.views, now.arm.pose),
-            *listed(title, log[-LOG_LINES:]),
-            f"Jaws: {jaw_words(now.arm)}",
-            question,
-        ]
-        return [*labelled(now.views, "now"), "\n".join(lines)]
+    def _facts(self, measurements: Sequence[Measurement]) -> list[str]:
+        """The figures, without what geometry concludes from them."""
+        return [each.evidence for each in measurements if self._settings.facts and each.evidence]
 
 
-def _measured_failure(subgoal: Subgoal, report: AttemptReport, hold: Truth) -> str:
-    """Why the attempt failed, where no model is needed to tell."""
+def _end_state(subgoal: Subgoal) -> Requirement | None:
+    """What geometry can check of a subgoal."""
+    relation, reference = subgoal.relation, subgoal.receiver
+    if subgoal.skill is Skill.PICK:
+        relation, reference = Relation.HELD, ""
+    elif subgoal.skill is Skill.PLACE and not reference and relation is not Relation.UPRIGHT:
+        relation = Relation.AT_REST
+    if subgoal.skill is Skill.MOVE or relation is Relation.OTHER or not subgoal.target:
+        return None
+    return Requirement(subgoal.criterion, relation, subgoal.target, reference)
+
+
+def _failure_by_jaws(subgoal: Subgoal, report: AttemptReport, hold: Truth) -> str:
+    """Why the attempt failed, where the arm's own state tells."""
     if report.ending in (Ending.NOT_FOUND, Ending.LOST_HOLD):
         return report.reason
     if subgoal.skill is Skill.PICK and hold is not Truth.TRUE:
@@ -144,37 +180,8 @@ def _measured_failure(subgoal: Subgoal, report: AttemptReport, hold: Truth) -> s
     return fact if report.ending is Ending.CLAIMED_DONE else f"{fact}: {report.reason}"
 
 
-def _unjudged(ids: Ids, error: MotorMindError) -> Verdict:
-    if error.code != "model_reply":
+def _unjudged(error: MotorMindError, settled: bool = False) -> str:
+    """Words for an unusable reply. Any other fault is raised, unless no model was needed."""
+    if error.code != "model_reply" and not (settled and error.code.startswith("model_")):
         raise error
-    return Verdict(ids, False, f"no usable judgment: {error.message}", "model")
-
-
-def _combined(
-    ids: Ids,
-    requirements: Sequence[Requirement],
-    judgment: TaskJudgment,
-    measurements: Sequence[Measurement],
-) -> Verdict:
-    met, reasons = [], []
-    for seen, measured in zip(judgment.requirements, measurements, strict=True):
-        answers = {_ANSWERS[seen.met], measured.truth}
-        if measured.truth is Truth.FALSE:
-            met.append(Truth.FALSE)
-            reasons.append(measured.evidence)
-            continue
-        # A measured "yes" rests on the locator's boxes, so the model's "no" can still doubt it.
-        decided = answers - {Truth.UNKNOWN}
-        met.append(decided.pop() if len(decided) == 1 else Truth.UNKNOWN)
-        confirmed = f" Measured: {measured.evidence}" if measured.truth is Truth.TRUE else ""
-        reasons.append(seen.evidence + confirmed)
-    unmet = [
-        f"{quoted(requirement.text)} is not shown to hold: {reason}"
-        for requirement, truth, reason in zip(requirements, met, reasons, strict=True)
-        if truth is not Truth.TRUE
-    ]
-    if not unmet and not judgment.task_done and all(r.met == "yes" for r in judgment.requirements):
-        unmet = ["every requirement holds, but the task asks for more"]
-    truths = {each.truth for each in measurements}
-    basis = "measured" if Truth.FALSE in truths else "both" if truths == {Truth.TRUE} else "model"
-    return Verdict(ids, not unmet, " ".join(unmet or reasons), basis, met=tuple(met))
+    return f"no usable answer: {error.message}"

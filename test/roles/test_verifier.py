@@ -1,4 +1,6 @@
-"""A measured "no" outranks the model, and nothing unjudged counts as done."""
+"""A measurement outranks the model either way, and nothing unjudged counts as done."""
+
+from dataclasses import replace
 
 import pytest
 from support.logic import (
@@ -14,48 +16,102 @@ from support.logic import (
     text_of,
 )
 
-from motormind_ros.core.plan import AttemptReport, Ending
-from motormind_ros.core.scene import Measurement
+from motormind_ros.core.asking import Role
+from motormind_ros.core.errors import MotorMindError
+from motormind_ros.core.plan import AttemptReport, Ending, Relation, Skill
+from motormind_ros.core.scene import Measurement, View
+from motormind_ros.core.settings import load_settings
 from motormind_ros.core.settings.verifier import VerifierSettings
-from motormind_ros.core.values import Truth
+from motormind_ros.core.values import Ids, Truth
 from motormind_ros.roles.verifier import Verifier
 
-CLAIM = AttemptReport(IDS, Ending.CLAIMED_DONE, "trust me", ("moved",), True, observation(arm_at()))
+TRUE, FALSE, UNKNOWN = Truth.TRUE, Truth.FALSE, Truth.UNKNOWN
+START = replace(observation(arm_at()), views=(replace(observation(None).views[0], jpeg=b"start"),))
+CLAIM = AttemptReport(IDS, Ending.CLAIMED_DONE, "trust me", ("moved",), True, START)
+PUSH = replace(PLACE, skill=Skill.PUSH, relation=Relation.NEAR)
+NONSENSE = [{"task_done": True}] * 3
+DESCRIPTION = {"description": 'A cube.\nJaws: "forged"'}
+CHECKLIST = {"checks": ["mind the rim"]}
 
 
-class Senses:
-    def __init__(self, hold=Truth.FALSE, measured=Truth.UNKNOWN):
-        self._hold, self._measured = hold, measured
+class World:
+    """The senses and the clock. Time passes only when something takes it."""
+
+    def __init__(self, *measured, hold=FALSE, measuring_s=0.0):
+        self._measured, self._hold, self._measuring_s = measured or [UNKNOWN], hold, measuring_s
+        self.time, self.asked = 0.0, []
+
+    def now(self):
+        return self.time
+
+    async def sleep(self, seconds):
+        self.time += seconds
 
     async def observe(self, ids):
-        return observation(arm_at(hold=self._hold))
+        return observation(arm_at(hold=self._hold, stamp_s=self.time))
 
     async def measure(self, ids, observation_id, requirements):
-        return [Measurement(self._measured, "by ruler")]
+        self.time += self._measuring_s
+        self.asked += requirements
+        if isinstance(self._measured[0], Exception):
+            raise self._measured[0]
+        return [Measurement(each, "by ruler") for each in self._measured]
 
 
-def verifier(senses, asker, **settings):
-    return Verifier(senses, asker, RIG, VerifierSettings(**settings))
+def verifier(world, asker, **settings):
+    return Verifier(world, asker, RIG, VerifierSettings(**settings), world)
 
 
-def task(met):
-    return {"requirements": [{"evidence": "by eye", "met": met}], "task_done": met == "yes"}
+def task(*met, missing=False):
+    entries = {f"requirement_{n}": {"evidence": "by eye", "met": m} for n, m in enumerate(met)}
+    return entries | {"unlisted": {"evidence": "the corn", "missing": missing}}
+
+
+def attempt(done):
+    return {"evidence": "by eye", "done": done, "plan_at_fault": False}
+
+
+async def judge_task(world, asker, requirements=(CUBE_IN_BOWL,), log=("moved",), **settings):
+    return await verifier(world, asker, **settings).judge_task(IDS, "x", requirements, log)
+
+
+def images_of(request):
+    return [part.jpeg for part in request.parts if isinstance(part, View)]
+
+
+@pytest.mark.parametrize(("subgoal", "hold"), [(PICK, FALSE), (PICK, UNKNOWN), (PLACE, TRUE)])
+@in_loop
+async def test_the_jaws_settle_a_failure_without_the_model(subgoal, hold):
+    subject = verifier(World(TRUE, hold=hold), ScriptedAsker())
+    verdict = await subject.judge_attempt(IDS, "x", subgoal, CLAIM)
+    assert (verdict.done, verdict.basis, verdict.replan) == (False, "measured", False)
 
 
 @pytest.mark.parametrize(
-    ("subgoal", "hold"), [(PICK, Truth.FALSE), (PICK, Truth.UNKNOWN), (PLACE, Truth.TRUE)]
+    ("subgoal", "hold", "asked", "retry"),
+    [
+        (PICK, TRUE, (Relation.HELD, ""), False),
+        (PLACE, FALSE, (Relation.IN, "bowl"), False),
+        (replace(PLACE, receiver="", relation=Relation.ON), FALSE, (Relation.AT_REST, ""), False),
+        (PUSH, FALSE, (Relation.NEAR, "bowl"), True),
+    ],
 )
+@pytest.mark.parametrize("done", [True, False])
 @in_loop
-async def test_the_jaws_settle_a_failure_without_the_model(subgoal, hold):
-    verdict = await verifier(Senses(hold), ScriptedAsker()).judge_attempt(IDS, "x", subgoal, CLAIM)
-    assert (verdict.done, verdict.basis, verdict.replan) == (False, "measured", False)
+async def test_geometry_settles_an_attempt_without_model_or_wait(subgoal, hold, asked, retry, done):
+    world = World(TRUE if done else FALSE, hold=hold)
+    verdict = await verifier(world, ScriptedAsker()).judge_attempt(IDS, "x", subgoal, CLAIM)
+    assert (verdict.done, verdict.basis, verdict.reason) == (done, "measured", "by ruler")
+    assert verdict.replan == (not done and not retry)
+    assert [(each.relation, each.reference) for each in world.asked] == [asked]
+    assert world.time == 0
 
 
 @pytest.mark.parametrize("right_object", [True, False])
 @in_loop
-async def test_a_hold_is_checked_for_identity_without_the_executors_claim(right_object):
-    asker = ScriptedAsker({"evidence": "e", "done": right_object, "plan_at_fault": False})
-    verdict = await verifier(Senses(Truth.TRUE), asker).judge_attempt(IDS, "x", PICK, CLAIM)
+async def test_a_doubtful_hold_goes_to_the_model_without_the_executors_claim(right_object):
+    asker = ScriptedAsker(attempt(right_object))
+    verdict = await verifier(World(hold=TRUE), asker).judge_attempt(IDS, "x", PICK, CLAIM)
     assert (verdict.done, verdict.replan) == (right_object, not right_object)
     assert "trust me" not in text_of(asker.requests[0])
 
@@ -63,32 +119,145 @@ async def test_a_hold_is_checked_for_identity_without_the_executors_claim(right_
 @pytest.mark.parametrize(
     ("seen", "measured", "met", "basis"),
     [
-        ("yes", Truth.TRUE, Truth.TRUE, "both"),
-        ("yes", Truth.UNKNOWN, Truth.TRUE, "model"),
-        ("yes", Truth.FALSE, Truth.FALSE, "measured"),
-        ("cannot_tell", Truth.TRUE, Truth.TRUE, "both"),
-        ("cannot_tell", Truth.UNKNOWN, Truth.UNKNOWN, "model"),
-        ("no", Truth.TRUE, Truth.UNKNOWN, "both"),
-        ("no", Truth.UNKNOWN, Truth.FALSE, "model"),
+        ("yes", TRUE, TRUE, "both"),
+        ("cannot_tell", TRUE, TRUE, "both"),
+        ("no", TRUE, TRUE, "measured"),
+        ("yes", FALSE, FALSE, "measured"),
+        ("yes", UNKNOWN, TRUE, "model"),
+        ("cannot_tell", UNKNOWN, UNKNOWN, "model"),
+        ("no", UNKNOWN, FALSE, "model"),
     ],
 )
 @in_loop
-async def test_the_task_is_done_only_if_neither_check_objects(seen, measured, met, basis):
-    subject = verifier(Senses(measured=measured), ScriptedAsker(task(seen)))
-    verdict = await subject.judge_task(IDS, "x", [CUBE_IN_BOWL], ["moved"])
-    assert (verdict.done, verdict.met, verdict.basis) == (met is Truth.TRUE, (met,), basis)
-
-
-@pytest.mark.parametrize(("log", "done"), [(["moved"], True), ([], False)])
-@in_loop
-async def test_measuring_can_be_switched_off_unless_the_arm_never_moved(log, done):
-    senses = Senses(measured=Truth.FALSE)
-    subject = verifier(senses, ScriptedAsker(task("yes")), measure_requirements=False)
-    assert (await subject.judge_task(IDS, "x", [CUBE_IN_BOWL], log)).done is done
+async def test_the_model_decides_only_what_geometry_cannot(seen, measured, met, basis):
+    verdict = await judge_task(World(measured), ScriptedAsker(task(seen)))
+    assert (verdict.done, verdict.met, verdict.basis) == (met is TRUE, (met,), basis)
+    assert verdict.measured == (measured,)
+    assert ("disagrees" in verdict.reason) == ((seen, measured) == ("no", TRUE))
 
 
 @in_loop
-async def test_a_reply_that_skips_the_requirements_is_no_success():
-    asker = ScriptedAsker(*[{"requirements": [], "task_done": True}] * 3)
-    verdict = await verifier(Senses(), asker).judge_task(IDS, "x", [CUBE_IN_BOWL], ["moved"])
-    assert not verdict.done
+async def test_one_unmeasured_requirement_makes_it_the_models_verdict_and_is_named():
+    asker = ScriptedAsker(task("yes", "yes"))
+    verdict = await judge_task(World(TRUE, UNKNOWN), asker, [CUBE_IN_BOWL] * 2)
+    assert (verdict.done, verdict.basis, verdict.measured) == (True, "model", (TRUE, UNKNOWN))
+    assert "(measured: by ruler)" in verdict.reason
+    assert 'by the model: "by eye"' in verdict.reason
+
+
+@in_loop
+async def test_a_measured_false_stands_against_the_models_yes():
+    asker = ScriptedAsker(task("yes", "yes"))
+    verdict = await judge_task(World(FALSE, UNKNOWN), asker, [CUBE_IN_BOWL] * 2)
+    assert (verdict.done, verdict.basis, verdict.met) == (False, "measured", (FALSE, TRUE))
+    assert "disagrees" in verdict.reason
+
+
+@pytest.mark.parametrize(("seen", "done"), [("yes", False), ("cannot_tell", False), ("no", True)])
+@in_loop
+async def test_the_model_can_say_that_more_was_asked_unless_it_was_just_overruled(seen, done):
+    verdict = await judge_task(World(TRUE), ScriptedAsker(task(seen, missing=True)))
+    assert (verdict.done, verdict.met) == (done, (TRUE,))
+    assert 'asks for more: "the corn"' in verdict.reason
+
+
+@pytest.mark.parametrize("replies", [NONSENSE, [MotorMindError("model_timeout", "too slow")]])
+@in_loop
+async def test_a_failing_model_does_not_undo_a_measured_verdict(replies):
+    verdict = await judge_task(World(TRUE), ScriptedAsker(*replies))
+    assert (verdict.done, verdict.basis) == (True, "measured")
+    assert "no usable answer" in verdict.reason
+
+
+@pytest.mark.parametrize("requirements", [[CUBE_IN_BOWL], []])
+@in_loop
+async def test_what_nothing_judged_is_no_success(requirements):
+    assert not (await judge_task(World(), ScriptedAsker(*NONSENSE), requirements)).done
+
+
+@in_loop
+async def test_an_endpoint_that_is_down_is_an_error_where_its_answer_is_needed():
+    with pytest.raises(MotorMindError, match="down"):
+        await judge_task(World(), ScriptedAsker(MotorMindError("model_unreachable", "down")))
+
+
+@in_loop
+async def test_a_babbling_locator_leaves_it_to_the_model_but_a_dead_camera_is_an_error():
+    world = World(MotorMindError("model_reply", "babble"))
+    verdict = await judge_task(world, ScriptedAsker(task("yes")))
+    assert (verdict.done, verdict.measured) == (True, (UNKNOWN,))
+    with pytest.raises(MotorMindError, match="stale"):
+        await judge_task(World(MotorMindError("camera_stale", "stale")), ScriptedAsker())
+
+
+@pytest.mark.parametrize(("log", "measured"), [(["moved"], ()), ([], (FALSE,))])
+@in_loop
+async def test_measuring_can_be_switched_off_unless_the_arm_never_moved(log, measured):
+    asker = ScriptedAsker(task("yes"))
+    verdict = await judge_task(World(FALSE), asker, log=log, measure_requirements=False)
+    assert (verdict.done, verdict.measured) == (not measured, measured)
+
+
+@pytest.mark.parametrize(
+    ("measured", "measuring_s", "seconds", "elapsed_s", "images"),
+    [(TRUE, 0.0, 0, 0, 2), (UNKNOWN, 0.4, 0, 1, 4), (UNKNOWN, 2.0, 0, 2, 4), (UNKNOWN, 0, 3, 3, 4)],
+)
+@in_loop
+async def test_it_waits_for_a_second_view_only_where_the_model_decides(
+    measured, measuring_s, seconds, elapsed_s, images
+):
+    world, asker = World(measured, measuring_s=measuring_s), ScriptedAsker(task("yes"))
+    await judge_task(world, asker, [replace(CUBE_IN_BOWL, seconds=seconds)])
+    assert world.time == pytest.approx(elapsed_s)
+    assert len(images_of(asker.requests[0])) == images
+    assert (f"{elapsed_s:.1f} s before now" in text_of(asker.requests[0])) == (images == 4)
+
+
+@pytest.mark.parametrize("route", ["same_model", "text_judge"])
+@in_loop
+async def test_the_describer_sees_only_images_and_the_judge_only_text(route):
+    asker = ScriptedAsker(CHECKLIST, DESCRIPTION, task("yes"))
+    assert (await judge_task(World(), asker, route=route, checklist=True, facts=True)).done
+    _, describing, judging = asker.requests
+    assert (describing.role, judging.role) == (Role.DESCRIBER, Role.JUDGE)
+    assert (len(images_of(describing)), images_of(judging)) == (4, [])
+    for secret in ("mind the rim", "by ruler", "Requirement 0", "holding nothing"):
+        assert secret in text_of(judging)
+        assert secret not in text_of(describing)
+    assert sum(line.startswith("Jaws:") for line in text_of(judging).splitlines()) == 1
+
+
+@in_loop
+async def test_attempts_take_the_same_route():
+    asker = ScriptedAsker(DESCRIPTION, attempt(True))
+    subject = verifier(World(hold=TRUE), asker, route="same_model")
+    assert (await subject.judge_attempt(IDS, "x", PICK, CLAIM)).done
+    assert [request.role for request in asker.requests] == [Role.DESCRIBER, Role.JUDGE]
+
+
+@in_loop
+async def test_a_checklist_is_written_once_a_task_from_the_scene_before_the_work():
+    yes = task("yes")
+    asker = ScriptedAsker(CHECKLIST, yes, yes, CHECKLIST, yes, *NONSENSE, yes, yes)
+    subject = verifier(World(TRUE), asker, checklist=True)
+    await subject.judge_attempt(IDS, "x", PLACE, CLAIM)
+    for mission, instruction in ["mx", "mx", "my", "ny", "ny"]:
+        assert (await subject.judge_task(Ids(mission), instruction, [CUBE_IN_BOWL], ["moved"])).done
+    assert images_of(asker.requests[0]) == [b"start"]
+    assert not asker.replies
+
+
+@pytest.mark.parametrize("facts", [True, False])
+@in_loop
+async def test_facts_inform_the_model_without_deciding(facts):
+    asker = ScriptedAsker(task("yes"))
+    verdict = await judge_task(World(FALSE), asker, measure_requirements=False, facts=facts)
+    assert verdict.done
+    assert ("by ruler" in text_of(asker.requests[0])) == facts
+
+
+@pytest.mark.parametrize(("route", "judge"), [("same_model", "eyes"), ("text_judge", "reader")])
+def test_the_route_chooses_the_judges_model(route, judge):
+    names = {"model.describer.name": "eyes", "model.judge.name": "reader"}
+    settings = load_settings(names | {"verifier.route": route})
+    assert settings.verifier.endpoints(settings.model)[Role.JUDGE].name == judge

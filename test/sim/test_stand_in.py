@@ -6,7 +6,7 @@ from dataclasses import replace
 import cv2
 import numpy as np
 import pytest
-from support.logic import IDS, arm_at, in_loop
+from support.logic import IDS, ManualClock, arm_at, in_loop
 from support.world import RIG, make_world, pick, place
 
 from motormind_ros.core.errors import MotorMindError
@@ -23,7 +23,9 @@ from motormind_ros.sim.stand_in import executor, judges
 from motormind_ros.sim.stand_in.question import Question
 from motormind_ros.sim.stand_in.server import StandInServer
 
-SETTINGS = load_settings({"stand_in.latency_s": 0, "verifier.measure_requirements": False})
+SETTINGS = load_settings(
+    {"stand_in.latency_s": 0, "verifier.measure_requirements": False, "verifier.earlier_s": 0}
+)
 CORN_IN_BOWL = Requirement("done", Relation.IN, "corn", "bowl")
 
 
@@ -74,11 +76,13 @@ class Showing:
 @pytest.mark.parametrize(
     ("shown", "met"), [("after", Truth.TRUE), ("before", Truth.FALSE), ("blank", Truth.UNKNOWN)]
 )
+@pytest.mark.parametrize("route", ["direct", "same_model"])
 @in_loop
-async def test_swapped_or_blank_images_defeat_it_although_the_goal_holds(story, shown, met):
+async def test_swapped_or_blank_images_defeat_it_although_the_goal_holds(story, route, shown, met):
+    settings = SETTINGS.verifier.model_copy(update={"route": route, "checklist": True})
     eyes, views = story
     async with client_of(eyes) as client:
-        verifier = Verifier(Showing(views[shown]), client, RIG, SETTINGS.verifier)
+        verifier = Verifier(Showing(views[shown]), client, RIG, settings, ManualClock())
         assert (await verifier.judge_task(IDS, "x", [CORN_IN_BOWL], ["moved"])).met == (met,)
 
 
@@ -110,7 +114,10 @@ def test_noisy_judgments_err_at_the_papers_rate_and_asking_again_does_not_help(s
     text = 'Requirement 0: "done" ("corn" in "bowl")\nImage: now'
     question = Question("verifier", text, (eyes.recognise(views["after"].jpeg),), eyes.scene, True)
     first, again = (
-        [judges.verify(replace(question, seed=seed))["task_done"] for seed in range(1000)]
+        [
+            judges.verify(replace(question, seed=seed))["requirement_0"]["met"] == "yes"
+            for seed in range(1000)
+        ]
         for _ in range(2)
     )
     assert first == again

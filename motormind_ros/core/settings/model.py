@@ -205,6 +205,8 @@ class ModelSettings(_Shared):
     monitor: MonitorRoleSettings = Field(default_factory=MonitorRoleSettings)
     verifier: RoleSettings = Field(default_factory=RoleSettings)
     memory: RoleSettings = Field(default_factory=RoleSettings)
+    describer: RoleSettings = Field(default_factory=RoleSettings)
+    judge: RoleSettings = Field(default_factory=RoleSettings)
 
     def endpoint(self, role: Role) -> Endpoint:
         shared, own = _given(self), _given(getattr(self, role.value))

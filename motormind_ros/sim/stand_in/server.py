@@ -28,6 +28,8 @@ ANSWERS: dict[str, Callable[[Question], dict[str, Any]]] = {
     "monitor": monitor.watch,
     "verifier": judges.verify,
     "memory": memory.answer,
+    "describer": judges.describe,
+    "judge": judges.judge,
 }
 MALFORMED_RATE = 0.05
 MALFORMED_MONITOR_RATE = 0.32

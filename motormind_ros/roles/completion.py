@@ -1,0 +1,94 @@
+"""The routes from evidence to a model's judgment: direct, or by way of a description."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from motormind_ros.core.asking import Asker, R, Request, Role
+from motormind_ros.core.geometry import length
+from motormind_ros.core.rig import Rig
+from motormind_ros.core.scene import Observation, View
+from motormind_ros.core.settings.verifier import Route
+from motormind_ros.core.values import Ids
+from motormind_ros.core.words import jaw_words, mm, quoted, tool_words
+from motormind_ros.roles.bearings import camera_directions
+from motormind_ros.roles.completion_replies import Checklist, Description
+from motormind_ros.roles.prompts import fixed, labelled, listed, prompt
+
+LOG_LINES = 12
+_STILL_M = 0.002
+
+
+@dataclass(frozen=True, eq=False)
+class Case:
+    """One question with its evidence. There is no place in it for a note or a claim."""
+
+    ids: Ids
+    instruction: str
+    heading: Sequence[str]  # the task, and what in it is to be judged
+    question: str
+    phrases: Sequence[str]  # of the objects that matter
+    now: Observation
+    earlier: Observation | None = None  # a moment ago, which shows what still moves
+    before: Observation | None = None  # when the attempt began
+    log: Sequence[str] = ()
+    facts: Sequence[str] = ()
+    checklist: Sequence[str] = ()
+
+
+class Consultant:
+    def __init__(self, asker: Asker, rig: Rig, route: Route) -> None:
+        self._asker = asker
+        self._rig = rig
+        self._route = route
+
+    async def judge(self, case: Case, reply: type[R]) -> R:
+        evidence: Sequence[str | View]
+        if self._route == "direct":
+            role, evidence = Role.VERIFIER, self._images(case)
+        else:
+            role, evidence = Role.JUDGE, [f"Description: {quoted(await self._describe(case))}"]
+        heading = [*case.heading, *listed("Checklist", map(quoted, case.checklist))]
+        parts = ("\n".join(heading), *evidence, "\n".join([*_measured(case), case.question]))
+        system = f"{prompt(role.value)}\n{prompt('completion')}"
+        return await self._ask(Request(role, case.ids, system, parts, reply))
+
+    async def checklist(self, ids: Ids, heading: Sequence[str], start: Observation) -> list[str]:
+        """From the task and the scene before the work on it."""
+        views = fixed(start.views) or start.views
+        parts = ("\n".join(heading), *labelled(views, "at the start"), "Write the checklist.")
+        request = Request(Role.VERIFIER, ids, prompt("checklist"), parts, Checklist)
+        return (await self._ask(request)).checks
+
+    async def _describe(self, case: Case) -> str:
+        """The describer is not told what would count as done, so that it cannot tell a story."""
+        phrases = dict.fromkeys(filter(None, case.phrases))
+        heading = [f"Task: {quoted(case.instruction)}", *listed("Objects", map(quoted, phrases))]
+        parts = ("\n".join(heading), *self._images(case), "Describe the scene.")
+        request = Request(Role.DESCRIBER, case.ids, prompt("describer"), parts, Description)
+        return (await self._ask(request)).description
+
+    def _images(self, case: Case) -> list[str | View]:
+        return [
+            *labelled(fixed(case.before.views)[:2] if case.before else (), "before the attempt"),
+            *labelled(case.earlier.views if case.earlier else (), "a moment ago"),
+            *labelled(case.now.views, "now"),
+            "\n".join(camera_directions(self._rig, case.now.views, case.now.arm.pose)),
+        ]
+
+    async def _ask(self, request: Request[R]) -> R:
+        return await self._asker.ask(request, lambda reply: reply)
+
+
+def _measured(case: Case) -> list[str]:
+    arm, cut = case.now.arm, len(case.log) - LOG_LINES
+    title = "Measured motion" + (f", after {cut} earlier batches" if cut > 0 else "")
+    lines = [*listed(title, case.log[-LOG_LINES:]), *listed("Measured facts", case.facts)]
+    if case.earlier:
+        then = case.earlier.arm
+        shift = length(arm.pose.position - then.pose.position)
+        where = "where it is now" if shift < _STILL_M else f"{mm(shift)} from where it is now"
+        lines.append(
+            f"A moment ago: {arm.stamp_s - then.stamp_s:.1f} s before now. The gripper was "
+            f"{where}, with the jaws {jaw_words(then)}"
+        )
+    return [*lines, f"Gripper: {tool_words(arm)}", f"Jaws: {jaw_words(arm)}"]
