@@ -17,6 +17,8 @@ def described(setup: Setup) -> dict[str, Any]:
     del values["stand_in.port"], values["record.directory"], values["sim.seed"]
     if values["model.name"] == STAND_IN:
         del values["model.base_url"]  # a free port
+    if setup.without or setup.companions:
+        values |= {"without": list(setup.without), "with": list(setup.companions)}
     return values
 
 

@@ -16,6 +16,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("suite", choices=SUITES, type=str.lower)
     parser.add_argument("--episodes", type=int, metavar="N", help="run at most this many")
     options.add_shared(parser)
+    options.add_nodes(parser)
 
 
 def run(args: argparse.Namespace) -> int:

@@ -7,6 +7,7 @@ import sys
 from collections.abc import Sequence
 
 from motormind_ros.core.errors import MotorMindError, UsageError
+from motormind_ros.nodes import names
 
 # Only the chosen command's module is imported, so that `stop` starts as fast as it can.
 COMMANDS = {
@@ -22,6 +23,16 @@ COMMANDS = {
     "export": "write a mission's data for other tools",
     "bench": "run a suite of simulated trials or measurements",
 }
+_OFFLINE = ("config", "export", "replay", "report")
+
+
+def _add_names(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--namespace", help=f"the graph's (default: ${names.NAMESPACE_VARIABLE}, or /motormind)"
+    )
+    parser.add_argument(
+        "--remap", action="append", default=[], metavar="FROM:=TO", help="rename a topic or service"
+    )
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -29,6 +40,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     parser = argparse.ArgumentParser(
         prog="motormind", description="A frozen vision-language model drives an xArm6."
     )
+    parser.set_defaults(namespace=None, remap=[])
     commands = parser.add_subparsers(metavar="COMMAND", required=True)
     for name, summary in COMMANDS.items():
         command = commands.add_parser(name, help=summary, allow_abbrev=False)
@@ -36,9 +48,12 @@ def main(argv: Sequence[str] | None = None) -> int:
             module = importlib.import_module(f"motormind_ros.cli.{name}")
             command.description = module.__doc__
             module.add_arguments(command)
+            if name not in _OFFLINE:
+                _add_names(command)
             command.set_defaults(command=module.run)
     args = parser.parse_args(words)
     try:
+        names.choose(args.namespace, args.remap)
         return int(args.command(args))
     except MotorMindError as error:
         print(f"motormind: {error}", file=sys.stderr)

@@ -39,6 +39,16 @@ def add_shared(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--json", action="store_true", help="print one JSON object")
 
 
+def add_nodes(parser: argparse.ArgumentParser) -> None:
+    """For the commands that start a graph."""
+    for flag, metavar, about in (
+        ("--without", "NODES", "leave these out, such as planner,memory"),
+        ("--only", "NODES", "start just these, such as perception"),
+        ("--with", "COMMAND", "run a node of your own with the graph"),
+    ):
+        parser.add_argument(flag, action="append", default=[], metavar=metavar, help=about)
+
+
 def setup_from(args: argparse.Namespace) -> Setup:
     """The checked setup that the flags describe. With --sim it is the simulated one."""
     overrides = read_overrides(args.settings) if args.settings else {}
@@ -50,7 +60,9 @@ def setup_from(args: argparse.Namespace) -> Setup:
     for flag, (setting, _, _) in SHORTCUTS.items():
         if (value := getattr(args, flag[2:].replace("-", "_"))) is not None:
             overrides[setting] = value
-    setup = Setup(args.rig, args.profile.lower(), overrides)
+    without, only, own = (getattr(args, flag, []) for flag in ("without", "only", "with"))
+    setup = Setup(args.rig, args.profile.lower(), overrides, companions=tuple(own))
+    setup = setup.narrowed(",".join(without), ",".join(only))
     _ = setup.settings
     if args.sim is None:
         return setup

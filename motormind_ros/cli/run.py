@@ -22,15 +22,16 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("instruction", help='such as "put the blue cube in the bowl"')
     parser.add_argument("--animation", type=Path, metavar="FILE", help="write the run as a GIF")
     options.add_shared(parser)
+    options.add_nodes(parser)
 
 
 def run(args: argparse.Namespace) -> int:
     setup = options.setup_from(args)
     instruction = check_instruction(args.instruction, setup.settings.mission)
-    if not setup.in_sim and (setup.overrides or setup.rig_path or setup.profile != "default"):
+    if not setup.in_sim and setup != Setup():
         # Ignoring them would be worse: the user might be counting on a dry run.
         raise UsageError(
-            "without --sim, `run` uses the running graph and cannot change its settings: "
+            "without --sim, `run` uses the running graph and cannot change its settings or nodes: "
             "give those to `motormind up` or the launch file"
         )
     progress = Progress(stderr=args.json)

@@ -10,6 +10,7 @@ from std_srvs.srv import Trigger
 
 from motormind_ros.core.errors import MotorMindError
 from motormind_ros.nodes.calls import ServiceCaller
+from motormind_ros.nodes.names import ros_arguments
 from motormind_ros.nodes.runtime import ros_context, spinning
 
 _FIND_S = 5.0
@@ -34,7 +35,9 @@ def run(args: argparse.Namespace) -> int:
 
 async def _stop() -> tuple[bool, str]:
     # A bare node, without the settings and the rig that other commands take time to import.
-    with ros_context(args=["--ros-args", "--disable-external-lib-logs"]) as context:
+    with ros_context(
+        args=["--ros-args", "--disable-external-lib-logs", *ros_arguments()]
+    ) as context:
         node = Node(
             f"motormind_stop_{os.getpid()}",
             context=context,

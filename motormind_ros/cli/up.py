@@ -2,12 +2,13 @@
 
 import argparse
 import asyncio
+import shlex
 
 from motormind_ros.cli import options
 from motormind_ros.cli.progress import Progress
 from motormind_ros.core.asking import Role
 from motormind_ros.core.errors import UsageError
-from motormind_ros.nodes import topics
+from motormind_ros.nodes import names, topics
 from motormind_ros.nodes.graph import Setup, confined_to
 from motormind_ros.nodes.processes import running
 from motormind_ros.nodes.runtime import interrupted
@@ -15,15 +16,23 @@ from motormind_ros.nodes.runtime import interrupted
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     options.add_shared(parser)
+    options.add_nodes(parser)
 
 
 def run(args: argparse.Namespace) -> int:
     setup = options.setup_from(args)
     _ = setup.rig
-    if not setup.settings.model.endpoint(Role.PLANNER).base_url:
+    if _lacks_a_model(setup):
         raise UsageError("no model: give --base-url URL --model NAME")
     asyncio.run(_keep_up(setup if setup.in_sim else setup.physical(), args))
     return 0
+
+
+def _lacks_a_model(setup: Setup) -> bool:
+    roles = [role for role in Role if role.value in setup.nodes]
+    if "perception" in setup.nodes and setup.settings.grounding.source != "detections":
+        roles.append(Role.LOCATOR)
+    return bool(roles) and not setup.settings.model.endpoint(roles[0]).base_url
 
 
 async def _keep_up(setup: Setup, args: argparse.Namespace) -> None:
@@ -32,14 +41,18 @@ async def _keep_up(setup: Setup, args: argparse.Namespace) -> None:
     async with running(setup, cancel=end) as graph:
         graph.link.listen(topics.EVENTS, progress.show)
         environment = {} if graph.domain is None else confined_to(graph.domain)
-        exports = " ".join(f"{name}={value}" for name, value in environment.items() if value)
-        first = f"export {exports}" if exports else "motormind arm"
+        environment |= names.chosen()
+        exports = " ".join(
+            f"{name}={shlex.quote(value)}" for name, value in environment.items() if value
+        )
+        steps = [f"export {exports}"] if exports else []
+        steps += [*([] if setup.in_sim else ["motormind arm"]), 'motormind run "INSTRUCTION"']
         options.emit(
             args,
             {
                 "nodes": {name: each.pid for name, each in graph.processes.items()},
                 "environment": environment,
             },
-            f'The graph is up. In another terminal:\n  {first}\n  motormind run "INSTRUCTION"',
+            "\n  ".join(["The graph is up. In another terminal:", *steps]),
         )
         await graph.watching(end.wait())

@@ -8,6 +8,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+from motormind_ros.core.declared import nearest
 from motormind_ros.core.errors import UsageError
 from motormind_ros.core.rig import Rig, load_rig
 from motormind_ros.core.settings import Settings, load_settings, walk
@@ -32,6 +33,7 @@ NODES = {
         "recorder",
     )
 } | {SIM: f"{PACKAGE}.sim.node"}
+_ROLES = tuple(name for name in NODES if name != SIM)
 
 # The twin shares its cores with the nodes, so a busy machine must not pass for a dead node.
 # A stop is sent as promptly as ever: only the verdicts of silence wait longer.
@@ -81,6 +83,8 @@ class Setup:
     profile: str = "default"
     overrides: Mapping[str, Any] = field(default_factory=dict)
     in_sim: bool = False
+    without: tuple[str, ...] = ()  # nodes that the user replaces, or does without
+    companions: tuple[str, ...] = ()  # the user's own commands, which start and end with the graph
 
     @cached_property
     def settings(self) -> Settings:
@@ -94,7 +98,18 @@ class Setup:
 
     @property
     def nodes(self) -> tuple[str, ...]:
-        return tuple(name for name in NODES if name != SIM or self.in_sim)
+        absent = self.without if self.in_sim else (*self.without, SIM)
+        return tuple(name for name in NODES if name not in absent)
+
+    def narrowed(self, without: str, only: str) -> "Setup":
+        """This setup with fewer nodes. Each argument is empty, or names with commas."""
+        kept = set(_roles_in(only) or _ROLES) - set(_roles_in(without))
+        bags = {} if "recorder" in kept else {"record.enabled": False}
+        return replace(
+            self,
+            overrides={**bags, **self.overrides},
+            without=tuple(name for name in _ROLES if name not in kept),
+        )
 
     def changed(self, overrides: Mapping[str, Any]) -> "Setup":
         return replace(self, overrides={**self.overrides, **overrides})
@@ -114,7 +129,7 @@ class Setup:
                 "model.base_url": f"http://127.0.0.1:{port}/v1",
             }
         rig_path = self.rig_path or bundled("rig.sim.yaml")
-        return Setup(rig_path, self.profile, _ON_THE_TWIN | overrides, in_sim=True)
+        return replace(self, rig_path=rig_path, overrides=_ON_THE_TWIN | overrides, in_sim=True)
 
     def physical(self) -> "Setup":
         """This setup on a real arm, with real cameras."""
@@ -135,6 +150,14 @@ class Setup:
                 if each is not None
             },
         }
+
+
+def _roles_in(text: str) -> list[str]:
+    names = text.lower().replace(",", " ").split()
+    for name in names:
+        if name not in _ROLES:
+            raise UsageError(f"unknown node {name!r:.60}; {nearest(name, _ROLES)}")
+    return names
 
 
 def _free_port() -> int:

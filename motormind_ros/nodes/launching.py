@@ -3,14 +3,15 @@
 from pathlib import Path
 from typing import Any
 
+from launch import LaunchContext
 from launch.actions import DeclareLaunchArgument, Shutdown
 from launch.substitutions import LaunchConfiguration
 from launch_ros.actions import Node
 from launch_ros.parameter_descriptions import ParameterValue
 
-from launch import LaunchContext
 from motormind_ros.core.settings import read_overrides
 from motormind_ros.nodes.graph import NAMESPACE, PACKAGE, SIM, Setup, executable
+from motormind_ros.nodes.names import remappings
 
 # Launch arguments that are short for a setting. An empty one leaves the setting alone.
 SHARED = {
@@ -28,6 +29,9 @@ def declare(shortcuts: dict[str, tuple[str, str]]) -> list[DeclareLaunchArgument
         "namespace": (NAMESPACE, "The namespace of the nodes."),
         "profile": ("default", "default or paper."),
         "settings": ("", "A YAML file of settings."),
+        "without": ("", "Nodes to leave out, such as planner,memory."),
+        "only": ("", "Start just these nodes."),
+        "remap": ("", "Rules FROM:=TO for every node, with spaces between them."),
     } | {name: ("", about) for name, (_, about) in shortcuts.items()}
     return [
         DeclareLaunchArgument(name, default_value=default, description=about)
@@ -45,7 +49,8 @@ def setup_from(context: LaunchContext, shortcuts: dict[str, tuple[str, str]]) ->
     for name, (setting, _) in shortcuts.items():
         if value := argument(context, name):
             overrides[setting] = value
-    return Setup(Path(rig).expanduser() if rig else None, argument(context, "profile"), overrides)
+    setup = Setup(Path(rig).expanduser() if rig else None, argument(context, "profile"), overrides)
+    return setup.narrowed(argument(context, "without"), argument(context, "only"))
 
 
 def graph_nodes(context: LaunchContext, setup: Setup) -> list[Node]:
@@ -61,6 +66,7 @@ def graph_nodes(context: LaunchContext, setup: Setup) -> list[Node]:
             executable=executable(name),
             namespace=argument(context, "namespace"),
             parameters=[parameters],
+            remappings=remappings(argument(context, "remap")),
             output="screen",
             additional_env={"OPENBLAS_NUM_THREADS": "1"},
             on_exit=Shutdown() if name == SIM else None,

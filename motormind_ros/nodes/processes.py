@@ -5,6 +5,7 @@ import contextlib
 import ctypes
 import json
 import os
+import shlex
 import signal
 import socket
 import subprocess
@@ -18,11 +19,12 @@ from rcl_interfaces.srv import ListParameters
 from rclpy.parameter import Parameter
 
 from motormind_ros import srv
-from motormind_ros.core.errors import MotorMindError
+from motormind_ros.core.errors import MotorMindError, UsageError
 from motormind_ros.core.motion import ArmState
 from motormind_ros.nodes import topics
 from motormind_ros.nodes.calls import ServiceCaller
-from motormind_ros.nodes.graph import NODES, SIM, Setup, confined_to, executable
+from motormind_ros.nodes.graph import NAMESPACE, NODES, SIM, Setup, confined_to, executable
+from motormind_ros.nodes.names import ros_arguments
 from motormind_ros.nodes.runtime import ros_context, spinning
 from motormind_ros.nodes.shell import Link
 
@@ -44,17 +46,32 @@ class Graph:
         self.domain = domain
         self.processes: dict[str, subprocess.Popen[bytes]] = {}
         self._folder = folder
+        self._logs: dict[str, Path] = {}
         self._parameters = folder / "parameters.yaml"
         document = {"/**": {"ros__parameters": setup.parameters()}}
         self._parameters.write_text(json.dumps(document, ensure_ascii=False), encoding="utf-8")
 
     def start(self, name: str) -> None:
         code = f"import sys; from {NODES[name]} import main; sys.exit(main())"
+        self._spawn(name, [sys.executable, "-c", code, executable(name)])
+
+    def start_companion(self, command: str) -> None:
+        """The user's own node, with the namespace, remapping and parameters of ours."""
+        try:
+            if not (words := shlex.split(command)):
+                raise ValueError("no command")
+            self._spawn(f"`{command}`", words)
+        except (OSError, ValueError) as error:
+            raise UsageError(f"--with {command!r:.200}: {error}") from None
+
+    def _spawn(self, name: str, words: list[str]) -> None:
         ros = ["--ros-args", "--params-file", str(self._parameters), "--disable-external-lib-logs"]
+        ros += [*ros_arguments(), "-r", f"__ns:={NAMESPACE}"]  # the first rule that fits wins
         libc = ctypes.CDLL(None)
-        with (self._folder / name).open("ab") as log:
+        path = self._logs.setdefault(name, self._folder / f"{len(self._logs)}.log")
+        with path.open("ab") as log:
             self.processes[name] = subprocess.Popen(
-                [sys.executable, "-c", code, executable(name), *ros],
+                [*words, *ros],
                 env={"OPENBLAS_NUM_THREADS": "1", **os.environ, "PYTHONUNBUFFERED": "1"},
                 stdin=subprocess.DEVNULL,
                 stdout=log,
@@ -66,7 +83,7 @@ class Graph:
             )
 
     def log(self, name: str) -> str:
-        return (self._folder / name).read_text(errors="replace")
+        return self._logs[name].read_text(errors="replace")
 
     async def watching(self, work: Awaitable[T], cancel: asyncio.Event | None = None) -> T:
         """The result of `work`, or an error as soon as any node ends."""
@@ -87,7 +104,7 @@ class Graph:
         """Wait until every node answers and, if it arms itself, the controller has done so."""
         states: list[ArmState] = []
         subscription = self.link.listen(topics.ARM_STATE, states.append)
-        for name in self.processes:
+        for name in filter(NODES.__contains__, self.processes):
             probe = (srv.SimTruth, "truth") if name == SIM else (ListParameters, "list_parameters")
             answers = ServiceCaller(self.link, probe[0], f"{name}/{probe[1]}")
             await answers.ready(START_S)
@@ -104,11 +121,15 @@ class Graph:
 
     def stop(self) -> None:
         """The controller goes first and alone, so that its last stop finds the driver."""
-        first = [each for name, each in self.processes.items() if name == "controller"]
-        for group in first, list(self.processes.values()):
-            for process in group:
-                process.send_signal(signal.SIGINT)
-            for process in group:
+        first = {name: each for name, each in self.processes.items() if name == "controller"}
+        for group in first, self.processes:
+            for name, process in group.items():
+                if name in NODES:
+                    process.send_signal(signal.SIGINT)
+                else:  # as a terminal would: `ros2 run` passes no signal on to its node
+                    with contextlib.suppress(ProcessLookupError):
+                        os.killpg(process.pid, signal.SIGINT)
+            for process in group.values():
                 try:
                     process.wait(EXIT_S)
                 except subprocess.TimeoutExpired:
@@ -139,7 +160,9 @@ def _own_domain() -> Iterator[int]:
 @contextlib.asynccontextmanager
 async def joined(use_sim_time: bool = False) -> AsyncIterator[Link]:
     """A link to the graph in the environment's domain."""
-    with ros_context(args=["--ros-args", "--disable-external-lib-logs"]) as context:
+    with ros_context(
+        args=["--ros-args", "--disable-external-lib-logs", *ros_arguments()]
+    ) as context:
         link = Link(
             f"motormind_cli_{os.getpid()}",
             context,
@@ -171,6 +194,8 @@ async def running(
         async with joined() as link:
             graph = Graph(setup, link, folder, domain)
             try:
+                for command in dict.fromkeys(setup.companions):
+                    graph.start_companion(command)
                 for name in names:
                     graph.start(name)
                 await graph.watching(graph.ready(), cancel)

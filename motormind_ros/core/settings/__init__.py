@@ -14,6 +14,8 @@ from pydantic.fields import FieldInfo
 from motormind_ros.core.declared import Section, nearest, parse_yaml, read_yaml, validated
 from motormind_ros.core.errors import UsageError
 from motormind_ros.core.settings.cameras import CameraSettings
+from motormind_ros.core.settings.display import DisplaySettings
+from motormind_ros.core.settings.grounding import GroundingSettings
 from motormind_ros.core.settings.mission import ExecutorSettings, MemorySettings, MissionSettings
 from motormind_ros.core.settings.model import ModelSettings
 from motormind_ros.core.settings.monitor import MonitorSettings
@@ -45,10 +47,12 @@ class Settings(Section):
     memory: MemorySettings = Field(default_factory=MemorySettings)
     model: ModelSettings = Field(default_factory=ModelSettings)
     perception: PerceptionSettings = Field(default_factory=PerceptionSettings)
+    grounding: GroundingSettings = Field(default_factory=GroundingSettings)
     cameras: CameraSettings = Field(default_factory=CameraSettings)
     motion: MotionSettings = Field(default_factory=MotionSettings)
     safety: SafetySettings = Field(default_factory=SafetySettings)
     record: RecordSettings = Field(default_factory=RecordSettings)
+    display: DisplaySettings = Field(default_factory=DisplaySettings)
     sim: SimSettings = Field(default_factory=SimSettings)
     twin: TwinSettings = Field(default_factory=TwinSettings)
     stand_in: StandInSettings = Field(default_factory=StandInSettings)

@@ -1,0 +1,14 @@
+"""Settings for what RViz and rqt are shown."""
+
+from pydantic import Field
+
+from motormind_ros.core.declared import Section
+
+
+class DisplaySettings(Section):
+    rate_hz: float = Field(
+        default=4.0, ge=0.5, le=30, description="Of annotated images, while they have a subscriber."
+    )
+    camera_frames: bool = Field(
+        default=True, description="Publish the rig's camera poses on /tf_static, where none is."
+    )
