@@ -15,6 +15,7 @@ from motormind_ros.core.values import Event
 from motormind_ros.episodes import layout
 from motormind_ros.episodes.decoding import as_value, decoded
 from motormind_ros.episodes.storage import Raw, raw_messages, storage_files
+from motormind_ros.episodes.trace import Exposure, Trace
 from motormind_ros.perception.camera import Intrinsics
 
 T = TypeVar("T", covariant=True)
@@ -54,7 +55,7 @@ _BY_TYPE: dict[str, type] = {
     f"motormind_ros/msg/{kind.__name__}": kind
     for kind in (
         *(MissionState, MissionResult, Plan, Verdict, Event, Note, ModelCall, Observation, Survey),
-        *(Batch, BatchResult, ArmState, Stop, Heartbeat),
+        *(Batch, BatchResult, ArmState, Stop, Heartbeat, Trace, Exposure),
     )
 }
 _BY_TOPIC: dict[str, tuple[type, re.Pattern[str]]] = {

@@ -16,7 +16,7 @@ COMMIT_PERIOD_S = 1.0
 # Topics are delivered in no fixed order, so a mission's messages can precede its first state and
 # follow its result. These three go by the wall clock.
 PRE_ROLL_S = 1.0
-POST_ROLL_S = 0.3
+POST_ROLL_S = 0.5
 RESULT_WAIT_S = 1.5
 MAX_BACKLOG_BYTES = 64 * 2**20
 

@@ -55,8 +55,8 @@ class ModelClient:
         for _ in range(endpoint.tries):
             completion, failure, warnings = Completion(), Failure(), list[str]()
             try:
-                completion = await self._connection(request.role).complete(
-                    endpoint, conversation.body(), started + endpoint.timeout_s, warnings.append
+                completion = await self._complete(
+                    conversation, started + endpoint.timeout_s, warnings.append
                 )
                 return convert(parse_reply(completion.answer(), request.reply))
             except Rejected as rejected:
@@ -80,6 +80,12 @@ class ModelClient:
             f"{endpoint.tries} {'try' if endpoint.tries == 1 else 'tries'} ({failure.message}); "
             + (bad.remedy or "`motormind doctor` checks whether it is fit"),
         )
+
+    async def _complete(
+        self, conversation: Conversation, deadline: float, warn: Callable[[str], None]
+    ) -> Completion:
+        connection = self._connection(conversation.request.role)
+        return await connection.complete(conversation.endpoint, conversation.body(), deadline, warn)
 
     def _connection(self, role: Role) -> Connection:
         endpoint = self._endpoints[role]

@@ -8,6 +8,7 @@ import asyncio
 import contextlib
 import traceback
 from collections.abc import Awaitable, Callable, Coroutine
+from functools import partial
 from typing import Any
 
 from rclpy.action import ActionClient, ActionServer, CancelResponse
@@ -18,16 +19,22 @@ from motormind_ros.core.errors import MotorMindError
 from motormind_ros.core.values import Failure
 from motormind_ros.nodes.convert import build
 from motormind_ros.nodes.runtime import from_ros, to_ros
+from motormind_ros.nodes.tape import PLAIN, Tape
 
 DISCOVERY_S = 10.0
 _POLL_S = 0.02
 _ALIVE_POLL_S = 0.5
 
 
+def _tape(node: Node) -> Tape:
+    return getattr(node, "tape", PLAIN)
+
+
 def serve(
     node: Node, service: Any, name: str, handler: Callable[[Any], Coroutine[Any, Any, Any]]
 ) -> None:
     """Answer requests side by side. `handler` returns the response."""
+    handler = _tape(node).serving(name, service.Request, handler)
 
     async def respond(request: Any, _: Any) -> Any:
         task = asyncio.ensure_future(handler(request))
@@ -49,6 +56,7 @@ def serve_action(
     A cancel request cancels the coroutine, which may catch that to clean up and still return.
     """
     tasks: dict[bytes, asyncio.Task[Any]] = {}
+    handler = _tape(node).serving(name, action.Goal, handler, goals=True)
 
     async def execute(goal: Any) -> Any:
         key = bytes(goal.goal_id.uuid)
@@ -71,14 +79,16 @@ def serve_action(
             asyncio.get_running_loop().call_soon(task.cancel)
         return CancelResponse.ACCEPT
 
-    return ActionServer(
-        node,
-        action,
-        name,
-        execute,
-        cancel_callback=cancel,
-        callback_group=ReentrantCallbackGroup(),
-        result_timeout=60,
+    return _tape(node).port(
+        lambda: ActionServer(
+            node,
+            action,
+            name,
+            execute,
+            cancel_callback=cancel,
+            callback_group=ReentrantCallbackGroup(),
+            result_timeout=60,
+        )
     )
 
 
@@ -134,6 +144,7 @@ class ServiceCaller:
     def __init__(self, node: Node, service: Any, name: str) -> None:
         self.name = node.resolve_service_name(name)
         self._service = service
+        self._ask = partial(_tape(node).ask, name, service.Response)
         self._client = node.create_client(service, name)
 
     def is_ready(self) -> bool:
@@ -144,20 +155,24 @@ class ServiceCaller:
 
     async def __call__(self, timeout_s: float, /, **fields: Any) -> Any:
         """The response to a request with these fields, which are core values."""
+        request = build(self._service.Request, **fields)
+        return _checked(await self._ask(partial(self._call, request, timeout_s), request))
+
+    async def _call(self, request: Any, timeout_s: float) -> Any:
         await self.ready(min(timeout_s, DISCOVERY_S))
-        future = self._client.call_async(build(self._service.Request, **fields))
+        future = self._client.call_async(request)
         try:
-            answer = await _while_alive(from_ros(future), self.is_ready, self.name, timeout_s)
+            return await _while_alive(from_ros(future), self.is_ready, self.name, timeout_s)
         finally:
             self._client.remove_pending_request(future)
-        return _checked(answer)
 
 
 class ActionCaller:
     def __init__(self, node: Node, action: Any, name: str) -> None:
         self.name = node.resolve_topic_name(name)
         self._action = action
-        self._client = ActionClient(node, action, name)
+        self._ask = partial(_tape(node).ask, name, action.Result)
+        self._client = _tape(node).port(lambda: ActionClient(node, action, name))
 
     def is_ready(self) -> bool:
         return bool(self._client.server_is_ready())
@@ -179,20 +194,29 @@ class ActionCaller:
         so that whatever the caller does next does not overlap it. Setting `cancel` cancels the
         goal and still returns its result.
         """
+        goal = build(self._action.Goal, **fields)
+        pursue = partial(self._pursue, goal, timeout_s, feedback, cancel)
+        return _checked(await self._ask(pursue, goal))
+
+    async def _pursue(
+        self,
+        goal: Any,
+        timeout_s: float,
+        feedback: Callable[[Any], None] | None,
+        cancel: asyncio.Event | None,
+    ) -> Any:
         await self.ready(min(timeout_s, DISCOVERY_S))
         sent = self._client.send_goal_async(
-            build(self._action.Goal, **fields),
-            feedback and (lambda message: feedback(message.feedback)),
+            goal, feedback and (lambda message: feedback(message.feedback))
         )
         result = asyncio.ensure_future(self._result(sent))
         on_request = asyncio.ensure_future(self._cancel_when(cancel or asyncio.Event(), sent))
         try:
-            answer = await _while_alive(asyncio.shield(result), self.is_ready, self.name, timeout_s)
+            return await _while_alive(asyncio.shield(result), self.is_ready, self.name, timeout_s)
         finally:
             on_request.cancel()
             if not result.done():
                 await self._cancel(sent, result)
-        return _checked(answer)
 
     async def _result(self, sent: Any) -> Any:
         goal = await from_ros(sent)

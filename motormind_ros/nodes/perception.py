@@ -19,6 +19,7 @@ from motormind_ros.nodes.asking import make_asker
 from motormind_ros.nodes.calls import DISCOVERY_S, serve
 from motormind_ros.nodes.cameras import CameraHub
 from motormind_ros.nodes.convert import build, from_message
+from motormind_ros.nodes.looks import TapedLooks
 from motormind_ros.nodes.shell import Shell, run
 from motormind_ros.perception.look import Look, Looks
 from motormind_ros.perception.surveyor import Surveyor
@@ -39,6 +40,7 @@ class Perception(Shell):
             self.rig, settings, Locator(make_asker(self)), link_poses, self.tell, self._look_after
         )
         self._looks = Looks()
+        self._taped_look = TapedLooks(self, self._take)
         boot = uuid.uuid4().hex[:6]
         self._ids = (f"{boot}-{number}" for number in itertools.count(1))
         self._arm, self._arm_heard_s = ArmState(), float("-inf")
@@ -65,6 +67,11 @@ class Perception(Shell):
         return self._arm
 
     async def _look(self) -> Look:
+        look = await self._taped_look()
+        self._looks.keep(look)
+        return look
+
+    async def _take(self) -> Look:
         asked_s = time.monotonic()
         frames_coming = asyncio.ensure_future(self._hub.fresh())
         try:
@@ -77,7 +84,6 @@ class Perception(Shell):
         look = await asyncio.to_thread(
             Look.of, next(self._ids), frames, before, arm, self.rig, self.settings.perception
         )
-        self._looks.keep(look)
         self._publish_observation(look.observation)
         return look
 

@@ -19,10 +19,12 @@ from motormind_ros.core.motion import Heartbeat
 from motormind_ros.core.rig import Rig, load_rig
 from motormind_ros.core.settings import load_settings, walk
 from motormind_ros.core.values import Event, Ids
+from motormind_ros.episodes.trace import DECIDING, NOW
 from motormind_ros.nodes import topics
 from motormind_ros.nodes.convert import from_message, to_message
 from motormind_ros.nodes.graph import NAMESPACE
 from motormind_ros.nodes.runtime import interrupted, ros_context, spinning
+from motormind_ros.nodes.tape import PLAIN, Tape, Tracer
 
 T = TypeVar("T")
 
@@ -34,6 +36,8 @@ _SLEEP_POLL_S = 0.05
 class Link(Node):
     """A node that speaks core values. Commands and tests use it to join a graph."""
 
+    tape: Tape = PLAIN
+
     def __init__(
         self, name: str, context: Context, namespace: str = NAMESPACE, **options: Any
     ) -> None:
@@ -41,7 +45,14 @@ class Link(Node):
 
     def publisher(self, topic: topics.Topic[T]) -> Callable[[T], None]:
         publisher = self.create_publisher(getattr(msg, topic.value.__name__), topic.name, topic.qos)
-        return lambda value: publisher.publish(to_message(value))
+
+        def publish(value: T) -> None:
+            message = to_message(value)
+            publisher.publish(message)
+            if topic in topics.DECISIONS:
+                self.tape.said(topic.name, message)
+
+        return publish
 
     def listen(self, topic: topics.Topic[T], receive: Callable[[T], Any]) -> Subscription:
         def convert(message: Any) -> None:
@@ -53,15 +64,22 @@ class Link(Node):
                 receive(value)
 
         message_type = getattr(msg, topic.value.__name__)
-        return self.create_subscription(message_type, topic.name, convert, topic.qos)
+        hear = self.tape.hearing(topic.name, message_type, convert)
+        return self.create_subscription(message_type, topic.name, hear, topic.qos)
 
     def now(self) -> float:
+        return self.tape.read(NOW, self._clock_s())
+
+    def _clock_s(self) -> float:
         return float(self.get_clock().now().nanoseconds * 1e-9)
 
     async def sleep(self, seconds: float) -> None:
         """Wait on the world's clock."""
-        end = self.now() + seconds
-        while (left := end - self.now()) > 0:
+        await self.tape.sleep(seconds, lambda: self._sleep(seconds))
+
+    async def _sleep(self, seconds: float) -> None:
+        end = self._clock_s() + seconds
+        while (left := end - self._clock_s()) > 0:
             await asyncio.sleep(min(left, _SLEEP_POLL_S))
 
 
@@ -90,6 +108,8 @@ class Shell(Link):
                     self.undeclare_parameter(key)
                 about = ParameterDescriptor(description=declaration.description, read_only=True)
                 self.declare_parameter(key, value, about, ignore_override=True)
+        if self.tape is PLAIN and name in DECIDING and self.settings.record.replayable:
+            self.tape = Tracer(name, self._clock_s, self.publisher(topics.TRACE))
         self._tell = self.publisher(topics.EVENTS)
         self._tasks: set[asyncio.Task[Any]] = set()
         self._failed: asyncio.Future[None] = asyncio.get_running_loop().create_future()
@@ -149,6 +169,7 @@ class Shell(Link):
                 for task in self._tasks:
                     task.cancel()
                 await asyncio.gather(*self._tasks, return_exceptions=True)
+                self.tape.close()
 
 
 def run(make: Callable[[Context], Shell]) -> int:

@@ -87,6 +87,7 @@ class SupervisorNode(Shell):
 
     async def _run_mission(self, instruction: str, arm: ArmState) -> MissionResult:
         name = f"{time.strftime('%Y%m%d-%H%M%S')}-{secrets.token_hex(2)}"
+        name = self.tape.read("mission/name", name)
         record = self.settings.record
         bag = str(Path(record.directory, name).expanduser().resolve()) if record.enabled else ""
         self._crew.bag, self._tally = bag, Tally(name)

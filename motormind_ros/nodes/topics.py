@@ -10,6 +10,7 @@ from motormind_ros.core.motion import ArmState, Batch, BatchResult, Heartbeat, S
 from motormind_ros.core.plan import MissionResult, MissionState, Note, Plan, Verdict
 from motormind_ros.core.scene import Change, Observation, Survey
 from motormind_ros.core.values import Event
+from motormind_ros.episodes.trace import Exposure, Trace
 
 T = TypeVar("T")
 
@@ -40,5 +41,10 @@ BATCH_RESULTS = Topic("batch_results", BatchResult, EVERY)
 ARM_STATE = Topic("arm_state", ArmState, LATEST)
 STOP = Topic("stop", Stop, EVERY)
 HEARTBEATS = Topic("heartbeats", Heartbeat, EVERY)
+TRACE = Topic("trace", Trace, EVERY)
+EXPOSURES = Topic("exposures", Exposure, EVERY)
+
+# What replay compares, beside every request and every answer.
+DECISIONS = (MISSION, STOP, NOTE)
 
 CONTROLLER_BOOT = "controller/boot"  # std_msgs/String, latched

@@ -8,6 +8,10 @@ from motormind_ros.core.declared import Section
 class RecordSettings(Section):
     enabled: bool = Field(default=True, description="Write each mission as a bag.")
     directory: str = Field(default="runs", description="The folder that holds the bags.")
+    replayable: bool = Field(
+        default=True,
+        description="Publish what `motormind replay` needs: each node's trace, and depth.",
+    )
     frame_rate_hz: float = Field(
         default=4.0,
         ge=0,
