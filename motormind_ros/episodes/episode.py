@@ -11,11 +11,15 @@ from typing import Any, TypeVar
 from motormind_ros.core.asking import ModelCall
 from motormind_ros.core.declared import parse_yaml, validated
 from motormind_ros.core.errors import UsageError
+from motormind_ros.core.geometry import Pose
 from motormind_ros.core.motion import ArmState, Heartbeat
 from motormind_ros.core.plan import MissionResult, MissionState, Phase
 from motormind_ros.core.rig import Rig
-from motormind_ros.core.scene import Observation, View
+from motormind_ros.core.scene import Observation, Survey, View
+from motormind_ros.episodes import overlay
+from motormind_ros.episodes.frames import resized
 from motormind_ros.episodes.reader import Bag, Lens, Parameters, Record, RigFile, VideoFrame
+from motormind_ros.episodes.trace import Exposure, Trace
 from motormind_ros.nodes.graph import STAND_IN
 from motormind_ros.perception.camera import Intrinsics
 
@@ -98,6 +102,15 @@ class Episode:
         }
         return [*self.bag.problems, *(f"the bag has {what}" for what, so in absent.items() if so)]
 
+    def marks(
+        self, survey: Survey, camera: str, tcp: Pose, size: tuple[int, int]
+    ) -> list[overlay.Mark]:
+        """A survey on a picture of this size, taken with the TCP at `tcp`."""
+        rig, lens = self.rig, self.lenses.get(camera)
+        if rig is None or camera not in rig.cameras or lens is None or not lens.width * lens.height:
+            return []
+        return overlay.marks(survey, resized(lens, *size), rig.camera_in_base(camera, tcp))
+
     def pictures(self, wanted: set[bytes]) -> Iterator[tuple[bytes, bytes]]:
         """Each wanted picture's id and JPEG, once."""
         left = set(wanted)
@@ -120,7 +133,7 @@ def load_episodes(path: Path) -> list[Episode]:
     rig: Rig | None = None
     troubles: dict[str, str] = {}
     ended: set[str] = set()
-    for record in bag.records():
+    for record in bag.records(but=(Trace, Exposure)):
         value = record.value
         if isinstance(value, Parameters):
             settings = value.values

@@ -18,7 +18,7 @@ from motormind_ros.core.geometry import Pose
 from motormind_ros.core.plan import MissionResult, MissionState, Outcome, Phase
 from motormind_ros.core.scene import Mount, Observation, Survey
 from motormind_ros.episodes.episode import Episode
-from motormind_ros.episodes.overlay import COLOURS, marks
+from motormind_ros.episodes.overlay import COLOURS, paint
 from motormind_ros.episodes.reader import VideoFrame
 
 BACKGROUND, TEXT, FAINT = "#14181f", "#f2f5f9", "#9aa7b8"
@@ -129,13 +129,7 @@ class Film:
         for camera in self._fixed:
             left, top, width, height = self._tiles[camera]
             tile = shot.crop((left, top, left + width, top + height))
-            draw = ImageDraw.Draw(tile)
-            for mark in marks(self._episode, survey, camera, Pose(), tile.size):
-                for line in mark.lines:
-                    draw.line(line, COLOURS[mark.kind])
-                if not mark.lines:
-                    x, y = mark.at
-                    draw.ellipse((x - 3, y - 3, x + 3, y + 3), COLOURS[mark.kind], BACKGROUND)
+            paint(tile, self._episode.marks(survey, camera, Pose(), tile.size))
             shot.paste(tile, (left, top))
 
     def _caption(

@@ -1,14 +1,15 @@
 """What perception measured, as lines and points on one camera's picture."""
 
 import itertools
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
+from PIL import Image, ImageDraw
 
 from motormind_ros.core.geometry import Array, Pose, from_rotvec
 from motormind_ros.core.scene import Fix, Survey
-from motormind_ros.episodes.episode import Episode
-from motormind_ros.episodes.frames import resized
+from motormind_ros.perception.camera import Intrinsics
 
 COLOURS = {
     "target": "#35e08b",
@@ -36,34 +37,37 @@ class Mark:
     lines: tuple[tuple[Point, Point], ...] = ()
 
 
-def marks(
-    episode: Episode, survey: Survey, camera: str, tcp: Pose, size: tuple[int, int]
-) -> list[Mark]:
-    """The survey's fixes and anchors on a picture of this size, taken with the TCP at `tcp`."""
-    rig, lens = episode.rig, episode.lenses.get(camera)
-    if rig is None or camera not in rig.cameras or lens is None or not lens.width * lens.height:
-        return []
-    project = resized(lens, *size).project
-    base_to_camera = rig.camera_in_base(camera, tcp).inverse()
+def marks(survey: Survey, lens: Intrinsics, camera_in_base: Pose) -> list[Mark]:
+    """The survey's fixes and anchors, as a camera at that pose sees them."""
+    base_to_camera = camera_in_base.inverse()
 
     def pixels(points: Array) -> list[Point]:
         seen = base_to_camera.apply(points)
         depth = seen[:, 2:]
         if not (np.all(depth > _NEAREST_M) and np.all(abs(seen[:, :2]) < _WIDEST_RAY * depth)):
             return []
-        return [(round(x, 1), round(y, 1)) for x, y in project(seen).tolist()]
+        return [(round(x, 1), round(y, 1)) for x, y in lens.project(seen).tolist()]
 
     found = []
     for kind, fix in ("target", survey.target), ("receiver", survey.receiver):
-        if fix and (corners := pixels(_corners(fix))):
-            foot = min(x for x, _ in corners), max(y for _, y in corners)
-            found.append(
-                Mark(kind, fix.label, foot, tuple((corners[a], corners[b]) for a, b in _EDGES))
-            )
+        if fix and (box := pixels(corners(fix))):
+            foot = min(x for x, _ in box), max(y for _, y in box)
+            found.append(Mark(kind, fix.label, foot, tuple((box[a], box[b]) for a, b in _EDGES)))
     for anchor in survey.anchors:
         found += [Mark("anchor", anchor.name, at) for at in pixels(anchor.pose.position[None])]
     return found
 
 
-def _corners(fix: Fix) -> Array:
+def corners(fix: Fix) -> Array:
     return Pose(fix.centre_m, from_rotvec([0, 0, fix.yaw_rad])).apply(_CORNERS * fix.size_m)
+
+
+def paint(picture: Image.Image, some: Iterable[Mark]) -> None:
+    """Outlines and points, without their labels."""
+    draw = ImageDraw.Draw(picture)
+    for mark in some:
+        for line in mark.lines:
+            draw.line(line, COLOURS[mark.kind])
+        if not mark.lines:
+            x, y = mark.at
+            draw.ellipse((x - 3, y - 3, x + 3, y + 3), COLOURS[mark.kind], "black")

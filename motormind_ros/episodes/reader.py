@@ -1,21 +1,19 @@
 """Reads any rosbag2 of a mission as a stream of core values, in bounded memory."""
 
+import importlib
+import pkgutil
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, is_dataclass
+from functools import cache
 from pathlib import Path
 from typing import Any, Generic, TypeVar
 
-from motormind_ros.core.asking import ModelCall
+from motormind_ros import core
 from motormind_ros.core.errors import UsageError
-from motormind_ros.core.motion import ArmState, Batch, BatchResult, Heartbeat, Stop
-from motormind_ros.core.plan import MissionResult, MissionState, Note, Plan, Verdict
-from motormind_ros.core.scene import Observation, Survey
-from motormind_ros.core.values import Event
-from motormind_ros.episodes import layout
+from motormind_ros.episodes import layout, trace
 from motormind_ros.episodes.decoding import as_value, decoded
 from motormind_ros.episodes.storage import Raw, raw_messages, storage_files
-from motormind_ros.episodes.trace import Exposure, Trace
 from motormind_ros.perception.camera import Intrinsics
 
 T = TypeVar("T", covariant=True)
@@ -50,14 +48,18 @@ class Record(Generic[T]):
     value: T
 
 
-# Each of the graph's topics has a type of its own, so namespaces and remapping do not matter.
-_BY_TYPE: dict[str, type] = {
-    f"motormind_ros/msg/{kind.__name__}": kind
-    for kind in (
-        *(MissionState, MissionResult, Plan, Verdict, Event, Note, ModelCall, Observation, Survey),
-        *(Batch, BatchResult, ArmState, Stop, Heartbeat, Trace, Exposure),
-    )
-}
+@cache
+def _by_type() -> dict[str, type]:
+    """Each topic's type mirrors a dataclass of its name, so namespaces and remapping are moot."""
+    names = (f"{core.__name__}.{each.name}" for each in pkgutil.iter_modules(core.__path__))
+    return {
+        f"motormind_ros/msg/{name}": kind
+        for module in (*map(importlib.import_module, names), trace)
+        for name, kind in vars(module).items()
+        if isinstance(kind, type) and is_dataclass(kind)
+    }
+
+
 _BY_TOPIC: dict[str, tuple[type, re.Pattern[str]]] = {
     type_name: (kind, re.compile(f"/{topic.format(camera='([^/]+)')}$"))
     for type_name, kind, topic in (
@@ -85,22 +87,32 @@ class Bag:
         except OSError as error:
             raise UsageError(f"cannot read {path}: {error.strerror}") from None
 
-    def records(self, *kinds: type) -> Iterator[Record[Any]]:
+    def records(self, *kinds: type, but: tuple[type, ...] = ()) -> Iterator[Record[Any]]:
         """The values of these kinds, or of every kind, in the order of recording."""
+        return (record for record, _ in self.with_bytes(*kinds, but=but))
+
+    def with_bytes(
+        self, *kinds: type, but: tuple[type, ...] = ()
+    ) -> Iterator[tuple[Record[Any], Raw]]:
+        for raw in self.messages():
+            kind, camera = _kind_of(raw)
+            if kind is None or kind in but or (kinds and kind not in kinds):
+                continue
+            try:
+                value = _value(decoded(raw), kind, camera)
+            except Exception as error:  # the bag's own definitions decide what can go wrong
+                self.note(f"skipped unreadable messages on {raw.topic}", f" ({error!s:.200})")
+                continue
+            if isinstance(value, Parameters):
+                self._check_version(value.values.get(layout.FORMAT_PARAMETER, 0))
+            yield Record(raw.time_ns / 1e9, raw.topic, value), raw
+
+    def messages(self) -> Iterator[Raw]:
+        """Every message of every topic, undecoded."""
         for file in self._files:
             for raw in raw_messages(file, self.note):
                 self.topics.add(raw.topic)
-                kind, camera = _kind_of(raw)
-                if kind is None or (kinds and kind not in kinds):
-                    continue
-                try:
-                    value = _value(decoded(raw), kind, camera)
-                except Exception as error:  # the bag's own definitions decide what can go wrong
-                    self.note(f"skipped unreadable messages on {raw.topic}", f" ({error!s:.200})")
-                    continue
-                if isinstance(value, Parameters):
-                    self._check_version(value.values.get(layout.FORMAT_PARAMETER, 0))
-                yield Record(raw.time_ns / 1e9, raw.topic, value)
+                yield raw
 
     def note(self, problem: str, detail: str = "") -> None:
         problem, detail = _printable(problem), _printable(detail)
@@ -125,7 +137,7 @@ def _kind_of(raw: Raw) -> tuple[type | None, str]:
         kind, pattern = _BY_TOPIC[raw.type_name]
         match = pattern.search(raw.topic)
         return (kind, "".join(match.groups())) if match else (None, "")
-    return _BY_TYPE.get(raw.type_name), ""
+    return _by_type().get(raw.type_name), ""
 
 
 def _value(message: Any, kind: type, camera: str) -> Any:

@@ -8,7 +8,7 @@ from motormind_ros.core.errors import UsageError
 from motormind_ros.core.scene import Observation, Survey, View
 from motormind_ros.core.settings import load_settings
 from motormind_ros.episodes.episode import Episode
-from motormind_ros.episodes.overlay import Mark, marks
+from motormind_ros.episodes.overlay import Mark
 from motormind_ros.model.extraction import parse_reply
 from motormind_ros.model.pictures import BoxConvention
 from motormind_ros.roles.locator import LocatorReply
@@ -88,6 +88,6 @@ def survey_stills(episode: Episode, survey: Survey, observation: Observation | N
         return []
     tcp = observation.arm.pose
     return [
-        Still(view, tuple(marks(episode, survey, view.camera, tcp, (view.width, view.height))))
+        Still(view, tuple(episode.marks(survey, view.camera, tcp, (view.width, view.height))))
         for view in observation.views
     ]
