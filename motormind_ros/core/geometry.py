@@ -86,6 +86,10 @@ class Pose:
     def __matmul__(self, child: "Pose") -> "Pose":
         return Pose(self.apply(child.position), self.rotation @ child.rotation)
 
+    @property
+    def is_finite(self) -> bool:
+        return bool(np.isfinite(self.position).all() and np.isfinite(self.rotation).all())
+
     def inverse(self) -> "Pose":
         return Pose(-self.rotation.T @ self.position, self.rotation.T)
 

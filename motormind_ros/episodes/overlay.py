@@ -22,7 +22,7 @@ COLOURS = {
 Point = tuple[float, float]
 
 _CORNERS = np.array(list(itertools.product((-0.5, 0.5), repeat=3)))
-_EDGES = [(a, b) for a, b in itertools.combinations(range(8), 2) if a ^ b in (1, 2, 4)]
+EDGES = [(a, b) for a, b in itertools.combinations(range(8), 2) if a ^ b in (1, 2, 4)]
 _NEAREST_M = 0.02
 _WIDEST_RAY = 1.5  # further off the axis, a lens's polynomial folds points back into the picture
 
@@ -52,7 +52,7 @@ def marks(survey: Survey, lens: Intrinsics, camera_in_base: Pose) -> list[Mark]:
     for kind, fix in ("target", survey.target), ("receiver", survey.receiver):
         if fix and (box := pixels(corners(fix))):
             foot = min(x for x, _ in box), max(y for _, y in box)
-            found.append(Mark(kind, fix.label, foot, tuple((box[a], box[b]) for a, b in _EDGES)))
+            found.append(Mark(kind, fix.label, foot, tuple((box[a], box[b]) for a, b in EDGES)))
     for anchor in survey.anchors:
         found += [Mark("anchor", anchor.name, at) for at in pixels(anchor.pose.position[None])]
     return found

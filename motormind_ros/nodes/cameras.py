@@ -104,7 +104,7 @@ class Feed:
                     f"{topic} is {width}×{height}, but {self.colour.topic} is"
                     f" {rgb.shape[1]}×{rgb.shape[0]}; turn off any resizing or decimation",
                 )
-        return Frame(self.name, intrinsics, rgb, depth_m, colour.arrival_s)
+        return Frame(self.name, intrinsics, rgb, depth_m, colour.arrival_s, colour.stamp_s)
 
     def latest(self) -> Frame | None:
         oldest = time.monotonic() - self._settings.stale_s

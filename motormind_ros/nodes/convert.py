@@ -38,11 +38,7 @@ def _encode(value: Any, idl: str) -> Any:
         items = value if isinstance(value, tuple | list) else [] if value is None else [value]
         return [_encode(each, item) for each in items]
     if isinstance(value, Pose):
-        x, y, z, w = to_quaternion(value.rotation).tolist()
-        return geometry_msgs.Pose(
-            position=geometry_msgs.Point(**_xyz(value.position)),
-            orientation=geometry_msgs.Quaternion(x=x, y=y, z=z, w=w),
-        )
+        return to_pose(value)
     if idl == "geometry_msgs/Vector3":
         return geometry_msgs.Vector3(**_xyz(value))
     if dataclasses.is_dataclass(value):
@@ -53,6 +49,20 @@ def _encode(value: Any, idl: str) -> Any:
         return value.encode(errors="replace").decode().replace("\0", "?")
     # Generated code aborts on an int in a float field, and on any NumPy scalar.
     return {"double": float, "float": float, "boolean": bool}.get(idl, int)(value)
+
+
+def to_pose(pose: Pose) -> Any:
+    x, y, z, w = to_quaternion(pose.rotation).tolist()
+    return geometry_msgs.Pose(
+        position=geometry_msgs.Point(**_xyz(pose.position)),
+        orientation=geometry_msgs.Quaternion(x=x, y=y, z=z, w=w),
+    )
+
+
+def pose_of(at: Any, turn: Any) -> Pose:
+    """From a point or vector and a quaternion. A zero one becomes NaN, which checks refuse."""
+    with np.errstate(all="ignore"):
+        return Pose(vector(at.x, at.y, at.z), from_quaternion([turn.x, turn.y, turn.z, turn.w]))
 
 
 def _xyz(values: Any) -> dict[str, float]:
@@ -78,10 +88,7 @@ def _decode(value: Any, hint: Any) -> Any:
     if isinstance(value, geometry_msgs.Vector3):
         return vector(value.x, value.y, value.z)
     if hint is Pose:
-        at, turn = value.position, value.orientation
-        with np.errstate(all="ignore"):  # a zero quaternion becomes NaN, which checks refuse
-            rotation = from_quaternion([turn.x, turn.y, turn.z, turn.w])
-        return Pose(vector(at.x, at.y, at.z), rotation)
+        return pose_of(value.position, value.orientation)
     if isinstance(hint, type) and issubclass(hint, Enum):
         choices = [member.value for member in hint]
         if value.lower() not in choices:

@@ -4,6 +4,7 @@ import asyncio
 import itertools
 import time
 import uuid
+from dataclasses import replace
 from typing import Any
 
 from rclpy.context import Context
@@ -15,10 +16,13 @@ from motormind_ros.core.motion import ArmState
 from motormind_ros.core.plan import Requirement, Subgoal
 from motormind_ros.core.values import Ids
 from motormind_ros.nodes import topics
+from motormind_ros.nodes.armless import at_home
 from motormind_ros.nodes.asking import make_asker
 from motormind_ros.nodes.calls import DISCOVERY_S, serve
 from motormind_ros.nodes.cameras import CameraHub
 from motormind_ros.nodes.convert import build, from_message
+from motormind_ros.nodes.detections import grounding
+from motormind_ros.nodes.display.live import Display
 from motormind_ros.nodes.looks import TapedLooks
 from motormind_ros.nodes.shell import Shell, run
 from motormind_ros.perception.look import Look, Looks
@@ -31,13 +35,16 @@ _POLL_S = 0.02
 
 class Perception(Shell):
     def __init__(self, context: Context) -> None:
-        super().__init__("perception", context, ("perception", "cameras", "model"))
+        super().__init__(
+            "perception", context, ("perception", "grounding", "display", "cameras", "model")
+        )
         settings = self.settings.perception
         self._hub = CameraHub(
             self, self.rig, self.settings.cameras, depth=settings.method == "depth"
         )
+        source = grounding(self, self._hub, Locator(make_asker(self)))
         self._surveyor = Surveyor(
-            self.rig, settings, Locator(make_asker(self)), link_poses, self.tell, self._look_after
+            self.rig, settings, source, link_poses, self.tell, self._look_after
         )
         self._looks = Looks()
         self._taped_look = TapedLooks(self, self._take)
@@ -53,11 +60,20 @@ class Perception(Shell):
         serve(self, srv.Measure, "perception/measure", self._measure)
         self.beat(self._hub.problem)
 
+    def displayed(self) -> "Perception":
+        Display(self, self._hub, lambda: self._arm, self._looks.get)
+        return self
+
     def _feel(self, arm: ArmState) -> None:
         self._arm, self._arm_heard_s = arm, time.monotonic()
         self._surveyor.feel(arm)
 
+    def _armless(self) -> bool:
+        return not self.settings.grounding.needs_arm and self._arm_heard_s == float("-inf")
+
     async def _arm_since(self, since_s: float) -> ArmState:
+        if self._armless():
+            return at_home(self.rig)
         deadline = time.monotonic() + DISCOVERY_S
         while self._arm_heard_s < since_s:
             if time.monotonic() > deadline:
@@ -84,6 +100,8 @@ class Perception(Shell):
         look = await asyncio.to_thread(
             Look.of, next(self._ids), frames, before, arm, self.rig, self.settings.perception
         )
+        if self._armless():  # the wrist camera's pose is not known
+            look = replace(look, still=False)
         self._publish_observation(look.observation)
         return look
 
@@ -117,4 +135,4 @@ class Perception(Shell):
 
 
 def main() -> int:
-    return run(Perception)
+    return run(lambda context: Perception(context).displayed())

@@ -6,6 +6,7 @@ from typing import Generic, TypeVar
 from rclpy.qos import DurabilityPolicy, QoSProfile
 
 from motormind_ros.core.asking import ModelCall
+from motormind_ros.core.detections import Detections
 from motormind_ros.core.motion import ArmState, Batch, BatchResult, Heartbeat, Stop
 from motormind_ros.core.plan import MissionResult, MissionState, Note, Plan, Verdict
 from motormind_ros.core.scene import Change, Observation, Survey
@@ -36,6 +37,7 @@ MODEL_CALLS = Topic("model_calls", ModelCall, EVERY)
 OBSERVATIONS = Topic("observations", Observation, EVERY)
 SURVEYS = Topic("surveys", Survey, EVERY)
 CHANGES = Topic("changes", Change, EVERY)
+DETECTIONS = Topic("detections", Detections, EVERY)  # a record of what detectors offered
 BATCHES = Topic("batches", Batch, EVERY)  # a record of requests; it moves nothing
 BATCH_RESULTS = Topic("batch_results", BatchResult, EVERY)
 ARM_STATE = Topic("arm_state", ArmState, LATEST)

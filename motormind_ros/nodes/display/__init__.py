@@ -1,0 +1,1 @@
+"""What RViz, rqt and other perception nodes are shown. Nothing here decides anything."""
