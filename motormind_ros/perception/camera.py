@@ -52,5 +52,4 @@ class Frame:
     rgb: NDArray[np.uint8]
     depth_m: NDArray[np.float32] | None  # aligned to the colour image; NaN where unmeasured
     arrival_s: float = 0.0  # the world's clock
-    stamp_s: float = 0.0  # when its driver says that it was taken; 0 if it does not say
     stamp_s: float = 0.0  # the driver's claim; 0 if it makes none
