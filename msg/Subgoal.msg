@@ -1,5 +1,5 @@
 string id
-string skill  # pick, place, push or move
+string skill  # pick, place, push or move; from the supervisor also withdraw (go home) and park (unload first)
 string text
 string criterion
 string target  # a phrase that identifies the object to act on

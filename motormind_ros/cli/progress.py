@@ -13,6 +13,8 @@ _STYLES = {
     "verdict": "green",
     "alert": "bold yellow",
     "approval": "bold magenta",
+    "help": "bold magenta",
+    "instruction": "bold cyan",
     "proposal": "none",
 }
 
@@ -29,7 +31,7 @@ class Progress:
         self._last: Event | None = None
 
     def say(self, kind: str, text: str) -> None:
-        stamp = Text(f"{time.monotonic() - self._started:5.1f} s  {printable(kind):<9}", "dim")
+        stamp = Text(f"{time.monotonic() - self._started:5.1f} s  {printable(kind):<11}", "dim")
         self._console.print(stamp, Text(printable(text), _STYLES.get(kind, "dim")))
 
     def show(self, event: Event) -> None:

@@ -11,6 +11,7 @@ from motormind_ros.cli.progress import Progress, printable
 from motormind_ros.core.errors import MotorMindError, UsageError
 from motormind_ros.core.mission import check_instruction
 from motormind_ros.core.plan import Outcome
+from motormind_ros.core.values import Event
 from motormind_ros.nodes.graph import STAND_IN, Setup
 from motormind_ros.nodes.mission_client import MissionClient, ended_early, summary
 from motormind_ros.nodes.processes import joined, running
@@ -47,8 +48,15 @@ async def _mission(setup: Setup, instruction: str, progress: Progress) -> dict[s
 
     async def send(link: Link) -> dict[str, Any]:
         client = MissionClient(link)
-        result = await client.run(instruction, progress.show, cancel)
-        return summary(result, await client.truth(instruction))
+        instructions = [instruction]
+
+        def follow(event: Event) -> None:
+            progress.show(event)
+            if event.kind == "instruction":
+                instructions.append(event.text)
+
+        result = await client.run(instruction, follow, cancel)
+        return summary(result, await client.truth(instructions[-1]))
 
     try:
         if not setup.in_sim:
@@ -80,7 +88,8 @@ def _animate(bag: Path, out: Path, progress: Progress) -> None:
 
 
 def _verdict(mission: dict[str, Any]) -> str:
-    lines = [f"\nVerdict:   {mission['outcome']}: {printable(mission['reason'])}"]
+    outcome = mission["outcome"] + (f" ({mission['cause']})" if mission["cause"] else "")
+    lines = [f"\nVerdict:   {outcome}: {printable(mission['reason'])}"]
     if mission["truth"] is not None:
         lines.append(f"Simulator: the goal {'holds' if mission['truth'] else 'does not hold'}")
     if mission["calls"]:

@@ -1,63 +1,25 @@
-"""One mission: plan, attempt, verify, retry, replan, and know when to end."""
+"""One mission: what may interrupt its pursuit, and how it ends."""
 
 import asyncio
-import itertools
-from collections.abc import Sequence
-from typing import Any, Protocol
+import contextlib
+from collections.abc import Awaitable
+from typing import Any, TypeVar
 
+from motormind_ros.core.course import Course, Crew
+from motormind_ros.core.ending import SPENT, Cause, End, by_fault, give_up, overspent
 from motormind_ros.core.errors import MotorMindError, UsageError
-from motormind_ros.core.plan import (
-    AttemptReport,
-    Ending,
-    MissionState,
-    Outcome,
-    Phase,
-    Plan,
-    Requirement,
-    Subgoal,
-    Verdict,
-)
+from motormind_ros.core.plan import PARK, Ending, Outcome, Phase
+from motormind_ros.core.pursuit import Pursuit
+from motormind_ros.core.scene import Change
 from motormind_ros.core.settings.mission import MissionSettings
-from motormind_ros.core.values import Clock, Ids, Narrator, Truth
+from motormind_ros.core.values import Clock, Narrator
 from motormind_ros.core.words import quoted
 
-
-class Crew(Protocol):
-    """The roles that a mission calls on. Each raises `MotorMindError` if it cannot answer."""
-
-    async def plan(
-        self,
-        ids: Ids,
-        instruction: str,
-        previous: Plan | None,
-        met: Sequence[bool],
-        history: Sequence[str],
-    ) -> Plan: ...
-
-    async def attempt(
-        self, ids: Ids, instruction: str, subgoal: Subgoal, advice: str
-    ) -> AttemptReport: ...
-
-    async def verify(
-        self,
-        ids: Ids,
-        instruction: str,
-        requirements: Sequence[Requirement],
-        subgoal: Subgoal | None,
-        report: AttemptReport | None,
-        log: Sequence[str],
-    ) -> Verdict: ...
-
-    def announce(self, state: MissionState) -> None:
-        """Make known which attempt is current. Whatever belongs to any other is void."""
+T = TypeVar("T")
 
 
 def check_instruction(instruction: str, settings: MissionSettings) -> str:
-    if len(instruction) > settings.max_instruction_chars:
-        raise UsageError(
-            f"the instruction has {len(instruction)} characters, and the limit is "
-            f"{settings.max_instruction_chars} (mission.max_instruction_chars)"
-        )
+    check_length("instruction", instruction, settings)
     if not any(character.isalnum() for character in instruction):
         raise UsageError(
             'the instruction is empty: say what to do, as in "put the cube in the bowl"'
@@ -65,10 +27,16 @@ def check_instruction(instruction: str, settings: MissionSettings) -> str:
     return " ".join(instruction.split())
 
 
-class _End(Exception):
-    def __init__(self, outcome: Outcome, reason: str) -> None:
-        self.outcome = outcome
-        self.reason = reason
+def check_length(what: str, text: str, settings: MissionSettings) -> None:
+    if len(text) > settings.max_instruction_chars:
+        raise UsageError(
+            f"the {what} has {len(text)} characters, and the limit is "
+            f"{settings.max_instruction_chars} (mission.max_instruction_chars)"
+        )
+
+
+class _Redirected(Exception):
+    """The operator has spoken, so the mission starts again from a new plan."""
 
 
 class Mission:
@@ -81,153 +49,136 @@ class Mission:
         clock: Clock,
         tell: Narrator,
     ) -> None:
-        self._ids = Ids(mission_id)
-        self._instruction = instruction
-        self._crew = crew
+        self._course = Course(mission_id, instruction, crew, tell)
         self._settings = settings
         self._clock = clock
-        self._tell = tell
-        self._fault: asyncio.Future[str] = asyncio.get_running_loop().create_future()
-        self._attempts = itertools.count(1)
-        self._history: list[str] = []  # attempts and verdicts, for the planner
-        self._log: list[str] = []  # measurements only, for the verifier
-        self._not_found: list[str] = []
-        self._met: list[bool] = []
-        self._achieved = False  # some requirement's last subgoal has been carried out
+        self._deadline_s = clock.now() + settings.time_limit_s
+        self._interruption: asyncio.Future[Exception] = asyncio.Future()
+        self._giving_up: End | None = None
+        self._waiting = False
+
+    @property
+    def instruction(self) -> str:
+        return self._course.instruction
+
+    def on_change(self, change: Change) -> None:
+        self._course.on_change(change)
 
     def abort(self, fault: str) -> None:
         """End at once, whichever role is at work, because the arm can no longer move."""
-        if not self._fault.done():
-            self._fault.set_result(fault)
+        if not self._waiting:  # an operator who comes to help may well stop the arm first
+            self._interrupt(by_fault(fault))
 
-    async def run(self) -> tuple[Outcome, str]:
-        """The outcome and its reason. Cancelling this ends the work in flight first."""
-        limit_s = self._settings.time_limit_s
-        work = asyncio.ensure_future(self._pursue_task())
-        timer = asyncio.ensure_future(self._clock.sleep(limit_s))
+    def spent(self, tokens: int, cost_usd: float) -> None:
+        """Call this with the mission's totals after each model call."""
+        if self._giving_up is None and (end := overspent(tokens, cost_usd, self._settings)):
+            self._interrupt(end)
+
+    def instruct(self, instruction: str) -> None:
+        """Abandon the step in flight, and plan anew from wherever that leaves the arm."""
+        pending = self._interruption.done() and self._interruption.result()
+        if isinstance(pending, End) or (self._giving_up and not self._waiting):
+            raise MotorMindError("ending", "the mission is ending: start another afterwards")
+        course = self._course
+        course.history.append(f"The task was {quoted(course.instruction)} until now.")
+        course.instruction = instruction
+        course.tell(course.ids, "instruction", instruction)
+        self._interrupt(_Redirected())
+
+    def resume(self, carry_on: bool, hint: str) -> None:
+        """Answer the request for help."""
+        if not self._waiting or self._giving_up is None or self._interruption.done():
+            raise MotorMindError("not_waiting", "the mission is not waiting for help")
+        if carry_on:
+            said = f", and says {quoted(hint)}" if hint.strip() else ""
+            stuck = quoted(self._giving_up.reason)
+            self._course.history.append(f"The operator has seen to {stuck}{said}.")
+        self._interrupt(_Redirected() if carry_on else self._giving_up)
+
+    def _interrupt(self, why: Exception) -> None:
+        if self._interruption.done():
+            if not isinstance(self._interruption.result(), _Redirected):
+                return
+            self._interruption = asyncio.Future()  # an ending outranks a new instruction
+        self._interruption.set_result(why)
+
+    async def run(self) -> End:
+        """Cancelling this ends the work in flight first, and still returns."""
         try:
-            endings: list[asyncio.Future[Any]] = [work, timer, self._fault]
-            await asyncio.wait(endings, return_when=asyncio.FIRST_COMPLETED)
-            if self._fault.done():
-                return Outcome.FAULTED, self._fault.result()
-            if not work.done():
-                return Outcome.GAVE_UP, f"the time limit of {limit_s:g} s passed"
-            return Outcome.SUCCEEDED, work.result()
+            while True:
+                with contextlib.suppress(_Redirected):
+                    return await self._pursue()
         except asyncio.CancelledError:
-            return Outcome.CANCELLED, "the mission was cancelled"
-        except _End as end:
-            return end.outcome, end.reason
+            return End(Outcome.CANCELLED, "the mission was cancelled")
+        except End as end:
+            return end
         except MotorMindError as error:
             blames_model = error.code.startswith("model_")
-            return Outcome.FAILED if blames_model else Outcome.FAULTED, error.message
+            return End(Outcome.FAILED if blames_model else Outcome.FAULTED, error.message)
+
+    async def _pursue(self) -> End:
+        self._giving_up, self._waiting = None, False
+        limit = f"{self._settings.time_limit_s:g} s"
+        late = give_up(Cause.TIME_BUDGET, f"the time limit of {limit} passed")
+        try:
+            pursuit = Pursuit(self._course, self._settings, self._clock).run()
+            left_s = self._deadline_s - self._clock.now()
+            return End(Outcome.SUCCEEDED, await self._guarded(pursuit, left_s, late))
+        except End as end:
+            if end.cause is None:
+                raise
+            self._giving_up = end
+        await self._park(self._giving_up)
+        await self._ask_for_help(self._giving_up)
+        return self._giving_up
+
+    async def _park(self, end: End) -> None:
+        """In an unsafe scene, the safe pose is the one that the arm stopped in."""
+        course = self._course
+        if not (self._settings.park and course.moved) or end.cause is Cause.UNSAFE_SCENE:
+            return
+        course.tell(course.ids, "alert", f"giving up: {end.reason}")
+        late = MotorMindError("timeout", "it took too long (mission.park_s)")
+        try:
+            report = await self._guarded(course.attempt(PARK), self._settings.park_s, late)
+        except MotorMindError as error:
+            end.reason += f"; the arm is not parked: {error.message}"
+        except End as fault:
+            raise End(fault.outcome, f"{end.reason}; then {fault.reason}", fault.cause) from None
+        else:
+            if report.ending is not Ending.MEASURED_DONE:
+                end.reason += f"; the arm is not parked: {report.reason}"
+
+    async def _ask_for_help(self, end: End) -> None:
+        """Raises `_Redirected` if the operator answers, and `end` if not."""
+        course, wait_s = self._course, self._settings.help_wait_s
+        if not wait_s or end.cause in SPENT:
+            return
+        self._waiting, since_s = True, self._clock.now()
+        course.enter(Phase.WAITING)
+        how = f"mend it and run `motormind resume` within {wait_s:g} s"
+        course.tell(course.ids, "help", f"{end.reason}; {how}")
+        try:
+            await self._guarded(asyncio.Future(), wait_s, end)
         finally:
-            self._enter(Phase.VERIFYING, self._ids)  # void the attempt before waiting for it
+            self._deadline_s += self._clock.now() - since_s
+
+    async def _guarded(self, step: Awaitable[T], limit_s: float, late: Exception) -> T:
+        """The step's result, unless an interruption or its limit comes first."""
+        work = asyncio.ensure_future(step)
+        timer = asyncio.ensure_future(self._clock.sleep(limit_s))
+        try:
+            endings: list[asyncio.Future[Any]] = [work, timer, self._interruption]
+            await asyncio.wait(endings, return_when=asyncio.FIRST_COMPLETED)
+            finished = work.done()
+        finally:
+            self._course.enter(Phase.VERIFYING)  # void the attempt before waiting for it
             timer.cancel()
             work.cancel()
             await asyncio.gather(work, timer, return_exceptions=True)
-
-    async def _pursue_task(self) -> str:
-        plan: Plan | None = None
-        problem = ""
-        for _ in range(self._settings.replans + 1):
-            plan = await self._plan(plan)
-            while plan.subgoals:
-                subgoal, *rest = plan.subgoals
-                verdict = await self._pursue_subgoal(subgoal, plan.requirements)
-                if not verdict.done:
-                    break
-                plan = Plan(plan.requirements, tuple(rest))
-                if all(later.requirement != subgoal.requirement for later in rest):
-                    self._met[subgoal.requirement] = self._achieved = True
-            else:
-                verdict = await self._verify_task(plan.requirements)
-                if verdict.done:
-                    return verdict.reason
-            problem = verdict.reason
-        raise _End(
-            Outcome.GAVE_UP, f"still not done after {self._settings.replans} replans: {problem}"
-        )
-
-    async def _plan(self, previous: Plan | None) -> Plan:
-        self._enter(Phase.PLANNING, self._ids)
-        plan = await self._crew.plan(
-            self._ids, self._instruction, previous, tuple(self._met), tuple(self._history)
-        )
-        if plan.impossible:
-            raise _End(Outcome.GAVE_UP, f"the planner found it impossible: {plan.impossible}")
-        # Whichever planner is plugged in, a replan cannot change what the task requires.
-        requirements = plan.requirements if previous is None else previous.requirements
-        if not requirements or any(s.requirement >= len(requirements) for s in plan.subgoals):
-            raise _End(Outcome.FAILED, "the plan does not say which end state each subgoal serves")
-        self._met = self._met or [False] * len(requirements)
-        steps = "; ".join(f"{n}. {each.text}" for n, each in enumerate(plan.subgoals, 1))
-        self._tell(self._ids, "plan", steps or "nothing is left to do")
-        return Plan(requirements, plan.subgoals)
-
-    async def _pursue_subgoal(
-        self, subgoal: Subgoal, requirements: Sequence[Requirement]
-    ) -> Verdict:
-        advice = ""
-        for retries_left in range(self._settings.retries, -1, -1):
-            attempt = f"{self._ids.mission}/{next(self._attempts)}"
-            ids = Ids(self._ids.mission, subgoal.id, attempt)
-            self._enter(Phase.ATTEMPTING, ids, subgoal)
-            self._tell(ids, "subgoal", subgoal.text + (" (retry)" if advice else ""))
-            report = await self._crew.attempt(ids, self._instruction, subgoal, advice)
-            self._enter(Phase.VERIFYING, Ids(ids.mission, ids.subgoal), subgoal)
-            verdict = await self._judge(ids, subgoal, requirements, report)
-            self._record(f"{subgoal.skill.value} {quoted(subgoal.text)}", verdict)
-            if verdict.done or verdict.replan or not retries_left:
-                break
-            advice = verdict.reason
-        return verdict
-
-    async def _judge(
-        self, ids: Ids, subgoal: Subgoal, requirements: Sequence[Requirement], report: AttemptReport
-    ) -> Verdict:
-        if report.ids != ids:
-            return Verdict(ids, False, "the executor answered for another attempt", "measured")
-        self._log += report.log
-        if report.ending is Ending.FAULTED:
-            raise _End(Outcome.FAULTED, report.reason)
-        if report.ending is Ending.DRY_RUN:
-            raise _End(Outcome.CANCELLED, f"dry run, so nothing moved: {report.reason}")
-        if report.ending is Ending.NOT_FOUND:
-            self._not_found.append(report.reason)
-            if self._not_found.count(report.reason) > self._settings.retries + 1:
-                raise _End(Outcome.GAVE_UP, report.reason)  # a retry and a replan did not help
-        return await self._verify(ids, requirements, subgoal, report)
-
-    async def _verify_task(self, requirements: Sequence[Requirement]) -> Verdict:
-        self._enter(Phase.VERIFYING, self._ids)
-        verdict = await self._verify(self._ids, requirements, None, None)
-        if verdict.done and verdict.basis == "model" and not self._achieved:
-            reason = "the model calls the task done, but nothing was carried out or measured"
-            verdict = Verdict(self._ids, False, reason, "measured")
-        for index, truth in enumerate(verdict.met[: len(self._met)]):
-            self._met[index] = truth is Truth.TRUE
-        self._record("the whole task", verdict)
-        return verdict
-
-    async def _verify(
-        self,
-        ids: Ids,
-        requirements: Sequence[Requirement],
-        subgoal: Subgoal | None,
-        report: AttemptReport | None,
-    ) -> Verdict:
-        verdict = await self._crew.verify(
-            ids, self._instruction, requirements, subgoal, report, tuple(self._log)
-        )
-        if verdict.ids != ids:
-            return Verdict(ids, False, "the verifier answered for another attempt", "measured")
-        return verdict
-
-    def _record(self, what: str, verdict: Verdict) -> None:
-        status = "done" if verdict.done else "not done"
-        self._history.append(f"{what}: {status}, {quoted(verdict.reason)}")
-        scope = "subgoal" if verdict.ids.attempt else "task"
-        self._tell(verdict.ids, "verdict", f"{scope} {status} ({verdict.basis}): {verdict.reason}")
-
-    def _enter(self, phase: Phase, ids: Ids, subgoal: Subgoal | None = None) -> None:
-        self._crew.announce(MissionState(ids, phase, self._instruction, subgoal))
+        if self._interruption.done():
+            why, self._interruption = self._interruption.result(), asyncio.Future()
+            raise why
+        if not finished:
+            raise late
+        return work.result()

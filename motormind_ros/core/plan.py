@@ -39,6 +39,9 @@ class Skill(Enum):
     PLACE = "place"  # ends with the target released and the fingers clear; no receiver: the table
     PUSH = "push"
     MOVE = "move"  # any other motion
+    # The supervisor's own, which the executor carries out with no model.
+    WITHDRAW = "withdraw"  # rise and go home, with any load
+    PARK = "park"  # set any load down on the table first
 
 
 @dataclass(frozen=True)
@@ -51,6 +54,10 @@ class Subgoal:
     receiver: str = ""
     relation: Relation = Relation.OTHER
     requirement: int = 0
+
+
+WITHDRAW = Subgoal("withdraw", Skill.WITHDRAW, "go home", "the arm is at home")
+PARK = Subgoal("park", Skill.PARK, "set down any load and go home", "the arm is at home, empty")
 
 
 @dataclass(frozen=True)
@@ -69,8 +76,10 @@ class Ending(Enum):
     OUT_OF_CYCLES = "out_of_cycles"
     STOPPED = "stopped"
     NOT_FOUND = "not_found"
+    NO_ANCHOR = "no_anchor"  # the object is out of reach, or leaves no room for the fingers
     DRY_RUN = "dry_run"
     FAULTED = "faulted"
+    VOID = "void"  # the answer was for another attempt
 
 
 @dataclass(frozen=True, eq=False)
@@ -99,7 +108,15 @@ class Phase(Enum):
     PLANNING = "planning"
     ATTEMPTING = "attempting"
     VERIFYING = "verifying"
+    WAITING = "waiting"
     ENDED = "ended"
+
+
+class Trend(Enum):
+    UNKNOWN = ""
+    CLOSER = "closer"
+    STUCK = "stuck"
+    UNDOING = "undoing"
 
 
 @dataclass(frozen=True)
@@ -109,6 +126,7 @@ class MissionState:
     instruction: str = ""
     subgoal: Subgoal | None = None
     bag: str = ""
+    progress: Trend = Trend.UNKNOWN
 
 
 class Outcome(Enum):
@@ -135,6 +153,7 @@ class MissionResult:
     images: int = 0
     tokens: int = 0
     bag: str = ""
+    cause: str = ""
 
 
 @dataclass(frozen=True)

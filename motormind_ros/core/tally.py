@@ -24,6 +24,11 @@ class Tally:
             self._cost_usd[call.role] += call.cost_usd or 0.0
             self._images += len(call.images)
 
+    @property
+    def totals(self) -> tuple[int, float]:
+        """Tokens and dollars."""
+        return self._tokens.total(), sum(self._cost_usd.values())
+
     def added_to(self, result: MissionResult) -> MissionResult:
         return replace(
             result,

@@ -30,8 +30,9 @@ class Notebook:
 
     def on_mission(self, state: MissionState) -> None:
         mission = "" if state.phase is Phase.ENDED else state.ids.mission
+        self._instruction = state.instruction
         if mission != self._note.mission:
-            self._instruction, self._entries, self._note = state.instruction, [], Note(mission)
+            self._entries, self._note = [], Note(mission)
             self._due.clear()
             if self._writing:
                 self._writing.cancel()

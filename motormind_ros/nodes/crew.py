@@ -1,7 +1,7 @@
 """The planner, executor and verifier, as the supervisor reaches them."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from motormind_ros import action, srv
@@ -24,8 +24,8 @@ class RosCrew:
         self._verify = ServiceCaller(shell, srv.Verify, "verifier/verify")
         self._announce = shell.publisher(topics.MISSION)
 
-    def _wait_s(self, role: Role) -> float:
-        return self._settings.model.longest_wait_s(role) + locate_wait_s(self._settings)
+    def _wait_s(self, roles: Iterable[Role]) -> float:
+        return sum(map(self._settings.model.longest_wait_s, roles)) + locate_wait_s(self._settings)
 
     def announce(self, state: MissionState) -> None:
         self._announce(replace(state, bag=self.bag))
@@ -39,7 +39,7 @@ class RosCrew:
         history: Sequence[str],
     ) -> Plan:
         response = await self._plan(
-            self._wait_s(Role.PLANNER),
+            self._wait_s([Role.PLANNER]),
             ids=ids,
             instruction=instruction,
             previous=previous,
@@ -66,8 +66,10 @@ class RosCrew:
         report: AttemptReport | None,
         log: Sequence[str],
     ) -> Verdict:
+        verifier = self._settings.verifier
+        watching_s = verifier.earlier_s + max((each.seconds for each in requirements), default=0)
         response = await self._verify(
-            self._wait_s(Role.VERIFIER),
+            self._wait_s(verifier.roles()) + watching_s / min(self._settings.sim.speed, 1),
             ids=ids,
             instruction=instruction,
             requirements=requirements,

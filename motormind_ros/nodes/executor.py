@@ -56,6 +56,7 @@ class ExecutorNode(Shell):
             request.advice,
             body=self._body,
             asker=self._asker,
+            clock=self,
             tell=self.tell,
             max_opening_m=self._max_opening_m,
             settings=self.settings,

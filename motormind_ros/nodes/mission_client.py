@@ -6,11 +6,12 @@ from collections.abc import Callable
 from typing import Any
 
 from motormind_ros import action, srv
-from motormind_ros.core.errors import MotorMindError
+from motormind_ros.core.errors import MotorMindError, UsageError
 from motormind_ros.core.plan import MissionResult, Outcome
 from motormind_ros.core.values import Event
 from motormind_ros.nodes.calls import ActionCaller, ServiceCaller
 from motormind_ros.nodes.convert import from_message
+from motormind_ros.nodes.processes import joined
 from motormind_ros.nodes.shell import Link
 
 
@@ -44,11 +45,21 @@ class MissionClient:
         return bool(holds[0]) if holds else None
 
 
+async def tell_supervisor(service: Any, name: str, **fields: Any) -> None:
+    """Call one of its services on the running graph. A usage error comes back as one."""
+    async with joined() as link:
+        try:
+            await ServiceCaller(link, service, f"supervisor/{name}")(10.0, **fields)
+        except MotorMindError as error:
+            raise (UsageError(error.message) if error.code == "usage" else error) from None
+
+
 def summary(result: MissionResult, truth: bool | None) -> dict[str, Any]:
     """A mission as JSON. These keys are a contract with outside scripts."""
     return {
         "outcome": result.outcome.value,
         "reason": result.reason,
+        "cause": result.cause or None,
         "truth": truth,
         "model": result.model,
         "wall_s": round(result.wall_s, 2),

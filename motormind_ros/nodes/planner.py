@@ -14,7 +14,7 @@ from motormind_ros.nodes.convert import build, from_message, optional
 from motormind_ros.nodes.following import LatestNote, WhileMissionRuns
 from motormind_ros.nodes.perception_client import PerceptionClient
 from motormind_ros.nodes.shell import Shell, run
-from motormind_ros.roles.planner import Planner, Progress
+from motormind_ros.roles.planner import Planner, SoFar
 
 
 class PlannerNode(Shell):
@@ -30,12 +30,10 @@ class PlannerNode(Shell):
     async def _plan(self, request: Any) -> Any:
         ids = from_message(request.ids, Ids)
         previous = optional(request.previous, Plan)
-        progress = None
-        if previous is not None:
-            progress = Progress(previous, request.met, request.history, self._note(ids.mission))
+        so_far = SoFar(previous, request.met, request.history, self._note(ids.mission))
         observation = await self._perception.observe(ids)
         plan = await self._while_mission_runs(
-            ids, self._planner.plan(ids, request.instruction, observation, progress)
+            ids, self._planner.plan(ids, request.instruction, observation, so_far)
         )
         self._publish(plan)
         return build(srv.MakePlan.Response, plan=plan)

@@ -3,21 +3,23 @@
 import asyncio
 import secrets
 import time
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from rclpy.context import Context
 
-from motormind_ros import action
+from motormind_ros import action, srv
 from motormind_ros.core.asking import ModelCall, Role
 from motormind_ros.core.errors import MotorMindError
-from motormind_ros.core.mission import Mission, check_instruction
+from motormind_ros.core.mission import Mission, check_instruction, check_length
 from motormind_ros.core.motion import ArmState
 from motormind_ros.core.plan import MissionResult, MissionState, Outcome, Phase
+from motormind_ros.core.scene import Change
 from motormind_ros.core.tally import Tally
 from motormind_ros.core.values import Event, Ids
 from motormind_ros.nodes import topics
-from motormind_ros.nodes.calls import serve_action
+from motormind_ros.nodes.calls import serve, serve_action
 from motormind_ros.nodes.convert import build
 from motormind_ros.nodes.crew import RosCrew
 from motormind_ros.nodes.shell import Shell, run
@@ -38,8 +40,11 @@ class SupervisorNode(Shell):
         self.listen(topics.ARM_STATE, self._on_arm)
         self.listen(topics.MODEL_CALLS, self._on_call)
         self.listen(topics.EVENTS, self._on_event)
+        self.listen(topics.CHANGES, self._on_change)
         self._crew.announce(MissionState())
         self.beat()
+        serve(self, srv.Instruct, "supervisor/instruct", self._instruct)
+        serve(self, srv.Resume, "supervisor/resume", self._resume)
         serve_action(
             self,
             action.RunTask,
@@ -55,15 +60,44 @@ class SupervisorNode(Shell):
 
     def _on_call(self, call: ModelCall) -> None:
         self._tally.add(call)
+        if self._mission:
+            self._mission.spent(*self._tally.totals)
+
+    def _on_change(self, change: Change) -> None:
+        if self._mission:
+            self._mission.on_change(change)
 
     def _on_event(self, event: Event) -> None:
         if self._goal is not None:
             self._goal.publish_feedback(build(action.RunTask.Feedback, event=event))
 
+    def _current(self) -> Mission:
+        if self._mission is None:
+            raise MotorMindError("idle", "no mission is running: start one with `motormind run`")
+        return self._mission
+
+    async def _instruct(self, request: Any) -> Any:
+        instruction = check_instruction(request.instruction, self.settings.mission)
+        mission = self._current()
+        self._ready_arm()
+        mission.instruct(instruction)
+        return srv.Instruct.Response()
+
+    async def _resume(self, request: Any) -> Any:
+        check_length("hint", request.hint, self.settings.mission)
+        mission = self._current()
+        if request.carry_on:
+            self._ready_arm()
+        mission.resume(request.carry_on, request.hint)
+        return srv.Resume.Response()
+
     async def _run_task(self, goal: Any) -> Any:
         try:
             instruction = check_instruction(goal.request.instruction, self.settings.mission)
-            arm = self._arm_at_start()
+            if self._goal is not None:
+                advice = "cancel it, wait for its end, or change it with `motormind instruct`"
+                raise MotorMindError("busy", f"another mission is running: {advice}")
+            arm = self._ready_arm()
         except MotorMindError as error:
             outcome = Outcome.FAULTED if error.code == "not_ready" else Outcome.FAILED
             return build(action.RunTask.Result, result=MissionResult("", outcome, error.message))
@@ -73,11 +107,7 @@ class SupervisorNode(Shell):
         finally:
             self._goal = self._mission = self._running = None
 
-    def _arm_at_start(self) -> ArmState:
-        if self._goal is not None:
-            raise MotorMindError(
-                "busy", "another mission is running: cancel it or wait for its end"
-            )
+    def _ready_arm(self) -> ArmState:
         if self._arm is None:
             raise MotorMindError("not_ready", "the arm's state is unknown: run `motormind doctor`")
         if not self.settings.safety.dry_run and (self._arm.fault or not self._arm.armed):
@@ -96,17 +126,18 @@ class SupervisorNode(Shell):
         )
         started_s = self.now()
         self._running = asyncio.current_task()
-        outcome, reason = await self._mission.run()
-        self._crew.announce(MissionState(Ids(name), Phase.ENDED, instruction))
+        end = await self._mission.run()
+        self._crew.announce(MissionState(Ids(name), Phase.ENDED, self._mission.instruction))
+        self._mission = None
         wall_s = self.now() - started_s
         models = dict.fromkeys(self.settings.model.endpoint(role).name for role in Role)
         try:
             await asyncio.sleep(LAST_WORDS_S)
         finally:
             motion_s = max((self._arm or arm).motion_s - arm.motion_s, 0.0)
-            result = self._tally.added_to(
-                MissionResult(name, outcome, reason, " + ".join(models), wall_s, motion_s, bag=bag)
-            )
+            result = MissionResult(name, end.outcome, end.reason, " + ".join(models), wall_s)
+            cause = end.cause.value if end.cause else ""
+            result = self._tally.added_to(replace(result, motion_s=motion_s, bag=bag, cause=cause))
             self._publish_result(result)
         return result
 

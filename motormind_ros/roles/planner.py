@@ -3,7 +3,9 @@
 import itertools
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Literal
+from typing import Annotated, Literal, get_args
+
+from pydantic import Field
 
 from motormind_ros.core.asking import Asker, Rejected, Reply, Request, Role
 from motormind_ros.core.plan import Plan, Relation, Requirement, Skill, Subgoal
@@ -14,17 +16,20 @@ from motormind_ros.core.words import jaw_words, quoted
 from motormind_ros.roles.bearings import camera_directions
 from motormind_ros.roles.prompts import fixed, labelled, listed, prompt, requirement_line
 
-RelationName = Literal[
-    "in", "on", "near", "left_of", "right_of", "in_front_of", "behind", "held", "other"
-]
-_PLACELESS = (Relation.HELD, Relation.OTHER)
+PlaceName = Literal["in", "on", "near", "left_of", "right_of", "in_front_of", "behind"]
+StateName = Literal["held", "released", "upright", "at_rest"]
+MAX_SECONDS = 120
+_STATES = tuple(map(Relation, get_args(StateName)))  # of one object, so with no reference
+_PLACELESS = (*_STATES, Relation.OTHER)
 
 
 class EndState(Reply):
     text: str
-    relation: RelationName
+    relation: Literal[PlaceName, StateName, "other"]
     subject: str
     reference: str
+    count: Annotated[int, Field(ge=0, le=100)] | None
+    seconds: Annotated[float, Field(ge=0, le=MAX_SECONDS)]
 
 
 class Step(Reply):
@@ -33,7 +38,7 @@ class Step(Reply):
     criterion: str
     target: str
     receiver: str
-    relation: RelationName
+    relation: Literal[PlaceName, StateName, "other"]
     requirement: int
 
 
@@ -51,12 +56,12 @@ class Revision(Reply):
 
 
 @dataclass(frozen=True)
-class Progress:
-    """How far a mission has come when it asks for a revision."""
+class SoFar:
+    """How far a mission has come. It has no plan at its start, or after the operator has spoken."""
 
-    plan: Plan
-    met: Sequence[bool]
-    history: Sequence[str]
+    plan: Plan | None = None
+    met: Sequence[bool] = ()
+    history: Sequence[str] = ()
     note: str = ""
 
 
@@ -68,22 +73,22 @@ class Planner:
         self._numbers = itertools.count(1)
 
     async def plan(
-        self, ids: Ids, instruction: str, observation: Observation, progress: Progress | None = None
+        self, ids: Ids, instruction: str, observation: Observation, so_far: SoFar
     ) -> Plan:
         views = fixed(observation.views)
         lines = [f"Task: {quoted(instruction)}", f"Jaws: {jaw_words(observation.arm)}"]
         lines += camera_directions(self._rig, views, observation.arm.pose)
-        lines += _progress_lines(progress) if progress else ["Write the first plan."]
+        lines += _so_far_lines(so_far)
         parts = (*labelled(views, "now"), "\n".join(lines))
-        hold = observation.arm.hold
-        if progress is None:
+        hold, previous = observation.arm.hold, so_far.plan
+        if previous is None:
             return await self._asker.ask(
                 Request(Role.PLANNER, ids, prompt("planner"), parts, FirstPlan),
                 lambda reply: self._to_plan(reply, _requirements(reply), (), hold),
             )
         return await self._asker.ask(
             Request(Role.PLANNER, ids, prompt("planner"), parts, Revision),
-            lambda reply: self._to_plan(reply, progress.plan.requirements, progress.met, hold),
+            lambda reply: self._to_plan(reply, previous.requirements, so_far.met, hold),
         )
 
     def _to_plan(
@@ -122,29 +127,33 @@ class Planner:
         )
 
 
-def _progress_lines(progress: Progress) -> list[str]:
+def _so_far_lines(so_far: SoFar) -> list[str]:
+    plan = so_far.plan or Plan((), ())
     lines = [
         f"{requirement_line(index, requirement)}: {'met' if met else 'not met'}"
-        for index, (requirement, met) in enumerate(
-            zip(progress.plan.requirements, progress.met, strict=False)
-        )
+        for index, (requirement, met) in enumerate(zip(plan.requirements, so_far.met, strict=False))
     ]
-    lines += listed("Tried so far", progress.history)
-    lines += listed("Left of the last plan", (quoted(each.text) for each in progress.plan.subgoals))
-    if progress.note:
-        lines.append(f"Memory (advice, not evidence): {quoted(progress.note)}")
-    return [*lines, "Revise the plan."]
+    lines += listed("So far, oldest first", so_far.history)
+    lines += listed("Left of the last plan", (quoted(each.text) for each in plan.subgoals))
+    if so_far.note:
+        lines.append(f"Memory (advice, not evidence): {quoted(so_far.note)}")
+    return [*lines, "Revise the plan." if so_far.plan else "Write the first plan for this task."]
 
 
 def _requirements(reply: FirstPlan) -> tuple[Requirement, ...]:
     requirements = tuple(
         Requirement(
-            each.text, Relation(each.relation), each.subject.strip(), each.reference.strip()
+            each.text,
+            Relation(each.relation),
+            each.subject.strip(),
+            each.reference.strip(),
+            each.count,
+            each.seconds,
         )
         for each in reply.requirements
     )
     for each in requirements:
-        complete = each.subject and (each.reference or each.relation is Relation.HELD)
+        complete = each.subject and (each.reference or each.relation in _STATES)
         if each.relation is not Relation.OTHER and not complete and not reply.impossible:
             raise Rejected(f"the requirement {quoted(each.text)} needs a subject and a reference")
     return requirements
@@ -163,7 +172,8 @@ def _check_purposes(
         needed = (
             {Skill.PICK} if requirement.relation is Relation.HELD else {Skill.PLACE, Skill.PUSH}
         )
-        if skills and requirement.relation is not Relation.OTHER and not skills & needed:
+        free = requirement.relation in (Relation.OTHER, Relation.RELEASED, Relation.AT_REST)
+        if skills and not free and not skills & needed:
             names = " or ".join(sorted(skill.value for skill in needed))
             raise Rejected(
                 f"the subgoals for requirement {index} cannot reach it without a {names}"

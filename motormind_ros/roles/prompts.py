@@ -48,4 +48,8 @@ def subgoal_lines(instruction: str, subgoal: Subgoal) -> list[str]:
 
 def requirement_line(index: int, requirement: Requirement) -> str:
     parts = [quoted(requirement.subject), requirement.relation.value, quoted(requirement.reference)]
+    if requirement.count is not None:
+        parts.append(f"for exactly {requirement.count} such objects")
+    if requirement.seconds:
+        parts.append(f"for {requirement.seconds:g} s")
     return f"Requirement {index}: {quoted(requirement.text)} ({' '.join(parts)})"

@@ -21,6 +21,7 @@ from motormind_ros.roles import actions
 NUDGE_M = 0.03  # a sideways move or turn up to these sizes needs no rise over obstacles
 NUDGE_RAD = math.radians(15)
 TRANSLATE_NUDGE_M = 0.06  # the same for a move that the model measured out itself
+SLIDE_M = 0.006  # but fingers that are down among the objects go sideways only this far
 SLOW_APPROACH_M = 0.02
 JAW_TOLERANCE_M = 0.003
 MAX_RELEASE_DROP_M = 0.04
@@ -55,6 +56,27 @@ def resolve(
     return Resolved(tuple(path.primitives))
 
 
+def set_down(
+    arm: ArmState, survey: Survey, max_opening_m: float, settings: Settings
+) -> tuple[Primitive, ...]:
+    """To the anchor `place`, and let go there. Nothing if the survey has none."""
+    place = next((each for each in survey.anchors if each.name == "place"), None)
+    if place is None:
+        return ()
+    path = _Path(Skill.PLACE, arm, survey, max_opening_m, settings)
+    path.travel(place, place.pose)
+    path.add(actions.Gripper(action="gripper", command="open"))
+    return tuple(path.primitives)
+
+
+def way_home(
+    arm: ArmState, survey: Survey, max_opening_m: float, settings: Settings
+) -> tuple[Primitive, ...]:
+    path = _Path(Skill.MOVE, arm, survey, max_opening_m, settings)
+    path.add(actions.Home(action="home"))
+    return tuple(path.primitives)
+
+
 class _Path:
     """The primitives so far, and where they leave the tool."""
 
@@ -73,8 +95,8 @@ class _Path:
         self._max_opening_m = max_opening_m
         self._settings = settings
         cautious = settings.executor.commitment == "adaptive" and not survey.settled
-        hovers = [each for each in survey.anchors if each.name.startswith("above_")]
-        self._hover = hovers[0] if cautious and hovers else None  # the lowest it may go for now
+        self._above = next((a for a in survey.anchors if a.name.startswith("above_")), None)
+        self._hover = self._above if cautious else None  # the lowest it may go for now
 
     def add(self, action: actions.Action) -> str:
         """Returns why the batch ends here, if it does."""
@@ -93,6 +115,7 @@ class _Path:
             case actions.Wait():
                 self.primitives.append(Primitive(Kind.WAIT, duration_s=action.seconds))
             case actions.Home():
+                self._rise_to(self._survey.transit_z_m)
                 self.primitives.append(Primitive(Kind.HOME))
                 return "a batch ends at home"
         return ""
@@ -105,17 +128,17 @@ class _Path:
             known = ", ".join(self._anchors) or "none"
             raise Rejected(f"there is no anchor '{action.anchor}' now; the anchors are: {known}")
         if self._hover and (anchor.contact or anchor.name == "push_end"):
-            self._travel(self._hover, self._hover.pose)
+            self.travel(self._hover, self._hover.pose)
             return self._hold_back()
         shift = vector(action.forward_mm, action.left_mm, action.up_mm) / 1000
         goal = anchor.pose.moved(shift)
         if anchor.name == "push_end":
             self._push(goal.position - self._pose.position)
         else:
-            self._travel(anchor, goal)
+            self.travel(anchor, goal)
         return ""
 
-    def _travel(self, anchor: Anchor, goal: Pose) -> None:
+    def travel(self, anchor: Anchor, goal: Pose) -> None:
         shift, turn = self._pose.offset_to(goal)
         far = length(shift[:2]) > NUDGE_M or length(turn) > NUDGE_RAD
         goal_z = goal.position[2]
@@ -123,7 +146,9 @@ class _Path:
             over_z = max(self._survey.transit_z_m, goal_z)
         else:  # line up before the fingers are beside anything
             over_z = max(self._pose.position[2], goal_z) if anchor.contact else goal_z
-        self._rise_to(over_z if far or anchor.contact else -math.inf)
+            if self._above and length(shift[:2]) > SLIDE_M:
+                over_z = max(over_z, self._above.pose.position[2])
+        self._rise_to(over_z if far or anchor.contact or anchor is self._above else -math.inf)
         self._step(vector(shift[0], shift[1], over_z - self._pose.position[2]), turn)
         if anchor.opening_m is not None and not self._may_hold:
             self._jaws(anchor.opening_m)

@@ -8,6 +8,7 @@ from support.logic import (
     IDS,
     PICK,
     PLACE,
+    ManualClock,
     ScriptedAsker,
     arm_at,
     down_at,
@@ -92,6 +93,7 @@ def attempt(body, asker, subgoal=PICK, **settings):
         "",
         body=body,
         asker=asker,
+        clock=ManualClock(),
         tell=silent,
         max_opening_m=0.088,
         settings=load_settings(settings),
@@ -222,7 +224,7 @@ async def test_an_attempt_has_a_bounded_number_of_turns():
     ("survey", "subgoal", "ending", "reason"),
     [
         ({"missing": ("bowl",)}, PICK, Ending.NOT_FOUND, '"bowl"'),
-        ({"anchors": (), "remarks": ("out of reach",)}, PICK, Ending.STALLED, "out of reach"),
+        ({"anchors": (), "remarks": ("out of reach",)}, PICK, Ending.NO_ANCHOR, "out of reach"),
         ({}, PLACE, Ending.LOST_HOLD, "empty"),
     ],
 )

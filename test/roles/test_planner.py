@@ -16,9 +16,10 @@ from motormind_ros.core.geometry import Pose, from_quaternion
 from motormind_ros.core.plan import Plan, Relation
 from motormind_ros.core.values import Truth
 from motormind_ros.roles.bearings import bearings
-from motormind_ros.roles.planner import Planner, Progress
+from motormind_ros.roles.planner import Planner, SoFar
 
 END = {"text": "cube in bowl", "relation": "in", "subject": "cube", "reference": "bowl"}
+END |= {"count": None, "seconds": 0}
 
 
 def step(skill, **changes):
@@ -38,7 +39,7 @@ def first(*steps, requirements=(END,)):
 
 
 async def plan(asker, progress=None, instruction="do it", **arm):
-    return await Planner(asker, RIG, 4).plan(IDS, instruction, observation(arm_at(**arm)), progress)
+    return await Planner(asker, RIG, 4).plan(IDS, instruction, observation(arm_at(**arm)), progress or SoFar())
 
 
 @in_loop
@@ -73,7 +74,7 @@ async def test_an_unworkable_plan_goes_back_for_correction(bad, correction):
 
 @in_loop
 async def test_a_revision_may_not_redo_what_is_met_and_starts_from_the_jaws():
-    progress = Progress(Plan((CUBE_IN_BOWL,) * 2, ()), [True, False], ["it slipped"], "a note")
+    progress = SoFar(Plan((CUBE_IN_BOWL,) * 2, ()), [True, False], ["it slipped"], "a note")
     asker = ScriptedAsker(revision(step("place")), revision(step("place", requirement=1)))
     revised = await plan(asker, progress, hold=Truth.TRUE)
     assert "requirement 0 is met" in asker.corrections[0]

@@ -12,7 +12,30 @@ class MissionSettings(Section):
         default=900.0, gt=0, le=86400, description="Give up after this long."
     )
     retries: int = Field(default=1, ge=0, le=10, description="Of a subgoal, before a replan.")
-    replans: int = Field(default=3, ge=0, le=50, description="Before giving up.")
+    resumes: int = Field(
+        default=8, ge=0, le=100, description="Of a subgoal after task stops, which cost no retry."
+    )
+    blocked_pause_s: float = Field(
+        default=2.0, ge=0, le=600, description="Before trying a path that something has entered."
+    )
+    replans: int = Field(
+        default=5, ge=0, le=50, description="In a row that meet no more requirements."
+    )
+    loop_repeats: int = Field(
+        default=3, ge=2, le=50, description="Give up when this many plans have failed alike."
+    )
+    max_tokens: int = Field(default=1_000_000, ge=1, description="Give up after this many.")
+    max_cost_usd: float = Field(
+        default=5.0, gt=0, description="Likewise. Only known prices count: see docs/models.md."
+    )
+    park: bool = Field(default=True, description="On giving up, set down any load and go home.")
+    park_s: float = Field(default=180.0, gt=0, le=3600, description="How long that may take.")
+    help_wait_s: float = Field(
+        default=0.0,
+        ge=0,
+        le=86400,
+        description="Before giving up, wait this long for `motormind resume`. With 0, do not ask.",
+    )
     max_subgoals: int = Field(default=24, ge=1, le=100, description="In one plan.")
     max_instruction_chars: int = Field(
         default=2000, ge=1, le=100_000, description="A longer instruction is refused."

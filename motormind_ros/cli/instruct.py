@@ -1,0 +1,19 @@
+"""Replace the running mission's instruction. The arm stops, and plans anew with what it holds."""
+
+import argparse
+import asyncio
+
+from motormind_ros import srv
+from motormind_ros.cli import options
+from motormind_ros.nodes.mission_client import tell_supervisor
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("instruction", help='such as "put it in the box instead"')
+    parser.add_argument("--json", action="store_true", help="print one JSON object")
+
+
+def run(args: argparse.Namespace) -> int:
+    asyncio.run(tell_supervisor(srv.Instruct, "instruct", instruction=args.instruction))
+    options.emit(args, {"accepted": True}, "the mission follows the new instruction")
+    return 0

@@ -1,0 +1,21 @@
+"""Answer a mission that waits for help. Stand clear first: the arm will move."""
+
+import argparse
+import asyncio
+
+from motormind_ros import srv
+from motormind_ros.cli import options
+from motormind_ros.nodes.mission_client import tell_supervisor
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("hint", nargs="?", default="", help="words for the planner")
+    parser.add_argument("--give-up", action="store_true", help="end the mission instead")
+    parser.add_argument("--json", action="store_true", help="print one JSON object")
+
+
+def run(args: argparse.Namespace) -> int:
+    asyncio.run(tell_supervisor(srv.Resume, "resume", carry_on=not args.give_up, hint=args.hint))
+    said = "the mission gives up" if args.give_up else "the mission goes on"
+    options.emit(args, {"accepted": True}, said)
+    return 0

@@ -1,0 +1,133 @@
+"""The course of one mission: the steps that it can ask of its crew, and their record."""
+
+import itertools
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Protocol
+
+from motormind_ros.core.ending import End, by_fault
+from motormind_ros.core.plan import (
+    AttemptReport,
+    Ending,
+    MissionState,
+    Outcome,
+    Phase,
+    Plan,
+    Requirement,
+    Subgoal,
+    Trend,
+    Verdict,
+)
+from motormind_ros.core.scene import Change, ChangeKind
+from motormind_ros.core.values import Ids, Narrator
+from motormind_ros.core.words import quoted
+
+
+class Crew(Protocol):
+    """The roles that a mission calls on. Each raises `MotorMindError` if it cannot answer."""
+
+    async def plan(
+        self,
+        ids: Ids,
+        instruction: str,
+        previous: Plan | None,
+        met: Sequence[bool],
+        history: Sequence[str],
+    ) -> Plan: ...
+
+    async def attempt(
+        self, ids: Ids, instruction: str, subgoal: Subgoal, advice: str
+    ) -> AttemptReport: ...
+
+    async def verify(
+        self,
+        ids: Ids,
+        instruction: str,
+        requirements: Sequence[Requirement],
+        subgoal: Subgoal | None,
+        report: AttemptReport | None,
+        log: Sequence[str],
+    ) -> Verdict: ...
+
+    def announce(self, state: MissionState) -> None:
+        """Make known which attempt is current. Whatever belongs to any other is void."""
+
+
+class Course:
+    """Each step announces itself first, and drops an answer that is for another step."""
+
+    def __init__(self, mission: str, instruction: str, crew: Crew, tell: Narrator) -> None:
+        self.ids = Ids(mission)
+        self.instruction = instruction
+        self.tell = tell
+        self.history: list[str] = []  # attempts, verdicts and the operator's words, for the planner
+        self.changes: set[ChangeKind] = set()  # what the gate measured in the latest attempt
+        self.moved = False
+        self._crew = crew
+        self._log: list[str] = []  # measurements only, for the verifier
+        self._attempts = itertools.count(1)
+        self._attempt = ""
+        self._trend = Trend.UNKNOWN
+
+    def enter(self, phase: Phase, ids: Ids | None = None, subgoal: Subgoal | None = None) -> None:
+        state = MissionState(ids or self.ids, phase, self.instruction, subgoal)
+        self._crew.announce(replace(state, progress=self._trend))
+
+    def on_change(self, change: Change) -> None:
+        if change.ids.attempt == self._attempt:
+            self.changes.add(change.kind)
+
+    async def plan(self, previous: Plan | None, met: Sequence[bool]) -> Plan:
+        self.enter(Phase.PLANNING)
+        history = tuple(self.history)
+        return await self._crew.plan(self.ids, self.instruction, previous, tuple(met), history)
+
+    async def attempt(self, subgoal: Subgoal, advice: str = "", again: str = "") -> AttemptReport:
+        """Raises `End` if the arm can no longer move."""
+        self._attempt, self.changes = f"{self.ids.mission}/{next(self._attempts)}", set()
+        ids = Ids(self.ids.mission, subgoal.id, self._attempt)
+        self.enter(Phase.ATTEMPTING, ids, subgoal)
+        self.tell(ids, "subgoal", subgoal.text + (f" ({again})" if again else ""))
+        moved, self.moved = self.moved, True  # an attempt that is cut short reports nothing
+        report = await self._crew.attempt(ids, self.instruction, subgoal, advice)
+        self.enter(Phase.VERIFYING, Ids(ids.mission, ids.subgoal), subgoal)
+        if report.ids != ids:
+            return AttemptReport(ids, Ending.VOID, "the executor answered for another attempt")
+        self.moved = moved or report.moved
+        self._log += report.log
+        if report.ending is Ending.FAULTED:
+            raise by_fault(report.reason)
+        if report.ending is Ending.DRY_RUN:
+            raise End(Outcome.CANCELLED, f"dry run, so nothing moved: {report.reason}")
+        return report
+
+    async def verify(
+        self,
+        requirements: Sequence[Requirement],
+        subgoal: Subgoal | None = None,
+        report: AttemptReport | None = None,
+    ) -> Verdict:
+        """Judge an attempt or, with none, the whole task."""
+        ids = report.ids if report else self.ids
+        if report is None:
+            self.enter(Phase.VERIFYING)
+        elif report.ending is Ending.VOID:
+            return Verdict(ids, False, report.reason, "measured")
+        verdict = await self._crew.verify(
+            ids, self.instruction, requirements, subgoal, report, tuple(self._log)
+        )
+        if verdict.ids != ids:
+            return Verdict(ids, False, "the verifier answered for another attempt", "measured")
+        return verdict
+
+    def record(self, subgoal: Subgoal | None, verdict: Verdict) -> None:
+        status = "done" if verdict.done else "not done"
+        what = f"{subgoal.skill.value} {quoted(subgoal.text)}" if subgoal else "the whole task"
+        self.history.append(f"{what}: {status}, {quoted(verdict.reason)}")
+        scope = "subgoal" if subgoal else "task"
+        self.tell(verdict.ids, "verdict", f"{scope} {status} ({verdict.basis}): {verdict.reason}")
+
+    def trending(self, trend: Trend) -> None:
+        if trend is not self._trend:
+            self.tell(self.ids, "progress", trend.value)
+        self._trend = trend

@@ -1,0 +1,110 @@
+"""The pursuit of one instruction: plan, attempt, verify, carry on, retry and replan."""
+
+from collections.abc import Sequence
+
+from motormind_ros.core.course import Course
+from motormind_ros.core.ending import Cause, End, give_up
+from motormind_ros.core.plan import (
+    WITHDRAW,
+    Ending,
+    Outcome,
+    Plan,
+    Relation,
+    Requirement,
+    Subgoal,
+    Verdict,
+)
+from motormind_ros.core.progress import Progress
+from motormind_ros.core.scene import ChangeKind
+from motormind_ros.core.settings.mission import MissionSettings
+from motormind_ros.core.values import Clock, Truth
+
+
+class Pursuit:
+    def __init__(self, course: Course, settings: MissionSettings, clock: Clock) -> None:
+        self._course = course
+        self._settings = settings
+        self._clock = clock
+        self._progress = Progress(0, settings)
+        self._achieved = False  # some requirement's last subgoal has been carried out
+
+    async def run(self) -> str:
+        """Why the task is done. Raises `End` if it will not be."""
+        plan = await self._plan(None)
+        self._progress = Progress(len(plan.requirements), self._settings)
+        while True:
+            while plan.subgoals:
+                subgoal, *rest = plan.subgoals
+                verdict = await self._pursue(subgoal, plan.requirements)
+                if not verdict.done:
+                    break
+                plan = Plan(plan.requirements, tuple(rest))
+                if all(later.requirement != subgoal.requirement for later in rest):
+                    self._progress.met[subgoal.requirement] = self._achieved = True
+            else:
+                verdict = await self._verify_task(plan.requirements)
+                if verdict.done:
+                    return verdict.reason
+            self._progress.replanning(verdict.reason)
+            plan = await self._plan(plan)
+
+    async def _plan(self, previous: Plan | None) -> Plan:
+        course = self._course
+        plan = await course.plan(previous, self._progress.met)
+        if plan.impossible:
+            raise give_up(Cause.IMPOSSIBLE, f"the planner found it impossible: {plan.impossible}")
+        # Whichever planner is plugged in, a replan cannot change what the task requires.
+        requirements = plan.requirements if previous is None else previous.requirements
+        if not requirements or any(s.requirement >= len(requirements) for s in plan.subgoals):
+            raise End(Outcome.FAILED, "the plan does not say which end state each subgoal serves")
+        steps = "; ".join(f"{n}. {each.text}" for n, each in enumerate(plan.subgoals, 1))
+        course.tell(course.ids, "plan", steps or "nothing is left to do")
+        return Plan(requirements, plan.subgoals)
+
+    async def _pursue(self, subgoal: Subgoal, requirements: Sequence[Requirement]) -> Verdict:
+        course, settings = self._course, self._settings
+        retries, resumes = settings.retries, settings.resumes
+        advice = again = ""
+        while True:
+            report = await course.attempt(subgoal, advice, again)
+            verdict = await course.verify(requirements, subgoal, report)
+            course.record(subgoal, verdict)
+            stopped = report.ending is Ending.STOPPED and not (verdict.done or verdict.replan)
+            blocked = stopped and ChangeKind.INTRUSION in course.changes
+            if stopped and resumes:  # the world changed, which is no failure of the attempt
+                resumes -= 1
+                # Advice makes the executor distrust every track. A measured change names its own.
+                measured = course.changes - {ChangeKind.ELSEWHERE}
+                advice, again = "" if measured else verdict.reason, "carrying on"
+                if blocked:
+                    await self._clock.sleep(settings.blocked_pause_s)
+                continue
+            if blocked:
+                raise give_up(Cause.UNSAFE_SCENE, f"the way stays blocked: {report.reason}")
+            course.trending(self._progress.attempted(subgoal, report, verdict))
+            if verdict.done or verdict.replan or not retries:
+                return verdict
+            retries -= 1
+            advice, again = verdict.reason, "retry"
+
+    async def _verify_task(self, requirements: Sequence[Requirement]) -> Verdict:
+        course = self._course
+        verdict = await course.verify(requirements)
+        if course.moved and _needs_a_better_look(requirements, verdict):
+            await course.attempt(WITHDRAW, again="for a better look")
+            verdict = await course.verify(requirements)
+        if verdict.done and verdict.basis == "model" and not self._achieved:
+            reason = "the model calls the task done, but nothing was carried out or measured"
+            verdict = Verdict(course.ids, False, reason, "measured")
+        course.record(None, verdict)
+        course.trending(self._progress.verified(verdict))
+        return verdict
+
+
+def _needs_a_better_look(requirements: Sequence[Requirement], verdict: Verdict) -> bool:
+    """Geometry could not tell what it usually can, or nobody could, and nothing is refuted."""
+    unmeasured = any(
+        truth is Truth.UNKNOWN and each.relation not in (Relation.OTHER, Relation.HELD)
+        for each, truth in zip(requirements, verdict.measured, strict=False)
+    )
+    return Truth.FALSE not in verdict.measured and (unmeasured or Truth.UNKNOWN in verdict.met)

@@ -1,0 +1,120 @@
+"""What every attempt does, whoever chooses its moves: look, send batches, obey stops, report."""
+
+import asyncio
+from collections.abc import Awaitable, Sequence
+from dataclasses import dataclass
+from typing import Protocol, TypeVar
+
+from motormind_ros.core.motion import (
+    ArmState,
+    Batch,
+    BatchResult,
+    BatchStatus,
+    Primitive,
+    Stop,
+    StopCause,
+)
+from motormind_ros.core.plan import AttemptReport, Ending, Subgoal
+from motormind_ros.core.scene import Observation, Observer, Survey
+from motormind_ros.core.values import Ids, Narrator
+from motormind_ros.core.words import primitive_words, result_words, travel
+
+T = TypeVar("T")
+
+_STILL_M = 0.001
+
+
+class Body(Observer, Protocol):
+    """The executor's eyes and hand."""
+
+    async def locate(
+        self, ids: Ids, observation_id: str, subgoal: Subgoal, afresh: bool
+    ) -> Survey: ...
+
+    async def execute(self, batch: Batch) -> BatchResult: ...
+
+    def note(self, mission: str) -> str:
+        """The memory's latest finished note. It never waits."""
+        ...
+
+
+@dataclass
+class Over(Exception):
+    ending: Ending
+    reason: str
+
+
+def progressed(before: ArmState, result: BatchResult) -> bool:
+    return abs(result.arm.opening_m - before.opening_m) > _STILL_M or travel(result) > _STILL_M
+
+
+class Effort:
+    """Each step raises `Over` if the attempt cannot go on."""
+
+    def __init__(self, ids: Ids, body: Body, tell: Narrator) -> None:
+        self.ids = ids
+        self.body = body
+        self.tell = tell
+        self._stop: asyncio.Future[Stop] = asyncio.get_running_loop().create_future()
+        self._first: Observation | None = None
+        self._moved = False
+        self._log: list[str] = []
+
+    def on_stop(self, stop: Stop) -> None:
+        """Void whatever is being decided. A batch in flight is the controller's to end."""
+        mine = stop.cause is not StopCause.TASK or stop.ids.attempt == self.ids.attempt
+        if mine and not self._stop.done():
+            self._stop.set_result(stop)
+
+    async def report(self, work: Awaitable[Over]) -> AttemptReport:
+        try:
+            over = await work
+        except Over as early:
+            over = early
+        log = tuple(self._log)
+        return AttemptReport(self.ids, over.ending, over.reason, log, self._moved, self._first)
+
+    async def observe(self) -> Observation:
+        observation = await self.unless_stopped(self.body.observe(self.ids))
+        self._first = self._first or observation
+        if observation.arm.fault:
+            raise Over(Ending.FAULTED, observation.arm.fault)
+        return observation
+
+    async def locate(self, observation: Observation, subgoal: Subgoal, afresh: bool) -> Survey:
+        locating = self.body.locate(self.ids, observation.id, subgoal, afresh)
+        return await self.unless_stopped(locating)
+
+    async def execute(
+        self, primitives: Sequence[Primitive], arm: ArmState, survey: Survey
+    ) -> BatchResult:
+        assert self._first is not None
+        # The first epoch, not the latest: a stop between two cycles must void the second too.
+        epoch, steps = self._first.arm.epoch, tuple(primitives)
+        batch = Batch(self.ids, epoch, survey.observation_id, arm.pose, steps, survey.payload)
+        result = await self.body.execute(batch)
+        if result.status is BatchStatus.DRY_RUN:
+            raise Over(Ending.DRY_RUN, "; ".join(map(primitive_words, result.accepted)))
+        self._log.append(result_words(result))
+        self.tell(self.ids, "motion", self._log[-1])
+        self._moved |= progressed(arm, result)
+        if result.status in (BatchStatus.FAULTED, BatchStatus.UNCONFIRMED) or result.arm.fault:
+            raise Over(Ending.FAULTED, result.arm.fault or result.reason)
+        if result.status in (BatchStatus.STOPPED, BatchStatus.STALE):
+            raise Over(Ending.STOPPED, result.reason)
+        return result
+
+    async def unless_stopped(self, work: Awaitable[T]) -> T:
+        task = asyncio.ensure_future(work)
+        either: list[asyncio.Future[T] | asyncio.Future[Stop]] = [task, self._stop]
+        try:
+            await asyncio.wait(either, return_when=asyncio.FIRST_COMPLETED)
+        finally:
+            task.cancel()
+        if not self._stop.done():
+            return task.result()
+        await asyncio.gather(task, return_exceptions=True)
+        stop = self._stop.result()
+        if stop.cause is StopCause.TASK:
+            raise Over(Ending.STOPPED, stop.reason)
+        raise Over(Ending.FAULTED, f"{stop.cause.value} stop: {stop.reason}")

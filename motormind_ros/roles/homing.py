@@ -1,0 +1,31 @@
+"""Going home with no model: for a better look, or to end in a safe pose."""
+
+from dataclasses import replace
+
+from motormind_ros.core.motion import BatchStatus
+from motormind_ros.core.plan import Ending, Skill, Subgoal
+from motormind_ros.core.settings import Settings
+from motormind_ros.core.values import Truth
+from motormind_ros.roles.effort import Effort, Over
+from motormind_ros.roles.resolve import set_down, way_home
+
+SKILLS = (Skill.WITHDRAW, Skill.PARK)
+
+
+async def go_home(
+    effort: Effort, subgoal: Subgoal, max_opening_m: float, settings: Settings
+) -> Over:
+    observation = await effort.observe()
+    if subgoal.skill is Skill.PARK and observation.arm.hold is Truth.TRUE:
+        survey = await effort.locate(observation, replace(subgoal, skill=Skill.PLACE), False)
+        if steps := set_down(observation.arm, survey, max_opening_m, settings):
+            await effort.execute(steps, observation.arm, survey)
+            observation = await effort.observe()
+    survey = await effort.locate(observation, replace(subgoal, skill=Skill.MOVE), False)
+    steps = way_home(observation.arm, survey, max_opening_m, settings)
+    result = await effort.execute(steps, observation.arm, survey)
+    if result.status is not BatchStatus.COMPLETED:
+        return Over(Ending.STALLED, result.reason)
+    if subgoal.skill is Skill.PARK and result.arm.hold is Truth.TRUE:
+        return Over(Ending.STALLED, "it is at home, but found no place to set its load down")
+    return Over(Ending.MEASURED_DONE, "the arm is at home")
