@@ -16,6 +16,8 @@ COMMANDS = {
     "stop": "stop the arm, and latch the stop",
     "arm": "enable motion, or clear a latch",
     "approve": "approve or reject each batch",
+    "instruct": "change the running mission's instruction",
+    "resume": "answer a mission that waits for help",
     "config": "print the effective settings as JSON",
     "doctor": "check a rig and a model without moving",
     "calibrate": "calibrate the cameras and the table",

@@ -28,8 +28,8 @@ class EndState(Reply):
     relation: Literal[PlaceName, StateName, "other"]
     subject: str
     reference: str
-    count: Annotated[int, Field(ge=0, le=100)] | None
-    seconds: Annotated[float, Field(ge=0, le=MAX_SECONDS)]
+    count: Annotated[int, Field(ge=0, le=100)] | None = None
+    seconds: Annotated[float, Field(ge=0, le=MAX_SECONDS)] = 0
 
 
 class Step(Reply):

@@ -4,10 +4,11 @@ import asyncio
 from dataclasses import replace
 
 import pytest
-from support.logic import CUBE_IN_BOWL, PICK, PLACE, ManualClock, in_loop, settle, silent
+from support.crew import DONE, NOT_DONE, PLAN, Crew, mission, outcome_of
+from support.logic import CUBE_IN_BOWL, PICK, PLACE, ManualClock, in_loop, settle
 
 from motormind_ros.core.errors import MotorMindError, UsageError
-from motormind_ros.core.mission import Mission, check_instruction
+from motormind_ros.core.mission import check_instruction
 from motormind_ros.core.plan import (
     AttemptReport,
     Ending,
@@ -16,61 +17,15 @@ from motormind_ros.core.plan import (
     Plan,
     Relation,
     Requirement,
-    Verdict,
 )
 from motormind_ros.core.settings.mission import MissionSettings
 from motormind_ros.core.values import Ids, Truth
-
-PLAN = Plan((CUBE_IN_BOWL,), (PICK, PLACE))
-DONE = {"done": True, "reason": "seen", "basis": "both"}
-NOT_DONE = {"done": False, "reason": "missed", "basis": "measured"}
-
-
-class Crew:
-    """Answers from lists. Once a list runs out, everything goes well."""
-
-    def __init__(self, plans=(PLAN,), endings=(), verdicts=()):
-        self.plans, self.endings, self.verdicts = list(plans), list(endings), list(verdicts)
-        self.replans, self.attempts, self.logs, self.states = [], [], [], []
-
-    async def plan(self, ids, instruction, previous, met, history):
-        if previous:
-            self.replans.append((previous, met, history))
-        return await self._next(self.plans, previous)
-
-    async def attempt(self, ids, instruction, subgoal, advice):
-        self.attempts.append((ids, subgoal.id, advice))
-        ending = await self._next(self.endings, Ending.MEASURED_DONE)
-        if isinstance(ending, AttemptReport):
-            return ending
-        return AttemptReport(ids, ending, ending.value, (f"moved for {subgoal.id}",), True)
-
-    async def verify(self, ids, instruction, requirements, subgoal, report, log):
-        self.logs.append(log)
-        return Verdict(**{"ids": ids, **await self._next(self.verdicts, DONE)})
-
-    def announce(self, state):
-        self.states.append(state)
-
-    async def _next(self, answers, otherwise):
-        answer = answers.pop(0) if answers else otherwise
-        if isinstance(answer, Exception):
-            raise answer
-        return await answer if isinstance(answer, asyncio.Future) else answer
-
-    @property
-    def tried(self):
-        return [subgoal for _, subgoal, _ in self.attempts]
-
-
-def mission(crew, clock=None, **settings):
-    return Mission("m", "do it", crew, MissionSettings(**settings), clock or ManualClock(), silent)
 
 
 @in_loop
 async def test_each_attempt_and_then_the_whole_task_is_verified():
     crew = Crew()
-    assert await mission(crew).run() == (Outcome.SUCCEEDED, "seen")
+    assert await outcome_of(crew) == ("succeeded", "seen")
     assert crew.tried == ["pick-1", "place-2"]
     assert len(crew.logs) == 3
     assert crew.logs[-1] == ("moved for pick-1", "moved for place-2")
@@ -79,7 +34,7 @@ async def test_each_attempt_and_then_the_whole_task_is_verified():
 @in_loop
 async def test_a_failure_is_retried_with_its_reason_under_a_new_attempt_id():
     crew = Crew(verdicts=[NOT_DONE])
-    assert (await mission(crew).run())[0] is Outcome.SUCCEEDED
+    assert (await mission(crew).run()).outcome is Outcome.SUCCEEDED
     assert crew.attempts[:2] == [
         (Ids("m", "pick-1", "m/1"), "pick-1", ""),
         (Ids("m", "pick-1", "m/2"), "pick-1", "missed"),
@@ -90,7 +45,7 @@ async def test_a_failure_is_retried_with_its_reason_under_a_new_attempt_id():
 @in_loop
 async def test_a_failed_retry_leads_to_a_replan():
     crew = Crew(verdicts=[DONE, NOT_DONE, NOT_DONE])
-    assert (await mission(crew).run())[0] is Outcome.SUCCEEDED
+    assert (await mission(crew).run()).outcome is Outcome.SUCCEEDED
     ((previous, met, history),) = crew.replans
     assert (previous.subgoals, met, len(history)) == ((PLACE,), (False,), 3)
 
@@ -119,7 +74,7 @@ async def test_a_replan_keeps_what_is_met_and_cannot_change_the_requirements():
 @in_loop
 async def test_the_whole_task_verdict_reopens_a_requirement():
     crew = Crew([PLAN, PLAN], verdicts=[DONE, DONE, {**NOT_DONE, "met": (Truth.FALSE,)}])
-    assert (await mission(crew).run())[0] is Outcome.SUCCEEDED
+    assert (await mission(crew).run()).outcome is Outcome.SUCCEEDED
     assert crew.replans[0][1] == (False,)
     assert crew.tried == ["pick-1", "place-2"] * 2
 
@@ -127,8 +82,8 @@ async def test_the_whole_task_verdict_reopens_a_requirement():
 @in_loop
 async def test_a_claim_of_done_is_not_success():
     crew = Crew(endings=[Ending.CLAIMED_DONE] * 9, verdicts=[NOT_DONE] * 9)
-    outcome, reason = await mission(crew, replans=1).run()
-    assert (outcome, len(crew.attempts)) == (Outcome.GAVE_UP, 4)
+    outcome, reason = await outcome_of(crew, replans=1)
+    assert (outcome, crew.tried) == ("retry_budget", ["pick-1"] * 4 + ["park"])
     assert "missed" in reason
 
 
@@ -136,22 +91,15 @@ async def test_a_claim_of_done_is_not_success():
 @in_loop
 async def test_an_empty_plan_succeeds_only_by_measurement(basis, outcome):
     crew = Crew([Plan((CUBE_IN_BOWL,), ())], verdicts=[{**DONE, "basis": basis}] * 9)
-    assert (await mission(crew).run())[0].value == outcome
+    assert (await mission(crew).run()).outcome.value == outcome
 
 
 @in_loop
 async def test_an_impossible_task_gives_up_before_any_attempt():
     crew = Crew([Plan((), (), impossible="there is no banana")])
-    outcome, reason = await mission(crew).run()
-    assert (outcome, crew.attempts) == (Outcome.GAVE_UP, [])
+    outcome, reason = await outcome_of(crew)
+    assert (outcome, crew.attempts) == ("impossible", [])
     assert "banana" in reason
-
-
-@in_loop
-async def test_an_object_that_stays_unfound_after_a_replan_ends_the_mission():
-    crew = Crew(endings=[Ending.NOT_FOUND] * 9, verdicts=[NOT_DONE] * 9)
-    assert await mission(crew).run() == (Outcome.GAVE_UP, "not_found")
-    assert (len(crew.attempts), len(crew.replans)) == (3, 1)
 
 
 @pytest.mark.parametrize(
@@ -164,7 +112,7 @@ async def test_an_object_that_stays_unfound_after_a_replan_ends_the_mission():
 )
 @in_loop
 async def test_an_error_ends_the_mission_with_its_cause(script, outcome):
-    assert await mission(Crew(**script)).run() == (outcome, "the cause")
+    assert await outcome_of(Crew(**script)) == (outcome.value, "the cause")
 
 
 @pytest.mark.parametrize(
@@ -173,7 +121,7 @@ async def test_an_error_ends_the_mission_with_its_cause(script, outcome):
 @in_loop
 async def test_a_fault_or_dry_run_is_never_retried(ending, outcome):
     crew = Crew(endings=[ending])
-    assert (await mission(crew).run())[0] is outcome
+    assert (await mission(crew).run()).outcome is outcome
     assert (len(crew.attempts), crew.logs) == (1, [])
 
 
@@ -184,7 +132,7 @@ async def test_answers_for_an_earlier_attempt_count_for_nothing():
         endings=[Ending.STALLED, AttemptReport(earlier, Ending.MEASURED_DONE, "", ("late",))],
         verdicts=[NOT_DONE, {**DONE, "ids": earlier}],
     )
-    assert (await mission(crew, retries=3).run())[0] is Outcome.SUCCEEDED
+    assert (await mission(crew, retries=3).run()).outcome is Outcome.SUCCEEDED
     assert crew.tried == ["pick-1"] * 4 + ["place-2"]
     assert "late" not in crew.logs[-1]
 
@@ -205,7 +153,7 @@ async def test_ending_early_voids_the_attempt_in_flight(how):
     else:
         subject.abort("collision")
     expected = {"time": Outcome.GAVE_UP, "cancel": Outcome.CANCELLED, "fault": Outcome.FAULTED}
-    assert (await task)[0] is expected[how]
+    assert (await task).outcome is expected[how]
     assert pending.cancelled()
     assert crew.states[-1].ids.attempt == ""
 

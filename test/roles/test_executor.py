@@ -21,7 +21,7 @@ from support.logic import (
 
 from motormind_ros.core.geometry import vector
 from motormind_ros.core.motion import BatchResult, BatchStatus, Kind, Stop, StopCause
-from motormind_ros.core.plan import Ending
+from motormind_ros.core.plan import PARK, WITHDRAW, Ending
 from motormind_ros.core.scene import Anchor, Fix, Survey
 from motormind_ros.core.settings import load_settings
 from motormind_ros.core.values import Ids, Truth
@@ -32,6 +32,7 @@ ANCHORS = (
     Anchor("above_target", "Hover.", down_at(0.4, 0.1, 0.12)),
     Anchor("grasp", "Grasp.", down_at(0.4, 0.1, 0.015), True, 0.06),
 )
+SPOT = Anchor("place", "Place.", down_at(0.4, 0.1, 0.02), True, 0.06)
 CLOSE = {"action": "gripper", "command": "close"}
 UP = {"action": "translate", "direction": "up", "distance_mm": 10}
 
@@ -235,3 +236,23 @@ async def test_what_measurement_rules_out_is_never_put_to_the_model(
     report = await attempt(Body(**survey), ScriptedAsker(), subgoal).run()
     assert report.ending is ending
     assert reason in report.reason
+
+
+@pytest.mark.parametrize(
+    ("subgoal", "anchors", "ending", "hold"),
+    [
+        (WITHDRAW, (), Ending.MEASURED_DONE, Truth.TRUE),
+        (PARK, (SPOT,), Ending.MEASURED_DONE, Truth.FALSE),
+        (PARK, (), Ending.STALLED, Truth.TRUE),
+    ],
+)
+@in_loop
+async def test_going_home_needs_no_model_rises_first_and_never_drops_a_load(
+    subgoal, anchors, ending, hold
+):
+    body = Body(anchors=anchors)
+    body.arm = arm_at(z=0.05, hold=Truth.TRUE, opening_m=0.04)
+    report = await attempt(body, ScriptedAsker(), subgoal, **{"executor.anchors": False}).run()
+    assert (report.ending, body.arm.hold) == (ending, hold)
+    rise, home = body.batches[-1].primitives
+    assert (rise.translation_m[2] > 0.09, home.kind) == (True, Kind.HOME)

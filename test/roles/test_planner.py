@@ -39,7 +39,9 @@ def first(*steps, requirements=(END,)):
 
 
 async def plan(asker, progress=None, instruction="do it", **arm):
-    return await Planner(asker, RIG, 4).plan(IDS, instruction, observation(arm_at(**arm)), progress or SoFar())
+    return await Planner(asker, RIG, 4).plan(
+        IDS, instruction, observation(arm_at(**arm)), progress or SoFar()
+    )
 
 
 @in_loop
