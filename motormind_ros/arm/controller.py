@@ -63,6 +63,10 @@ class Controller:
         self._news = News()
         self._run: tuple[Run, asyncio.Task[None]] | None = None
 
+    @property
+    def busy(self) -> bool:
+        return self._run is not None
+
     def summary(self) -> tuple[str, Truth, str, bool, bool]:
         """The parts of the state whose changes are published at once."""
         lock, hold = self._lock, self._steps.hold.truth(self._arm.opening_m)

@@ -81,7 +81,8 @@ class Interlock:
         told = ""
         while not (self.armed or self.fault):
             try:
-                return await self.arm(clear_faults=False)
+                await self.arm(clear_faults=False)
+                return
             except ArmAbsent as absent:
                 if absent.message != told:
                     self._alert(told := absent.message)

@@ -157,6 +157,10 @@ class XArm:
             self._error = self._error or await self._pending_error()  # state 0 would erase it
             if fault := self.fault():
                 raise ArmFault(fault)
+            now = self._reports.now
+            if now.mode != xarm.POSITION_MODE or now.state in (xarm.MOVING, xarm.PAUSED):
+                # State 0 would set the arm loose for hand-guiding, or resume a stranger's move.
+                raise ArmFault(f"something else put the arm in mode {now.mode}, state {now.state}")
             await xarm.call(self._driver, "set_state", data=xarm.READY)
             await startup.become_idle(self._reports)
             self._ready = True
@@ -262,7 +266,7 @@ class XArm:
     async def _pending_error(self) -> int:
         if self._driver.offers("get_err_warn_code"):
             return int((await xarm.call(self._driver, "get_err_warn_code")).datas[0])
-        reports, told_s = self._reports, self._halted_s + startup.ERROR_LAG_S
+        reports, told_s = self._reports, wall_s() + startup.ERROR_LAG_S
         if not await reports.news.until(lambda: reports.heard_s > told_s, xarm.REPLY_S):
             raise ArmFault(reports.doubt() or "the arm did not say whether it has an error")
         return reports.now.err

@@ -4,7 +4,8 @@ import numpy as np
 
 from motormind_ros.arm import xarm_driver as xarm
 from motormind_ros.arm.interface import ArmAbsent, ArmFault
-from motormind_ros.arm.xarm_driver import Driver
+from motormind_ros.arm.kinematics import link_poses
+from motormind_ros.arm.xarm_driver import Driver, Report
 from motormind_ros.arm.xarm_reports import Reports
 from motormind_ros.arm.xarm_services import OPTIONAL_SERVICES, REQUIRED_SERVICES, how_to_enable
 from motormind_ros.core.geometry import length
@@ -17,6 +18,8 @@ _LEFTOVER_MOVE_S = 15.0
 _READY_S = 5.0
 _ALL_JOINTS = 8
 _BOUNDARY_ROOM_M = 0.01
+# Each arm's factory calibration moves its flange a few millimetres from the nominal chain.
+_CHAIN_M, _CHAIN_RAD = 0.010, np.radians(1.5)
 _NOT_READY = (1, 2, 9)  # replies describe the arm's state, which is not ready until the last step
 
 
@@ -72,6 +75,25 @@ async def configure(
         lambda: np.allclose(reports.now.offset, offset, atol=0.01), _READY_S
     ):
         raise ArmFault(f"the arm did not take the TCP offset of {offset[2]:g} mm")
+    if not await reports.news.until(lambda: not misfit(reports.now), 2 * ERROR_LAG_S):
+        await send("set_state", data=xarm.STOPPED)
+        raise ArmFault(misfit(reports.now))
+
+
+def misfit(report: Report) -> str:
+    """Why the reported pose is not an xArm6's in its base frame, where the envelope is drawn."""
+    fix = (
+        "in UFACTORY Studio, select the base coordinate system with no offset, and check that"
+        " this is an xArm6"
+    )
+    if len(report.angle) < 6:
+        return f"the arm has {len(report.angle)} joints; {fix}"
+    flange = xarm.to_pose(report.pose) @ xarm.to_pose(report.offset).inverse()
+    off_m, off_rad = map(length, link_poses(report.angle[:6])[-1].offset_to(flange))
+    if off_m <= _CHAIN_M and off_rad <= _CHAIN_RAD:
+        return ""
+    apart = f"{off_m * 1e3:.0f} mm and {np.degrees(off_rad):.1f}°"
+    return f"the reported pose is {apart} from where the joints put it; {fix}"
 
 
 async def become_idle(reports: Reports) -> None:

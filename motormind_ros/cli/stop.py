@@ -19,8 +19,10 @@ _ANSWER_S = 20.0
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--json", action="store_true", help="print one JSON object")
-    for flag in "--rig", "--profile", "--settings", "-p":  # a flag from habit must not undo a stop
-        parser.add_argument(flag, help=argparse.SUPPRESS)
+    # Words and flags that are typed from habit, or in haste, must not undo a stop.
+    parser.add_argument("words", nargs="*", help=argparse.SUPPRESS)
+    habits = "--rig", "--profile", "--settings", "-p", "--sim", "--model", "--base-url", "--out"
+    parser.add_argument(*habits, nargs="?", help=argparse.SUPPRESS)
 
 
 def run(args: argparse.Namespace) -> int:

@@ -1,15 +1,14 @@
 """The xArm's driver: its services, its reports, and whether they agree with the rig file."""
 
-import math
 from collections.abc import Iterator
 
 import numpy as np
 from control_msgs.action import GripperCommand
 from xarm_msgs import srv
 
-from motormind_ros.arm.kinematics import link_poses
 from motormind_ros.arm.xarm_driver import error_text, to_pose
 from motormind_ros.arm.xarm_services import REQUIRED_SERVICES, SERVICE_TYPES, how_to_enable
+from motormind_ros.arm.xarm_startup import misfit
 from motormind_ros.calibration.live import ArmWatch
 from motormind_ros.core.findings import Finding
 from motormind_ros.core.geometry import length, vector
@@ -18,8 +17,6 @@ from motormind_ros.nodes.calls import ActionCaller, ServiceCaller
 from motormind_ros.nodes.shell import Link
 
 _FAST_REPORTS_HZ = 15.0  # well above the 5 Hz of the other report types
-# Each arm's factory calibration moves its flange a few millimetres from the nominal chain.
-_CHAIN_M, _CHAIN_DEG = 0.010, 1.5
 
 
 class ArmChecks:
@@ -57,7 +54,10 @@ class ArmChecks:
             yield Finding("arm state", "failed", error_text(report.err), fix)
         else:
             yield Finding("arm state", "ok", f"state {report.state}, mode {report.mode}, no error")
-        yield self._base_frame(np.array(report.angle[:6], dtype=float))
+        if problem := misfit(report):
+            yield Finding("base frame", "failed", *problem.split("; ", 1))
+        else:
+            yield Finding("base frame", "ok", "the reported pose agrees with the joints")
         yield self._tcp_offset(report.offset)
         yield self._fingertips()
 
@@ -79,20 +79,6 @@ class ArmChecks:
         else:
             fix = "start the driver, or correct arm.gripper_action"
             yield Finding("gripper", "failed", f"nothing serves {self._gripper.name}", fix)
-
-    def _base_frame(self, joints_rad: np.ndarray) -> Finding:
-        fix = (
-            "in UFACTORY Studio, select the base coordinate system with no offset, and check that"
-            " this is an xArm6"
-        )
-        if len(joints_rad) < 6:
-            return Finding("base frame", "failed", f"the arm has {len(joints_rad)} joints", fix)
-        shift, turn = link_poses(joints_rad)[-1].offset_to(self.watch.flange)
-        off_m, off_deg = length(shift), math.degrees(length(turn))
-        detail = f"the reported pose is {off_m * 1e3:.1f} mm and {off_deg:.2f}° from the joints'"
-        if off_m <= _CHAIN_M and off_deg <= _CHAIN_DEG:
-            return Finding("base frame", "ok", detail)
-        return Finding("base frame", "failed", detail, fix)
 
     def _tcp_offset(self, reported: list[float]) -> Finding:
         """The controller converts from any offset, but one that a lab set says what is mounted."""

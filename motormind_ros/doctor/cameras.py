@@ -18,9 +18,7 @@ from motormind_ros.perception.camera import Frame
 _MIN_RATE_HZ = 3.0
 _MAX_SKEW_S = 0.5
 _MEASURING_M = 0.003  # what depth, or one view of the board, adds to a calibration's own error
-_LARGE_IMAGES = (
-    "start its driver with FASTRTPS_DEFAULT_PROFILES_FILE set to config/fastdds_large_images.xml"
-)
+_FASTER = "use a USB 3 port and a reliable publisher, or a smaller camera_profile"
 
 
 def check_streams(feed: Feed) -> Iterator[Finding]:
@@ -38,7 +36,7 @@ def check_streams(feed: Feed) -> Iterator[Finding]:
         lossy = stream.reliability == ReliabilityPolicy.BEST_EFFORT
         detail = f"{size} {encoding} at {stream.rate_hz():.1f} Hz{', best effort' * lossy}"
         if stream.rate_hz() < _MIN_RATE_HZ:
-            yield Finding(subject, "warning", detail, f"use a USB 3 port, and {_LARGE_IMAGES}")
+            yield Finding(subject, "warning", detail, _FASTER)
         else:
             yield Finding(subject, "ok", detail)
     skews = [skew for stream in feed.images if (skew := stream.skew_s()) is not None]
@@ -102,9 +100,10 @@ def check_geometry(
     for name, frame in frames.items():
         if name in surfaces:
             gap_m = surfaces[name].gap_to(rig.table)
+            side = "above" if gap_m > 0 else "below"
             yield _judged(
                 f"{name} table",
-                f"seen up to {abs(gap_m) * 1e3:.1f} mm {'above' if gap_m > 0 else 'below'} the rig's",
+                f"seen up to {abs(gap_m) * 1e3:.1f} mm {side} the rig's",
                 abs(gap_m),
                 allowed[name],
                 "if the camera was moved, calibrate it again; else `motormind calibrate table`",

@@ -25,6 +25,7 @@ from motormind_ros.nodes.xarm_link import XArmLink
 MOVING_PERIOD_S = 0.05
 RESTING_PERIOD_S = 0.2
 _RIVAL_MEMORY_S = 2.0
+_LAST_RESULT_S = 0.5
 _MAX_REASON_CHARS = 500
 _CAUSES = {cause.value: cause for cause in StopCause}
 _WELL_ENDED = BatchStatus.COMPLETED.value, BatchStatus.DRY_RUN.value
@@ -49,8 +50,8 @@ class ControllerNode(Shell):
         self._rival_heard_s = -math.inf
         self.listen(topics.HEARTBEATS, controller.watchdog.hear)
         self.listen(topics.MISSION, lambda mission: controller.attempt_is(mission.ids.attempt))
-        boot = self.create_publisher(String, topics.CONTROLLER_BOOT, topics.LATCHED)
-        boot.publish(String(data=controller.boot))
+        self._boot = self.create_publisher(String, topics.CONTROLLER_BOOT, topics.LATCHED)
+        self._boot.publish(String(data=controller.boot))
         serve(self, Trigger, "controller/stop", self._stop)
         serve(self, Trigger, "controller/arm", self._enable)
         serve(self, srv.Approve, "controller/approve", self._approve)
@@ -66,7 +67,10 @@ class ControllerNode(Shell):
         self.spawn(self._listen_for_a_rival())
 
     async def close(self) -> None:
+        busy = self._controller.busy
         await self._controller.close()
+        if busy:  # its sender should learn why it ended
+            await asyncio.sleep(_LAST_RESULT_S)
 
     def _on_stop(self, message: Any) -> None:
         cause = _CAUSES.get(message.cause.strip().lower(), StopCause.OPERATOR)
@@ -80,6 +84,7 @@ class ControllerNode(Shell):
         return build(Trigger.Response, success=not doubt, message=message)
 
     async def _enable(self, _: Any) -> Any:
+        self._boot.publish(String(data=self._controller.boot))  # a bag may have played another
         try:
             success, message = True, await self._controller.arm()
         except MotorMindError as error:

@@ -100,17 +100,20 @@ def realsense_arguments(rig: Rig, profile: str = CAMERA_PROFILE) -> dict[str, di
 
 
 def camera_environment(inherited: Mapping[str, str]) -> dict[str, str]:
-    """A Fast DDS profile with room for whole images: the default one drops many frames.
+    """A Fast DDS profile with room for whole images, which the default one must send again.
 
-    It must not replace the user's own, and its UDP transport would undo a confinement to this host.
+    It must not replace the user's own. It has no network transport, and ROS adds one only where
+    DDS is confined to this host, so anywhere else it would hide the cameras from other hosts.
     """
-    name = "FASTRTPS_DEFAULT_PROFILES_FILE"
-    chosen = inherited.get(name) or inherited.get("FASTDDS_DEFAULT_PROFILES_FILE")
+    old, new = "FASTRTPS_DEFAULT_PROFILES_FILE", "FASTDDS_DEFAULT_PROFILES_FILE"
+    name = old if inherited.get("ROS_DISTRO") in ("humble", "jazzy") else new
     confined = (
-        inherited.get("ROS_AUTOMATIC_DISCOVERY_RANGE", "").upper() in ("LOCALHOST", "OFF")
+        inherited.get("ROS_AUTOMATIC_DISCOVERY_RANGE", "") == "LOCALHOST"
         or inherited.get("ROS_LOCALHOST_ONLY") == "1"
     )
-    return {} if chosen or confined else {name: str(bundled("fastdds_large_images.xml"))}
+    if inherited.get(old) or inherited.get(new) or not confined:
+        return {}
+    return {name: str(bundled("fastdds_large_images.xml"))}
 
 
 def refuse_misspelt_switches(given: Iterable[str]) -> None:

@@ -5,7 +5,6 @@ import os
 import time
 from collections.abc import Sequence
 from multiprocessing.connection import Connection
-from pathlib import Path
 
 import cv2
 import numpy as np
@@ -14,6 +13,7 @@ from rclpy.context import Context
 from motormind_ros.core.errors import MotorMindError
 from motormind_ros.core.rig import Rig
 from motormind_ros.core.settings import Settings
+from motormind_ros.nodes.drivers import camera_environment
 from motormind_ros.nodes.runtime import ros_context
 from motormind_ros.sim.boards import boards_for
 from motormind_ros.sim.cameras import Cameras
@@ -22,8 +22,6 @@ from motormind_ros.sim.realsense import RealSense
 from motormind_ros.sim.scene import Scene
 from motormind_ros.sim.sight import Eyes
 from motormind_ros.sim.world import World
-
-_PROFILE = Path(__file__).with_name("large_images.xml")
 
 
 class Studio:
@@ -96,8 +94,7 @@ class Studio:
 def serve(connection: Connection, state: SharedState) -> None:
     """Publish frames and answer the physics, until it closes the pipe."""
     cv2.setNumThreads(0)
-    vendor = "FASTRTPS" if os.environ.get("ROS_DISTRO") in ("humble", "jazzy") else "FASTDDS"
-    os.environ.setdefault(f"{vendor}_DEFAULT_PROFILES_FILE", str(_PROFILE))
+    os.environ.update(camera_environment(os.environ))
     with ros_context() as context, contextlib.ExitStack() as cleanup:
         studio, due_s = Studio(state, context, cleanup), time.monotonic()
         cleanup.enter_context(contextlib.suppress(EOFError, ConnectionError))

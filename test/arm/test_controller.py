@@ -408,6 +408,7 @@ async def test_a_payload_is_remembered_until_it_is_let_go():
         assert (await bench.run(move(z=-200))).status is Status.COMPLETED
 
 
+# xArm-Python-SDK#75
 @in_virtual_time
 async def test_an_all_zero_home_is_refused():
     async with ideal(rig=make_rig(arm={"home_joints_deg": [0] * 6}), armed=False) as bench:
@@ -429,3 +430,9 @@ def test_required_heartbeats_may_be_typed_as_any_list(typed):
 def test_a_misspelt_heartbeat_is_refused():
     with pytest.raises(UsageError, match="did you mean 'monitor'"):
         load_settings({"safety.heartbeats": "moniter"})
+
+
+def test_only_the_word_none_switches_the_heartbeats_off():
+    assert load_settings({"safety.heartbeats": "None"}).safety.required_heartbeats == ()
+    with pytest.raises(UsageError, match="no value"):
+        load_settings({"safety.heartbeats": ""})

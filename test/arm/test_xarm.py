@@ -17,6 +17,7 @@ from motormind_ros.core.geometry import length
 from motormind_ros.core.motion import BatchStatus as Status
 from motormind_ros.core.motion import Kind, Primitive, Stop, StopCause
 from motormind_ros.core.values import Truth
+from motormind_ros.sim.driver import reports
 
 TASK = Stop(StopCause.TASK, "the target moved")
 OTHER_GUESSES = {
@@ -86,13 +87,14 @@ async def test_it_moves_grips_stops_carries_on_and_goes_home(driver):
         assert blocking == []
 
 
+# xarm_ros#46, xArm-Python-SDK#46
 @in_real_time
 async def test_start_up_configures_first_and_sets_the_state_last():
     async with on_twin(armed=False) as bench:
         await eventually(bench.arm.reading)
         assert commands(bench.twin) == []
         await bench.controller.arm()
-        sent = commands(bench.twin)
+        sent = [call for call in commands(bench.twin) if "gripper" not in call.kind]
         order = [call.kind for call in sent]
         assert order[-2:] == ["set_mode", "set_state"] and sent[-1].detail == "data=0"
         assert {"set_tcp_offset", "set_collision_sensitivity", "set_fence_mode"} <= set(order)
@@ -101,6 +103,7 @@ async def test_start_up_configures_first_and_sets_the_state_last():
         assert edges == pytest.approx([760, 90, 460, -460, 610, -20], abs=1)
 
 
+# xArm-Python-SDK#87, xarm_ros#207
 @in_real_time
 async def test_turns_match_the_matrix_product_across_the_sign_wrap_of_roll():
     async with on_twin(pace=8) as bench:
@@ -132,6 +135,7 @@ async def test_the_tcp_keeps_its_line_and_speed_when_the_arm_moves_its_flange_or
         assert 0.08 < max(speeds) < 0.102
 
 
+# rosidl_python#172
 @in_real_time
 async def test_whole_numbers_serialise():
     async with on_twin() as bench:
@@ -144,6 +148,7 @@ async def test_whole_numbers_serialise():
         assert (await bench.run(*steps)).status is Status.COMPLETED
 
 
+# xarm_ros2#42
 @in_real_time
 async def test_only_a_close_on_something_holds_and_a_needless_goal_is_not_sent():
     async with on_twin() as bench:
@@ -167,6 +172,7 @@ async def test_a_gripper_fault_does_not_pass_for_open_jaws(services):
         assert "set_position" not in kinds(bench.twin)
 
 
+# xArm-Python-SDK#97
 @in_real_time
 async def test_a_collision_latches_until_the_operator_arms():
     async with on_twin() as bench:
@@ -195,6 +201,7 @@ async def test_carrying_on_after_a_stop_never_erases_an_emergency_stop(services)
         assert "data=0" not in [call.detail for call in commands(bench.twin, since_s)]
 
 
+# xArm-Python-SDK#19
 @in_real_time
 async def test_a_paused_arm_is_stopped_and_never_resumes_its_move():
     async with on_twin(pace=1) as bench:
@@ -210,6 +217,7 @@ async def test_a_paused_arm_is_stopped_and_never_resumes_its_move():
         assert bench.twin.plant.tcp().position == pytest.approx(result.arm.pose.position, abs=2e-4)
 
 
+# xArm-Python-SDK#19
 @in_real_time
 async def test_a_stop_reaches_the_driver_while_the_fingers_move():
     async with on_twin(pace=1, gripper_stroke_s=10) as bench:
@@ -238,6 +246,7 @@ async def test_a_move_that_is_answered_after_the_stop_is_stopped_again():
         assert bench.twin.plant.tcp().position - here == pytest.approx([0, 0, 0.005], abs=2e-4)
 
 
+# xarm_ros#59
 @pytest.mark.parametrize("fault", ["lost_connection", "frozen_reports", "stuck_reports"])
 @in_real_time
 async def test_a_stop_that_cannot_be_seen_is_unconfirmed(fault):
@@ -249,6 +258,7 @@ async def test_a_stop_that_cannot_be_seen_is_unconfirmed(fault):
         assert result.status is Status.UNCONFIRMED and "emergency stop" in result.arm.fault
 
 
+# xarm_ros2#70, xArm-Python-SDK#46
 @in_real_time
 async def test_any_return_code_but_zero_fails_the_batch_and_is_shown(monkeypatch):
     async with on_twin() as bench:
@@ -258,11 +268,12 @@ async def test_any_return_code_but_zero_fails_the_batch_and_is_shown(monkeypatch
         assert result.status is Status.FAULTED and "set_position returned 997" in result.reason
         await bench.controller.arm()
         bench.driver.send("set_mode", data=0)  # which leaves the arm stopped
-        result = await bench.run(move(z=100))
+        result = await bench.run(move(z=-100))
         assert result.status is Status.FAULTED
         assert re.search("returned 9:|stopped unasked", result.reason)
 
 
+# xarm_ros2#104
 @in_real_time
 async def test_a_missing_service_is_named_with_its_fix(monkeypatch):
     monkeypatch.setattr(xarm_startup, "REQUIRED_SERVICES", (*REQUIRED_SERVICES, "get_state"))
@@ -271,3 +282,42 @@ async def test_a_missing_service_is_named_with_its_fix(monkeypatch):
         monkeypatch.setattr(xarm_startup, "_DISCOVERY_S", 0.1)
         with pytest.raises(ArmFault, match=r"/get_state; .*services\.get_state: true"):
             await bench.controller.arm()
+
+
+# xarm_ros#151
+@in_real_time
+async def test_the_gap_is_measured_though_the_joint_states_still_say_open():
+    async with on_twin() as bench:
+        told = []
+        bench.driver.listen_to_drive(told.append)
+        bench.twin.plant.drive = lambda: 0.5  # as after another client's call of the service
+        await eventually(lambda: 0 < bench.state.opening_m < 0.05)
+        told.clear()
+        await eventually(lambda: told)
+        assert told[-1] == pytest.approx(0) and bench.state.opening_m < 0.05
+
+
+@in_real_time
+async def test_carrying_on_after_a_stop_never_sets_a_hand_guided_arm_loose():
+    async with on_twin() as bench:
+        await stopped_mid_move(bench)
+        modes = []
+        bench.driver.listen(lambda report: modes.append(report.mode))
+        await bench.driver.send("set_mode", data=2)
+        await eventually(lambda: modes.count(2) > 3)
+        since_s = time.monotonic()
+        result = await bench.run(move(z=10))
+        assert result.status is Status.FAULTED and "mode 2" in result.reason
+        assert "data=0" not in [call.detail for call in commands(bench.twin, since_s)]
+
+
+@in_real_time
+async def test_an_arm_that_reports_in_a_shifted_frame_does_not_arm(monkeypatch):
+    true = reports.pose_values
+    monkeypatch.setattr(
+        reports, "pose_values", lambda pose: true(pose.moved([0, 0, 0.05 * bool(pose.position[0])]))
+    )
+    async with on_twin(armed=False) as bench:
+        with pytest.raises(ArmFault, match=r"is 50 mm .* base coordinate system"):
+            await bench.controller.arm()
+        assert not bench.state.armed and commands(bench.twin)[-1].detail == "data=4"

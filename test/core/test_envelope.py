@@ -101,7 +101,7 @@ def test_the_wrist_camera_counts():
 def test_the_way_home_is_checked():
     assert verdict(at(400, -200, 50), HOME) == "accepted"
     assert "keep-out box 'sheet'" in verdict(at(400, -340, 20), HOME)
-    kerb = {"kerb": {"min_m": (0.3, -0.301, 0), "max_m": (0.6, -0.3, 0.07)}}
+    kerb = {"kerb": {"min_m": (0.3, -0.301, 0), "max_m": (0.6, -0.3, 0.05)}}
     low = Envelope(make_rig(workspace={"keep_out": kerb}), SETTINGS, CHAIN)
     assert "step 3 (home)" in verdict(at(400, -340, 200), wait(0), move(z=-190), HOME, envelope=low)
 

@@ -61,6 +61,8 @@ def test_hardware_starts_disarmed_and_slow_and_only_the_twin_does_not():
         "",
     )
     assert (twin.safety.start_armed, twin.motion.speed_m_s) == (True, 0.1)
+    assert Setup().physical().settings.safety == real.safety
+    assert real.safety.heartbeat_timeout_s == 1.5 < twin.safety.heartbeat_timeout_s
 
 
 def test_the_reference_page_is_current():

@@ -26,6 +26,7 @@ def test_fresh_frames_are_newer_than_the_call_and_carry_their_own_depth(reliable
     asyncio.run(check())
 
 
+# realsense-ros#2913
 def test_a_camera_under_another_prefix_is_named_beside_the_expected_topic():
     async def check():
         async with listening(stale_s=0.1, start_s=0.1) as (hub, link, prefix):
@@ -52,6 +53,7 @@ def test_missing_depth_names_the_driver_switch_unless_depth_is_not_wanted():
     asyncio.run(check())
 
 
+# realsense-ros#3493
 def test_an_unplugged_camera_is_stale_and_may_return_with_another_size_and_reliability():
     async def check():
         async with listening(stale_s=0.5) as (hub, link, prefix):
@@ -67,6 +69,7 @@ def test_an_unplugged_camera_is_stale_and_may_return_with_another_size_and_relia
     asyncio.run(check())
 
 
+# librealsense#10775
 @pytest.mark.parametrize("skew_s", [30.0, -30.0])
 def test_staleness_follows_arrival_whatever_the_stamps_claim(skew_s):
     async def check():
@@ -117,5 +120,15 @@ def test_an_unreadable_encoding_is_a_fault_until_it_changes():
             assert "bayer_rggb8" in hub.problem()
             camera.encoding = "rgb8"
             await until(lambda: not hub.problem())
+
+    asyncio.run(check())
+
+
+def test_a_bag_in_place_of_the_camera_is_a_fault():
+    async def check():
+        async with listening() as (hub, link, prefix):
+            Publisher(link, prefix).skew_s = -600
+            await hub.fresh()
+            assert "looks recorded" in hub.problem()
 
     asyncio.run(check())

@@ -10,6 +10,7 @@ from dataclasses import replace
 
 import pytest
 import yaml
+from std_srvs.srv import Trigger
 from support.arm import move, wait
 from support.twin import running_twin
 from support.xarm import PATIENT, commands, eventually, in_real_time, own_rig, under_way
@@ -19,7 +20,7 @@ from motormind_ros.core.motion import ArmState, Batch, BatchResult
 from motormind_ros.core.motion import BatchStatus as Status
 from motormind_ros.core.values import Ids
 from motormind_ros.nodes import topics
-from motormind_ros.nodes.calls import ActionCaller
+from motormind_ros.nodes.calls import ActionCaller, ServiceCaller
 from motormind_ros.nodes.convert import from_message
 from motormind_ros.nodes.graph import Setup
 from motormind_ros.nodes.processes import running
@@ -69,6 +70,19 @@ async def motormind(*words, typed=""):
     return process.returncode, printed.decode()
 
 
+async def a_signal_stops_the_arm_before_the_node_ends(session, number):  # rclpy#1287
+    start, process = session.twin.plant.tcp().position, session.graph.processes["controller"]
+    goal = session.run(move(y=-240))
+    await under_way(session.twin)
+    process.send_signal(number)
+    await eventually(lambda: process.poll() is not None)
+    assert process.returncode == 0, session.graph.log("controller")
+    assert commands(session.twin)[-1].detail == "data=4"
+    assert start[1] - session.twin.plant.tcp().position[1] < 0.2
+    assert "shutting down" in (await goal).reason
+
+
+# ros2/examples#271, rclpy#1398
 @in_real_time
 async def test_cancels_stops_and_commands_are_all_answered(tmp_path):
     async with controller(tmp_path) as session:
@@ -82,7 +96,7 @@ async def test_cancels_stops_and_commands_are_all_answered(tmp_path):
 
         goal = session.run(*[wait(10)] * 6)
         await asyncio.sleep(0.2)
-        status, printed = await motormind("stop", "--json", "--rig", "ignored.yaml")
+        status, printed = await motormind("stop", "now", "--json", "--rig", "x.yaml", "--sim")
         assert (status, json.loads(printed)["confirmed"]) == (0, True)
         assert "operator stop" in (await goal).arm.fault
         assert (await motormind("arm"))[0] == 0
@@ -93,6 +107,9 @@ async def test_cancels_stops_and_commands_are_all_answered(tmp_path):
         result = await goal
         assert result.status is Status.STOPPED
         assert result.arm.fault == "operator stop: an unknown cause"
+
+        assert (await ServiceCaller(session.link, Trigger, "controller/arm")(60)).success
+        await a_signal_stops_the_arm_before_the_node_ends(session, signal.SIGINT)
 
 
 @in_real_time
@@ -112,20 +129,7 @@ async def test_approval_shows_the_batch_and_a_second_publisher_is_a_fault(tmp_pa
         assert "another node publishes" in (await session.run(move(z=5))).reason
 
 
-@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
-@in_real_time
-async def test_a_signal_stops_the_arm_before_the_node_ends(tmp_path, number):
-    async with controller(tmp_path) as session:
-        goal, process = session.run(LONG), session.graph.processes["controller"]
-        await under_way(session.twin)
-        process.send_signal(number)
-        await eventually(lambda: process.poll() is not None)
-        assert process.returncode == 0, session.graph.log("controller")
-        assert commands(session.twin)[-1].detail == "data=4"
-        assert session.twin.plant.tcp().position[1] < 0.2
-        assert "shutting down" in (await goal).reason
-
-
+# xArm-Python-SDK#122
 @in_real_time
 async def test_a_killed_controller_leaves_one_move_and_its_successor_waits_for_it(tmp_path):
     async with controller(tmp_path) as session:
@@ -143,3 +147,5 @@ async def test_a_killed_controller_leaves_one_move_and_its_successor_waits_for_i
         assert commands(twin, since_s)[0].tcp_m[1] == pytest.approx(0.07, abs=1e-3)
         assert twin.plant.tcp().position[1] == pytest.approx(0.07, abs=1e-3)
         assert not goal.done() or goal.exception()
+        twin.pace = 1
+        await a_signal_stops_the_arm_before_the_node_ends(session, signal.SIGTERM)

@@ -78,6 +78,7 @@ def test_the_drivers_names_follow_the_rig(config):
             drivers.xarm_namespace(with_arm(gripper_action=action))
 
 
+# realsense-ros#1737
 @pytest.mark.parametrize("typed", ["012345678901", "'012345678901'", "_012345678901"])
 def test_a_serial_of_digits_stays_text_with_its_leading_zero(tmp_path, typed):
     line = "topic_prefix: /camera/side"
@@ -115,18 +116,18 @@ def test_a_misspelt_safety_switch_is_refused(name):
 
 
 @pytest.mark.parametrize(
-    "inherited",
+    "confined, name",
     [
-        {"FASTRTPS_DEFAULT_PROFILES_FILE": "own.xml"},
-        {"FASTDDS_DEFAULT_PROFILES_FILE": "own.xml"},
-        {"ROS_AUTOMATIC_DISCOVERY_RANGE": "LOCALHOST"},
-        {"ROS_LOCALHOST_ONLY": "1"},
+        ({"ROS_AUTOMATIC_DISCOVERY_RANGE": "LOCALHOST"}, "FASTDDS_DEFAULT_PROFILES_FILE"),
+        ({"ROS_LOCALHOST_ONLY": "1", "ROS_DISTRO": "humble"}, "FASTRTPS_DEFAULT_PROFILES_FILE"),
     ],
 )
-def test_cameras_get_the_large_image_profile_unless_it_would_override_the_user(inherited):
-    (profile,) = drivers.camera_environment({"ROS_AUTOMATIC_DISCOVERY_RANGE": "SUBNET"}).values()
-    assert os.path.isfile(profile)
-    assert drivers.camera_environment(inherited) == {}
+def test_cameras_get_the_large_image_profile_on_one_host_unless_the_user_has_one(confined, name):
+    assert os.path.isfile(drivers.camera_environment(confined)[name])
+    assert drivers.camera_environment({"ROS_AUTOMATIC_DISCOVERY_RANGE": "SUBNET"}) == {}
+    for vendor in "FASTRTPS", "FASTDDS":
+        own = {f"{vendor}_DEFAULT_PROFILES_FILE": "own.xml"}
+        assert drivers.camera_environment(confined | own) == {}
 
 
 def lingering(delay_s, program):

@@ -35,6 +35,7 @@ def test_compressed_colour_follows_its_label(label, pixels):
     assert np.array_equal(rgb_of(CompressedImage(format=label, data=data), "t"), RGB)
 
 
+# librealsense#9241
 @pytest.mark.parametrize("padding", [0, 1, 4])
 @pytest.mark.parametrize("order", "<>")
 @pytest.mark.parametrize(

@@ -5,13 +5,14 @@ import contextlib
 import functools
 import itertools
 
+from support.arm import Bench, make_rig
+from support.twin import running_twin
+
 from motormind_ros.arm.waiting import News
 from motormind_ros.arm.xarm import XArm
 from motormind_ros.nodes.runtime import spinning
 from motormind_ros.nodes.shell import Link
 from motormind_ros.nodes.xarm_link import XArmLink
-from support.arm import Bench, make_rig
-from support.twin import running_twin
 
 PATIENT = {"safety.report_timeout_s": 20, "safety.stop_timeout_s": 20}
 _numbers = itertools.count()

@@ -69,6 +69,8 @@ class SafetySettings(Section):
     @classmethod
     def _known_nodes(cls, given: object) -> str:
         names = re.findall(r"[^\s,\[\]()'\"]+", str(given).lower())
+        if not str(given).strip():  # a forgotten value must not switch the watchdog off
+            raise ValueError("it has no value; name the nodes, or write `none`")
         if names in ([], ["none"]):
             return "none"
         for name in names:
