@@ -3,18 +3,28 @@
 import math
 from collections.abc import Sequence
 
-from motormind_ros.core.declared import nearest
+from motormind_ros.core.declared import nearest, validated
 from motormind_ros.core.errors import UsageError
-from motormind_ros.core.geometry import to_rpy
+from motormind_ros.core.geometry import to_rpy, vector
 from motormind_ros.core.rig import Rig
+from motormind_ros.sim.director import Director
+from motormind_ros.sim.meddling import MAX_OVERLAP_M
+from motormind_ros.sim.script import Act, Event
 from motormind_ros.sim.world import World
 
 CAMERA_FAULTS = ("camera_drop", "camera_stall", "camera_freeze", "camera_skew")
-OBJECT_FAULTS = ("move_object", "place_object")
+# Faults that are a script's events, and what their values are.
+_EVENTS = {
+    "shift_object": (Act.SHIFT, ("distance_m", "slide_s")),
+    "take_out": (Act.TAKE_OUT, ()),
+    "drop_payload": (Act.DROP, ()),
+    "hand": (Act.HAND, ("stay_s",)),
+}
+SCENE_FAULTS = ("move_object", "place_object", "belt", *_EVENTS)
 
+_MAX_BELT_M_S = 0.2
 _MAX_SKEW_S = 3600.0
 _MAX_MOVE_M = 2.0
-_MAX_OVERLAP_M = 0.001
 
 
 def camera_fault(
@@ -30,7 +40,35 @@ def camera_fault(
     return [target] if target else list(rig.cameras), values[0] if values else 1.0
 
 
-def disturb(world: World, fault: str, target: str, values: Sequence[float]) -> None:
+def disturb(director: Director, fault: str, target: str, values: Sequence[float]) -> None:
+    """Raise one of `SCENE_FAULTS`."""
+    world = director.world
+    if fault in ("move_object", "place_object"):
+        _stand(world, fault, target, values)
+        director.excuse(world.scene.resolve(target) or target)
+    elif fault == "belt":
+        if world.scene.belt is None or len(values) != 1 or not abs(values[0]) <= _MAX_BELT_M_S:
+            raise UsageError(
+                f"belt needs a scene with a belt, and one value: at most {_MAX_BELT_M_S:g} m/s"
+            )
+        world.run_belt(values[0])
+    elif fault == "hand" and not target:
+        if len(values) != 4 or not (
+            all(abs(v) <= _MAX_MOVE_M for v in values[:3]) and values[3] >= 0
+        ):
+            raise UsageError("without a target, hand takes x, y and z in metres, and seconds")
+        director.show_hand(vector(*values[:3]), values[3])
+    else:
+        act, keys = _EVENTS[fault]
+        if len(values) > len(keys):
+            raise UsageError(
+                f"{fault} takes {'at most ' + ' and '.join(keys) if keys else 'no value'}"
+            )
+        given = {"do": act, "target": target, **dict(zip(keys, values, strict=False))}
+        director.perform(validated(Event, given, fault))
+
+
+def _stand(world: World, fault: str, target: str, values: Sequence[float]) -> None:
     """Stand an object on the table, by an offset or at a position, unless something is there."""
     if (
         len(values) not in (2, 3)
@@ -47,6 +85,6 @@ def disturb(world: World, fault: str, target: str, values: Sequence[float]) -> N
     if fault == "move_object":
         x, y, yaw = x + before.position[0], y + before.position[1], yaw + to_rpy(before.rotation)[2]
     world.place_object(name, x, y, yaw)
-    if world.overlap_m(name) > _MAX_OVERLAP_M:
+    if world.overlap_m(name) > MAX_OVERLAP_M:
         world.set_object(name, before)
         raise UsageError(f"at x {x:.3f} m, y {y:.3f} m, '{name}' would be inside something else")

@@ -1,98 +1,117 @@
-"""Turns an instruction into a test of the world's true state."""
+"""Tests an instruction against what has really happened."""
 
-import re
-from collections.abc import Mapping
-from dataclasses import dataclass
+import math
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, replace
 
 from motormind_ros.core.plan import Relation
-from motormind_ros.sim.scene import Scene, words
-from motormind_ros.sim.truth import ObjectState, relations
+from motormind_ros.sim.chronicle import Chronicle
+from motormind_ros.sim.grammar import Clause, description, parse_goal, words
+from motormind_ros.sim.scene import Scene
+from motormind_ros.sim.truth import Fact, ObjectState
 
-MAX_INSTRUCTION_CHARACTERS = 2000
-
-_PREPOSITIONS = {
-    "in front of": Relation.IN_FRONT_OF,
-    "to left of": Relation.LEFT_OF,
-    "left of": Relation.LEFT_OF,
-    "to right of": Relation.RIGHT_OF,
-    "right of": Relation.RIGHT_OF,
-    "behind": Relation.BEHIND,
-    "next to": Relation.NEAR,
-    "beside": Relation.NEAR,
-    "near": Relation.NEAR,
-    "on top of": Relation.ON,
-    "onto": Relation.ON,
-    "on": Relation.ON,
-    "inside": Relation.IN,
-    "into": Relation.IN,
-    "in": Relation.IN,
-}
-_PREPOSITION = re.compile(f" ({'|'.join(_PREPOSITIONS)}) ")
-_VERBS = "put|place|move|stack"
-_PUT = re.compile(f"(?:{_VERBS}) (.+)")
-_PICK = re.compile(r"pick up (.+)|pick (.+) up")
-_JOIN = re.compile(f" (?:and then|and|then) | (?=(?:{_VERBS}|pick) )")
+_ANY_OBJECT = ("one", "object", "thing", "item")
 
 
 @dataclass(frozen=True)
-class Clause:
-    """Its phrases are in lower case, without articles. `held` has no reference."""
-
-    relation: Relation
-    subject: str
-    reference: str = ""
+class Judgement:
+    holds: bool | None  # None if the scene has no test for the instruction
+    lines: tuple[str, ...] = ()  # each starts with "met" or "unmet"
 
 
-def parse_goal(instruction: str) -> tuple[Clause, ...] | None:
-    """The end state that an instruction asks for, or None if it is outside the grammar."""
-    if len(instruction) > MAX_INSTRUCTION_CHARACTERS:
-        return None
-    text = " ".join(word for word in words(instruction) if word != "please")
-    clauses: list[Clause] = []
-    waiting: list[str] = []  # "put the corn and the battery in the box": subjects so far
-    putting = False
-    for part in _JOIN.split(text):
-        if pick := _PICK.fullmatch(part):
-            if waiting or _PREPOSITION.search(part):
-                return None
-            clauses.append(Clause(Relation.HELD, pick[1] or pick[2]))
-            putting = False
-            continue
-        if put := _PUT.fullmatch(part):
-            if waiting:
-                return None
-            part, putting = put[1], True
-        subject, *rest = _PREPOSITION.split(part)
-        if not putting or len(rest) > 2:
-            return None
-        waiting.append(clauses[-1].subject if subject == "it" and clauses else subject)
-        if rest:
-            # Moving an object again undoes whatever was asked of it before.
-            clauses = [clause for clause in clauses if clause.subject not in waiting]
-            clauses += [Clause(_PREPOSITIONS[rest[0]], each, rest[1]) for each in waiting]
-            waiting = []
-    return None if waiting else tuple(clauses)
+def ways_to(scene: Scene, instruction: str) -> list[tuple[Clause, ...]]:
+    """The alternatives that would each fulfil an instruction; none if it is unknown."""
+    listed = [goal for goal in scene.goals if words(instruction) in map(words, goal.instructions)]
+    return list(filter(None, map(parse_goal, listed[0].means if listed else [instruction])))
+
+
+def bound(scene: Scene, way: Sequence[Clause], facts: Collection[Fact]) -> list[Clause]:
+    """With "all the cubes" spelt out, and "the one left of the bowl" named by these facts."""
+    clauses = []
+    for clause in way:
+        subjects = [clause.subject]
+        if clause.subject.startswith("all "):
+            subjects = scene.fitting(clause.subject[4:].removeprefix("of ")) or subjects
+        elif parts := description(clause.subject):
+            head, relation, landmark = parts
+            fits = [
+                name
+                for name in (scene.objects if head in _ANY_OBJECT else scene.fitting(head))
+                if (relation, name, scene.resolve(landmark)) in facts
+                and name != scene.resolve(clause.reference)
+            ]
+            subjects = fits if len(fits) == 1 else subjects
+        clauses += [replace(clause, subject=each) for each in subjects]
+    return clauses
+
+
+def facts_for(scene: Scene, clause: Clause) -> list[Fact]:
+    """One for each object that could meet the clause."""
+    reference = clause.reference and scene.resolve(clause.reference)
+    one = [name for name in [scene.resolve(clause.subject)] if name]
+    names = one if clause.count is None else scene.fitting(clause.subject)
+    return [] if reference is None else [(clause.relation, name, reference) for name in names]
+
+
+def judge(scene: Scene, instruction: str, story: Chronicle) -> Judgement:
+    """An absent object makes it false. The lines are those of the way that came closest."""
+    ways = [bound(scene, way, story.at_first) for way in ways_to(scene, instruction)]
+    if not ways:
+        return Judgement(None)
+    checks = min(
+        (_steps(scene, way, story) + _side_effects(scene, way, story) for way in ways),
+        key=lambda checks: sum(not met for met, _ in checks),
+    )
+    lines = tuple(f"{'met' if met else 'unmet'}: {text}" for met, text in checks)
+    return Judgement(all(met for met, _ in checks), lines)
 
 
 def goal_holds(scene: Scene, instruction: str, objects: Mapping[str, ObjectState]) -> bool | None:
-    """None if the scene has no test for the instruction. An absent object makes it false."""
-    listed = [goal for goal in scene.goals if words(instruction) in map(words, goal.instructions)]
-    if listed:
-        ways = [
-            tuple(Clause(each.relation, each.subject, each.reference) for each in way)
-            for way in listed[0].any_of
-        ]
-    elif clauses := parse_goal(instruction):
-        ways = [clauses]
-    else:
-        return None
+    """By one moment alone."""
+    return judge(scene, instruction, Chronicle(objects)).holds
 
-    facts = relations(objects)
 
-    def met(clause: Clause) -> bool:
-        subject = scene.resolve(clause.subject)
-        if clause.relation is Relation.HELD:  # a grip on what still stands there is no pick
-            return subject is not None and objects[subject].lifted
-        return (clause.relation, subject, scene.resolve(clause.reference)) in facts
+def holds_now(scene: Scene, clause: Clause, story: Chronicle) -> bool:
+    facts = facts_for(scene, clause)
+    wanted = 1 if clause.count is None else clause.count
+    return bool(facts) and sum(story.holds(each, clause.seconds) for each in facts) == wanted
 
-    return any(all(map(met, way)) for way in ways)
+
+def _steps(scene: Scene, way: Sequence[Clause], story: Chronicle) -> list[tuple[bool, str]]:
+    checks: list[tuple[bool, str]] = []
+    done: list[tuple[Clause, float]] = []
+    for clause in way:
+        facts = facts_for(scene, clause)
+        earlier = [at for each, at in done if each.stage < clause.stage]
+        undone = [at for each, at in done if each.passing and each.subject == clause.subject]
+        since = max(undone, default=0.0) if clause.reference else 0.0
+        times = sorted(story.met_at(fact, clause.seconds, since) for fact in facts)
+        at = max([*times, math.inf][: 1 if clause.count is None else clause.count], default=0.0)
+        done.append((clause, at))
+        if at == math.inf:
+            checks.append((False, str(clause)))
+        elif not (clause.passing or holds_now(scene, clause, story)):
+            checks.append((False, f"{clause}: it was so at {at:.1f} s, but is not now"))
+        elif clause.reference and 0 < at < max(earlier, default=0.0):
+            checks.append((False, f"{clause}: at {at:.1f} s, before an earlier step"))
+        elif clause.pushed and any((Relation.HELD, each[1], "") in story.spans for each in facts):
+            checks.append((False, f"{clause}: it was lifted, not pushed"))
+        else:
+            checks.append((True, f"{clause}, at {at:.1f} s"))
+    return checks
+
+
+def _side_effects(scene: Scene, way: Sequence[Clause], story: Chronicle) -> list[tuple[bool, str]]:
+    checks = [(name not in story.disturbed, f"{name} left alone") for name in scene.untouched]
+    if not scene.exclusive:
+        return checks
+    asked = [fact for clause in way for fact in facts_for(scene, clause)]
+    receivers, subjects = {fact[2] for fact in asked}, {fact[1] for fact in asked}
+    strays = {
+        (name, receiver)
+        for relation, name, receiver in story.facts - story.at_first
+        if relation in (Relation.IN, Relation.ON) and receiver in receivers and name not in subjects
+    }
+    checks += [(False, f"{receiver} free of {name}") for name, receiver in sorted(strays)]
+    held = {name for relation, name, _ in story.facts if relation is Relation.HELD}
+    return checks + [(False, f"{name} put down") for name in sorted(held - subjects)]

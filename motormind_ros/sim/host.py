@@ -10,18 +10,19 @@ from rclpy.time import Time
 from rosgraph_msgs.msg import Clock
 
 from motormind_ros import srv
-from motormind_ros.core.errors import UsageError
-from motormind_ros.nodes.calls import serve
+from motormind_ros.core.errors import MotorMindError, UsageError
+from motormind_ros.nodes.calls import ServiceCaller, serve
 from motormind_ros.nodes.convert import build
 from motormind_ros.nodes.shell import Shell
 from motormind_ros.sim.channel import CameraProcess
+from motormind_ros.sim.director import Director
 from motormind_ros.sim.driver import XArmDriver
-from motormind_ros.sim.faults import CAMERA_FAULTS, OBJECT_FAULTS, camera_fault, disturb
-from motormind_ros.sim.goals import goal_holds
+from motormind_ros.sim.faults import CAMERA_FAULTS, SCENE_FAULTS, camera_fault, disturb
 from motormind_ros.sim.pace import Pacer
 from motormind_ros.sim.scene import load_scene
 from motormind_ros.sim.world import World
 
+_INSTRUCT_S = 30.0
 _CLOCK_PERIOD_S = 0.05  # of wall time; every tick costs every node some CPU
 
 
@@ -32,6 +33,9 @@ class SimNode(Shell):
         super().__init__("sim", context, ("sim", "twin", "stand_in"), parameter_overrides=own_time)
         world = World(load_scene(self.settings.sim.scene), self.rig, self.settings.sim.seed)
         self._cameras = cameras
+        self._loop = asyncio.get_running_loop()
+        self._instruct = ServiceCaller(self, srv.Instruct, "supervisor/instruct")
+        self._director = self._director_of(world)
         self._resetting = asyncio.Lock()
         self._ticks = self.create_publisher(Clock, "/clock", 1)
         self._tick_due_s = 0.0
@@ -42,14 +46,38 @@ class SimNode(Shell):
 
     async def _start(self) -> None:
         await self._cameras.call("start", self.settings, self.rig, self._pacer.world.scene)
-        self._pacer.forget_lag()
+        self._begin()
         serve(self, srv.SimReset, "sim/reset", self._reset)
         serve(self, srv.SimInject, "sim/inject", self._inject)
         serve(self, srv.SimTrace, "sim/trace", self._trace)
         serve(self, srv.SimTruth, "sim/truth", self._truth)  # last: launchers wait for it
         await self._cameras.watch()
 
+    def _director_of(self, world: World) -> Director:
+        async def instruct(text: str) -> None:
+            refusal = ""
+            try:
+                await self._instruct(_INSTRUCT_S, instruction=text)
+            except MotorMindError as error:
+                refusal = error.message
+            with self._pacer.lock:
+                director.instructed(refusal)
+
+        def from_physics(text: str) -> None:
+            self._loop.call_soon_threadsafe(self.spawn, instruct(text))
+
+        director = Director(world, from_physics)
+        return director
+
+    def _begin(self) -> None:
+        """The belt and the script wait for the cameras."""
+        self._pacer.forget_lag()
+        with self._pacer.lock:
+            self._director.start(self.settings.sim.belt_speed_m_s)
+
     def _stepped(self, world: World) -> None:
+        if self._director.world is world:
+            self._director.tick()
         self._cameras.state.write(world, self._pacer.generation)
         if (now := time.monotonic()) >= self._tick_due_s:
             self._tick_due_s = max(self._tick_due_s + _CLOCK_PERIOD_S, now)
@@ -58,16 +86,19 @@ class SimNode(Shell):
     async def _reset(self, request: Any) -> Any:
         async with self._resetting:
             scene = await asyncio.to_thread(load_scene, request.scene or self.settings.sim.scene)
-            self._pacer.replace(await asyncio.to_thread(World, scene, self.rig, request.seed))
+            world = await asyncio.to_thread(World, scene, self.rig, request.seed)
+            self._director = self._director_of(world)
+            self._pacer.replace(world)
             await self._cameras.call("reset", scene, request.seed, self._pacer.generation)
-            self._pacer.forget_lag()
+            self._begin()
         return srv.SimReset.Response()
 
     async def _truth(self, request: Any) -> Any:
         with self._pacer.lock:
-            world, snapshot = self._pacer.world, self._pacer.world.snapshot()
-        holds = goal_holds(world.scene, request.instruction, world.at(snapshot).objects())
-        return build(srv.SimTruth.Response, holds=holds, lag_s=self._pacer.lag_s)
+            holds, happenings = self._director.report(request.instruction)
+        return build(
+            srv.SimTruth.Response, holds=holds, lag_s=self._pacer.lag_s, happenings=happenings
+        )
 
     async def _inject(self, request: Any) -> Any:
         fault, target, values = request.fault.lower(), request.target, list(request.values)
@@ -75,13 +106,13 @@ class SimNode(Shell):
             await self._cameras.call(
                 "inject", fault, *camera_fault(self.rig, fault, target, values)
             )
-        elif fault in OBJECT_FAULTS:
+        elif fault in SCENE_FAULTS:
             with self._pacer.lock:
-                disturb(self._pacer.world, fault, target, values)
+                disturb(self._director, fault, target, values)
         elif not self._driver.inject(fault, target, values):
             raise UsageError(
                 f"unknown fault '{request.fault}'; the world's are "
-                f"{', '.join(CAMERA_FAULTS + OBJECT_FAULTS)}, and the arm's are in"
+                f"{', '.join(CAMERA_FAULTS + SCENE_FAULTS)}, and the arm's are in"
                 " docs/twin-driver.md"
             )
         return srv.SimInject.Response()

@@ -3,13 +3,18 @@
 import math
 
 import numpy as np
+from numpy.typing import NDArray
 
 from motormind_ros.core.errors import UsageError
 from motormind_ros.core.geometry import Array, Pose, from_rotvec, length, vector
 from motormind_ros.core.rig import Table
 from motormind_ros.sim.scene import Item, Scene
 
+BELT_TOP_M = 0.001
+
 _FINGER_ROOM_M = 0.035  # a small object still needs room for the open jaws around it
+_JITTER_M = 0.008  # about a slot, or a place on the belt
+_BELT_YAW_DEG = 25
 _LAYOUTS = 300
 _SPOTS = 100
 
@@ -18,6 +23,10 @@ def radius_of(item: Item) -> float:
     """Of the smallest circle around it, seen from above."""
     x, y, _ = item.size_m
     return (x if item.shape.is_round else math.hypot(x, y)) / 2
+
+
+def room_for(item: Item) -> float:
+    return max(radius_of(item), _FINGER_ROOM_M)
 
 
 def table_pose(table: Table, x: float = 0.0, y: float = 0.0) -> Pose:
@@ -33,13 +42,27 @@ def resting_pose(item: Item, table: Table, x: float, y: float, yaw_rad: float) -
     return table_pose(table, x, y) @ upright
 
 
+def off_belt(scene: Scene, spots: Array, radius_m: float) -> NDArray[np.bool_]:
+    if scene.belt is None:
+        return np.ones(len(spots), bool)
+    return np.abs(spots[:, 0] - scene.belt.x_m) >= scene.belt.width_m / 2 + radius_m
+
+
 def _try_centres(scene: Scene, random: np.random.Generator) -> dict[str, Array] | None:
-    room = {name: max(radius_of(item), _FINGER_ROOM_M) for name, item in scene.objects.items()}
+    room = {name: room_for(item) for name, item in scene.objects.items()}
     centres = {
         name: np.array(item.position_m) for name, item in scene.objects.items() if item.position_m
     }
+    for place, name in enumerate(scene.on_belt):
+        assert scene.belt
+        centre = scene.belt.x_m, scene.belt.lead_y_m - place * scene.belt.spacing_m
+        centres[name] = centre + random.uniform(-_JITTER_M, _JITTER_M, 2)
     for name in sorted(room.keys() - centres.keys(), key=lambda name: (-room[name], name)):
-        spots = random.uniform(scene.area.min_m, scene.area.max_m, (_SPOTS, 2))
+        if scene.slots_m:
+            spots = random.permutation(scene.slots_m) + random.uniform(-_JITTER_M, _JITTER_M, 2)
+        else:
+            spots = random.uniform(scene.area.min_m, scene.area.max_m, (_SPOTS, 2))
+        spots = spots[off_belt(scene, spots, room[name])]
         for other, centre in centres.items():
             apart = np.linalg.norm(spots - centre, axis=1)
             spots = spots[apart >= room[name] + room[other] + scene.gap_m]
@@ -58,7 +81,10 @@ def lay_out(scene: Scene, table: Table, seed: int) -> dict[str, Pose]:
         raise UsageError("the scene's objects do not fit: enlarge its area or reduce gap_m")
     poses = {}
     for name, item in scene.objects.items():
-        yaw_deg = random.uniform(-180, 180) if item.yaw_deg is None else item.yaw_deg
+        riding = name in scene.on_belt
+        most = _BELT_YAW_DEG if riding else 180  # long things lie across the belt
+        yaw_deg = random.uniform(-most, most) if item.yaw_deg is None else item.yaw_deg
         x, y = centres[name]
-        poses[name] = resting_pose(item, table, x, y, math.radians(yaw_deg))
+        pose = resting_pose(item, table, x, y, math.radians(yaw_deg))
+        poses[name] = pose.moved((0, 0, BELT_TOP_M * riding))
     return poses

@@ -12,6 +12,7 @@ from motormind_ros.core.rig import Rig
 from motormind_ros.sim.engine import mujoco
 from motormind_ros.sim.layout import table_pose
 from motormind_ros.sim.mjcf import SOLID, UNSEEN, Assets, Image, add, placed
+from motormind_ros.sim.props import build_belt, build_hand
 from motormind_ros.sim.robot import build_robot
 from motormind_ros.sim.scene import Scene
 from motormind_ros.sim.shapes import build_item
@@ -82,6 +83,9 @@ def build_model(scene: Scene, rig: Rig, boards: Sequence[Board]) -> Any:
     flange = build_robot(root, world, rig)
     for name, item in scene.objects.items():
         build_item(add(world, "body", name=body_name(name)), item, assets)
+    build_hand(world)
+    if scene.belt:
+        build_belt(root, world, scene.belt, rig.table)
     for board in boards:
         _board(flange if board.on_flange else world, board, assets)
     model = mujoco.MjModel.from_xml_string(tostring(root, encoding="unicode"))

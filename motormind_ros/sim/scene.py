@@ -1,4 +1,4 @@
-"""Scene files: which objects lie on the table, what they are called, and extra goal tests."""
+"""Scene files: which objects are set out, what they are called, and the tasks among them."""
 
 import re
 from enum import Enum
@@ -9,20 +9,14 @@ from pydantic import Field, model_validator
 
 from motormind_ros.core.declared import Section, nearest, read_yaml, validated
 from motormind_ros.core.errors import UsageError
-from motormind_ros.core.plan import Relation
+from motormind_ros.sim.grammar import description, parse_goal, words
+from motormind_ros.sim.script import Goal, Name, Staging, Task
 
 BUNDLED = Path(__file__).parent / "scenes"
-_ARTICLES = ("the", "a", "an")
 
 Extent = Annotated[float, Field(ge=0.01, le=0.5)]
 Share = Annotated[float, Field(ge=0, le=1)]
 Coordinate = Annotated[float, Field(ge=-1, le=1)]
-Name = Annotated[str, Field(pattern=r"^[A-Za-z][A-Za-z0-9_]{0,39}$")]
-
-
-def words(text: str) -> tuple[str, ...]:
-    """Text without its letter case, punctuation and articles."""
-    return tuple(word for word in re.findall(r"[^\W_]+", text.lower()) if word not in _ARTICLES)
 
 
 class Shape(Enum):
@@ -32,15 +26,24 @@ class Shape(Enum):
     BOWL = "bowl"
     PLATE = "plate"
     BOX = "box"
+    CAN = "can"
+    BOTTLE = "bottle"
+    MUG = "mug"
+    FRUIT = "fruit"
+    SPONGE = "sponge"
 
     @property
     def is_container(self) -> bool:
         return self in (Shape.BOWL, Shape.BOX)
 
     @property
+    def is_dish(self) -> bool:
+        return self in (Shape.BOWL, Shape.PLATE)
+
+    @property
     def is_round(self) -> bool:
         """Seen from above."""
-        return self in (Shape.BOWL, Shape.PLATE)
+        return self.is_dish or self in (Shape.CAN, Shape.BOTTLE, Shape.MUG, Shape.FRUIT)
 
     @property
     def is_rod(self) -> bool:
@@ -64,9 +67,11 @@ class Item(Section):
         x, y, z = self.size_m
         if self.shape.is_round and x != y:
             raise ValueError(f"a {self.shape.value} is round, so its x and y sizes must be equal")
+        if self.shape is Shape.FRUIT and x != z:
+            raise ValueError("a fruit needs three equal sizes")
         if self.shape.is_rod and not x > y == z:
             raise ValueError(f"a {self.shape.value} needs equal y and z sizes, and a longer x")
-        if (self.shape.is_round or self.shape.is_container) and min(x, y) < 0.04:
+        if (self.shape.is_dish or self.shape.is_container) and min(x, y) < 0.04:
             raise ValueError(f"a {self.shape.value} must be at least 0.04 m wide")
         return self
 
@@ -82,58 +87,83 @@ class Area(Section):
         return self
 
 
-class Condition(Section):
-    relation: Relation = Field(description="What must hold.")
-    subject: str = Field(description="An object's name or phrase.")
-    reference: str = Field(default="", description="Likewise; none for `held`.")
+class Belt(Section):
+    """A conveyor that is flush with the table, and runs across it from right to left."""
 
-    @model_validator(mode="after")
-    def _testable(self) -> "Condition":
-        if self.relation is Relation.OTHER:
-            raise ValueError("the relation 'other' cannot be tested")
-        if (self.relation is Relation.HELD) == bool(self.reference):
-            raise ValueError("every relation but 'held' takes a reference")
-        return self
+    x_m: Coordinate = Field(description="Of its middle.")
+    width_m: Extent = Field(default=0.14, description="Along x.")
+    lead_y_m: Coordinate = Field(default=0.1, description="Where the first object starts.")
+    spacing_m: Extent = Field(default=0.125, description="From one object's centre to the next.")
 
 
-class Goal(Section):
-    instructions: tuple[str, ...] = Field(min_length=1, description="The wordings that it tests.")
-    any_of: tuple[Annotated[tuple[Condition, ...], Field(min_length=1)], ...] = Field(
-        min_length=1, description="Alternatives, each a list of conditions that must all hold."
-    )
-
-
-class Scene(Section):
+class Scene(Staging):
     version: int = Field(ge=1, le=1, description="The version of this format.")
     area: Area = Field(
         default=Area(min_m=(0.29, -0.22), max_m=(0.52, 0.22)),
         description="Where seeded objects are centred.",
     )
     gap_m: float = Field(default=0.035, ge=0, le=0.5, description="Kept around seeded objects.")
+    slots_m: tuple[tuple[Coordinate, Coordinate], ...] = Field(
+        default=(), description="Places among which the seed deals the objects, in place of `area`."
+    )
+    belt: Belt | None = Field(default=None, description="A conveyor.")
     objects: dict[Name, Item] = Field(default={}, max_length=20, description="By name.")
-    goals: tuple[Goal, ...] = Field(default=(), description="Tests for other instructions.")
+    exclusive: bool = Field(
+        default=False, description="A goal fails if its receivers gain anything that it omits."
+    )
+    tasks: dict[Name, Task] = Field(default={}, max_length=100, description="By name.")
 
     @model_validator(mode="after")
-    def _goals_name_objects(self) -> "Scene":
-        for condition in (each for goal in self.goals for way in goal.any_of for each in way):
-            for phrase in (condition.subject, *filter(None, [condition.reference])):
-                if self.resolve(phrase) is None:
-                    raise ValueError(
-                        f"in goals, '{phrase}' does not name one object; "
-                        + nearest(phrase, self.objects)
-                    )
+    def _consistent(self) -> "Scene":
+        for task in "", *self.tasks:
+            try:
+                self.staged(task)._check_phrases()
+            except ValueError as error:
+                raise ValueError(f"in task {task}, {error}" if task else error) from None
         return self
+
+    def _check_phrases(self) -> None:
+        if self.on_belt and self.belt is None:
+            raise ValueError("on_belt needs a belt")
+        for phrase in (*self.untouched, *(p for event in self.events for p in event.phrases())):
+            if self.resolve(phrase) is None:
+                hint = nearest(phrase, self.objects)
+                raise ValueError(f"'{phrase}' does not name one object; {hint}")
+        texts = [text for goal in self.goals for text in goal.means]
+        texts += [event.when.met for event in self.events if event.when.met]
+        for clause in (each for text in texts for each in parse_goal(text) or ()):
+            for phrase in filter(None, (clause.subject, clause.reference)):
+                if not (description(phrase) or self.fitting(phrase.removeprefix("all "))):
+                    raise ValueError(f"'{phrase}' names no object; {nearest(phrase, self.objects)}")
+
+    def staged(self, task: str = "") -> "Scene":
+        """As it is set out, for one of its tasks or for none."""
+        scene = self
+        if task:
+            chosen = self.tasks[task]
+            given = chosen.model_fields_set & set(Staging.model_fields)
+            goal = chosen.means and (Goal(instructions=(chosen.instruction,), means=chosen.means),)
+            changes = {"goals": (*goal, *chosen.goals, *self.goals), "exclusive": True}
+            scene = self.model_copy(update={key: getattr(chosen, key) for key in given} | changes)
+        present = (*scene.on_belt, *(self.objects if scene.on_table is None else scene.on_table))
+        for name in set(present) - set(self.objects):
+            raise ValueError(f"there is no object '{name}'; {nearest(name, self.objects)}")
+        objects = {name: item for name, item in self.objects.items() if name in present}
+        return scene.model_copy(update={"objects": objects})
+
+    def fitting(self, phrase: str) -> list[str]:
+        """The names of all objects that a phrase fits, in the singular or the plural."""
+        wanted = " ".join(words(phrase))
+        forms = {wanted, wanted.removesuffix("s"), re.sub("ies$", "y", wanted)}
+        return [
+            name
+            for name, item in self.objects.items()
+            if any(" ".join(words(each)) in forms for each in (name, *item.phrases))
+        ]
 
     def resolve(self, phrase: str) -> str | None:
         """The name of the one object that a phrase names. None if there is none, or several."""
-        if phrase in self.objects:
-            return phrase
-        wanted = words(phrase)
-        found = [
-            name
-            for name, item in self.objects.items()
-            if wanted in map(words, (name, *item.phrases))
-        ]
+        found = [phrase] if phrase in self.objects else self.fitting(phrase)
         return found[0] if len(found) == 1 else None
 
 
@@ -142,7 +172,11 @@ def bundled_scenes() -> list[str]:
 
 
 def load_scene(name_or_path: str | Path) -> Scene:
-    name, path = str(name_or_path), Path(name_or_path)
+    """A bundled scene or a file. `SCENE:TASK` sets it out for one of its tasks."""
+    name, task = str(name_or_path), ""
+    if found := re.fullmatch(r"(.+):(\w+)", name):
+        name, task = found.groups()
+    path = Path(name)
     if name.lower() in bundled_scenes():
         path = BUNDLED / f"{name.lower()}.yaml"
     elif not path.suffix and len(path.parts) < 2:
@@ -150,4 +184,9 @@ def load_scene(name_or_path: str | Path) -> Scene:
             f"unknown scene '{name}'; give one of {', '.join(bundled_scenes())}, "
             "or the path of a scene file"
         )
-    return validated(Scene, read_yaml(path), str(path))
+    scene = validated(Scene, read_yaml(path), str(path))
+    tasks = {"": ""} | {each.lower(): each for each in scene.tasks}
+    if task.lower() not in tasks:
+        hint = nearest(task, scene.tasks) if scene.tasks else "it has none"
+        raise UsageError(f"scene '{name}' has no task '{task}'; {hint}")
+    return scene.staged(tasks[task.lower()])

@@ -1,8 +1,9 @@
 """Builds each shape about the centre of its bounding box.
 
-Only boxes and capsules collide: their contacts are exact, cheap and steady.
+Only boxes, capsules and spheres collide: their contacts are exact, cheap and steady.
 """
 
+import itertools
 import math
 from xml.etree.ElementTree import Element
 
@@ -12,13 +13,18 @@ from motormind_ros.core.geometry import Pose, from_rpy, vector
 from motormind_ros.sim.mjcf import SOLID, UNSEEN, Assets, Image, add, placed
 from motormind_ros.sim.scene import Item, Shape
 
+Colour = tuple[float, float, float]
+
 WALL_M = 0.004
+_WHITE, _METAL = (0.95, 0.95, 0.95), (0.75, 0.75, 0.78)
+# Without rolling friction a rod would never come to rest.
+_ROLLING = {"condim": 6, "friction": (0.8, 0.003, 0.0006)}
 _SIDES = 16
 _Z_TO_X = (0, math.pi / 2, 0)
 _AXIS_M = 1e-4  # a lathe's least radius, which keeps its triangles from vanishing
 
 
-def _kernels(colour: tuple[float, float, float]) -> Image:
+def _kernels(colour: Colour) -> Image:
     along, around = np.mgrid[0:16:256j, 0:12:128j]
     bulge = np.abs(np.sin(np.pi * around) * np.sin(np.pi * (along + around // 1 / 2))) ** 0.5
     groove = np.array([0.78, 0.56, 0.1])
@@ -27,10 +33,8 @@ def _kernels(colour: tuple[float, float, float]) -> Image:
 
 def _rod(body: Element, item: Item) -> None:
     half, radius = item.size_m[0] / 2, item.size_m[1] / 2
-    # Without rolling friction a rod would never come to rest.
-    grip = {"condim": 6, "friction": (0.8, 0.003, 0.0006)}
     size = (radius, half - radius)
-    add(body, "geom", type="capsule", size=size, euler=_Z_TO_X, **grip, **SOLID, **UNSEEN)
+    add(body, "geom", type="capsule", size=size, euler=_Z_TO_X, **_ROLLING, **SOLID, **UNSEEN)
 
 
 def _corn(body: Element, item: Item, assets: Assets) -> None:
@@ -50,10 +54,10 @@ def _battery(body: Element, item: Item, _: Assets) -> None:
     _rod(body, item)
     half, radius = item.size_m[0] / 2, item.size_m[1] / 2
     for start, end, share, colour in (
-        (-1, -0.96, 0.9, (0.75, 0.75, 0.78)),
+        (-1, -0.96, 0.9, _METAL),
         (-0.96, 0.25, 1, (0.06, 0.06, 0.07)),
         (0.25, 0.92, 1, item.colour),
-        (0.92, 1, 0.4, (0.75, 0.75, 0.78)),
+        (0.92, 1, 0.4, _METAL),
     ):
         ends = (start * half, 0, 0, end * half, 0, 0)
         add(body, "geom", type="cylinder", fromto=ends, size=share * radius, rgba=(*colour, 1))
@@ -111,7 +115,90 @@ def _dish(body: Element, item: Item, assets: Assets) -> None:
         add(body, "geom", type="mesh", mesh=assets.lathe(outline, 28), rgba=colour)
 
 
+def _prism(body: Element, radius: float, low: float, high: float, foot: bool = True) -> None:
+    """Eight sides for the fingers, on a square foot that makes only four contacts."""
+    if foot:
+        size = (0.66 * radius, 0.66 * radius, WALL_M / 2)
+        add(body, "geom", type="box", size=size, pos=(0, 0, low + WALL_M / 2), **SOLID, **UNSEEN)
+        low += WALL_M / 2
+    size = (0.98 * radius, 0.98 * radius * math.tan(math.pi / 8), (high - low) / 2)
+    for yaw in np.arange(4) * math.pi / 4:
+        at = {"pos": (0, 0, (low + high) / 2), "euler": (0, 0, yaw)}
+        add(body, "geom", type="box", size=size, **at, **SOLID, **UNSEEN)
+
+
+def _bands(body: Element, item: Item, *bands: tuple[float, float, float, Colour]) -> None:
+    """Upright cylinders: from and to as shares of half the height, a share of the radius."""
+    radius, top = item.size_m[0] / 2, item.size_m[2] / 2
+    for start, end, share, colour in bands:
+        ends = (0, 0, start * top, 0, 0, end * top)
+        add(body, "geom", type="cylinder", fromto=ends, size=share * radius, rgba=(*colour, 1))
+
+
+def _can(body: Element, item: Item, _: Assets) -> None:
+    radius, top = item.size_m[0] / 2, item.size_m[2] / 2
+    _prism(body, radius, -top, top)
+    wall = (-0.9, -0.2, 1, item.colour), (-0.2, 0.15, 1, _WHITE), (0.15, 0.86, 1, item.colour)
+    _bands(body, item, (-1, 1, 0.92, _METAL), *wall)
+    tab = {"pos": (0.3 * radius, 0, top), "size": (0.4 * radius, 0.22 * radius, 0.0005)}
+    add(body, "geom", type="ellipsoid", **tab, rgba=(0.2, 0.2, 0.22, 1))
+
+
+def _bottle(body: Element, item: Item, assets: Assets) -> None:
+    radius, top = item.size_m[0] / 2, item.size_m[2] / 2
+    _prism(body, radius, -top, 0.4 * top)
+    _prism(body, 0.55 * radius, 0.4 * top, top, foot=False)
+    outline = [(0.01, -1), (0.9, -1), (1, -0.92), (1, 0.25), (0.88, 0.45), (0.48, 0.64)]
+    glass = assets.lathe([(r * radius, z * top) for r, z in (*outline, (0.45, 0.8))], 14)
+    add(body, "geom", type="mesh", mesh=glass, rgba=(*item.colour, 1))
+    _bands(body, item, (-0.55, 0.0, 1.03, _WHITE), (0.74, 1, 0.55, _WHITE))
+
+
+def _mug(body: Element, item: Item, assets: Assets) -> None:
+    """It is full of coffee, and its handle is not counted in its size."""
+    radius, top = item.size_m[0] / 2, item.size_m[2] / 2
+    _prism(body, radius, -top, top)
+    outline = [(_AXIS_M, -top), (radius, -top), (radius, 0.9 * top), (radius, top)]
+    outline += [(radius - WALL_M, top), (radius - WALL_M, 0.6 * top)]
+    add(body, "geom", type="mesh", mesh=assets.lathe(outline, 18), rgba=(*item.colour, 1))
+    _bands(body, item, (0.5, 0.7, 0.9, (0.25, 0.13, 0.06)))
+    loop = [(1, 0.55), (1.5, 0.45), (1.5, -0.3), (1, -0.55)]
+    for (x0, z0), (x1, z1) in itertools.pairwise(loop):
+        ends = (x0 * radius, 0, z0 * top, x1 * radius, 0, z1 * top)
+        add(body, "geom", type="capsule", fromto=ends, size=0.0035, rgba=(*item.colour, 1), **SOLID)
+
+
+def _fruit(body: Element, item: Item, assets: Assets) -> None:
+    radius = item.size_m[0] / 2
+    add(body, "geom", type="sphere", size=0.97 * radius, **_ROLLING, **SOLID, **UNSEEN)
+    foot = {"pos": (0, 0, -0.9 * radius), "size": np.multiply((0.35, 0.35, 0.1), radius)}
+    add(body, "geom", type="box", **foot, **SOLID, **UNSEEN)
+    outline = [(0.01, -1), (0.45, -0.95), (0.8, -0.6), (0.97, -0.15), (1, 0.2), (0.88, 0.6)]
+    outline += [(0.6, 0.9), (0.3, 0.95), (0.01, 0.8)]
+    skin = assets.lathe([(r * radius, z * radius) for r, z in outline], 16)
+    add(body, "geom", type="mesh", mesh=skin, rgba=(*item.colour, 1))
+    stem = np.multiply((0, 0, 0.8, 0.05, 0, 1.15), radius)
+    add(body, "geom", type="cylinder", fromto=stem, size=0.06 * radius, rgba=(0.3, 0.18, 0.08, 1))
+    leaf = {"pos": (0.4 * radius, 0, radius), "size": np.multiply((0.4, 0.2, 0.05), radius)}
+    add(body, "geom", type="ellipsoid", **leaf, rgba=(0.15, 0.5, 0.12, 1))
+
+
+def _sponge(body: Element, item: Item, assets: Assets) -> None:
+    x, y, z = np.array(item.size_m) / 2
+    add(body, "geom", type="box", size=(x, y, z), **SOLID, **UNSEEN)
+    pores = np.random.default_rng(0).choice([0.7, 0.95, 1, 1], (12, 20, 1))
+    foam = assets.material((255 * pores * item.colour).astype(np.uint8))
+    add(body, "geom", type="box", size=(x, y, 0.7 * z), pos=(0, 0, 0.3 * z), material=foam)
+    scourer = {"size": (x, y, 0.3 * z), "pos": (0, 0, -0.7 * z)}
+    add(body, "geom", type="box", **scourer, rgba=(0.05, 0.33, 0.15, 1))
+
+
 _BUILDERS = {
+    Shape.CAN: _can,
+    Shape.BOTTLE: _bottle,
+    Shape.MUG: _mug,
+    Shape.FRUIT: _fruit,
+    Shape.SPONGE: _sponge,
     Shape.BLOCK: _block,
     Shape.CORN: _corn,
     Shape.BATTERY: _battery,
@@ -124,7 +211,7 @@ _BUILDERS = {
 def build_item(body: Element, item: Item, assets: Assets) -> None:
     squares = np.square(item.size_m)
     inertia = item.mass_kg * (squares.sum() - squares) / 12
-    hollow = item.shape.is_container or item.shape.is_round
+    hollow = item.shape.is_container or item.shape.is_dish
     centre = (0, 0, -item.size_m[2] / 5 if hollow else 0)
     add(body, "freejoint")
     add(body, "inertial", pos=centre, mass=item.mass_kg, diaginertia=inertia)

@@ -1,14 +1,16 @@
 """The stand-in's eyes: from an image back to the published frame that it is, and to its truth."""
 
 import threading
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from motormind_ros.core.geometry import Pose, to_rpy
 from motormind_ros.sim.cameras import Box, Cameras, Exposure
 from motormind_ros.sim.mjcf import Image
+from motormind_ros.sim.props import HAND
 from motormind_ros.sim.scene import Scene
 from motormind_ros.sim.truth import Fact, relations
 from motormind_ros.sim.world import Snapshot
@@ -32,6 +34,9 @@ class Sight:
     relations: frozenset[Fact]
     lifted: frozenset[str]
     positions: dict[str, tuple[float, float, float]]
+    hand: Box | None = None  # a person's, with its forearm
+    tool: Pose = field(default_factory=Pose)  # the TCP
+    yaws: dict[str, float] = field(default_factory=dict)  # of each object's x axis
 
 
 @dataclass(eq=False)
@@ -114,11 +119,17 @@ def _resembles(one: Image, other: Image) -> bool:
 
 def _look(cameras: Cameras, seen: _Seen) -> Sight:
     then = cameras.world.at(seen.snapshot)
-    boxes, objects = cameras.true_boxes(seen.camera, then), then.objects()
+    objects = then.objects()
+    then.bodies = {**then.bodies, HAND: then.model.body(HAND).id}
+    boxes = cameras.true_boxes(seen.camera, then)
+    hand = boxes.pop(HAND, None)
     return Sight(
         seen.camera,
         boxes,
         frozenset(fact for fact in relations(objects) if {*fact[1:]} <= {*boxes, ""}),
         frozenset(name for name in boxes if objects[name].lifted),
         {name: tuple(objects[name].pose.position.tolist()) for name in boxes},
+        hand,
+        then.tcp(),
+        {name: float(to_rpy(objects[name].pose.rotation)[2]) for name in boxes},
     )

@@ -10,7 +10,7 @@ import numpy as np
 from motormind_ros.core.geometry import Array, Pose, length
 from motormind_ros.core.plan import Relation
 from motormind_ros.sim.layout import radius_of
-from motormind_ros.sim.scene import Item
+from motormind_ros.sim.scene import Item, Shape
 
 Fact = tuple[Relation, str, str]  # the subject's name, then the reference's or ""
 
@@ -27,7 +27,7 @@ class ObjectState:
     at_rest: bool
     held: bool  # between both fingers
     touched: bool  # by any part of the robot
-    on_table: bool
+    on_table: bool  # or on the belt
     rests_on: frozenset[str]  # the objects that push it up
 
     @property
@@ -39,6 +39,12 @@ class ObjectState:
         return self.at_rest and not self.touched
 
     @property
+    def upright(self) -> bool:
+        """A rod is upright on either end."""
+        x, _, z = self.pose.rotation[2]
+        return bool((abs(x) if self.item.shape.is_rod else z) >= _UPRIGHT_COSINE)
+
+    @property
     def lifted(self) -> bool:
         return self.held and self.clearance_m >= LIFTED_M and not self.rests_on
 
@@ -48,6 +54,8 @@ def reach_along(item: Item, pose: Pose, direction: Array) -> float:
     along, half = np.abs(direction @ pose.rotation), np.array(item.size_m) / 2
     if item.shape.is_rod:
         return float(along[0] * (half[0] - half[1]) + half[1])
+    if item.shape is Shape.FRUIT:
+        return float(half[0])
     if item.shape.is_round:
         return float(length(along[:2]) * half[0] + along[2] * half[2])
     return float(along @ half)
@@ -87,9 +95,19 @@ def _beside(subject: ObjectState, reference: ObjectState) -> Iterator[Relation]:
         yield Relation.BEHIND if x > 0 else Relation.IN_FRONT_OF
 
 
+def _alone(state: ObjectState) -> Iterator[Relation]:
+    holds = {
+        Relation.HELD: state.held,
+        Relation.RELEASED: not state.touched,
+        Relation.UPRIGHT: state.upright,
+        Relation.AT_REST: state.at_rest,
+    }
+    return filter(holds.get, holds)
+
+
 def relations(objects: Mapping[str, ObjectState]) -> frozenset[Fact]:
-    """Everything that holds. Apart from `held`, both objects must be released and at rest."""
-    facts = {(Relation.HELD, name, "") for name, state in objects.items() if state.held}
+    """Everything that holds. Two objects are related only when both are released and at rest."""
+    facts = {(each, name, "") for name, state in objects.items() for each in _alone(state)}
     for (name, subject), (other, reference) in itertools.permutations(objects.items(), 2):
         if not (subject.settled and reference.at_rest and not reference.held):
             continue

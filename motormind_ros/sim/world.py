@@ -13,8 +13,9 @@ from motormind_ros.core.errors import MotorMindError, UsageError
 from motormind_ros.core.geometry import Array, Pose, length, to_quaternion
 from motormind_ros.core.rig import Rig
 from motormind_ros.sim.engine import mujoco
-from motormind_ros.sim.layout import lay_out, resting_pose, table_pose
+from motormind_ros.sim.layout import BELT_TOP_M, lay_out, off_belt, resting_pose, table_pose
 from motormind_ros.sim.model import TIMESTEP_S, Board, body_name, build_model
+from motormind_ros.sim.props import BELT, HAND, HAND_AWAY_M
 from motormind_ros.sim.robot import FINGERS, SERVO_DAMPING_S
 from motormind_ros.sim.scene import Scene
 from motormind_ros.sim.truth import ObjectState, reach_along
@@ -47,6 +48,9 @@ class World:
         self._robot = np.flatnonzero(self.model.body_rootid == self.model.body("base").id)
         self._target = self._reached = np.radians(rig.arm.home_joints_deg)
         self._still_steps = 0
+        self._belt = self.model.joint(BELT) if scene.belt else None
+        self._belt_m_s = 0.0
+        self.move_hand(None)
         self._force_n: float | None = None
         for name, pose in lay_out(scene, rig.table, seed).items():
             self.set_object(name, pose)
@@ -55,8 +59,11 @@ class World:
     def step(self) -> None:
         """Advance by `timestep`. Once all is still this costs nothing, until the next command."""
         self.time += TIMESTEP_S
-        if self._still_steps >= _STILL_STEPS:
+        if self.still:
             return
+        if self._belt is not None:  # it never gets anywhere, but friction goes by its speed
+            self.data.qpos[self._belt.qposadr[0]] = 0
+            self.data.qvel[self._belt.dofadr[0]] = self._belt_m_s
         # The lead cancels the servos' damping, so the arm is on its target at the step's end.
         lead = (self._target - self._reached) * (SERVO_DAMPING_S / TIMESTEP_S)
         self.data.ctrl[_ARM] = self._reached + lead
@@ -67,6 +74,30 @@ class World:
             raise MotorMindError("sim_unstable", "the physics diverged; check the scene's masses")
         self._force_n = None
         self._still_steps = self._still_steps + 1 if abs(self.data.qvel).max() < _STILL else 0
+
+    @property
+    def still(self) -> bool:
+        return self._still_steps >= _STILL_STEPS
+
+    def run_belt(self, speed_m_s: float) -> None:
+        self._belt_m_s, self._still_steps = speed_m_s, 0
+
+    def move_hand(self, palm_m: ArrayLike | None) -> None:
+        """Put a person's hand there, or take it away. It passes through things."""
+        at = self.model.jnt_qposadr[self.model.body(HAND).jntadr[0]]
+        self.data.qpos[at : at + 3] = HAND_AWAY_M if palm_m is None else palm_m
+        self._still_steps = 0
+
+    def hand_gap_m(self, limit_m: float = 1.0) -> float:
+        """From the hand to the robot."""
+        mujoco.mj_kinematics(self.model, self.data)
+        bodies = self.model.geom_bodyid
+        robot = np.flatnonzero(np.isin(bodies, self._robot) & (self.model.geom_contype > 0))
+        return min(
+            float(mujoco.mj_geomDistance(self.model, self.data, one, other, limit_m, None))
+            for one in np.flatnonzero(bodies == self.model.body(HAND).id)
+            for other in robot
+        )
 
     def joints(self) -> Array:
         return np.array(self.data.qpos[_ARM])
@@ -106,17 +137,19 @@ class World:
             self.data.qpos[_GRIPPER] = self.data.ctrl[_DRIVE] = drive_rad
         self._changed()
 
-    def set_object(self, name: str, pose: Pose) -> None:
+    def set_object(self, name: str, pose: Pose, velocity_m_s: ArrayLike = (0, 0, 0)) -> None:
         joint = self.model.joint(self.model.body_jntadr[self._body(name)])
         at, speed = joint.qposadr[0], joint.dofadr[0]
         self.data.qpos[at : at + 7] = *pose.position, *np.roll(to_quaternion(pose.rotation), 1)
-        self.data.qvel[speed : speed + 6] = 0
+        self.data.qvel[speed : speed + 3], self.data.qvel[speed + 3 : speed + 6] = velocity_m_s, 0
         self._changed()
 
     def place_object(self, name: str, x: float, y: float, yaw_rad: float = 0.0) -> None:
-        """Stand an object on the table."""
+        """Stand an object on the table, or on the belt."""
         self._body(name)
-        self.set_object(name, resting_pose(self.scene.objects[name], self.rig.table, x, y, yaw_rad))
+        pose = resting_pose(self.scene.objects[name], self.rig.table, x, y, yaw_rad)
+        riding = not off_belt(self.scene, np.array([[x, y]]), 0.0)[0]
+        self.set_object(name, pose.moved((0, 0, BELT_TOP_M * riding)))
 
     def object_pose(self, name: str) -> Pose:
         return self._pose_of(self._body(name))
@@ -136,19 +169,24 @@ class World:
                     under[body].add(other)
         fingers = {self.model.body(name).id for name in FINGERS}
         table = table_pose(self.rig.table)
+        floors, belt = {self.model.body("table").id}, np.zeros(3)
+        if self._belt is not None:
+            floors.add(self._belt.bodyid[0])
+            belt = table.rotation[:, 1] * self.data.qvel[self._belt.dofadr[0]]
         states = {}
         for name, body in self.bodies.items():
             item, pose, up = self.scene.objects[name], self._pose_of(body), table.rotation[:, 2]
             speed = self.data.qvel[self.model.body_dofadr[body] :][:6]
             height = float((pose.position - table.position) @ up)
+            drift = min(length(speed[:3]), length(speed[:3] - belt))  # a rider is at rest
             states[name] = ObjectState(
                 item,
                 pose,
                 clearance_m=height - reach_along(item, pose, up),
-                at_rest=length(speed[:3]) < _REST_M_S and length(speed[3:]) < _REST_RAD_S,
+                at_rest=drift < _REST_M_S and length(speed[3:]) < _REST_RAD_S,
                 held=fingers <= touching[body] and self._between_fingers(body),
-                touched=not touching[body].isdisjoint(self._robot),
-                on_table=self.model.body("table").id in touching[body],
+                touched=not touching[body].isdisjoint(self._robot.tolist()),
+                on_table=not floors.isdisjoint(touching[body]),
                 rests_on=frozenset(key for key, each in self.bodies.items() if each in under[body]),
             )
         return states

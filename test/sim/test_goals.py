@@ -8,7 +8,8 @@ from support.world import jaws, make_world, move, pick, wait
 
 from motormind_ros.core.geometry import Pose, from_rpy, vector
 from motormind_ros.core.plan import Relation
-from motormind_ros.sim.goals import Clause, goal_holds, parse_goal
+from motormind_ros.sim.goals import goal_holds
+from motormind_ros.sim.grammar import Clause, parse_goal
 from motormind_ros.sim.truth import relations
 
 IN, ON, HELD = Relation.IN, Relation.ON, Relation.HELD
@@ -21,11 +22,22 @@ IN, ON, HELD = Relation.IN, Relation.ON, Relation.HELD
         ("  Please PLACE the corn into a box!\n", [(IN, "corn", "box")]),
         ("stack red cube on top of blue cube", [(ON, "red cube", "blue cube")]),
         ("pick up the battery.", [(HELD, "battery", "")]),
-        ("pick the corn up, then put it in the box", [(IN, "corn", "box")]),
+        ("pick the corn up and put it in the box", [(IN, "corn", "box")]),
         ("put the corn and the cube in the box", [(IN, "corn", "box"), (IN, "cube", "box")]),
         ("put corn in box and cube onto plate", [(IN, "corn", "box"), (ON, "cube", "plate")]),
         ("put corn in box. Pick up the cube", [(IN, "corn", "box"), (HELD, "cube", "")]),
-        ("put corn in box and then move corn into bowl", [(IN, "corn", "bowl")]),
+        (
+            "put corn in box and then move it into bowl",
+            [(IN, "corn", "box", None, 0, 0, True), (IN, "corn", "bowl", None, 0, 1)],
+        ),
+        ("put two of the cubes in the box", [(IN, "cubes", "box", 2)]),
+        ("hold the corn for 3 seconds", [(HELD, "corn", "", None, 3)]),
+        ("put the corn down", [(Relation.RELEASED, "corn")]),
+        ("let the corn come to rest", [(Relation.AT_REST, "corn")]),
+        ("stand the mug on the plate", [(ON, "mug", "plate"), (Relation.UPRIGHT, "mug")]),
+        ("put the can upright in the box", [(IN, "can", "box"), (Relation.UPRIGHT, "can")]),
+        ("put the one left of the bowl in the box", [(IN, "one left of bowl", "box")]),
+        ("pick up the cube in the bowl", [(HELD, "cube in bowl")]),
         ("move the corn in front of the box", [(Relation.IN_FRONT_OF, "corn", "box")]),
         ("put the corn to the left of the box", [(Relation.LEFT_OF, "corn", "box")]),
     ],
@@ -42,8 +54,7 @@ def test_instructions_in_the_grammar_become_clauses(text, clauses):
         "do not put the corn in the box",
         "put the corn in",
         "put the corn in the box and dance",
-        "put the one left of the bowl in the box",
-        "pick up the cube in the bowl",
+        "hold the corn for 1.5 seconds",
         "put corn in box and " * 1000 + "pick up cube",
     ],
     ids=lambda text: text[:40],

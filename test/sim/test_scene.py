@@ -7,10 +7,11 @@ import sys
 import pytest
 from support.world import RIG
 
+from motormind_ros.core.declared import read_yaml, validated
 from motormind_ros.core.errors import UsageError
 from motormind_ros.core.geometry import length
 from motormind_ros.sim.layout import lay_out, radius_of
-from motormind_ros.sim.scene import bundled_scenes, load_scene
+from motormind_ros.sim.scene import BUNDLED, Scene, bundled_scenes, load_scene
 
 FILE = """version: 1
 objects:
@@ -23,6 +24,11 @@ objects:
 """
 
 
+def stagings(name):
+    whole = validated(Scene, read_yaml(BUNDLED / f"{name}.yaml"), name)
+    return [whole.staged(task) for task in ("", *whole.tasks)]
+
+
 def written(tmp_path, text):
     path = tmp_path / "scene.yaml"
     path.write_bytes(text.encode())
@@ -30,13 +36,14 @@ def written(tmp_path, text):
 
 
 @pytest.mark.parametrize("name", bundled_scenes())
-def test_every_seed_gives_a_layout_within_reach_and_without_overlap(name):
-    scene = load_scene(name)
-    for seed in range(100):
+@pytest.mark.parametrize("seeds", [range(20), range(2**32 - 5, 2**32)])
+def test_every_seed_gives_a_layout_within_reach_and_without_overlap(name, seeds):
+    for scene, seed in itertools.product(stagings(name), seeds):
         poses = lay_out(scene, RIG.table, seed)
         for (one, first), (other, second) in itertools.combinations(poses.items(), 2):
             radii = radius_of(scene.objects[one]) + radius_of(scene.objects[other])
-            assert length((first.position - second.position)[:2]) >= radii + scene.gap_m
+            gap_m = 0.015 if {one, other} <= set(scene.on_belt) else scene.gap_m
+            assert length((first.position - second.position)[:2]) >= radii + gap_m
         for pose in poses.values():
             assert RIG.arm.inner_reach_m + 0.05 < length(pose.position[:2]) < RIG.arm.reach_m - 0.05
 
@@ -65,8 +72,8 @@ def test_a_file_saved_on_windows_in_other_letter_case_is_the_same_scene(tmp_path
     assert load_scene(written(tmp_path, messy)) == clean
 
 
-def goal(condition):
-    return f"goals: [{{instructions: [tidy], any_of: [[{{{condition}}}]]}}]\nobjects:"
+def goal(text):
+    return f"goals: [{{instructions: [tidy], means: [{text}]}}]\nobjects:"
 
 
 @pytest.mark.parametrize(
@@ -78,8 +85,13 @@ def goal(condition):
         ("shape: block", "shape: bowl", "round"),
         ("shape: block", "shape: corn", "equal y and z"),
         ("mass_kg: 1", "mass_kg: nan", "mass_kg"),
-        ("objects:", goal("relation: held, subject: brik"), "did you mean 'brick'"),
-        ("objects:", goal("relation: on, subject: brick"), "takes a reference"),
+        ("objects:", goal("pick up the brik"), "did you mean 'brick'"),
+        ("objects:", goal("put the brick on"), "grammar"),
+        ("objects:", "on_belt: [brick]\nobjects:", "needs a belt"),
+        ("objects:", "on_table: [brik]\nobjects:", "did you mean 'brick'"),
+        ("objects:", "events: [{do: shift}]\nobjects:", "shift takes a target"),
+        ("objects:", "events: [{do: instruct}]\nobjects:", "takes an instruction"),
+        ("objects:", "tasks: {t: {instruction: x, untouched: [cup]}}\nobjects:", "task t, 'cup'"),
         ("objects:", "area: {min_m: [0.5, 0], max_m: [0.3, 0]}\nobjects:", "exceed"),
     ],
 )
@@ -93,11 +105,14 @@ def test_an_unknown_scene_is_answered_with_the_known_ones():
         load_scene("kitchen")
     with pytest.raises(UsageError, match="cannot read"):
         load_scene("kitchen.yaml")
+    with pytest.raises(UsageError, match="did you mean 'cube_moved'"):
+        load_scene("tabletop:cube_move")
 
 
 def test_a_phrase_names_one_object_or_none():
     scene = load_scene("blocks")
     assert scene.resolve("The Red  cube.") == scene.resolve("red_cube") == "red_cube"
+    assert scene.fitting("the cubes") == ["red_cube", "green_cube", "blue_cube"]
     assert [scene.resolve(phrase) for phrase in ("cube", "yellow cube", "", "the")] == [None] * 4
 
 

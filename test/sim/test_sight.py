@@ -94,3 +94,12 @@ def test_the_store_is_bounded_and_a_still_view_takes_one_place(cameras):
     assert eyes.recognise(last) is not None
     eyes.reset(cameras)
     assert eyes.recognise(last) is None
+
+
+def test_a_hand_is_seen_apart_from_the_objects(cameras):
+    eyes = Eyes(cameras)
+    before = jpeg(publish(cameras, eyes))
+    cameras.world.move_hand((0.4, 0.0, 0.15))
+    sight = eyes.recognise(jpeg(publish(cameras, eyes)))
+    assert sight.hand and set(sight.boxes) <= set(cameras.world.scene.objects)
+    assert eyes.recognise(before).hand is None

@@ -100,7 +100,7 @@ async def test_it_plans_from_the_image_and_refuses_what_it_does_not_know(story):
         assert "corn" in (await plan(task, "blank")).impossible
         assert "banana" in (await plan("put the banana in the bowl", "before")).impossible
         with pytest.raises(MotorMindError, match="--base-url"):
-            await plan("put the food away", "before")
+            await plan("make me a sandwich", "before")
 
 
 def test_as_executor_it_copies_the_text_right_or_wrong(story):

@@ -76,7 +76,7 @@ def pick(world, name, miss=(0.0, 0.0, 0.0)):
     state = world.objects()[name]
     x, y, z = state.pose.position
     yaw = math.atan2(state.pose.rotation[1, 0], state.pose.rotation[0, 0])
-    if state.item.shape.is_round:
+    if state.item.shape.is_dish:
         y, z, yaw = y - math.copysign(state.size_m[1] / 2, y), state.size_m[2] - 0.018, 0.0
     x, y, yaw = x + miss[0], y + miss[1], yaw + miss[2]
     world.teleport(joints_for(down((x, y, 0.12), yaw), world.joints()), 0.0)
@@ -89,7 +89,7 @@ def place(world, name, reference, drop_m=0.012):
     objects, tcp = world.objects(), world.tcp()
     held, below = objects[name], objects[reference]
     over = tcp.moved((below.pose.position - held.pose.position) * (1, 1, 0))
-    hollow = below.item.shape.is_container or below.item.shape.is_round
+    hollow = below.item.shape.is_container or below.item.shape.is_dish
     surface = drop_m + (0 if hollow else below.size_m[2] - 0.009)
     move(world, over)
     move(world, over.moved((0, 0, surface - held.clearance_m)))

@@ -8,9 +8,12 @@ from motormind_ros.core.declared import Section
 
 
 class SimSettings(Section):
-    scene: str = Field(default="tabletop", description="A bundled scene, or a scene file.")
+    scene: str = Field(default="tabletop", description="A bundled scene or a file, as SCENE or SCENE:TASK.")
     seed: int = Field(default=0, ge=0, lt=2**32, description="Places the objects and draws noise.")
     speed: float = Field(default=1.0, gt=0, le=20, description="World seconds per wall second.")
+    belt_speed_m_s: float = Field(
+        default=0.0015, ge=0, le=0.2, description="The speed of a scene's conveyor."
+    )
     board: Literal["none", "flange", "table"] = Field(
         default="none", description="Where a calibration board is fixed, if anywhere."
     )

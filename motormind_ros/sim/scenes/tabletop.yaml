@@ -33,6 +33,29 @@ objects:
     phrases: [box, open box, cardboard box, brown box]
 goals:
   - instructions: [put the food away]
-    any_of:
-      - [{relation: in, subject: corn, reference: box}]
-      - [{relation: in, subject: corn, reference: bowl}]
+    means: [put the corn in the box, put the corn in the bowl]
+tasks:
+  cube_moved:
+    instruction: put the blue cube in the bowl
+    events: [{when: {gripper_near: blue_cube, below_m: 0.14}, do: shift, target: blue_cube}]
+  corn_moved:
+    instruction: put the corn in the bowl
+    events: [{when: {gripper_near: corn, below_m: 0.14}, do: shift, target: corn}]
+  battery_moved:
+    instruction: put the battery in the bowl
+    events: [{when: {gripper_near: battery, below_m: 0.14}, do: shift, target: battery}]
+  bowl_moved:
+    instruction: put the blue cube in the bowl
+    events: [{when: {holding: anything, gripper_near: bowl, within_m: 0.1}, do: shift, target: bowl}]
+  box_moved:
+    instruction: put the blue cube in the box
+    events: [{when: {holding: anything, gripper_near: box, within_m: 0.1}, do: shift, target: box}]
+  dropped:
+    instruction: put the blue cube in the bowl
+    events: [{when: {holding: blue_cube, after_s: 0.8}, do: drop}]
+  taken_out:
+    instruction: put the blue cube in the bowl and the corn in the box
+    events: [{when: {met: put the blue cube in the bowl, holding: corn}, do: take_out, target: blue_cube}]
+  hand:
+    instruction: put the blue cube in the bowl
+    events: [{when: {moving: true, after_s: 0.3}, do: hand, target: blue_cube, stay_s: 3}]

@@ -1,51 +1,154 @@
 """The stand-in as planner: it knows what the instruction asks for, and sees what is there."""
 
+import re
+from dataclasses import replace
 from typing import Any
 
 from motormind_ros.core.plan import Relation
-from motormind_ros.sim.goals import Clause, parse_goal
+from motormind_ros.core.words import quoted
+from motormind_ros.roles.planner import EndState
+from motormind_ros.sim.goals import bound, facts_for, ways_to
+from motormind_ros.sim.grammar import Clause
 from motormind_ros.sim.stand_in.question import Question, Unanswerable
 
 REAL_MODEL = "To connect a real model, give --base-url URL --model NAME (see docs/models.md)."
 
+_UNSEEN_LOAD = "object in the jaws"
+
+Move = tuple[Clause, int]  # of one object, and the requirement that it serves
+
 
 def answer(question: Question) -> dict[str, Any]:
-    task = question.quote("Task")
-    clauses = parse_goal(task)
-    if not clauses:
-        raise Unanswerable(
-            f'the stand-in does not know the instruction "{task:.80}": it knows only forms such as '
-            f'"put X in Y", "put X on Y" and "pick up X". {REAL_MODEL}'
-        )
-    absent = _absent(question, clauses)
+    revising = bool(question.requirements())
+    clauses = _required(question) if revising else _meant(question)
+    ends = [each for each in clauses if not each.passing]
+    load = _load(question)
+    moves = _moves(question, clauses, ends, load)
+    if load and not revising and not moves and not _wanted_in_hand(question, ends, load):
+        ends.append(Clause(Relation.RELEASED, load))
+        moves = [(ends[-1], len(ends) - 1)]
+    absent = _absent(question, moves, load)
     reply = {
         "rationale": "Each object is moved in the order that the task gives.",
-        "subgoals": [] if absent else _subgoals(question, clauses),
+        "subgoals": [] if absent else _subgoals(question, moves, load),
         "impossible": f"no image shows {absent}" if absent else None,
     }
-    if question.requirements():
-        return reply
-    ends = [
-        {
-            "text": _end_state(each),
-            "relation": each.relation.value,
-            "subject": each.subject,
-            "reference": each.reference,
-        }
-        for each in clauses
-    ]
-    return {**reply, "requirements": ends}
+    return reply if revising else {**reply, "requirements": [_requirement(each) for each in ends]}
 
 
-def _absent(question: Question, clauses: tuple[Clause, ...]) -> str:
-    visible = {name for sight in question.seen("now") for name in sight.boxes}
-    phrases = dict.fromkeys(p for each in clauses for p in (each.subject, each.reference) if p)
-    # What is in the jaws may be hidden by them.
-    carried = _holding(question) and not question.held()
+def _ways(question: Question) -> list[tuple[Clause, ...]]:
+    task = question.quote("Task")
+    if ways := ways_to(question.scene, task):
+        return ways
+    raise Unanswerable(
+        f'the stand-in does not know the instruction "{task:.80}": it knows only forms such as '
+        f'"put X in Y", "put X on Y" and "pick up X". {REAL_MODEL}'
+    )
+
+
+def _meant(question: Question) -> list[Clause]:
+    """The way to do the task that leaves least to do, with each object named by its look."""
+    facts, ways = question.facts(), []
+    for way in _ways(question):
+        said = {each.subject for each in way}
+        ways.append(
+            [
+                each if each.subject in said else _about(question, each, each.subject)
+                for each in bound(question.scene, way, facts)
+            ]
+        )
+    return min(ways, key=lambda way: sum(len(_to_do(question, each)) for each in way))
+
+
+def _required(question: Question) -> list[Clause]:
+    """A revision keeps the listed end states: "the one left of the bowl" may be another by now."""
+    asked = [each for way in _ways(question) for each in way]
+    clauses = []
+    for relation, subject, reference in question.requirements():
+        same = [each for each in asked if each.subject == subject]
+        clauses += [each for each in same if each.passing and each not in clauses]
+        ends = [each for each in same if each.relation is relation and not each.passing]
+        clauses.append(
+            replace(ends[0], reference=reference) if ends else Clause(relation, subject, reference)
+        )
+    return clauses
+
+
+def _about(question: Question, clause: Clause, name: str) -> Clause:
+    return replace(clause, subject=question.scene.objects[name].phrases[0], count=None)
+
+
+def _load(question: Question) -> str:
+    """A phrase for what the jaws hold, or nothing."""
+    jaws, held = question.line("Jaws"), question.held()
+    if held and "holding nothing" not in jaws:
+        return question.scene.objects[min(held)].phrases[0]
+    return _UNSEEN_LOAD if "holding something" in jaws else ""
+
+
+def _is_load(question: Question, phrase: str, load: str) -> bool:
+    name = question.scene.resolve(phrase)
+    if load == _UNSEEN_LOAD:  # the jaws may hide what they hold
+        return phrase == load or (name is not None and name not in question.visible())
+    return bool(load) and name == question.scene.resolve(load)
+
+
+def _wanted_in_hand(question: Question, ends: list[Clause], load: str) -> bool:
+    return any(e.relation is Relation.HELD and _is_load(question, e.subject, load) for e in ends)
+
+
+def _to_do(question: Question, clause: Clause) -> list[Clause]:
+    """A clause for each object that must still be moved for this one to hold."""
+    if clause.relation in (Relation.UPRIGHT, Relation.AT_REST):
+        return []
+    shown, facts = question.facts(), facts_for(question.scene, clause)
+    there = [fact[1] for fact in facts if fact in shown]
+    if clause.count is None:
+        return [] if there else [clause]
+    if len(there) >= clause.count:
+        extra = Clause(Relation.RELEASED, "")
+        return [_about(question, extra, name) for name in there[clause.count :]]
+    spare = [name for _, name, _ in facts if name in question.visible() and name not in there]
+    spare.sort(key=lambda name: name not in question.held())
+    needed = clause.count - len(there)
+    if len(spare) < needed:
+        return [replace(clause, subject=f"{clause.count} {clause.subject}")]
+    return [_about(question, clause, name) for name in spare[:needed]]
+
+
+def _moves(question: Question, clauses: list[Clause], ends: list[Clause], load: str) -> list[Move]:
+    moves = []
+    for clause in clauses:
+        serves = (e.subject == clause.subject if clause.passing else e is clause for e in ends)
+        index = list(serves).index(True)
+        if question.line(f"Requirement {index}").endswith(": met"):
+            continue
+        if clause.passing and re.search(
+            rf"{re.escape(quoted(_command(clause)))}: done", question.text
+        ):
+            continue
+        todo = _to_do(question, clause)
+        if any(earlier.subject == clause.subject for earlier, _ in moves) and clause.reference:
+            todo = [clause]  # it may be there now, but it is about to be moved
+        moves += [(each, index) for each in todo]
+    # Within a stage the order is free, so what is in hand comes first and what stays in hand last.
+    return sorted(
+        moves,
+        key=lambda move: (
+            move[0].stage,
+            move[0].relation is Relation.HELD and not move[0].passing,
+            not _is_load(question, move[0].subject, load),
+        ),
+    )
+
+
+def _absent(question: Question, moves: list[Move], load: str) -> str:
+    visible = question.visible()
+    phrases = dict.fromkeys(p for each, _ in moves for p in (each.subject, each.reference) if p)
     unseen = [
         phrase
         for phrase in phrases
-        if (name := question.scene.resolve(phrase)) is None or not (name in visible or carried)
+        if question.scene.resolve(phrase) not in visible and not _is_load(question, phrase, load)
     ]
     if not unseen:
         return ""
@@ -53,38 +156,42 @@ def _absent(question: Question, clauses: tuple[Clause, ...]) -> str:
     return " or ".join(f'"{phrase}"' for phrase in unseen) + f" (in view: {known or 'nothing'})"
 
 
-def _holding(question: Question) -> bool:
-    return "holding something" in question.line("Jaws")
-
-
-def _subgoals(question: Question, clauses: tuple[Clause, ...]) -> list[dict[str, Any]]:
+def _subgoals(question: Question, moves: list[Move], load: str) -> list[dict[str, Any]]:
     steps = []
-    holding = _holding(question)
-    for index, clause in enumerate(clauses):
-        if question.line(f"Requirement {index}").endswith("): met"):
-            continue
-        if question.shows(clause.relation, clause.subject, clause.reference):
-            continue
-        wrong = question.held() - {question.scene.resolve(clause.subject)}
-        if holding and wrong:
-            phrase = question.scene.objects[min(wrong)].phrases[0]
-            steps.append(_place(Clause(Relation.OTHER, phrase), index))
-        if not holding or wrong:
+    for clause, index in moves:
+        if load and (clause.pushed or not _is_load(question, clause.subject, load)):
+            steps.append(_put(Clause(Relation.RELEASED, load), index))
+            load = ""
+        if not (load or clause.pushed):
             steps.append(_pick(clause, index))
         if clause.relation is not Relation.HELD:
-            steps.append(_place(clause, index))
-        holding = False
+            steps.append(_put(clause, index))
+        load = clause.subject if clause.relation is Relation.HELD else ""
     return steps
 
 
 def _where(clause: Clause) -> str:
-    if not clause.reference:
-        return "held" if clause.relation is Relation.HELD else "on the table"
-    return f"{clause.relation.value.replace('_', ' ')} the {clause.reference}"
+    if clause.relation is Relation.RELEASED:
+        return "on the table"
+    words = clause.relation.value.replace("_", " ")
+    return f"{words} the {clause.reference}" if clause.reference else words
 
 
-def _end_state(clause: Clause) -> str:
-    return f"the {clause.subject} is {_where(clause)}"
+def _command(clause: Clause) -> str:
+    return f"{'push' if clause.pushed else 'put'} the {clause.subject} {_where(clause)}"
+
+
+def _requirement(clause: Clause) -> dict[str, Any]:
+    subject = "the {} is" if clause.count is None else f"{clause.count} of the {{}} are"
+    fields = {
+        "text": f"{subject.format(clause.subject)} {_where(clause)}",
+        "relation": clause.relation.value,
+        "subject": clause.subject,
+        "reference": clause.reference,
+        "count": clause.count,
+        "seconds": clause.seconds,
+    }
+    return {key: fields[key] for key in EndState.model_fields}
 
 
 def _pick(clause: Clause, requirement: int) -> dict[str, Any]:
@@ -99,13 +206,13 @@ def _pick(clause: Clause, requirement: int) -> dict[str, Any]:
     }
 
 
-def _place(clause: Clause, requirement: int) -> dict[str, Any]:
+def _put(clause: Clause, requirement: int) -> dict[str, Any]:
     return {
-        "skill": "place",
-        "text": f"put the {clause.subject} {_where(clause)}",
-        "criterion": f"{_end_state(clause)}, and released",
+        "skill": "push" if clause.pushed else "place",
+        "text": _command(clause),
+        "criterion": f"the {clause.subject} is {_where(clause)}, and released",
         "target": clause.subject,
         "receiver": clause.reference,
-        "relation": clause.relation.value,
+        "relation": clause.relation.value if clause.reference else "other",
         "requirement": requirement,
     }

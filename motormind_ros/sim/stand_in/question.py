@@ -11,6 +11,7 @@ from motormind_ros.core.plan import Relation
 if TYPE_CHECKING:
     from motormind_ros.sim.scene import Scene
     from motormind_ros.sim.sight import Sight
+    from motormind_ros.sim.truth import Fact
 
 
 class Unanswerable(Exception):
@@ -41,15 +42,22 @@ class Question:
         pairs = zip(labels, self.sights, strict=True)
         return [sight for label, sight in pairs if sight and label.startswith(when)]
 
+    def visible(self) -> set[str]:
+        """The names of the objects in the images of the present."""
+        return {name for sight in self.seen("now") for name in sight.boxes}
+
+    def facts(self) -> set["Fact"]:
+        """The relations that the images of the present show."""
+        return {fact for sight in self.seen("now") for fact in sight.relations}
+
     def shows(self, relation: Relation, subject: str, reference: str = "") -> bool:
         """Whether an image of the present shows this relation between the objects so named."""
         fact = (relation, self.scene.resolve(subject), reference and self.scene.resolve(reference))
-        return any(fact in sight.relations for sight in self.seen("now"))
+        return fact in self.facts()
 
     def held(self) -> set[str]:
         """The names of the objects that an image of the present shows in the jaws."""
-        facts = (fact for sight in self.seen("now") for fact in sight.relations)
-        return {name for relation, name, _ in facts if relation is Relation.HELD}
+        return {name for relation, name, _ in self.facts() if relation is Relation.HELD}
 
     def requirements(self) -> list[tuple[Relation, str, str]]:
         """The relation, subject and reference of each listed requirement."""

@@ -1,0 +1,154 @@
+"""Plays a scene's events against a running world, and keeps the record that goals are judged by."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from motormind_ros.core.declared import nearest
+from motormind_ros.core.errors import UsageError
+from motormind_ros.core.geometry import Array, length, vector
+from motormind_ros.sim.chronicle import Chronicle
+from motormind_ros.sim.goals import bound, holds_now, judge
+from motormind_ros.sim.grammar import parse_goal
+from motormind_ros.sim.meddling import Motion, drop, load_of, reach_in, shift
+from motormind_ros.sim.props import HAND
+from motormind_ros.sim.script import ANYTHING, GRIPPER, Act, Event, Trigger
+from motormind_ros.sim.world import World
+
+UNFIRED = "unfired"
+
+_LOOK_S = 0.1
+_LEFT_HOME_M = 0.01
+_TAKEN_OUT_M = 0.16
+_HAND_ABOVE_M = 0.04  # over an object's top
+_HAND_BELOW_M = 0.08  # under the TCP
+
+
+class Director:
+    """Call `tick` after each step, or each short run of steps. Not thread-safe.
+
+    `instruct` passes on a new instruction without blocking; `instructed` takes the answer.
+    """
+
+    def __init__(self, world: World, instruct: Callable[[str], None] | None = None) -> None:
+        self.world = world
+        self._instruct = instruct or (lambda _: self.instructed())
+        self._random = np.random.default_rng([world.seed, 1])
+        self._objects = world.objects()
+        self._story = Chronicle(self._objects, world.scene.on_belt)
+        self._home = world.tcp().position
+        self._waiting = list(world.scene.events)
+        self._motions: dict[str, Motion] = {}  # by what they move
+        self._moving: set[str] = set()  # objects that a motion is moving
+        self._lines: list[str] = []
+        self._instruction = ""  # the latest that the script gave
+        self._start_s: float | None = None
+        self._look_s = 0.0
+        self._due_s: float | None = None  # of the next event, once its trigger has held
+        self._asking = self._hand_touched = False
+
+    def start(self, belt_m_s: float = 0.0) -> None:
+        self._start_s = self.world.time
+        self.world.run_belt(belt_m_s)
+
+    def tick(self) -> None:
+        self._motions = {
+            key: each for key, each in self._motions.items() if next(each, True) is None
+        }
+        if self._start_s is None or self.world.time < self._look_s:
+            return
+        self._look_s = self.world.time + _LOOK_S
+        if not self.world.still:
+            self._look()
+        if HAND in self._motions and not self._hand_touched and self.world.hand_gap_m(0.01) <= 0:
+            self._hand_touched = True
+            self._lines.append(f"contact: the robot and the hand, at {self._now():.1f} s")
+        if self._waiting and not (self._motions or self._asking):
+            self._cue(self._waiting[0])
+
+    def show_hand(self, palm_m: Array, stay_s: float) -> None:
+        """In place of any hand that is there."""
+        self._motions[HAND] = reach_in(self.world, palm_m, stay_s)
+
+    def excuse(self, name: str) -> None:
+        self._moving.add(name)
+
+    def perform(self, event: Event) -> None:
+        """Do it now. Raises `UsageError`, and changes nothing, if it cannot be done."""
+        world = self.world
+        if event.do is Act.DROP:
+            drop(world, self._random)
+        elif (event.do, event.target) == (Act.HAND, GRIPPER):
+            self.show_hand(world.tcp().position - vector(z=_HAND_BELOW_M), event.stay_s)
+        elif (name := world.scene.resolve(event.target)) is None:
+            hint = nearest(event.target, world.scene.objects)
+            raise UsageError(f"the scene has no object '{event.target}'; {hint}")
+        elif event.do is Act.HAND:
+            above = vector(z=world.scene.objects[name].size_m[2] / 2 + _HAND_ABOVE_M)
+            self.show_hand(world.object_pose(name).position + above, event.stay_s)
+        else:
+            load = load_of(world, name)
+            how = (event.distance_m, event.slide_s) if event.do is Act.SHIFT else (_TAKEN_OUT_M, 0)
+            self._motions[name] = shift(world, name, *how, self._random)
+            self._moving.update(load)
+        self._fired(event)
+
+    def instructed(self, refusal: str = "") -> None:
+        """A refusal ends the script."""
+        if refusal:
+            self._lines.append(f"refused: {self._waiting[0]}: {refusal}")
+            return
+        self._instruction, self._asking = self._waiting[0].instruction, False
+        self._fired(self._waiting.pop(0))
+
+    def report(self, instruction: str) -> tuple[bool | None, list[str]]:
+        """Whether the goal holds, and the happenings. The script's own instruction comes first."""
+        self._look(afresh=True)
+        verdict = judge(self.world.scene, self._instruction or instruction, self._story)
+        unfired = [f"{UNFIRED}: {event}" for event in self._waiting]
+        return verdict.holds, [*self._lines, *unfired, *verdict.lines]
+
+    def _now(self) -> float:
+        return 0.0 if self._start_s is None else self.world.time - self._start_s
+
+    def _fired(self, event: Event) -> None:
+        self._lines.append(f"fired: {event}, at {self._now():.1f} s")
+
+    def _look(self, afresh: bool = False) -> None:
+        self._story.excuse(self._moving)
+        if not self._motions:
+            self._moving.clear()
+        self._objects = self.world.objects()
+        self._story.note(self._now(), self._objects, afresh)
+
+    def _cue(self, event: Event) -> None:
+        if self._due_s is None and self._triggered(event.when):
+            self._due_s = self.world.time + event.when.after_s
+        if self._due_s is None or self.world.time < self._due_s:
+            return
+        self._due_s = None
+        if event.do is Act.INSTRUCT:
+            self._asking = True
+            self._instruct(event.instruction)
+            return
+        try:
+            self.perform(event)
+        except UsageError:  # the moment has passed, so wait for the next one
+            return
+        self._waiting.pop(0)
+
+    def _triggered(self, when: Trigger) -> bool:
+        scene, tcp = self.world.scene, self.world.tcp().position
+        lifted = {name for name, state in self._objects.items() if state.lifted}
+        self._story.time = self._now()
+        steps = bound(scene, parse_goal(when.met or "") or (), self._story.at_first)
+        near = scene.resolve(when.gripper_near) if when.gripper_near else None
+        gap_m = length((self._objects[near].pose.position - tcp)[:2]) if near else 0.0
+        holding = lifted if when.holding == ANYTHING else lifted & {scene.resolve(when.holding)}
+        return (
+            (not when.moving or length(tcp - self._home) > _LEFT_HOME_M)
+            and (not when.holding or bool(holding))
+            and gap_m <= when.within_m
+            and tcp[2] - float(self.world.rig.table.z_at(tcp[:2])) < when.below_m
+            and all(holds_now(scene, step, self._story) for step in steps if not step.passing)
+        )

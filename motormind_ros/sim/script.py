@@ -1,0 +1,94 @@
+"""The parts of a scene file that say what to do, and what happens meanwhile."""
+
+from collections.abc import Iterator
+from enum import Enum
+from typing import Annotated
+
+from pydantic import AfterValidator, Field, model_validator
+
+from motormind_ros.core.declared import Section
+from motormind_ros.sim.grammar import parse_goal
+
+ANYTHING = "anything"
+GRIPPER = "gripper"
+
+Name = Annotated[str, Field(pattern=r"^[A-Za-z][A-Za-z0-9_]{0,39}$")]
+
+
+def _in_grammar(text: str) -> str:
+    if not parse_goal(text):
+        raise ValueError("write it in the grammar of goal tests, such as 'put X in Y'")
+    return text
+
+
+Testable = Annotated[str, AfterValidator(_in_grammar)]
+
+
+class Goal(Section):
+    instructions: tuple[str, ...] = Field(min_length=1, description="The wordings that it tests.")
+    means: tuple[Testable, ...] = Field(min_length=1, description="Any one of these will do.")
+
+
+class Trigger(Section):
+    """All that it names must hold at once. The event follows `after_s` later."""
+
+    moving: bool = Field(default=False, description="The gripper has left its starting place.")
+    gripper_near: str = Field(default="", description="An object that the gripper is over.")
+    within_m: float = Field(default=0.06, gt=0, le=1, description="How near, seen from above.")
+    below_m: float = Field(default=2.0, gt=0, le=2, description="The TCP is lower than this.")
+    holding: str = Field(default="", description=f"A lifted object, or '{ANYTHING}'.")
+    met: Testable | None = Field(default=None, description="A step that has been carried out.")
+    after_s: float = Field(default=0.0, ge=0, le=3600, description="The delay.")
+
+
+class Act(Enum):
+    SHIFT = "shift"
+    TAKE_OUT = "take_out"
+    DROP = "drop"
+    HAND = "hand"
+    INSTRUCT = "instruct"
+
+
+class Event(Section):
+    when: Trigger = Field(default=Trigger(), description="Once the event before it is over.")
+    do: Act = Field(description="What happens.")
+    target: str = Field(default="", description=f"An object; for a hand, also '{GRIPPER}'.")
+    distance_m: float = Field(default=0.1, ge=0.01, le=0.5, description="Of a shift, roughly.")
+    slide_s: float = Field(default=0.5, ge=0, le=60, description="A shift's length; 0 is a leap.")
+    stay_s: float = Field(default=3.0, ge=0, le=3600, description="How long a hand stays.")
+    instruction: str = Field(default="", description="The new one, for `instruct`.")
+
+    @model_validator(mode="after")
+    def _complete(self) -> "Event":
+        if bool(self.target) == (self.do in (Act.DROP, Act.INSTRUCT)):
+            raise ValueError(f"{self.do.value} takes {'no' if self.target else 'a'} target")
+        if bool(self.instruction) != (self.do is Act.INSTRUCT):
+            raise ValueError("instruct takes an instruction, and nothing else does")
+        return self
+
+    def phrases(self) -> Iterator[str]:
+        """Those that must each name one object."""
+        target = "" if (self.do, self.target) == (Act.HAND, GRIPPER) else self.target
+        holding = "" if self.when.holding == ANYTHING else self.when.holding
+        return filter(None, (target, holding, self.when.gripper_near))
+
+    def __str__(self) -> str:
+        return f"{self.do.value} {self.target or self.instruction}".strip()
+
+
+class Staging(Section):
+    """What a task may change about its scene."""
+
+    on_table: tuple[Name, ...] | None = Field(
+        default=None, description="The objects set out on the table; by default, all the others."
+    )
+    on_belt: tuple[Name, ...] = Field(default=(), description="Those on the belt, leader first.")
+    untouched: tuple[Name, ...] = Field(default=(), description="Those to be left alone.")
+    goals: tuple[Goal, ...] = Field(default=(), description="Tests for other instructions.")
+    events: tuple[Event, ...] = Field(default=(), max_length=50, description="In order.")
+
+
+class Task(Staging):
+    instruction: str = Field(min_length=1, description="What a benchmark asks for.")
+    means: tuple[Testable, ...] = Field(default=(), description="Its goal, as in `goals`.")
+    group: str = Field(default="", description="Its heading in a benchmark's summary.")
