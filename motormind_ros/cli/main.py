@@ -21,6 +21,7 @@ COMMANDS = {
     "config": "print the effective settings as JSON",
     "doctor": "check a rig and a model without moving",
     "calibrate": "calibrate the cameras and the table",
+    "replay": "run today's code on a recorded mission, and show what differs",
     "report": "write a mission's HTML report",
     "export": "write a mission's data for other tools",
     "bench": "run a suite of simulated trials or measurements",

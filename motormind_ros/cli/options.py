@@ -25,6 +25,13 @@ SHORTCUTS = {
 def add_shared(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--rig", type=Path, metavar="FILE", help="the rig file")
     parser.add_argument("--profile", default="default", help=" or ".join(PROFILES))
+    add_overrides(parser)
+    for flag, (_, metavar, about) in SHORTCUTS.items():
+        parser.add_argument(flag, metavar=metavar, help=about)
+    parser.add_argument("--json", action="store_true", help="print one JSON object")
+
+
+def add_overrides(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--settings", type=Path, metavar="FILE", help="a YAML file of settings")
     parser.add_argument(
         "-p",
@@ -34,9 +41,6 @@ def add_shared(parser: argparse.ArgumentParser) -> None:
         metavar="NAME:=VALUE",
         help="change a setting; `motormind config` lists them",
     )
-    for flag, (_, metavar, about) in SHORTCUTS.items():
-        parser.add_argument(flag, metavar=metavar, help=about)
-    parser.add_argument("--json", action="store_true", help="print one JSON object")
 
 
 def add_nodes(parser: argparse.ArgumentParser) -> None:
@@ -49,14 +53,19 @@ def add_nodes(parser: argparse.ArgumentParser) -> None:
         parser.add_argument(flag, action="append", default=[], metavar=metavar, help=about)
 
 
-def setup_from(args: argparse.Namespace) -> Setup:
-    """The checked setup that the flags describe. With --sim it is the simulated one."""
+def overrides_from(args: argparse.Namespace) -> dict[str, Any]:
     overrides = read_overrides(args.settings) if args.settings else {}
     for pair in args.parameters:
         name, separator, value = pair.partition(":=")
         if not separator:
             raise UsageError(f"-p {pair}: write it as NAME:=VALUE")
         overrides[name.strip().lower()] = value.strip()
+    return overrides
+
+
+def setup_from(args: argparse.Namespace) -> Setup:
+    """The checked setup that the flags describe. With --sim it is the simulated one."""
+    overrides = overrides_from(args)
     for flag, (setting, _, _) in SHORTCUTS.items():
         if (value := getattr(args, flag[2:].replace("-", "_"))) is not None:
             overrides[setting] = value

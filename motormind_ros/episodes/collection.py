@@ -45,6 +45,18 @@ class Collection:
                 raise
             self.results = {}  # it may be anybody's file
 
+    def bags(self) -> list[Path]:
+        """Raises `UsageError` if there is none."""
+        if not (bags := [self.path] if self.is_bag else self._under()):
+            raise self._no_bag()
+        return bags
+
+    def _under(self) -> list[Path]:
+        return sorted({each.parent for each in self.path.rglob("*") if _belongs_to_bag(each)})
+
+    def _no_bag(self) -> UsageError:
+        return UsageError(f"{self.path} holds no bag: no .mcap or .db3 file is in or under it")
+
     def trials(self) -> Iterator[Trial]:
         """One bag at a time. Raises `UsageError` if there is nothing to show."""
         rows = [row for row in self.results.get("episodes", []) if {"bag", "outcome"} & set(row)]
@@ -63,9 +75,9 @@ class Collection:
             for episode in load_episodes(self.path):
                 yield trial(episode.mission, episode, noted.get(self.folder.resolve().name, {}))
             return
-        bags = sorted({each.parent for each in self.path.rglob("*") if _belongs_to_bag(each)})
+        bags = self._under()
         if not bags and not rows:
-            raise UsageError(f"{self.path} holds no bag: no .mcap or .db3 file is in or under it")
+            raise self._no_bag()
         for bag in bags:
             try:
                 episodes = load_episodes(bag)

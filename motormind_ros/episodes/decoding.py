@@ -38,6 +38,8 @@ def decoded(raw: Raw) -> Any:
 
 def as_value(found: Any, hint: Any) -> Any:
     """A decoded message or field as the type `hint`."""
+    if hint == tuple[str, ...]:  # most of a trace
+        return tuple(found)
     origin = get_origin(hint)
     if origin is UnionType:
         inner = next(part for part in get_args(hint) if part is not NoneType)

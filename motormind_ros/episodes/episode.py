@@ -155,7 +155,7 @@ def load_episodes(path: Path) -> list[Episode]:
     # A plain recording begins with latched traces of whichever mission came before.
     found = [each for each in episodes.values() if _took_place(each)] or list(episodes.values())
     if not found:
-        raise UsageError(_why_empty(bag))
+        raise UsageError(why_empty(bag))
     return found
 
 
@@ -202,7 +202,7 @@ def _rig(text: str, bag: Bag) -> Rig | None:
         return None
 
 
-def _why_empty(bag: Bag) -> str:
+def why_empty(bag: Bag) -> str:
     names = sorted(bag.topics)
     listed = ", ".join(f"{name!r:.80}" for name in names[:8]) + ", ..." * (len(names) > 8)
     held = f"its topics are {listed}" if names else "it has no messages"

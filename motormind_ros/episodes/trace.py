@@ -16,7 +16,7 @@ MODEL = "model/"  # and the role
 
 
 class Move(Enum):
-    """What a step is. `number` joins the steps of one request, or of one call."""
+    """What a step is. `number` joins the steps of one request or call, or names a listener."""
 
     HEARD = "heard"  # a topic's message came in
     SAID = "said"  # one went out

@@ -44,6 +44,13 @@ class Channel:
     type_name: str
     depth: int = 10
     latched: bool = False
+    recorded_as: str = ""  # the definition that copied messages came with; else the installed one
+
+    def definition(self) -> str:
+        return self.recorded_as or definition(self.type_name)
+
+    def type_hash(self) -> str:
+        return "" if self.recorded_as else type_hash(self.type_name)
 
     def offered_qos(self) -> str:
         profile = {
@@ -92,14 +99,15 @@ class BagWriter:
                 "type": channel.type_name,
                 "serialization_format": "cdr",
                 "offered_qos_profiles": channel.offered_qos(),
-                "type_description_hash": type_hash(channel.type_name),
+                "type_description_hash": channel.type_hash(),
             }
             for channel in channels
         ]
-        types = list(dict.fromkeys(channel.type_name for channel in channels))
+        texts = {channel.type_name: channel.definition() for channel in channels}
+        types = list(texts)
         self._schema_count = len(types)
         self._schemas = _packed(
-            records.Schema(id=number, name=name, encoding="ros2msg", data=definition(name).encode())
+            records.Schema(id=number, name=name, encoding="ros2msg", data=texts[name].encode())
             for number, name in enumerate(types, 1)
         )
         self._channels = _packed(

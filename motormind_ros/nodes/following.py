@@ -17,13 +17,15 @@ class LatestNote:
 
     def __init__(self, link: Link) -> None:
         self._note = Note()
+        self._tape = link.tape
         link.listen(topics.NOTE, self._keep)
 
     def _keep(self, note: Note) -> None:
         self._note = note
 
     def __call__(self, mission: str) -> str:
-        return self._note.text if self._note.mission == mission else ""
+        # A note arrives at any moment, so which one a decision read goes on the tape.
+        return self._tape.read("note", self._note.text if self._note.mission == mission else "")
 
 
 class WhileMissionRuns:

@@ -122,7 +122,12 @@ class Recorder(Shell):
             layout.FORMAT_PARAMETER: layout.FORMAT_VERSION,
             "profile": self.get_parameter_or("profile").value or "default",
             "use_sim_time": self.get_parameter("use_sim_time").value,
-            **{name: value for name, value, _ in walk(self.settings) if value not in (None, [])},
+            # ROS cannot tell the type of an empty list, so that one goes as text.
+            **{
+                name: "[]" if value == [] else value
+                for name, value, _ in walk(self.settings)
+                if value is not None
+            },
         }
         return ParameterEvent(
             node=self.get_fully_qualified_name(),

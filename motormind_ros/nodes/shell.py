@@ -112,7 +112,7 @@ class Shell(Link):
             self.tape = Tracer(name, self._clock_s, self.publisher(topics.TRACE))
         self._tell = self.publisher(topics.EVENTS)
         self._tasks: set[asyncio.Task[Any]] = set()
-        self._failed: asyncio.Future[None] = asyncio.get_running_loop().create_future()
+        self.failed: asyncio.Future[None] = asyncio.get_running_loop().create_future()
 
     @cached_property
     def rig(self) -> Rig:
@@ -129,8 +129,8 @@ class Shell(Link):
         def ended(task: "asyncio.Task[Any]") -> None:
             self._tasks.discard(task)
             error = None if task.cancelled() else task.exception()
-            if error is not None and not self._failed.done():
-                self._failed.set_exception(error)
+            if error is not None and not self.failed.done():
+                self.failed.set_exception(error)
 
         task = asyncio.ensure_future(work)
         self._tasks.add(task)
@@ -159,7 +159,7 @@ class Shell(Link):
 
     async def serve_until(self, end: asyncio.Event) -> None:
         async with spinning(self) as crashed:
-            causes: list[asyncio.Future[Any]] = [crashed, self._failed, self.spawn(end.wait())]
+            causes: list[asyncio.Future[Any]] = [crashed, self.failed, self.spawn(end.wait())]
             try:
                 done, _ = await asyncio.wait(causes, return_when=asyncio.FIRST_COMPLETED)
                 for cause in done:

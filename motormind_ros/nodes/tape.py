@@ -9,6 +9,7 @@ import asyncio
 import contextlib
 import itertools
 import time
+from collections import Counter
 from collections.abc import Awaitable, Callable, Coroutine, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextvars import ContextVar
@@ -104,14 +105,18 @@ class Tracer(Tape):
         self._loop = asyncio.get_running_loop()
         self._loop.set_default_executor(_Threads())
         self._numbers = itertools.count(1)
+        self._listeners: Counter[str] = Counter()
         self._sent = 0
         self._steps: list[TraceStep] = []
         self._timer: asyncio.TimerHandle | None = None
         self._closed = False
 
     def hearing(self, name: str, kind: Any, receive: Callable[[Any], Any]) -> Callable[[Any], Any]:
+        listener = self._listeners[name]
+        self._listeners[name] += 1
+
         def hear(value: Any) -> None:
-            self._note(Move.HEARD, name, value)
+            self._note(Move.HEARD, name, value, listener)
             with decided_by(self):
                 receive(value)
 

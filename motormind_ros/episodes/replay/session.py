@@ -1,0 +1,148 @@
+"""One bag's replay: every traced node in turn, and then the envelope."""
+
+import contextlib
+import time
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+from motormind_ros.core.asking import Role
+from motormind_ros.core.declared import parse_yaml, validated
+from motormind_ros.core.errors import UsageError
+from motormind_ros.core.rig import Rig
+from motormind_ros.core.settings import Settings, load_settings, walk
+from motormind_ros.episodes import layout
+from motormind_ros.episodes.episode import why_empty
+from motormind_ros.episodes.reader import Bag
+from motormind_ros.episodes.replay.batches import CONTROLLER, rechecked
+from motormind_ros.episodes.replay.differences import Difference
+from motormind_ros.episodes.replay.offline import play
+from motormind_ros.episodes.replay.opinions import Opinions, SecondModel
+from motormind_ros.episodes.replay.reel import Reel
+from motormind_ros.episodes.trace import DECIDING
+
+_NOT_SETTINGS = (layout.FORMAT_PARAMETER, "profile", "use_sim_time")
+# A second model gets the recorded question, which says how to write boxes on a picture's size.
+_PICTURE_SETTINGS = ("boxes", "image_max_px", "image_multiple_px")
+
+
+@dataclass(frozen=True)
+class Options:
+    overrides: Mapping[str, Any] = field(default_factory=dict)
+    rig: Rig | None = None
+    decisions_only: bool = False
+    second: Settings | None = None  # whose model gets the questions too
+    pictures: bool = True
+
+
+@dataclass
+class Replay:
+    """Times are from the start of the bag's first mission."""
+
+    bag: Path
+    missions: list[str]
+    recorded_s: float
+    replay_s: float = 0.0
+    compared: dict[str, int] = field(default_factory=dict)  # each node's outputs that matched
+    differences: list[Difference] = field(default_factory=list)  # each node's first, earliest first
+    wording: list[Difference] = field(default_factory=list)  # passed over, with `decisions_only`
+    gaps: list[str] = field(default_factory=list)  # what could not be replayed
+    opinions: Opinions | None = None
+
+
+def replay(path: Path, options: Options | None = None) -> Replay:
+    """Raises `UsageError` if the bag holds nothing to replay."""
+    options = options or Options()
+    started_s = time.monotonic()
+    with contextlib.ExitStack() as stack:
+        reel = stack.enter_context(contextlib.closing(Reel(Bag(path), options.pictures)))
+        _require_a_mission(reel, options)
+        start_s = min(reel.starts.values())
+        recorded_s = sum(reel.ends[name] - began_s for name, began_s in reel.starts.items())
+        result = Replay(path, list(reel.starts), recorded_s)
+        parameters = _parameters(reel, options, result.gaps)
+        settings = load_settings(parameters)
+        rig = options.rig or _recorded_rig(reel)
+        second = None
+        if options.second:
+            second = stack.enter_context(contextlib.closing(_second(options.second, settings)))
+            result.opinions = second.opinions
+        overhear = second.overhear if second else lambda asker: asker
+        found: list[Difference] = []
+        for node in DECIDING:
+            if node not in reel.nodes:
+                continue
+            player = play(node, reel, parameters, rig, options.decisions_only, overhear)
+            result.compared[node] = player.compared
+            found += player.differences
+            if player.cut:
+                at_s = max(player.stamp_s - start_s, 0.0)
+                result.gaps.append(f"{node} was replayed up to {at_s:.1f} s: {player.cut}")
+        verdicts = list(rechecked(reel, rig, settings))
+        result.compared[CONTROLLER] = verdicts.count(None)
+        found += list(filter(None, verdicts))[:1]
+    for each in sorted(found, key=lambda each: each.stamp_s):
+        passed = each.wording and options.decisions_only
+        timed = replace(each, stamp_s=max(each.stamp_s - start_s, 0.0))
+        (result.wording if passed else result.differences).append(timed)
+    result.gaps += _gaps(reel)
+    result.replay_s = time.monotonic() - started_s
+    return result
+
+
+def _require_a_mission(reel: Reel, options: Options) -> None:
+    path, problems = reel.bag.path, "".join(f"; {each}" for each in reel.bag.problems)
+    if not reel.ends:
+        raise UsageError(why_empty(reel.bag))
+    if not reel.starts:
+        raise UsageError(f"{path} begins after its mission did, so it cannot be replayed")
+    if reel.nodes.isdisjoint(DECIDING):
+        raise UsageError(
+            f"{path} has no trace (motormind_ros/msg/Trace, as on /motormind/trace): record that"
+            f" topic, with record.replayable on{problems}"
+        )
+    if not reel.settings:
+        raise UsageError(f"{path} has no settings: record {layout.SETTINGS_TOPIC} too{problems}")
+    if options.second and not reel.has_pictures:
+        raise UsageError(f"{path} has no pictures to show another model: use the untrimmed bag")
+
+
+def _parameters(reel: Reel, options: Options, gaps: list[str]) -> dict[str, Any]:
+    """The recorded settings, changed by the user's. No node is left an endpoint to reach."""
+    known = {name for name, _, _ in walk(Settings())}
+    if gone := sorted(reel.settings.keys() - known - set(_NOT_SETTINGS)):
+        gaps.append(f"recorded settings that no longer exist were ignored: {', '.join(gone):.300}")
+    given = {name: value for name, value in reel.settings.items() if name in known}
+    given |= options.overrides
+    load_settings(given)
+    return {name: value for name, value in given.items() if not name.endswith(".base_url")}
+
+
+def _recorded_rig(reel: Reel) -> Rig:
+    if not reel.rig_text:
+        raise UsageError(f"{reel.bag.path} has no {layout.RIG_TOPIC}: give --rig FILE")
+    return validated(Rig, parse_yaml(reel.rig_text, "the recorded rig"), "the recorded rig")
+
+
+def _second(wanted: Settings, recorded: Settings) -> SecondModel:
+    endpoints = wanted.verifier.endpoints(wanted.model)
+    shown = recorded.model.endpoint(Role.LOCATOR)
+    same = {name: getattr(shown, name) for name in _PICTURE_SETTINGS}
+    endpoints[Role.LOCATOR] = replace(endpoints[Role.LOCATOR], **same)
+    return SecondModel(endpoints)
+
+
+def _gaps(reel: Reel) -> list[str]:
+    gaps = list(reel.bag.problems)
+    if cut := [name for name in reel.starts if name not in reel.finished]:
+        gaps.append(f"the recording ends before mission {cut[0]} does")
+    # The monitor and the memory leave no steps when they are switched off.
+    absent = [
+        node
+        for node in DECIDING
+        if node not in reel.nodes and reel.settings.get(f"{node}.enabled", True)
+    ]
+    if absent:
+        gaps.append(f"no trace, so not replayed: {', '.join(absent)}")
+    return gaps
