@@ -162,7 +162,7 @@ class XArm:
                 # State 0 would set the arm loose for hand-guiding, or resume a stranger's move.
                 raise ArmFault(f"something else put the arm in mode {now.mode}, state {now.state}")
             await xarm.call(self._driver, "set_state", data=xarm.READY)
-            await startup.become_idle(self._reports)
+            await startup.become_idle(self._driver, self._reports)
             self._ready = True
 
     async def _line(self, target: Pose, speed: Speed) -> None:
@@ -205,7 +205,7 @@ class XArm:
         request.add_done_callback(self._unanswered.discard)
         self._travelling = True
         self._reports.on_measured()
-        await xarm.reply(service, request)
+        await xarm.reply(self._driver, service, request)
         await self._arrive(duration_s, miss, short)
         self._travelling = False
 
@@ -248,7 +248,7 @@ class XArm:
             assert self._halt_reply is not None
             answered = self._halt_reply.done()
             if answered:
-                await xarm.reply("set_state", self._halt_reply)
+                await xarm.reply(self._driver, "set_state", self._halt_reply)
             stopped = reports.latest and reports.now.state in (xarm.STOPPED, xarm.RECONFIGURED)
             if not stopped and wall_s() - self._halted_s > _REPEAT_HALT_S:
                 self.halt()
@@ -267,7 +267,7 @@ class XArm:
         if self._driver.offers("get_err_warn_code"):
             return int((await xarm.call(self._driver, "get_err_warn_code")).datas[0])
         reports, told_s = self._reports, wall_s() + startup.ERROR_LAG_S
-        if not await reports.news.until(lambda: reports.heard_s > told_s, xarm.REPLY_S):
+        if not await reports.news.until(lambda: reports.heard_s > told_s, self._driver.reply_s):
             raise ArmFault(reports.doubt() or "the arm did not say whether it has an error")
         return reports.now.err
 

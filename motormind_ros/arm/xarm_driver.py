@@ -15,7 +15,6 @@ from motormind_ros.core.geometry import Pose, from_rpy, to_rpy, vector
 
 READY, MOVING, IDLE, PAUSED, STOPPED, RECONFIGURED = range(6)
 POSITION_MODE = 0
-REPLY_S = 3.0  # the driver itself waits 2 s for the control box
 
 _RETURNS = {
     -1: "the driver has lost the arm and must be restarted",
@@ -54,6 +53,7 @@ class Report:
 class Driver(Protocol):
     namespace: str
     gripper_action: str
+    reply_s: float  # the wall time that it has to answer a request
 
     def listen(self, receive: Callable[[Report], None]) -> None: ...
 
@@ -74,10 +74,12 @@ class Driver(Protocol):
         """The drive's angle when the action succeeds, or None if it ends otherwise."""
 
 
-async def reply(service: str, sent: "asyncio.Future[Any]", also: Sequence[int] = ()) -> Any:
+async def reply(
+    driver: Driver, service: str, sent: "asyncio.Future[Any]", also: Sequence[int] = ()
+) -> Any:
     """The response to a request, if it comes in time with code 0 or one of `also`."""
-    if not await finished(sent, REPLY_S) or sent.cancelled():
-        raise ArmFault(f"the driver did not answer {service} within {REPLY_S:g} s")
+    if not await finished(sent, driver.reply_s) or sent.cancelled():
+        raise ArmFault(f"the driver did not answer {service} within {driver.reply_s:g} s")
     response = sent.result()
     if response.ret != 0 and response.ret not in also:
         meaning = _RETURNS.get(response.ret, "see xarm_api_code.md in the xArm SDK")
@@ -88,7 +90,7 @@ async def reply(service: str, sent: "asyncio.Future[Any]", also: Sequence[int] =
 async def call(driver: Driver, service: str, also: Sequence[int] = (), **fields: Any) -> Any:
     sent = driver.send(service, **fields)
     try:
-        return await reply(service, sent, also)
+        return await reply(driver, service, sent, also)
     finally:
         sent.cancel()
 

@@ -15,7 +15,7 @@ ERROR_LAG_S = 0.25  # even at 100 Hz, a report's error and offset are refreshed 
 _DISCOVERY_S = 5.0
 _STRAGGLERS_S = 1.0
 _LEFTOVER_MOVE_S = 15.0
-_READY_S = 5.0
+_READY_S = 2.0  # beyond the time for a reply
 _ALL_JOINTS = 8
 _BOUNDARY_ROOM_M = 0.01
 # Each arm's factory calibration moves its flange a few millimetres from the nominal chain.
@@ -70,9 +70,9 @@ async def configure(
     # Each of those leaves the arm stopped, and so does a mode that is set after the state.
     await send("set_mode", data=xarm.POSITION_MODE)
     await send("set_state", data=xarm.READY)
-    await become_idle(reports)
+    await become_idle(driver, reports)
     if sets_offset and not await reports.news.until(
-        lambda: np.allclose(reports.now.offset, offset, atol=0.01), _READY_S
+        lambda: np.allclose(reports.now.offset, offset, atol=0.01), driver.reply_s + _READY_S
     ):
         raise ArmFault(f"the arm did not take the TCP offset of {offset[2]:g} mm")
     if not await reports.news.until(lambda: not misfit(reports.now), 2 * ERROR_LAG_S):
@@ -96,7 +96,7 @@ def misfit(report: Report) -> str:
     return f"the reported pose is {apart} from where the joints put it; {fix}"
 
 
-async def become_idle(reports: Reports) -> None:
+async def become_idle(driver: Driver, reports: Reports) -> None:
     """After state 0, wait for reports that show a ready arm. Its return code proves nothing."""
     fresh = reports.count + (1 if reports.period_s > 0.1 else 2)
 
@@ -104,7 +104,9 @@ async def become_idle(reports: Reports) -> None:
         now = reports.now
         return (now.state, now.mode, now.err) == (xarm.IDLE, xarm.POSITION_MODE, 0)
 
-    if not await reports.news.until(lambda: reports.count >= fresh and ready(), _READY_S):
+    if not await reports.news.until(
+        lambda: reports.count >= fresh and ready(), driver.reply_s + _READY_S
+    ):
         now = reports.now
         stuck = f"the arm stays in state {now.state} and mode {now.mode}"
         raise ArmFault(reports.doubt() or (xarm.error_text(now.err) if now.err else stuck))

@@ -36,7 +36,8 @@ class ControllerNode(Shell):
         super().__init__("controller", context, sections=("motion", "safety"))
         # Callbacks that are ready together run in the order of their creation, so this is first.
         self.create_subscription(msg.Stop, topics.STOP.name, self._on_stop, topics.STOP.qos)
-        self._arm = XArm(XArmLink(self, self.rig), self.rig, self.settings, self)
+        driver = XArmLink(self, self.rig, self.settings.safety.reply_timeout_s)
+        self._arm = XArm(driver, self.rig, self.settings, self)
         self._controller = controller = Controller(
             self._arm, self.rig, self.settings, self, self._announce
         )

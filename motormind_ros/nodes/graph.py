@@ -42,6 +42,7 @@ _ON_THE_TWIN = {
     "motion.speed_m_s": 0.1,
     "safety.heartbeat_timeout_s": 6.0,
     "safety.report_timeout_s": 5.0,
+    "safety.reply_timeout_s": 10.0,
     "safety.stop_timeout_s": 10.0,
     "cameras.stale_s": 6.0,
     "cameras.start_s": 30.0,

@@ -20,7 +20,8 @@ from motormind_ros.nodes.runtime import from_ros
 
 
 class XArmLink:
-    def __init__(self, node: Node, rig: Rig) -> None:
+    def __init__(self, node: Node, rig: Rig, reply_s: float) -> None:
+        self.reply_s = reply_s
         self.namespace = rig.arm.namespace.rstrip("/")
         self.gripper_action = rig.arm.gripper_action
         self._node = node

@@ -14,7 +14,7 @@ from motormind_ros.nodes.runtime import spinning
 from motormind_ros.nodes.shell import Link
 from motormind_ros.nodes.xarm_link import XArmLink
 
-PATIENT = {"safety.report_timeout_s": 20, "safety.stop_timeout_s": 20}
+PATIENT = {f"safety.{name}_timeout_s": 20 for name in ("report", "reply", "stop")}
 _numbers = itertools.count()
 
 
@@ -58,7 +58,7 @@ async def on_twin(overrides=None, armed=True, pace=4, **twin_settings):
     rig = own_rig()
     with running_twin(rig, pace=pace, **twin_settings) as twin:
         link = Link("controller_under_test", twin.context, start_parameter_services=False)
-        clock, driver = TwinClock(twin), XArmLink(link, rig)
+        clock, driver = TwinClock(twin), XArmLink(link, rig, reply_s=20)
         bench = Bench(
             lambda settings: XArm(driver, rig, settings, clock),
             rig,

@@ -55,6 +55,9 @@ class SafetySettings(Section):
     report_timeout_s: float = Field(
         default=1.0, ge=0.1, le=60, description="So does a driver that reports nothing this long."
     )
+    reply_timeout_s: float = Field(  # the driver itself waits 2 s for the control box
+        default=3.0, ge=0.5, le=60, description="And one that leaves a request unanswered so long."
+    )
     stop_timeout_s: float = Field(
         default=3.0, ge=0.5, le=60, description="A stop with no standstill by then is unconfirmed."
     )
