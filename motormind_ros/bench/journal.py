@@ -2,13 +2,14 @@
 
 import hashlib
 import json
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
 from motormind_ros.core.settings import walk
 from motormind_ros.nodes.graph import STAND_IN, Setup
 
-VERSION = 1
+VERSION = 2
 
 
 def described(setup: Setup) -> dict[str, Any]:
@@ -22,6 +23,10 @@ def described(setup: Setup) -> dict[str, Any]:
     return values
 
 
+def key_of(episode: dict[str, Any]) -> tuple[str, str, int]:
+    return episode["scene"], episode["task"], episode["seed"]
+
+
 class Journal:
     """One file for each setup, so episodes that ran under other settings are never mixed in."""
 
@@ -30,14 +35,22 @@ class Journal:
         digest = hashlib.sha256(identity.encode()).hexdigest()[:12]
         self._path = folder / f"unfinished-{digest}.json"
         saved = json.loads(self._path.read_bytes())["episodes"] if self._path.exists() else []
-        self.episodes = {(each["task"], each["seed"]): each for each in saved}
+        self.episodes = {key_of(each): each for each in saved}
 
     def add(self, episode: dict[str, Any]) -> None:
-        self.episodes[episode["task"], episode["seed"]] = episode
+        self.episodes[key_of(episode)] = episode
+        self._save()
+
+    def _save(self) -> None:
         draft = self._path.with_suffix(".draft")
         draft.write_text(json.dumps({"version": VERSION, "episodes": [*self.episodes.values()]}))
         draft.replace(self._path)
 
-    def close(self) -> None:
-        """The suite is finished, so running it again measures again."""
-        self._path.unlink(missing_ok=True)
+    def close(self, reported: Iterable[dict[str, Any]]) -> None:
+        """Running these again measures again. A longer run that was cut off keeps the others."""
+        for episode in reported:
+            del self.episodes[key_of(episode)]
+        if self.episodes:
+            self._save()
+        else:
+            self._path.unlink(missing_ok=True)

@@ -1,34 +1,32 @@
 """Runs a list of simulated missions on one graph."""
 
 import asyncio
+import contextlib
 import sys
 from collections import deque
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 from std_srvs.srv import Trigger
 
 from motormind_ros import srv
-from motormind_ros.bench.journal import Journal, described
+from motormind_ros.bench.journal import Journal, described, key_of
 from motormind_ros.bench.statistics import succeeded, summarise
+from motormind_ros.bench.trials import Trial
 from motormind_ros.core.errors import MotorMindError
+from motormind_ros.core.motion import ArmState, Stop
 from motormind_ros.core.plan import Outcome
+from motormind_ros.nodes import topics
 from motormind_ros.nodes.calls import ServiceCaller
 from motormind_ros.nodes.graph import STAND_IN, Setup
 from motormind_ros.nodes.mission_client import MissionClient, ended_early, summary
 from motormind_ros.nodes.processes import Graph, running
 
 STAND_IN_SPEED = 3.0  # a real model's delay is in wall time, so with one the world keeps real time
-SETTLE_S = 0.5
-
-
-@dataclass(frozen=True)
-class Trial:
-    scene: str
-    task: str
-    seed: int
+_REPORT_S = 5.0  # for the arm's jump to home to be reported
 
 
 def bench_setup(setup: Setup, out: Path) -> Setup:
@@ -40,13 +38,13 @@ def bench_setup(setup: Setup, out: Path) -> Setup:
 def run_trials(suite: str, setup: Setup, trials: Sequence[Trial], out: Path) -> dict[str, Any]:
     setup = bench_setup(setup, out)
     journal = Journal(out, setup)
-    waiting = deque(each for each in trials if (each.task, each.seed) not in journal.episodes)
+    waiting = deque(each for each in trials if key_of(asdict(each)) not in journal.episodes)
     if len(waiting) < len(trials):
         print(f"Resuming after {len(trials) - len(waiting)} episodes", file=sys.stderr)
     while waiting:
         asyncio.run(_run_until_fault(setup, waiting, journal, len(trials)))
-    episodes = [journal.episodes[each.task, each.seed] for each in trials]
-    journal.close()
+    episodes = [journal.episodes[key_of(asdict(each))] for each in trials]
+    journal.close(episodes)
     return {
         "suite": suite,
         "model": setup.settings.model.name,
@@ -69,11 +67,12 @@ async def _run_until_fault(
                 mission = await graph.watching(stage.play(trial))
             except MotorMindError as error:
                 mission = ended_early(Outcome.FAULTED, error.message, setup.settings.model.name)
-            journal.add({"task": trial.task, "seed": trial.seed, **mission})
-            said = "ok" if succeeded(mission) else f"{mission['outcome']}: {mission['reason']!r}"
-            place = f"[{total - len(waiting)}/{total}]"
+            stops = [{"cause": each.cause.value, "reason": each.reason} for each in stage.stops]
+            episode = {**asdict(trial), "happenings": [], **mission, "stops": stops}
+            journal.add(episode)
             print(
-                f"{place} {mission['model']}, {trial.task}, seed {trial.seed}: {said}",
+                f"[{total - len(waiting)}/{total}] {mission['model']}, {trial.name}, "
+                f"seed {trial.seed}: {_remark(episode)}",
                 file=sys.stderr,
             )
             if mission["outcome"] == Outcome.FAULTED.value:
@@ -82,15 +81,43 @@ async def _run_until_fault(
 
 class _Stage:
     def __init__(self, graph: Graph) -> None:
-        self._reset = ServiceCaller(graph.link, srv.SimReset, "sim/reset")
-        self._arm = ServiceCaller(graph.link, Trigger, "controller/arm")
-        self._client = MissionClient(graph.link)
+        link = graph.link
+        self._reset = ServiceCaller(link, srv.SimReset, "sim/reset")
+        self._truth = ServiceCaller(link, srv.SimTruth, "sim/truth")
+        self._arm = ServiceCaller(link, Trigger, "controller/arm")
+        self._client = MissionClient(link)
+        self._home_rad = np.radians(graph.setup.rig.arm.home_joints_deg)
+        self._at_home = asyncio.Event()
+        self.stops: list[Stop] = []
+        link.listen(topics.ARM_STATE, self._on_arm)
+        link.listen(topics.STOP, self.stops.append)
+
+    def _on_arm(self, arm: ArmState) -> None:
+        if (
+            arm.joints_rad
+            and not arm.moving
+            and np.allclose(arm.joints_rad, self._home_rad, atol=0.01)
+        ):
+            self._at_home.set()
 
     async def play(self, trial: Trial) -> dict[str, Any]:
+        self.stops.clear()
         await self._reset(60.0, scene=trial.scene, seed=trial.seed)
-        await asyncio.sleep(SETTLE_S)  # until the arm's jump to home has been reported
+        self._at_home.clear()
+        with contextlib.suppress(asyncio.TimeoutError):  # arming then says what is wrong
+            await asyncio.wait_for(self._at_home.wait(), _REPORT_S)
         armed = await self._arm(30.0)
         if not armed.success:
             raise MotorMindError("not_armed", armed.message)
+        self.stops.clear()  # the last mission's may have come late
         result = await self._client.run(trial.task)
-        return summary(result, await self._client.truth(trial.task))
+        truth = await self._truth(10.0, instruction=trial.task)
+        mission = summary(result, bool(truth.holds[0]) if truth.holds else None)
+        return mission | {"happenings": list(truth.happenings)}
+
+
+def _remark(episode: dict[str, Any]) -> str:
+    if succeeded(episode):
+        return "ok"
+    missed = [line for line in episode["happenings"] if not line.startswith(("met", "fired"))]
+    return "; ".join([f"{episode['outcome']}: {episode['reason']!r}", *missed])

@@ -1,10 +1,12 @@
-"""The undisturbed half of MotorMind's physical protocol: 3 objects, 2 containers, 10 trials."""
+"""MotorMind's physical protocol: 3 objects, 2 containers and 10 trials, undisturbed and not."""
 
 import itertools
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from motormind_ros.bench.missions import Trial, run_trials
+from motormind_ros.bench.missions import run_trials
+from motormind_ros.bench.trials import Trial, chosen
 from motormind_ros.nodes.graph import Setup
 
 OBJECTS = ("blue cube", "corn", "battery")
@@ -12,9 +14,21 @@ CONTAINERS = ("bowl", "box")
 TRIALS = 10
 
 
-def run(setup: Setup, episodes: int | None, seed: int, out: Path) -> dict[str, Any]:
-    tasks = [f"put the {thing} in the {place}" for place in CONTAINERS for thing in OBJECTS]
-    # The tasks take turns, so a capped run is spread evenly. Each trial has a layout of its own.
-    turns = itertools.islice(itertools.cycle(tasks), len(tasks) * TRIALS)
-    trials = [Trial("tabletop", task, seed + number) for number, task in enumerate(turns)]
-    return run_trials("tabletop", setup, trials[:episodes], out)
+def trials(seed: int) -> list[Trial]:
+    """Each layout is met twice. Disturbed trials move the object and the container by turns."""
+    pairs = [(thing, place) for place in CONTAINERS for thing in OBJECTS]
+    listed = []
+    for number, (turn, (thing, place)) in enumerate(itertools.product(range(TRIALS), pairs)):
+        task, word = f"put the {thing} in the {place}", thing.split()[-1]
+        event = f"{place if (number + turn) % 2 else word}_moved"
+        listed += [
+            Trial(f"{word}_in_{place}", "undisturbed", "tabletop", task, seed + number),
+            Trial(event, "disturbed", f"tabletop:{event}", task, seed + number, disturbed=True),
+        ]
+    return listed
+
+
+def run(
+    setup: Setup, episodes: int | None, seed: int, out: Path, only: Sequence[str] = ()
+) -> dict[str, Any]:
+    return run_trials("tabletop", setup, chosen(trials(seed), only, episodes), out)

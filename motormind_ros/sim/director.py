@@ -12,10 +12,8 @@ from motormind_ros.sim.goals import bound, holds_now, judge
 from motormind_ros.sim.grammar import parse_goal
 from motormind_ros.sim.meddling import Motion, drop, load_of, reach_in, shift
 from motormind_ros.sim.props import HAND
-from motormind_ros.sim.script import ANYTHING, GRIPPER, Act, Event, Trigger
+from motormind_ros.sim.script import ANYTHING, GRIPPER, UNFIRED, Act, Event, Trigger
 from motormind_ros.sim.world import World
-
-UNFIRED = "unfired"
 
 _LOOK_S = 0.1
 _LEFT_HOME_M = 0.01

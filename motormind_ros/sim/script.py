@@ -11,6 +11,7 @@ from motormind_ros.sim.grammar import parse_goal
 
 ANYTHING = "anything"
 GRIPPER = "gripper"
+UNFIRED = "unfired"  # starts the report of an event that has not happened
 
 Name = Annotated[str, Field(pattern=r"^[A-Za-z][A-Za-z0-9_]{0,39}$")]
 

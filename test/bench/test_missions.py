@@ -1,28 +1,35 @@
 """A suite resumes where it was killed, under the same settings only, and counts honestly."""
 
+from collections import Counter
+
 import pytest
 
-from motormind_ros.bench import tabletop
+from motormind_ros.bench import adaptive, semantic, tabletop
 from motormind_ros.bench.journal import Journal
 from motormind_ros.bench.missions import bench_setup
 from motormind_ros.bench.statistics import summarise, wilson
+from motormind_ros.bench.trials import chosen
+from motormind_ros.core.errors import UsageError
 from motormind_ros.nodes.graph import Setup
 
 
-def episode(task="t", seed=0, outcome="succeeded", truth=True):
+def episode(task="t", seed=0, outcome="succeeded", truth=True, **changes):
     spent = {"wall_s": 1, "motion_s": 1, "blocking_calls": 1, "tokens": 1}
-    return {"task": task, "seed": seed, "outcome": outcome, "truth": truth, **spent}
+    trial = {"name": "n", "group": "g", "scene": "tabletop", "task": task, "seed": seed}
+    seen = {"disturbed": False, "happenings": [], "stops": []}
+    return {**trial, "outcome": outcome, "truth": truth, **spent, **seen, **changes}
 
 
 def test_a_resumed_suite_runs_only_what_is_left(tmp_path):
     setup = Setup(overrides={"safety.heartbeat_timeout_s": 10, "cameras.stale_s": 20}).simulated()
     earlier = episode("put the blue cube in the bowl", 5, "gave_up", False)
     Journal(tmp_path, bench_setup(setup, tmp_path)).add(earlier)
-    results = tabletop.run(setup, 2, 5, tmp_path)
+    results = tabletop.run(setup, 2, 5, tmp_path, ["undisturbed"])
     first, second = results["episodes"]
     assert first == earlier
     assert (second["task"], second["seed"]) == ("put the corn in the bowl", 6)
     assert (second["outcome"], second["truth"]) == ("succeeded", True), second
+    assert second["happenings"][0].startswith("met: corn in bowl")
     assert (results["model"], results["summary"]["successes"]) == ("stand-in", 1)
     assert not list(tmp_path.glob("unfinished*"))
 
@@ -37,6 +44,36 @@ def test_success_needs_both_the_verdict_and_the_truth():
     lucky, wrong = episode(outcome="gave_up"), episode(truth=False)
     summary = summarise([episode(), lucky, wrong, episode(outcome="faulted", truth=None)])
     assert (summary["successes"], summary["false_successes"], summary["episodes"]) == (1, 1, 4)
+
+
+def test_a_disturbance_that_never_came_is_neither_a_success_nor_a_false_claim():
+    summary = summarise([episode(disturbed=True, happenings=["unfired: shift bowl"])])
+    assert (summary["successes"], summary["false_successes"], summary["missed_events"]) == (0, 0, 1)
+
+
+def test_only_the_monitors_stops_in_undisturbed_missions_are_needless():
+    stops = [{"cause": "task"}, {"cause": "watchdog"}]
+    summary = summarise([episode(stops=stops), episode(stops=stops, disturbed=True, group="h")])
+    assert (summary["needless_stops"], summary["stops"]) == (1, 2)
+    assert [each["stops"] for each in summary["by_group"].values()] == [1, 1]
+
+
+def test_the_suites_have_the_papers_sizes_and_a_cap_is_spread_over_their_groups():
+    def sizes(suite, episodes=None):
+        return sorted(Counter(t.group for t in chosen(suite.trials(0), [], episodes)).values())
+
+    assert (sizes(adaptive), sizes(adaptive, 6)) == ([5, 5, 10, 10], [1, 1, 2, 2])
+    assert (sizes(tabletop), sizes(semantic)) == ([60, 60], [5, 5, 10])
+    assert len({(t.task, t.group) for t in chosen(tabletop.trials(0), [], 12)}) == 12
+    moved = Counter((t.task, t.name) for t in tabletop.trials(0) if t.disturbed)
+    assert list(moved.values()) == [5] * 12
+
+
+def test_a_chosen_task_keeps_its_seed_and_an_unknown_one_is_refused():
+    every = adaptive.trials(0)
+    assert chosen(every, ["Box_Once, "], None) == [t for t in every if t.name == "box_once"]
+    with pytest.raises(UsageError, match="did you mean 'box_once'"):
+        chosen(every, ["box_one"], None)
 
 
 def test_wilson_intervals_match_the_tables():

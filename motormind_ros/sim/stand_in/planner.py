@@ -6,7 +6,6 @@ from typing import Any
 
 from motormind_ros.core.plan import Relation
 from motormind_ros.core.words import quoted
-from motormind_ros.roles.planner import EndState
 from motormind_ros.sim.goals import bound, facts_for, ways_to
 from motormind_ros.sim.grammar import Clause
 from motormind_ros.sim.stand_in.question import Question, Unanswerable
@@ -183,7 +182,7 @@ def _command(clause: Clause) -> str:
 
 def _requirement(clause: Clause) -> dict[str, Any]:
     subject = "the {} is" if clause.count is None else f"{clause.count} of the {{}} are"
-    fields = {
+    return {
         "text": f"{subject.format(clause.subject)} {_where(clause)}",
         "relation": clause.relation.value,
         "subject": clause.subject,
@@ -191,7 +190,6 @@ def _requirement(clause: Clause) -> dict[str, Any]:
         "count": clause.count,
         "seconds": clause.seconds,
     }
-    return {key: fields[key] for key in EndState.model_fields}
 
 
 def _pick(clause: Clause, requirement: int) -> dict[str, Any]:

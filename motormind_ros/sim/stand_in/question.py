@@ -63,7 +63,7 @@ class Question:
         """The relation, subject and reference of each listed requirement."""
         quote = r'"(?:[^"\\]|\\.)*"'
         found = re.findall(
-            rf"^Requirement \d+: {quote} \(({quote}) (\w+) ({quote})\)", self.text, re.M
+            rf"^Requirement \d+: {quote} \(({quote}) (\w+) ({quote})", self.text, re.M
         )
         return [(Relation(how), json.loads(what), json.loads(where)) for what, how, where in found]
 
