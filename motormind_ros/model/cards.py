@@ -4,6 +4,7 @@ import io
 from typing import Literal
 
 from PIL import Image, ImageDraw
+from pydantic import Field
 
 from motormind_ros.core.asking import Reply
 from motormind_ros.core.scene import Mount, View
@@ -20,6 +21,10 @@ TARGETS: tuple[UnitBox, ...] = ((0.62, 0.14, 0.74, 0.34), (0.14, 0.66, 0.26, 0.8
 
 class OneColour(Reply):
     colour: Colour
+
+
+class IsRed(Reply):
+    red: bool = Field(description="Is the disc red?")
 
 
 class Colours(Reply):

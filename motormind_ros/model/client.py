@@ -36,7 +36,7 @@ class ModelClient:
         for endpoint in settings.values():
             if endpoint.base_url and _address(endpoint) not in self._connections:
                 try:
-                    self._connections[_address(endpoint)] = Connection(endpoint)
+                    self._connections[_address(endpoint)] = _connect(endpoint)
                 except MotorMindError as error:
                     self._connections[_address(endpoint)] = Failure(error.code, error.message)
 
@@ -95,6 +95,17 @@ class ModelClient:
         if isinstance(connection, Failure):
             raise MotorMindError(connection.code, connection.message)
         return connection
+
+
+def _connect(endpoint: Endpoint) -> Connection:
+    if endpoint.profile != "jev":
+        return Connection(endpoint)
+    try:
+        from motormind_ros.model.jev import JevConnection
+    except ImportError:
+        message = "the profile jev needs its SDK: pip install 'motormind_ros[jev]' (Python 3.11+)"
+        raise MotorMindError("model_unset", message) from None
+    return JevConnection(endpoint)
 
 
 def unset(endpoint: Endpoint) -> str:

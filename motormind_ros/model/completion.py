@@ -81,7 +81,7 @@ def read_completion(body: Any) -> Completion:
             _text(dig(part, "text")) for part in content if dig(part, "type") == "text"
         )
     inputs, outputs, total = (
-        _count(dig(usage, f"{kind}_tokens")) for kind in ("prompt", "completion", "total")
+        token_count(dig(usage, f"{kind}_tokens")) for kind in ("prompt", "completion", "total")
     )
     if inputs is not None and total is not None and total > inputs:
         outputs = max(outputs or 0, total - inputs)  # Gemini counts thinking only in the total
@@ -92,7 +92,7 @@ def read_completion(body: Any) -> Completion:
         reasoning_field=next((name for name in _REASONING_FIELDS if dig(message, name)), ""),
         input_tokens=inputs,
         output_tokens=outputs,
-        cached_tokens=_count(dig(usage, "prompt_tokens_details", "cached_tokens")),
+        cached_tokens=token_count(dig(usage, "prompt_tokens_details", "cached_tokens")),
         billed_usd=_amount(dig(usage, "cost")),
     )
 
@@ -105,6 +105,6 @@ def _amount(value: Any) -> float | None:
     return float(value) if type(value) in (int, float) and 0 <= value <= _MAX_COUNT else None
 
 
-def _count(value: Any) -> int | None:
+def token_count(value: Any) -> int | None:
     amount = _amount(value)
     return None if amount is None else math.floor(amount)

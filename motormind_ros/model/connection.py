@@ -11,7 +11,7 @@ import ipaddress
 import json
 import random
 import time
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterable, AsyncIterator, Callable
 from dataclasses import replace
 from typing import Any
 from urllib.parse import urlsplit
@@ -46,14 +46,18 @@ class _Refused(openai.OpenAIError):
         self.body = body
 
 
-async def _read(chunks: AsyncIterator[bytes]) -> Any:
-    """A body's JSON, or else its text."""
-    content = bytearray()
+async def bounded(chunks: AsyncIterable[bytes]) -> AsyncIterator[bytes]:
+    size = 0
     async for chunk in chunks:
-        content += chunk
-        if len(content) > MAX_BODY_BYTES:
+        if (size := size + len(chunk)) > MAX_BODY_BYTES:
             message = f"the server's response is larger than {MAX_BODY_BYTES // 1024} KiB"
             raise Fault("model_server", message)
+        yield chunk
+
+
+async def _read(chunks: AsyncIterable[bytes]) -> Any:
+    """A body's JSON, or else its text."""
+    content = b"".join([chunk async for chunk in bounded(chunks)])
     text = content.decode("utf-8-sig", errors="replace")
     try:
         return json.loads(text)
@@ -68,7 +72,10 @@ async def _take_refusal(response: Any) -> None:
 
 
 class Connection:
-    """Building one is slow, so that calls need not be. Build it before a node spins."""
+    """Building one is slow, so that calls need not be. Build it before a node spins.
+
+    For another protocol, override `_open`, `_send` and `close`.
+    """
 
     def __init__(self, endpoint: Endpoint) -> None:
         if not endpoint.base_url:  # the client would fall back to a host of its own
@@ -79,18 +86,14 @@ class Connection:
             message = f"{endpoint.base_url} needs a key: set {endpoint.api_key_env}"
             raise MotorMindError("model_key", message)
         try:
-            self._client = openai.AsyncOpenAI(
-                base_url=endpoint.base_url,
-                api_key=self._key.value or "none",  # without one it would send OPENAI_API_KEY
-                max_retries=0,
-                default_headers={"Accept-Encoding": "identity"},
-                http_client=openai.DefaultAsyncHttpxClient(
-                    trust_env=not local,
-                    follow_redirects=False,
-                    # Loading certificates takes longer than everything else here.
-                    verify=urlsplit(endpoint.base_url).scheme == "https",
-                    event_hooks={"response": [_take_refusal]},
-                ),
+            self._open(
+                endpoint.base_url,
+                self._key.value or "none",  # without one a client would send its provider's
+                trust_env=not local,
+                follow_redirects=False,
+                # Loading certificates takes longer than everything else here.
+                verify=urlsplit(endpoint.base_url).scheme == "https",
+                event_hooks={"response": [_take_refusal]},
             )
         except Exception as error:  # its text may quote a proxy's password
             raise MotorMindError(
@@ -98,11 +101,20 @@ class Connection:
                 f"cannot set up a client for {endpoint.base_url} ({type(error).__name__}); "
                 "check model.base_url, and the environment's proxy and certificate variables",
             ) from None
-        self._completions = self._client.chat.completions.with_streaming_response
         with contextlib.suppress(ImportError):  # only saves the first call from importing it
             importlib.import_module("anyio._backends._asyncio")
         self._held_until = 0.0
         self._held_by = Fault("", "")
+
+    def _open(self, base_url: str, key: str, **http: Any) -> None:
+        self._client = openai.AsyncOpenAI(
+            base_url=base_url,
+            api_key=key,
+            max_retries=0,
+            default_headers={"Accept-Encoding": "identity"},
+            http_client=openai.DefaultAsyncHttpxClient(**http),
+        )
+        self._completions = self._client.chat.completions.with_streaming_response
 
     async def close(self) -> None:
         await self._client.close()
@@ -204,7 +216,7 @@ class Connection:
             if isinstance(cause, _Refused):
                 status, headers = cause.response.status_code, cause.response.headers
                 return refusal(endpoint, self._key, status, headers, cause.body)
-        silent = isinstance(error, openai.APITimeoutError)
+        silent = isinstance(error, openai.APITimeoutError | TimeoutError)
         if silent:
             why = f"no connection within {endpoint.connect_timeout_s:g} s"
         else:

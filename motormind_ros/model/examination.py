@@ -84,6 +84,13 @@ class Examination:
         fix = "use a model that is trained to locate objects, or lower model.image_max_px"
         return Finding("boxes", "failed", f"{detail}; no other convention fits", fix)
 
+    async def reading(self) -> Finding:
+        said = [await self._ask(cards.IsRed, f"The disc is {each}.") for each in ("red", "blue")]
+        if [reply and reply.red for reply in said] == [True, False]:
+            return Finding("reading", "ok", "it answered a question on each of two sentences")
+        detail = "it could not tell from a sentence whether a disc is red"
+        return Finding("reading", "failed", detail, "use another model")
+
     async def schema(self) -> Finding:
         question = "A picture with no caption shows a blue disc and a red rectangle. List them."
         await self._ask(cards.Shapes, question)

@@ -12,6 +12,8 @@ from motormind_ros.model.client import unset
 from motormind_ros.model.connection import Connection
 from motormind_ros.model.examination import Examination
 
+_OPTIONAL = (Role.DESCRIBER, Role.JUDGE)  # only the two-stage completion routes ask them
+_TEXT_ONLY = {Role.MEMORY, Role.JUDGE}
 _PROFILE_BY_HOST = {
     "api.openai.com": "openai",
     "generativelanguage.googleapis.com": "gemini",
@@ -29,7 +31,9 @@ async def probe(settings: ModelSettings) -> list[Finding]:
     """Findings for each distinct endpoint. The last of each says fit or unfit."""
     groups: dict[Endpoint, list[Role]] = {}
     for role in Role:
-        groups.setdefault(_as_sent(settings.endpoint(role)), []).append(role)
+        endpoint = settings.endpoint(role)
+        if role not in _OPTIONAL or endpoint.name or endpoint.base_url:
+            groups.setdefault(_as_sent(endpoint), []).append(role)
     findings = []
     for roles in groups.values():
         endpoint = max(map(settings.endpoint, roles), key=lambda each: each.timeout_s)
@@ -63,11 +67,13 @@ async def _examine(endpoint: Endpoint, roles: list[Role], sections: list[str]) -
         return [Finding("", "failed", "unfit: no model is set", f"set {missing}")]
     exam = Examination(endpoint, roles[0])
     checks: dict[str, Callable[[], Awaitable[Finding]]] = {}
-    if roles != [Role.MEMORY]:  # which is sent only text
+    if not _TEXT_ONLY.issuperset(roles):
         checks |= {"sight": exam.sight, "pictures": exam.pictures}
     if Role.LOCATOR in roles:  # no other role writes boxes
         checks["boxes"] = exam.boxes
     checks |= {"schema": exam.schema, "speed": exam.speed, "token cap": exam.cap}
+    if endpoint.profile == "jev":  # it answers closed questions, and nothing else
+        checks = {"reading": exam.reading, "speed": exam.speed}
 
     findings: list[Finding] = []
     for subject, check in checks.items():

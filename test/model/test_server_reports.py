@@ -21,7 +21,7 @@ def convention(**settings):
     return BoxConvention(model_settings(**settings).endpoint(Role.LOCATOR))
 
 
-@pytest.mark.parametrize("profile", get_args(Profile))
+@pytest.mark.parametrize("profile", sorted({*get_args(Profile)} - {"jev"}))
 def test_every_request_is_capped_and_a_whitespace_loop_is_an_error(profile):
     """vllm-project/vllm issue 38696."""
     outcome = ask(says('{"done": ' + " \n" * 500, "length"), profile=profile, tries=2)

@@ -15,7 +15,7 @@ from motormind_ros.core.asking import Role
 from motormind_ros.core.declared import Section
 
 Profile = Literal[
-    "generic", "vllm", "sglang", "llama.cpp", "ollama", "openai", "gemini", "openrouter"
+    "generic", "vllm", "sglang", "llama.cpp", "ollama", "openai", "gemini", "openrouter", "jev"
 ]
 CapField = Literal["max_tokens", "max_completion_tokens"]
 Temperature = Annotated[float, Field(ge=0, le=2)] | Literal["server"]
@@ -63,6 +63,7 @@ SERVER_PROFILES: dict[str, dict[str, Any]] = {
         "boxes": "yxyx_1000",
     },
     "openrouter": {"api_key_env": "OPENROUTER_API_KEY", "thinking_switch": "reasoning"},
+    "jev": {"api_key_env": "TYPESAFE_API_KEY"},
 }
 
 
@@ -208,6 +209,16 @@ class ModelSettings(_Shared):
     describer: RoleSettings = Field(default_factory=RoleSettings)
     judge: RoleSettings = Field(default_factory=RoleSettings)
 
+    @model_validator(mode="after")
+    def _check_jev(self) -> "ModelSettings":
+        own = {role: _given(getattr(self, role.value)) for role in Role}
+        judge = own.pop(Role.JUDGE)
+        if any(each.get("profile") == "jev" for each in (_given(self), *own.values())):
+            raise ValueError("Jev sees no images and writes no text: use model.judge.profile:=jev")
+        if judge.get("profile") == "jev" and not {"name", "base_url"} <= judge.keys():
+            raise ValueError("Jev needs its own model.judge.name and model.judge.base_url")
+        return self
+
     def endpoint(self, role: Role) -> Endpoint:
         shared, own = _given(self), _given(getattr(self, role.value))
         values: dict[str, Any] = dict.fromkeys(_Shared.model_fields) | {"name": "", "base_url": ""}
@@ -220,6 +231,9 @@ class ModelSettings(_Shared):
         values["name"] = values["name"].strip()
         values["base_url"] = values["base_url"].strip().rstrip("/")
         values["base_url"] = values["base_url"].removesuffix("/chat/completions")
+        if values["profile"] == "jev":  # its questions are read from the schema
+            values |= {"json_mode": "schema", "schema_in_prompt": False}
+            values["base_url"] = re.sub("/v1(/systemone)?$", "", values["base_url"])
         return Endpoint(**values)
 
     def longest_wait_s(self, role: Role) -> float:
