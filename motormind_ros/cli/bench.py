@@ -9,7 +9,7 @@ from motormind_ros.cli import options
 from motormind_ros.core.errors import UsageError
 
 MISSION_SUITES = ("tabletop", "adaptive", "semantic")
-SUITES = (*MISSION_SUITES, "grounding", "stop", "calibration")
+SUITES = (*MISSION_SUITES, "grounding", "completion", "diagnostic", "stop", "calibration")
 RESULTS_VERSION = 1
 
 

@@ -15,6 +15,7 @@ from motormind_ros.roles.completion_replies import Checklist, Description
 from motormind_ros.roles.prompts import fixed, labelled, listed, prompt
 
 LOG_LINES = 12
+_MOST_IMAGES = 6  # as many as doctor checks that a server takes
 _STILL_M = 0.002
 
 
@@ -68,9 +69,11 @@ class Consultant:
         return (await self._ask(request)).description
 
     def _images(self, case: Case) -> list[str | View]:
+        room = max(_MOST_IMAGES - len(case.now.views), 1)
+        before = fixed(case.before.views)[: min(room, 2)] if case.before else []
         return [
-            *labelled(fixed(case.before.views)[:2] if case.before else (), "before the attempt"),
-            *labelled(case.earlier.views if case.earlier else (), "a moment ago"),
+            *labelled(before, "before the attempt"),
+            *labelled(case.earlier.views[:room] if case.earlier else (), "a moment ago"),
             *labelled(case.now.views, "now"),
             "\n".join(camera_directions(self._rig, case.now.views, case.now.arm.pose)),
         ]

@@ -92,7 +92,7 @@ async def test_it_plans_from_the_image_and_refuses_what_it_does_not_know(story):
     async with client_of(eyes) as client:
 
         async def plan(task, shown):
-            return await Planner(client, RIG, 24).plan(IDS, task, Showing(views[shown]).now)
+            return await Planner(client, RIG, 24).plan(IDS, task, Showing(views[shown]).now, ())
 
         task = "Put the corn in the bowl."
         assert [s.skill for s in (await plan(task, "before")).subgoals] == [Skill.PICK, Skill.PLACE]

@@ -34,6 +34,7 @@ PROFILES: dict[str, dict[str, Any]] = {
         "executor.commitment": "fixed",
         "perception.method": "rays",
         "safety.task_stop": "boundary",
+        "verifier.earlier_s": 0.0,
         "verifier.measure_requirements": False,
     },
 }

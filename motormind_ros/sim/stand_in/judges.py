@@ -5,7 +5,7 @@ what the description says.
 """
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from motormind_ros.core.plan import Relation
@@ -13,6 +13,7 @@ from motormind_ros.sim.stand_in.question import Question
 from motormind_ros.sim.truth import Fact
 
 COMPLETION_RIGHT_RATE = 0.65
+_COUNT = re.compile(r"^Requirement \d+: (?:.* for exactly (\d+) such objects)?", re.MULTILINE)
 _SENTENCE = re.compile(r"The (\S+) is (\w+(?: front)?(?: of| rest)?)(?: the (\S+))?\.(?: |$)")
 
 
@@ -24,16 +25,13 @@ class _Shown:
 
     @classmethod
     def in_images(cls, question: Question) -> "_Shown":
-        sights = question.seen("now")
-        return cls(
-            frozenset(name for sight in sights for name in sight.boxes),
-            frozenset(name for sight in sights for name in sight.lifted),
-            frozenset(fact for sight in sights for fact in sight.relations),
-        )
+        lifted = frozenset(name for sight in question.seen("now") for name in sight.lifted)
+        return cls(frozenset(question.visible()), lifted, frozenset(question.facts()))
 
     @classmethod
     def in_words(cls, description: str) -> "_Shown":
-        said = [(how.replace(" ", "_"), *names) for how, *names in _clauses(description)]
+        found = _SENTENCE.findall(description)
+        said = [(how.replace(" ", "_"), name, other) for name, how, other in found]
         known = {each.value for each in Relation}
         return cls(
             frozenset(name for _, name, _ in said),
@@ -46,15 +44,6 @@ class _Shown:
         sentences += [_sentence(name, "lifted") for name in self.lifted]
         sentences += [_sentence(name, how.value, other) for how, name, other in self.facts]
         return " ".join(sorted(sentences)) or "No image shows an object."
-
-    def holds(self, relation: Relation, name: str | None, reference: str | None = "") -> bool:
-        if relation is Relation.RELEASED:
-            return name in self.visible and not self.holds(Relation.HELD, name)
-        return (relation, name, reference) in self.facts
-
-
-def _clauses(description: str) -> list[tuple[str, str, str]]:
-    return [(how, name, other) for name, how, other in _SENTENCE.findall(description)]
 
 
 def _sentence(name: str, state: str, other: str = "", true: bool = True) -> str:
@@ -71,10 +60,12 @@ def verify(question: Question) -> dict[str, Any]:
 
 def describe(question: Question) -> dict[str, Any]:
     """Never wrong, so that a two-stage route errs at the same rate as the direct one."""
-    shown = _Shown.in_images(question)
-    named = {question.scene.resolve(each) for each in re.findall('^- "(.*)"$', question.text, re.M)}
-    facts = {fact for fact in shown.facts if not fact[2] or named & {*fact[1:]}}
-    return {"description": _Shown(shown.visible, shown.lifted, frozenset(facts)).words()}
+    shown, phrases = _Shown.in_images(question), re.findall('^- "(.*)"$', question.text, re.M)
+    named = {"", *(name for phrase in phrases for name in question.scene.fitting(phrase))}
+    facts = frozenset(
+        fact for fact in shown.facts if {*fact[1:]} <= named or fact[0] is Relation.HELD
+    )
+    return {"description": replace(shown, facts=facts).words()}
 
 
 def judge(question: Question) -> dict[str, Any]:
@@ -86,34 +77,40 @@ def _judgment(question: Question, shown: _Shown, description: str) -> dict[str, 
     def errs(about: str) -> bool:
         return question.errs(about + description, COMPLETION_RIGHT_RATE)
 
-    resolve = question.scene.resolve
+    def so(relation: Relation, subject: str, reference: str) -> set[str]:
+        """The objects that fit the subject and stand in that relation."""
+        others = question.scene.fitting(reference) if reference else [""]
+        names = question.scene.fitting(subject)
+        return {
+            name for name in names for other in others if (relation, name, other) in shown.facts
+        }
 
-    def requirement(relation: Relation, subject: str, reference: str) -> dict[str, str]:
-        if resolve(subject) not in shown.visible:
+    def requirement(relation: Relation, subject: str, reference: str, count: str) -> dict[str, str]:
+        if shown.visible.isdisjoint(question.scene.fitting(subject)):
             return {"evidence": f"Nothing shows the {subject}.", "met": "cannot_tell"}
-        met = shown.holds(relation, resolve(subject), reference and resolve(reference))
-        if relation is Relation.HELD:
-            met = resolve(subject) in shown.lifted
+        names = so(relation, subject, reference)
+        names &= shown.lifted if relation is Relation.HELD else names
+        met = len(names) == int(count) if count else bool(names)
         met ^= errs(f"{subject} {relation.value} {reference}")
         evidence = _sentence(subject, relation.value, reference, met)
         return {"evidence": evidence, "met": "yes" if met else "no"}
 
     if not (skill := question.line("Skill")):
-        listed = enumerate(question.requirements())
-        entries = {f"requirement_{index}": requirement(*each) for index, each in listed}
+        listed = zip(question.requirements(), _COUNT.findall(question.text), strict=True)
+        entries = {
+            f"requirement_{n}": requirement(*r, count) for n, (r, count) in enumerate(listed)
+        }
         return entries | {"unlisted": {"evidence": "nothing", "missing": False}}
 
     target, receiver = question.quote("Target"), question.quote("Receiver")
-    relation = Relation.HELD if skill == "pick" else Relation.RELEASED
-    if receiver and skill != "pick":
-        relation = Relation(question.line("Relation"))
+    if skill == "pick":
+        relation, receiver = Relation.HELD, ""
     else:
-        receiver = ""
-    done = shown.holds(relation, resolve(target), receiver and resolve(receiver))
-    done ^= errs(f"{skill} {target}")
-    held = {name for name in shown.visible if shown.holds(Relation.HELD, name)}
+        relation = Relation(question.line("Relation")) if receiver else Relation.RELEASED
+    done = bool(so(relation, target, receiver)) ^ errs(f"{skill} {target}")
+    held = {name for how, name, _ in shown.facts if how is Relation.HELD}
     return {
         "evidence": _sentence(target, relation.value, receiver, done),
         "done": done,
-        "plan_at_fault": bool(held - {resolve(target)}),
+        "plan_at_fault": bool(held - so(Relation.HELD, target, "")),
     }

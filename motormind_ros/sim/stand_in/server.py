@@ -18,7 +18,15 @@ from motormind_ros.core.errors import UsageError
 from motormind_ros.core.settings.stand_in import StandInSettings
 from motormind_ros.sim.scene import Scene
 from motormind_ros.sim.sight import Sight
-from motormind_ros.sim.stand_in import executor, judges, locator, memory, monitor, planner
+from motormind_ros.sim.stand_in import (
+    diagnostic,
+    executor,
+    judges,
+    locator,
+    memory,
+    monitor,
+    planner,
+)
 from motormind_ros.sim.stand_in.question import Question, Unanswerable
 
 ANSWERS: dict[str, Callable[[Question], dict[str, Any]]] = {
@@ -26,7 +34,7 @@ ANSWERS: dict[str, Callable[[Question], dict[str, Any]]] = {
     "locator": locator.answer,
     "executor": executor.answer,
     "monitor": monitor.watch,
-    "verifier": judges.verify,
+    "verifier": lambda question: diagnostic.answer(question) or judges.verify(question),
     "memory": memory.answer,
     "describer": judges.describe,
     "judge": judges.judge,

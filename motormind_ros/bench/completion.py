@@ -1,0 +1,217 @@
+"""Is the task finished now? The verifier answers by each route and option, on the same moments."""
+
+import asyncio
+import itertools
+import math
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, get_args
+
+from motormind_ros.arm.kinematics import link_poses
+from motormind_ros.bench.journal import described
+from motormind_ros.bench.moments import Moment, kinds_for, stage_moment
+from motormind_ros.bench.moments_asking import (
+    UNANSWERED,
+    Meter,
+    Models,
+    Row,
+    accuracy,
+    bill,
+    model_name,
+    over_layouts,
+    scored,
+)
+from motormind_ros.bench.moments_stage import Stage
+from motormind_ros.core.asking import ModelCall
+from motormind_ros.core.errors import MotorMindError
+from motormind_ros.core.plan import Requirement
+from motormind_ros.core.scene import Measurement, Observation
+from motormind_ros.core.settings.verifier import Route, VerifierSettings
+from motormind_ros.core.values import Ids, Truth
+from motormind_ros.nodes.graph import Setup
+from motormind_ros.perception.look import Look
+from motormind_ros.perception.surveyor import Surveyor
+from motormind_ros.roles.completion_weighing import UNMEASURED
+from motormind_ros.roles.locator import Locator
+from motormind_ros.roles.verifier import Verifier
+
+MOMENTS = 500
+_NO_LOG = ("not recorded",)
+
+
+def run(setup: Setup, episodes: int | None, seed: int, out: Path) -> dict[str, Any]:
+    count, each = min(episodes or MOMENTS, MOMENTS), len(kinds_for(seed))
+    seeds, ways = range(seed, seed + math.ceil(count / each)), ways_of(setup)
+
+    async def work(stage: Stage, models: Models) -> list[Row]:
+        kinds = kinds_for(stage.seed)[: count - (stage.seed - seed) * each]
+        return await _layout(stage, models, ways, kinds)
+
+    rows = asyncio.run(over_layouts(setup, out, f"{seed} {count} {list(ways)}", seeds, work))
+    return {
+        "suite": "completion",
+        "model": model_name(setup),
+        "profile": setup.profile,
+        "settings": described(setup),
+        "episodes": rows,
+        "by_kind": _by_kind(rows),
+        "summary": summary(rows),
+    }
+
+
+def ways_of(setup: Setup) -> dict[str, VerifierSettings]:
+    """Each route alone and with each option. A setting that the user gave is held fixed."""
+    base = setup.settings.verifier
+
+    def tried(name: str, *values: Any) -> Sequence[Any]:
+        return [getattr(base, name)] if f"verifier.{name}" in setup.overrides else values
+
+    pairs = list(itertools.product(tried("facts", False, True), tried("checklist", False, True)))
+    ways = {}
+    for route in tried("route", *get_args(Route)):
+        for facts, checklist in pairs[:3]:  # each option, but not both at once
+            options = {"route": route, "checklist": checklist, "facts": facts}
+            name = route + "+checklist" * checklist + "+facts" * facts
+            ways[name] = base.model_copy(update=options | {"measure_requirements": False})
+    if base.measure_requirements:
+        ways[f"geometry, then {base.route}"] = base
+    return ways
+
+
+@dataclass
+class _Geometry:
+    measurement: Measurement = UNMEASURED
+    finished: bool = False  # the label at its last look, since it may wait for things to settle
+    latency_s: float = 0.0
+    calls: Sequence[ModelCall] = ()
+
+
+async def _measured(stage: Stage, models: Models, moment: Moment) -> _Geometry:
+    """From cold: unlike in a mission, perception has not followed these objects."""
+
+    async def look_after(time_s: float) -> Look:
+        stage.wait(time_s - stage.world.time)
+        return stage.look()
+
+    settings = stage.settings
+    locator = Locator(models.client(settings.verifier.endpoints(settings.model)))
+    surveyor = Surveyor(
+        stage.rig, settings.perception, locator, link_poses, lambda *_, **__: None, look_after
+    )
+    surveyor.feel(moment.now.arm)
+    first, began_s, world_s = len(models.calls), time.monotonic(), stage.world.time
+    try:
+        (found,) = await surveyor.measure(Ids("bench"), moment.now, [stage.requirement])
+    except MotorMindError as error:
+        if error.code not in UNANSWERED:
+            raise
+        found = UNMEASURED
+    calls = models.calls[first:]
+    # The views are located side by side, so the slowest call is all that the model adds.
+    working_s = max([time.monotonic() - began_s, *(call.latency_s for call in calls)])
+    return _Geometry(found, stage.finished(), working_s + stage.world.time - world_s, calls)
+
+
+@dataclass
+class _Playback:
+    """The verifier's senses and clock: the moment comes when the verifier has waited for it."""
+
+    views: list[Observation] = field(default_factory=list)
+    measurement: Measurement = UNMEASURED
+
+    def now(self) -> float:
+        return 0.0
+
+    async def sleep(self, seconds: float) -> None:
+        self.views = self.views[-1:]
+
+    async def observe(self, ids: Ids) -> Observation:
+        return self.views[0]
+
+    async def measure(
+        self, ids: Ids, observation_id: str, requirements: Sequence[Requirement]
+    ) -> list[Measurement]:
+        return [self.measurement]
+
+
+class _Way:
+    """One verifier for a whole layout, so that its checklist is written once."""
+
+    def __init__(self, stage: Stage, models: Models, settings: VerifierSettings) -> None:
+        self._stage, self._settings, self._senses = stage, settings, _Playback()
+        self._meter = Meter(models, settings.endpoints(stage.settings.model))
+        self._verifier = Verifier(self._senses, self._meter, stage.rig, settings, self._senses)
+
+    async def check(self, moment: Moment, geometry: _Geometry) -> Row:
+        settings, meter, stage = self._settings, self._meter, self._stage
+        settled = settings.measure_requirements and geometry.measurement.truth is not Truth.UNKNOWN
+        self._senses.views = [moment.now.observation]
+        if settings.earlier_s and not settled:
+            self._senses.views.insert(0, moment.earlier)
+        self._senses.measurement, meter.calls, meter.unanswered = geometry.measurement, [], False
+        verdict = await self._verifier.judge_task(
+            Ids("bench"), stage.instruction, [stage.requirement], _NO_LOG
+        )
+        before = geometry if settings.measure_requirements or settings.facts else _Geometry()
+        latency_s = before.latency_s + sum(call.latency_s for call in meter.calls)
+        return {
+            "done": verdict.done,
+            "right": verdict.done == (geometry if settled else moment).finished,
+            "unanswered": meter.unanswered,
+            "reason": verdict.reason,
+        } | bill([*before.calls, *meter.calls], latency_s)
+
+
+async def _layout(
+    stage: Stage, models: Models, settings: dict[str, VerifierSettings], kinds: Sequence[str]
+) -> list[Row]:
+    ways = {name: _Way(stage, models, each) for name, each in settings.items()}
+    measuring = any(each.measure_requirements or each.facts for each in settings.values())
+    rows = []
+    for kind in kinds:
+        moment = stage_moment(stage, kind)
+        geometry = await _measured(stage, models, moment) if measuring else _Geometry()
+        checks = {name: await way.check(moment, geometry) for name, way in ways.items()}
+        if measuring:
+            checks["geometry"] = _geometry_check(moment, geometry)
+        about = {"task": stage.instruction, "seed": stage.seed, "kind": kind}
+        rows.append(about | {"finished": moment.finished, "checks": checks})
+    return rows
+
+
+def _geometry_check(moment: Moment, geometry: _Geometry) -> Row:
+    """Unknown is no answer, which a mission takes for unfinished."""
+    truth = geometry.measurement.truth
+    unknown = truth is Truth.UNKNOWN
+    return {
+        "done": truth is Truth.TRUE,
+        "right": (truth is Truth.TRUE) == (moment if unknown else geometry).finished,
+        "unanswered": unknown,
+        "reason": geometry.measurement.evidence,
+    } | bill(geometry.calls, geometry.latency_s)
+
+
+def summary(rows: Sequence[Row]) -> Row:
+    finished = sum(row["finished"] for row in rows)
+    commoner = 2 * finished > len(rows)
+    result: Row = {"moments": len(rows), "finished": finished}
+    result["constant"] = accuracy([row["finished"] == commoner for row in rows])
+    for name in rows[0]["checks"]:
+        checks = [row["checks"][name] for row in rows]
+        false_done = sum(check["done"] and not check["right"] for check in checks)
+        result[name] = scored(checks) | {"false_done": false_done}
+    return result
+
+
+def _by_kind(rows: Sequence[Row]) -> Row:
+    """For each kind of moment: how many there are, and how many each way got right."""
+    kinds: dict[str, list[Row]] = {}
+    for row in rows:
+        kinds.setdefault(row["kind"], []).append(row["checks"])
+    return {
+        kind: {"moments": len(checks)}
+        | {name: sum(each[name]["right"] for each in checks) for name in checks[0]}
+        for kind, checks in kinds.items()
+    }
