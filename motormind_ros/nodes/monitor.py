@@ -20,9 +20,13 @@ class MonitorNode(Shell):
                 self.publisher(topics.STOP),
                 self.tell,
                 self.spawn,
-                self.settings.monitor.period_s,
+                self.settings,
             )
+            self.listen(topics.CHANGES, monitor.on_change)  # first, so that it is served first
             self.listen(topics.MISSION, monitor.on_mission)
+            self.listen(topics.OBSERVATIONS, monitor.on_observation)
+            self.listen(topics.SURVEYS, monitor.on_survey)
+            self.listen(topics.BATCH_RESULTS, monitor.on_result)
             self.listen(topics.BATCHES, monitor.on_batch)
         self.beat()
 

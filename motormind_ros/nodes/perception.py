@@ -23,6 +23,7 @@ from motormind_ros.nodes.cameras import CameraHub
 from motormind_ros.nodes.convert import build, from_message
 from motormind_ros.nodes.detections import grounding
 from motormind_ros.nodes.display.live import Display
+from motormind_ros.nodes.gate import host_gate
 from motormind_ros.nodes.looks import TapedLooks
 from motormind_ros.nodes.shell import Shell, run
 from motormind_ros.perception.look import Look, Looks
@@ -46,6 +47,7 @@ class Perception(Shell):
         self._surveyor = Surveyor(
             self.rig, settings, source, link_poses, self.tell, self._look_after
         )
+        self._gate = host_gate(self, self._hub, self._surveyor)
         self._looks = Looks()
         self._taped_look = TapedLooks(self, self._take)
         boot = uuid.uuid4().hex[:6]
@@ -67,6 +69,7 @@ class Perception(Shell):
     def _feel(self, arm: ArmState) -> None:
         self._arm, self._arm_heard_s = arm, time.monotonic()
         self._surveyor.feel(arm)
+        self._gate.feel(arm)
 
     def _armless(self) -> bool:
         return not self.settings.grounding.needs_arm and self._arm_heard_s == float("-inf")
@@ -116,12 +119,14 @@ class Perception(Shell):
         return build(srv.Observe.Response, observation=(await self._look()).observation)
 
     async def _locate(self, request: Any) -> Any:
+        look = await self._look_at(request.observation_id)
         survey = await self._surveyor.locate(
             from_message(request.ids, Ids),
-            await self._look_at(request.observation_id),
+            look,
             from_message(request.subgoal, Subgoal),
             request.afresh,
         )
+        self._gate.surveyed(survey.ids, look)
         self._publish_survey(survey)
         return build(srv.Locate.Response, survey=survey)
 

@@ -1,25 +1,48 @@
-"""The monitor: watches the current attempt in the background, and can only ask for a stop."""
+"""The monitor: watches the current attempt in the background, and can only ask for a stop.
+
+A measured change stops the attempt with no question. The model is asked what a change means, and
+on a timer. What it then finds is weighed against the measurements, unless it is about safety.
+"""
 
 import asyncio
 from collections import deque
 from collections.abc import Callable, Coroutine
+from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from motormind_ros.core.asking import Asker, Reply, Request, Role
 from motormind_ros.core.errors import MotorMindError
-from motormind_ros.core.motion import Batch, Kind, Stop, StopCause
+from motormind_ros.core.geometry import length
+from motormind_ros.core.motion import ArmState, Batch, BatchResult, Kind, Stop, StopCause
 from motormind_ros.core.plan import MissionState, Phase
-from motormind_ros.core.scene import Observation, Observer
-from motormind_ros.core.values import Clock, Ids, Narrator, Truth
+from motormind_ros.core.scene import Change, ChangeKind, Fix, Observation, Observer, Survey
+from motormind_ros.core.settings import Settings
+from motormind_ros.core.values import Clock, Narrator, Truth
 from motormind_ros.core.words import jaw_words, primitive_words
 from motormind_ros.roles.prompts import fixed, labelled, listed, prompt, subgoal_lines
 
 RECENT_BATCHES = 3
+TRIES = 4  # to learn what a change means; a lost look on the timer is not repeated
+_GRASP_SLACK_M = 0.02
+_LONGEST_LEAD_S = 30.0
+_LEAST_GAP_SHARE = 0.6  # of the target's width, unless the jaws can only take its rim
 
 
 class Alert(Reply):
     because: str
     finding: Literal["fine", "wrong_object", "dropped", "scene_changed", "unsafe", "unsure"]
+
+
+@dataclass
+class _Mission:
+    state: MissionState  # of the latest attempt
+    start: Observation | None = None  # that attempt's first
+    batches: deque[Batch] = field(default_factory=lambda: deque(maxlen=RECENT_BATCHES))
+    aim: Fix | None = None  # the target, as last located before it was taken
+    took: ArmState | None = None  # when the jaws closed on what they have not been told to release
+    noticed: Change | None = None  # what the model is yet to be asked about
+    due: bool = False  # the timer has run out
+    wake: asyncio.Event = field(default_factory=asyncio.Event)
 
 
 class Monitor:
@@ -31,7 +54,7 @@ class Monitor:
         stop: Callable[[Stop], None],
         tell: Narrator,
         spawn: Callable[[Coroutine[Any, Any, None]], "asyncio.Task[None]"],
-        period_s: float,
+        settings: Settings,
     ) -> None:
         self._observer = observer
         self._asker = asker
@@ -39,63 +62,137 @@ class Monitor:
         self._stop = stop
         self._tell = tell
         self._spawn = spawn
-        self._period_s = period_s
-        self._ids = Ids()
+        self._settings = settings.monitor
+        self._defers_task_stops = settings.safety.task_stop == "boundary"
+        self._state = MissionState()
+        self._mission = _Mission(self._state)
         self._watching: asyncio.Task[None] | None = None
-        self._batches: deque[Batch] = deque(maxlen=RECENT_BATCHES)
 
     def on_mission(self, state: MissionState) -> None:
-        """A question about the attempt before is abandoned, so its answer can stop nothing."""
-        if state.ids == self._ids:
-            return
-        self._ids = state.ids
-        self._batches.clear()
-        if self._watching:
+        """A question outlives its attempt, since the stop that ended that may be about a person."""
+        if self._watching and (
+            state.phase is Phase.ENDED or state.ids.mission != self._state.ids.mission
+        ):
             self._watching.cancel()
-        attempting = state.phase is Phase.ATTEMPTING and state.subgoal is not None
-        self._watching = self._spawn(self._watch(state)) if attempting else None
+            self._watching = None
+        self._state = state
+        if state.phase is not Phase.ATTEMPTING or state.subgoal is None:
+            return
+        if self._watching is None:
+            self._mission = _Mission(state)
+            self._watching = self._spawn(self._watch(self._mission))
+        mission = self._mission
+        if state.ids != mission.state.ids:
+            mission.state, mission.start = state, None
+            mission.batches.clear()
+            mission.wake.set()
+
+    def on_observation(self, observation: Observation) -> None:
+        self._mission.start = self._mission.start or observation
+
+    def on_survey(self, survey: Survey) -> None:
+        if survey.target and survey.target.method != "carried":
+            self._mission.aim = survey.target
 
     def on_batch(self, batch: Batch) -> None:
-        if batch.ids == self._ids:
-            self._batches.append(batch)
+        mission = self._mission
+        if batch.ids == mission.state.ids:
+            mission.batches.append(batch)
 
-    async def _watch(self, state: MissionState) -> None:
-        start: Observation | None = None
+    def on_result(self, result: BatchResult) -> None:
+        mission = self._mission
+        if result.arm.hold is Truth.TRUE:
+            mission.took = mission.took or result.arm
+        elif any(step.kind is Kind.GRIPPER for step in result.executed):
+            mission.took = None
+
+    def on_change(self, change: Change) -> None:
+        kind, mission = change.kind, self._mission
+        reason = f"{kind.value}: {change.text}"
+        if kind is ChangeKind.INTRUSION and self._defers_task_stops:
+            self._halt(Stop(StopCause.UNSAFE, reason, change.ids))
+        elif kind is not ChangeKind.ELSEWHERE:
+            self._halt(Stop(StopCause.TASK, reason, change.ids))
+        if kind is ChangeKind.INTRUSION or (kind is ChangeKind.ELSEWHERE and not mission.noticed):
+            mission.noticed = change
+            mission.wake.set()
+
+    def _halt(self, stop: Stop) -> None:
+        self._stop(stop)
+        self._tell(stop.ids, "alert", f"stop: {stop.reason}")
+
+    async def _watch(self, mission: _Mission) -> None:
         while True:
+            timer = asyncio.ensure_future(self._ring(mission))
             try:
-                if start is None:
-                    start = await self._observer.observe(state.ids)
-                elif await self._look(state, start):
-                    return
-            except MotorMindError as error:
-                self._tell(state.ids, "alert", f"this look was lost: {error.message}")
-            await self._clock.sleep(self._period_s)
+                while not (mission.noticed or (mission.due and self._state.ids.attempt)):
+                    mission.wake.clear()
+                    await mission.wake.wait()
+            finally:
+                timer.cancel()
+            noticed, mission.noticed, mission.due = mission.noticed, None, False
+            for _ in range(TRIES if noticed else 1):
+                try:
+                    await self._look(mission, noticed)
+                    break
+                except MotorMindError as error:
+                    self._tell(mission.state.ids, "alert", f"this look was lost: {error.message}")
+            if noticed:
+                await self._clock.sleep(self._settings.gap_s)
 
-    async def _look(self, state: MissionState, start: Observation) -> bool:
-        """Whether the attempt was stopped."""
+    async def _ring(self, mission: _Mission) -> None:
+        await self._clock.sleep(self._settings.period_s)
+        mission.due = True
+        mission.wake.set()
+
+    async def _look(self, mission: _Mission, noticed: Change | None) -> None:
+        state, start = mission.state, mission.start
         assert state.subgoal is not None
         now = await self._observer.observe(state.ids)
-        sent = ("; ".join(map(primitive_words, batch.primitives)) for batch in self._batches)
+        sent = ("; ".join(map(primitive_words, batch.primitives)) for batch in mission.batches)
+        facts = [*listed("Latest commands", sent), f"Jaws: {jaw_words(now.arm)}"]
         parts = (
             "\n".join(subgoal_lines(state.instruction, state.subgoal)),
-            *labelled(fixed(start.views)[:1], "at the start"),
+            *labelled(fixed(start.views)[:1] if start else [], "at the start"),
             *labelled(now.views, "now"),
-            "\n".join([*listed("Latest commands", sent), f"Jaws: {jaw_words(now.arm)}"]),
+            "\n".join([*facts, f"Noticed: {noticed.text}"] if noticed else facts),
         )
+        denials = self._denials(mission, now.arm)  # as things stand in these images
         request = Request(Role.MONITOR, state.ids, prompt("monitor"), parts, Alert)
         alert = await self._asker.ask(request, lambda reply: reply)
-        if alert.finding in ("fine", "unsure"):
-            return False
-        reason = f"{alert.finding.replace('_', ' ')}: {alert.because}"
-        if alert.finding == "dropped" and (now.arm.hold is Truth.TRUE or self._opened()):
-            self._tell(state.ids, "alert", f"set aside, since the jaws say otherwise: {reason}")
-            return False
-        cause = StopCause.UNSAFE if alert.finding == "unsafe" else StopCause.TASK
-        self._stop(Stop(cause, reason, state.ids))
-        self._tell(state.ids, "alert", f"stop: {reason}")
-        return True
+        reason = f"{alert.finding}: {alert.because}"
+        if alert.finding == "unsafe":
+            self._halt(Stop(StopCause.UNSAFE, reason, state.ids))
+        elif alert.finding in ("fine", "unsure") or state.ids != self._state.ids:
+            return
+        elif denial := denials[alert.finding]:
+            self._tell(state.ids, "alert", f"set aside, since {denial}: {reason}")
+        else:
+            self._halt(Stop(StopCause.TASK, reason, state.ids))
 
-    def _opened(self) -> bool:
-        """Whether the last command to the jaws was to open."""
-        grips = [s for batch in self._batches for s in batch.primitives if s.kind is Kind.GRIPPER]
-        return bool(grips) and grips[-1].opening_m > 0
+    def _denials(self, mission: _Mission, arm: ArmState) -> dict[str, str]:
+        """For each task finding, the measurement that contradicts it, if one does."""
+        denials = dict.fromkeys(("wrong_object", "dropped", "scene_changed"), "")
+        grips = [s for batch in mission.batches for s in batch.primitives if s.kind is Kind.GRIPPER]
+        if arm.hold is Truth.TRUE:
+            denials["dropped"] = "the jaws still hold their load"
+            if mission.aim and _vouches(mission.aim, mission.took or arm):
+                denials["wrong_object"] = "the jaws closed where two views agree the target was"
+        else:
+            denials["wrong_object"] = "the jaws hold nothing"
+            if mission.took is None or (grips and grips[-1].opening_m > 0):
+                denials["dropped"] = "the jaws had no load, or were told to let go of it"
+        if self._settings.gated:
+            denials["scene_changed"] = "neither the target nor the receiver was measured to move"
+        return denials
+
+
+def _vouches(aim: Fix, took: ArmState) -> bool:
+    """Whether the place and the gap of a grasp fit a target that several cameras located."""
+    long_m, wide_m = aim.size_m[:2]
+    slack_m = _GRASP_SLACK_M + aim.error_m
+    away_m = length((took.pose.position - aim.centre_m)[:2])
+    there = away_m < long_m / 2 + slack_m + length(aim.velocity_m_s) * _LONGEST_LEAD_S
+    by_rim = away_m > wide_m / 4 > took.opening_m
+    fits = _LEAST_GAP_SHARE * wide_m - aim.error_m < took.opening_m < long_m + slack_m
+    return len(aim.cameras) > 1 and bool(there and (by_rim or fits))

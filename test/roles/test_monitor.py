@@ -1,4 +1,4 @@
-"""The monitor stops only the attempt that it was asked about."""
+"""The monitor stops on measurements at once, and on the model's word only where none denies it."""
 
 import asyncio
 from dataclasses import replace
@@ -14,15 +14,23 @@ from support.logic import (
     observation,
     settle,
     silent,
+    text_of,
 )
 
 from motormind_ros.core.errors import MotorMindError
-from motormind_ros.core.motion import Batch, Kind, Primitive, StopCause
+from motormind_ros.core.geometry import vector
+from motormind_ros.core.motion import Batch, BatchResult, BatchStatus, Kind, Primitive, StopCause
 from motormind_ros.core.plan import MissionState, Phase
-from motormind_ros.core.values import Truth
-from motormind_ros.roles.monitor import Monitor
+from motormind_ros.core.scene import Change, ChangeKind, Fix, Survey
+from motormind_ros.core.settings import load_settings
+from motormind_ros.core.values import Ids, Truth
+from motormind_ros.roles.monitor import TRIES, Monitor
 
 ATTEMPTING = MissionState(IDS, Phase.ATTEMPTING, "do it", PLACE)
+NEXT = replace(ATTEMPTING, ids=replace(IDS, attempt="m/2"))
+CUBE = Fix("cube", vector(0.3, 0, 0.02), vector(0.04, 0.04, 0.04), 0, 0.005, 0, "depth", ("a", "b"))
+HOLDING = arm_at(hold=Truth.TRUE, opening_m=0.04)
+LOST = MotorMindError("model_reply", "no JSON")
 
 
 def alert(finding):
@@ -30,50 +38,158 @@ def alert(finding):
 
 
 class Watch:
-    def __init__(self, *replies, hold=Truth.FALSE):
+    def __init__(self, *replies, arm=None, profile="default", **overrides):
         self.stops, self.clock, self.asker = [], ManualClock(), ScriptedAsker(*replies)
-        self._hold = hold
+        self.arm, self.settings = arm or arm_at(), load_settings(overrides, profile)
         self.monitor = Monitor(
-            self, self.asker, self.clock, self.stops.append, silent, asyncio.ensure_future, 4.0
+            self,
+            self.asker,
+            self.clock,
+            self.stops.append,
+            silent,
+            asyncio.ensure_future,
+            self.settings,
         )
         self.monitor.on_mission(ATTEMPTING)
+        self.monitor.on_observation(observation(self.arm))
 
     async def observe(self, ids):
-        return observation(arm_at(hold=self._hold))
+        return observation(self.arm)
+
+    async def ring(self):
+        await self.clock.advance(self.settings.monitor.period_s)
+
+    def take(self, fix, arm):
+        self.monitor.on_survey(Survey(IDS, "o1", target=fix))
+        close = (Primitive(Kind.GRIPPER),)
+        self.monitor.on_result(BatchResult(IDS, BatchStatus.COMPLETED, "", (), (), close, arm))
+
+    def notice(self, kind):
+        self.monitor.on_change(Change(IDS, kind, "cube", "it happened"))
+
+    @property
+    def stopped(self):
+        return [(stop.cause, stop.reason.partition(":")[0]) for stop in self.stops]
+
+
+@pytest.mark.parametrize("kind", ["target_moved", "receiver_moved", "payload_dropped"])
+@in_loop
+async def test_a_measured_change_stops_at_once_and_asks_nothing(kind):
+    watch = Watch()
+    watch.notice(ChangeKind(kind))
+    assert (watch.stopped, watch.stops[0].ids) == ([(StopCause.TASK, kind)], IDS)
+    await settle()
+    assert watch.asker.requests == []
+
+
+@in_loop
+async def test_a_person_in_the_path_latches_although_the_attempt_has_ended_and_replies_are_lost():
+    late = asyncio.Future()
+    watch = Watch(LOST, LOST, late)
+    watch.notice(ChangeKind.INTRUSION)
+    assert watch.stopped == [(StopCause.TASK, "intrusion")]
+    watch.monitor.on_mission(MissionState(Ids("m"), Phase.VERIFYING))
+    await settle()
+    watch.monitor.on_mission(NEXT)
+    late.set_result(alert("unsafe"))
+    await settle()
+    assert watch.stopped[1:] == [(StopCause.UNSAFE, "unsafe")]
+    assert "Noticed: it happened" in text_of(watch.asker.requests[0])
+
+
+@in_loop
+async def test_an_intrusion_does_not_wait_for_the_end_of_a_move():
+    watch = Watch(alert("fine"), **{"safety.task_stop": "boundary"})
+    watch.notice(ChangeKind.INTRUSION)
+    assert watch.stopped == [(StopCause.UNSAFE, "intrusion")]
+
+
+@in_loop
+async def test_changes_elsewhere_stop_nothing_and_their_questions_are_spaced_and_bounded():
+    watch = Watch(alert("fine"), *[LOST] * TRIES)
+    for _ in range(5):
+        watch.notice(ChangeKind.ELSEWHERE)
+        await settle()
+    assert len(watch.asker.requests) == 1
+    for _ in range(3):
+        await watch.clock.advance(watch.settings.monitor.gap_s)
+    assert (len(watch.asker.requests), watch.stops) == (1 + TRIES, [])
+
+
+@pytest.mark.parametrize("profile", ["default", "paper"])
+@in_loop
+async def test_the_timer_keeps_looking_through_errors_and_a_safety_finding_always_stops(profile):
+    watch = Watch(alert("fine"), LOST, alert("unsure"), alert("unsafe"), profile=profile)
+    for _ in range(4):
+        assert watch.stops == []
+        await watch.ring()
+    assert watch.stopped == [(StopCause.UNSAFE, "unsafe")]
+
+
+@in_loop
+async def test_the_timer_waits_for_an_attempt_and_ends_with_the_mission():
+    watch = Watch(alert("fine"))
+    watch.monitor.on_mission(MissionState(Ids("m"), Phase.PLANNING))
+    await watch.ring()
+    assert watch.asker.requests == []
+    watch.monitor.on_mission(NEXT)
+    await settle()
+    watch.monitor.on_mission(MissionState(Ids("m"), Phase.ENDED))
+    watch.notice(ChangeKind.ELSEWHERE)
+    await watch.ring()
+    assert [request.ids for request in watch.asker.requests] == [NEXT.ids]
+
+
+@in_loop
+async def test_a_late_task_finding_cannot_stop_the_next_attempt():
+    late = asyncio.Future()
+    watch = Watch(late, profile="paper")
+    await watch.ring()
+    watch.monitor.on_mission(NEXT)
+    late.set_result(alert("scene_changed"))
+    await settle()
+    assert (len(watch.asker.requests), watch.stops) == (1, [])
+
+
+@pytest.mark.parametrize(("profile", "stops"), [("default", 0), ("paper", 1)])
+@in_loop
+async def test_the_gate_outranks_the_model_on_what_has_moved(profile, stops):
+    watch = Watch(alert("scene_changed"), profile=profile)
+    await watch.ring()
+    assert watch.stopped == [(StopCause.TASK, "scene_changed")] * stops
+
+
+@pytest.mark.parametrize("story", ["never held", "still held", "released", "lost"])
+@in_loop
+async def test_a_drop_stops_only_if_the_jaws_agree(story):
+    watch = Watch(alert("dropped"), arm=HOLDING if story == "still held" else None)
+    if story != "never held":
+        watch.take(CUBE, HOLDING)
+    if story == "released":
+        opening = (Primitive(Kind.GRIPPER, opening_m=0.05),)
+        watch.monitor.on_batch(Batch(IDS, "e1", "o1", arm_at().pose, opening))
+    await watch.ring()
+    assert len(watch.asker.requests) == 1
+    assert watch.stopped == [(StopCause.TASK, "dropped")] * (story == "lost")
 
 
 @pytest.mark.parametrize(
-    ("finding", "cause"),
-    [("wrong_object", StopCause.TASK), ("dropped", StopCause.TASK), ("unsafe", StopCause.UNSAFE)],
+    ("fix", "took", "stops"),
+    [
+        (CUBE, HOLDING, 0),
+        (CUBE, arm_at(), 0),
+        (replace(CUBE, size_m=vector(0.13, 0.13, 0.05)), arm_at(y=0.06, opening_m=0.004), 0),
+        (replace(CUBE, cameras=("a",)), HOLDING, 1),
+        (replace(CUBE, centre_m=vector(0.4, 0, 0.02)), HOLDING, 1),
+        (CUBE, replace(HOLDING, opening_m=0.014), 1),
+    ],
+    ids=["as located", "empty", "by its rim", "one view", "elsewhere", "too thin"],
 )
 @in_loop
-async def test_it_keeps_looking_through_errors_until_it_finds_trouble(finding, cause):
-    watch = Watch(alert("fine"), MotorMindError("model_reply", ""), alert("unsure"), alert(finding))
-    for _ in range(6):
-        await watch.clock.advance(4)
-    assert [(stop.cause, stop.ids) for stop in watch.stops] == [(cause, IDS)]
-    assert len(watch.asker.requests) == 4
-
-
-@in_loop
-async def test_a_late_answer_cannot_stop_the_next_attempt():
-    late = asyncio.Future()
-    watch = Watch(late, alert("fine"))
-    await watch.clock.advance(4)
-    watch.monitor.on_mission(replace(ATTEMPTING, ids=replace(IDS, attempt="m/2")))
-    late.set_result(alert("wrong_object"))
-    await watch.clock.advance(4)
-    assert [request.ids.attempt for request in watch.asker.requests] == ["m/1", "m/2"]
-    assert watch.stops == []
-
-
-@pytest.mark.parametrize("released", [False, True])
-@in_loop
-async def test_a_drop_that_the_jaws_contradict_stops_nothing(released):
-    watch = Watch(alert("dropped"), hold=Truth.FALSE if released else Truth.TRUE)
-    if released:
-        opening = (Primitive(Kind.GRIPPER, opening_m=0.05),)
-        watch.monitor.on_batch(Batch(IDS, "e1", "o1", arm_at().pose, opening))
-    await watch.clock.advance(4)
-    await settle()
-    assert (len(watch.asker.requests), watch.stops) == (1, [])
+async def test_a_wrong_object_stops_only_if_the_grasp_leaves_room_for_doubt(fix, took, stops):
+    took = replace(took, hold=Truth.TRUE if took.opening_m < 0.08 else Truth.FALSE)
+    watch = Watch(alert("wrong_object"), arm=took)
+    watch.take(fix, took)
+    await watch.ring()
+    assert len(watch.asker.requests) == 1
+    assert watch.stopped == [(StopCause.TASK, "wrong_object")] * stops

@@ -32,6 +32,8 @@ PROFILES: dict[str, dict[str, Any]] = {
     "paper": {
         "executor.anchors": False,
         "executor.commitment": "fixed",
+        "monitor.period_s": 4.0,
+        "monitor.trigger": "timer",
         "perception.method": "rays",
         "safety.task_stop": "boundary",
         "verifier.earlier_s": 0.0,

@@ -1,4 +1,6 @@
-"""Settings for the monitor."""
+"""Settings for the monitor, and for the change gate that perception runs for it."""
+
+from typing import Literal
 
 from pydantic import Field
 
@@ -6,5 +8,36 @@ from motormind_ros.core.declared import Section
 
 
 class MonitorSettings(Section):
-    enabled: bool = Field(default=True, description="Ask the model to watch each attempt.")
-    period_s: float = Field(default=4.0, gt=0, le=600, description="The pause between looks.")
+    enabled: bool = Field(default=True, description="Watch each attempt.")
+    trigger: Literal["change", "timer"] = Field(
+        default="change",
+        description="Act on measured changes, with the timer behind them, or on the timer alone.",
+    )
+    period_s: float = Field(
+        default=15.0, gt=0, le=600, description="The longest pause between the model's looks."
+    )
+    gap_s: float = Field(
+        default=2.0, ge=0, le=600, description="The shortest, while things change elsewhere."
+    )
+    shift_m: float = Field(
+        default=0.01, ge=0.005, le=0.05, description="A target or receiver may drift this far."
+    )
+    clearance_m: float = Field(
+        default=0.05, ge=0, le=0.3, description="A newcomer this near the tool's path stops it."
+    )
+    body_margin_m: float = Field(
+        default=0.02, ge=0.01, le=0.15, description="Cables and brackets stand out this far."
+    )
+    depth_noise_at_1m_m: float = Field(
+        default=0.004,
+        gt=0,
+        le=0.05,
+        description="The standard deviation of the fixed cameras' depth at 1 m.",
+    )
+    frame_delay_s: float = Field(
+        default=0.3, ge=0, le=3, description="How old a frame may be whose stamp is of no use."
+    )
+
+    @property
+    def gated(self) -> bool:
+        return self.enabled and self.trigger == "change"

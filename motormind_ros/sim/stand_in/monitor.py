@@ -19,6 +19,8 @@ def watch(question: Question) -> dict[str, Any]:
 
 
 def _trouble(question: Question) -> tuple[str, str]:
+    if any(sight.hand for sight in question.seen("now")):
+        return "unsafe", "A person's hand is in the workspace."
     target = question.scene.resolve(question.quote("Target"))
     if target is None or not question.seen("now"):
         return "unsure", "I do not know this target, or these images."
