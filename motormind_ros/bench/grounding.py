@@ -23,7 +23,6 @@ from motormind_ros.perception.boxes import Detection, Sighting
 from motormind_ros.perception.fusion import candidates, evidence_from
 from motormind_ros.perception.shot import Shot, take
 from motormind_ros.perception.solid import Located, wrapped
-from motormind_ros.perception.tracks import Track
 from motormind_ros.sim.cameras import Box, Cameras
 from motormind_ros.sim.scene import Scene, load_scene
 from motormind_ros.sim.stand_in.locator import shaken
@@ -81,7 +80,7 @@ def _locate(shots: list[Shot], boxes: dict[str, Box], body: Body, rays: bool) ->
         Sighting.of(shot, Detection("", boxes[shot.name])) for shot in shots if shot.name in boxes
     ]
     views = [view for each in sightings if (view := evidence_from(each, body))]
-    return Track.chosen(candidates(views, body, rays), None).located if views else None
+    return candidates(views, body, rays)[0].located if views else None
 
 
 def _errors(located: Located | None, truth: ObjectState) -> dict[str, Any]:

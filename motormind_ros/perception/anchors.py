@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -35,7 +36,7 @@ class Room:
     def xy(self) -> Array:
         return self.arm.pose.position[:2]
 
-    @property
+    @cached_property
     def parts(self) -> list[Solid]:
         rig = self.heights.rig
         if self.load:

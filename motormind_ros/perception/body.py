@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import pairwise, product
 
 import numpy as np
@@ -12,6 +13,8 @@ from motormind_ros.core.geometry import Array, Pose, from_rpy, vector
 from motormind_ros.core.motion import ArmState, Payload
 from motormind_ros.core.rig import Rig
 from motormind_ros.core.scene import Mount
+from motormind_ros.core.values import Truth
+from motormind_ros.perception.shot import Shot
 from motormind_ros.perception.solid import Solid, turning
 
 Links = Callable[[Sequence[float]], list[Pose]]  # joint angles to link frames, base first
@@ -121,27 +124,49 @@ class Body:
     rig: Rig
     arm: ArmState
     joints_m: Array  # the origins of the base and of each link
-    load: Load | None = None
+    load: Load | None
+    links: Links
 
     @classmethod
     def of(cls, rig: Rig, arm: ArmState, links: Links, load: Load | None = None) -> "Body":
         frames = links(arm.joints_rad) if arm.joints_rad else []
-        return cls(rig, arm, np.array([vector(), *(frame.position for frame in frames)]), load)
+        joints = np.array([vector(), *(frame.position for frame in frames)])
+        return cls(rig, arm, joints, load, links)
+
+    def moved_to(self, arm: ArmState) -> "Body":
+        return Body.of(self.rig, arm, self.links, None if arm.hold is Truth.FALSE else self.load)
+
+    @cached_property
+    def _tool(self) -> list[Solid]:
+        return tool(self.rig, self.arm.opening_m)
+
+    def stands_out(self, shot: Shot, points: Array) -> NDArray[np.bool_]:
+        """Which of a shot's points (N, 3) are neither the table nor the robot."""
+        kept = points[:, 2] - self.rig.table.z_at(points) > shot.least_height(points)
+        kept[kept] = ~self.covers(points[kept])
+        return kept
 
     def covers(self, points: Array) -> NDArray[np.bool_]:
         """Which points (N, 3) lie on the arm, the tool or the payload."""
         covered = np.zeros(len(points), dtype=bool)
+        x, y, z = np.ascontiguousarray(points.T)
         for start, end in pairwise(self.joints_m):
-            along = end - start
-            share = np.clip((points - start) @ along / max(along @ along, 1e-9), 0, 1)
-            away = points - start - share[:, None] * along
-            covered |= np.einsum("ij,ij->i", away, away) < LINK_RADIUS_M**2
-        level = self.arm.pose.inverse().apply(points) * [1, -1, -1]
-        for part in tool(self.rig, self.arm.opening_m):
-            covered |= _within(part, level, _SKIN_M, _SKIN_M)
+            low, high = (
+                np.minimum(start, end) - LINK_RADIUS_M,
+                np.maximum(start, end) + LINK_RADIUS_M,
+            )
+            near = ~covered & (z > low[2]) & (x < high[0]) & (y > low[1]) & (y < high[1])
+            along, offsets = end - start, points[near] - start
+            share = np.clip(offsets @ along / max(along @ along, 1e-9), 0, 1)
+            away = offsets - share[:, None] * along
+            covered[near] = np.einsum("ij,ij->i", away, away) < LINK_RADIUS_M**2
+        rest = np.flatnonzero(~covered)
+        level = self.arm.pose.inverse().apply(points[rest]) * [1, -1, -1]
+        for part in self._tool:
+            covered[rest] |= _within(part, level, _SKIN_M, _SKIN_M)
         if self.load:  # a pinched rim lets the payload swing down
             sag = _SKIN_M + 0.6 * math.hypot(*self.load.solid.xy)
-            covered |= _within(self.load.solid, level, 2 * _SKIN_M, sag)
+            covered[rest] |= _within(self.load.solid, level, 2 * _SKIN_M, sag)
         return covered
 
 

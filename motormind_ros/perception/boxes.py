@@ -10,6 +10,7 @@ from motormind_ros.core.geometry import Array
 from motormind_ros.core.scene import View
 from motormind_ros.core.values import Ids
 from motormind_ros.perception.shot import Shot
+from motormind_ros.perception.solid import Solid
 
 EDGE_SIGMA = 0.01  # how well a box's edge is trusted, as a share of the image
 
@@ -64,12 +65,24 @@ class Sighting:
         """For each of the four edges."""
         return EDGE_SIGMA * np.tile(self.shot.size_px, 2)
 
+    def fits(self, solid: Solid, error_m: float = 0.0) -> bool:
+        """Whether the box is about where the solid's image is, and about as large."""
+        image = np.clip(self.shot.box_around(solid.hull()), 0, np.tile(self.shot.size_px, 2))
+        slack = self.sigma_px + error_m / 2 / self.shot.metres_per_pixel(solid.centre)
+        margin = slack * [-1, -1, 1, 1]
+        return overlap(image + margin, self.box + margin) > 0.35
+
     def window(self, sigmas: float) -> tuple[slice, slice]:
         """The rows and columns of the box, widened."""
         wide = self.box + sigmas * self.sigma_px * [-1, -1, 1, 1]
         limits = np.tile(self.shot.size_px, 2)
         left, top, right, bottom = np.clip(np.rint(wide) + np.array([0, 0, 1, 1]), 0, limits)
         return slice(int(top), int(bottom)), slice(int(left), int(right))
+
+
+def around(pixels: Array) -> Array:
+    """The box that holds these pixels (N, 2) whole."""
+    return np.concatenate([pixels.min(axis=0) - 0.5, pixels.max(axis=0) + 0.5])
 
 
 def area(box: Array) -> float:

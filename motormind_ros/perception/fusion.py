@@ -9,7 +9,7 @@ import numpy as np
 
 from motormind_ros.core.geometry import Array, length
 from motormind_ros.perception.body import Body, in_base
-from motormind_ros.perception.boxes import Sighting, area, overlap
+from motormind_ros.perception.boxes import Sighting, area
 from motormind_ros.perception.outline import (
     edge_misses,
     fitted,
@@ -73,12 +73,7 @@ def evidence_from(sighting: Sighting, body: Body) -> Evidence | None:
 
 
 def is_payload(sighting: Sighting, body: Body) -> bool:
-    if body.load is None:
-        return False
-    held = sighting.shot.box_around(in_base(body.load.solid, body.arm.pose).hull())
-    held = np.clip(held, 0, np.tile(sighting.shot.size_px, 2))
-    margin = sighting.sigma_px * [-1, -1, 1, 1]
-    return overlap(held + margin, sighting.box + margin) > 0.35
+    return body.load is not None and sighting.fits(in_base(body.load.solid, body.arm.pose))
 
 
 def _agree(one: Evidence, two: Evidence, body: Body) -> bool:
@@ -107,19 +102,21 @@ def _agree(one: Evidence, two: Evidence, body: Body) -> bool:
 
 
 def candidates(views: Sequence[Evidence], body: Body, rays_only: bool) -> list[Candidate]:
-    """The objects that the views point at, those with the most views first."""
-    agreeing = {pair for pair in combinations(views, 2) if _agree(*pair, body)}
-    left, found = list(views), []
-    while left:
-        group = next(
-            group
-            for size in range(len(left), 0, -1)
-            for group in combinations(left, size)
-            if agreeing.issuperset(combinations(group, 2))
-        )
-        left = [each for each in left if each not in group]
-        found.append(Candidate(_fused(group, body, rays_only), group))
-    return found
+    """The objects that the views point at: first those with the most views, then with depth."""
+    pairs = [
+        (one, two)
+        for one, two in combinations(views, 2)
+        if one.sighting.shot is not two.sighting.shot and _agree(one, two, body)
+    ]
+    agreeing = {frozenset(pair) for pair in pairs}
+    groups = {view: (view,) for view in views}
+    for one, two in sorted(pairs, key=lambda pair: length(pair[0].xy - pair[1].xy)):
+        joined = groups[one] + groups[two]
+        if all(frozenset(pair) in agreeing for pair in combinations(joined, 2)):
+            groups |= dict.fromkeys(joined, joined)
+    distinct = dict.fromkeys(groups.values())
+    found = [Candidate(_fused(group, body, rays_only), group) for group in distinct]
+    return sorted(found, key=lambda each: (-len(each.views), not each.located.measured))
 
 
 def _fused(views: Sequence[Evidence], body: Body, rays_only: bool) -> Located:
@@ -151,7 +148,7 @@ def _box_sigma(sighting: Sighting, point: Array) -> float:
 
 def _by_depth(deep: Sequence[Evidence], views: Sequence[Evidence]) -> Located:
     patches = [each.patch for each in deep if each.patch]
-    solid = solid_from(patches)
+    solid = (len(deep) == 1 and deep[0].solid) or solid_from(patches)
     apart = max((length(one.xy - two.xy) for one, two in combinations(deep, 2)), default=0.0)
     weights = sum(
         max(each.sighting.shot.calibration_sigma(solid.centre), 1e-4) ** -2 for each in deep
@@ -170,12 +167,13 @@ def _ray_miss(sighting: Sighting, solid: Solid) -> float:
     return length(np.cross(ray, solid.centre - sighting.shot.pose.position))
 
 
-def refined(known: Located, sighting: Sighting) -> Located | None:
+def refined(known: Located, sighting: Sighting, pixels: Array | None = None) -> Located | None:
     """The fix after a close look without depth, or nothing if the box is of something else."""
+    pixels = silhouette(sighting) if pixels is None else pixels
     shot, solid = sighting.shot, known.solid
     if not known.measured:
-        solid = seen_from_above(solid, sighting)
-    sighting = tightened(sighting, silhouette(sighting))
+        solid = seen_from_above(solid, sighting, pixels)
+    sighting = tightened(sighting, pixels)
     size_sigma = 0.002 if known.measured else 0.15 * solid.width
     seen = fitted(solid, [0.2, 0.2, size_sigma, size_sigma, size_sigma], [sighting])
     per_sigma = float(sighting.sigma_px.mean()) * shot.metres_per_pixel(solid.centre)

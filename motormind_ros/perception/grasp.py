@@ -26,6 +26,8 @@ _PALM_GAP_M = 0.015
 _RIM_DEPTH_M = 0.02
 _RIM_INSET_M = 0.005
 _MARGIN_M = 0.004
+_STILL = np.zeros(2)
+_TIMING_S = 1.0  # how early or late the fingers may arrive at a moving object
 # Costs are in metres of grasp depth lost to an obstacle.
 _TURN_COST = 0.003  # a radian
 _PLAY_COST = 0.15  # a metre of opening given up
@@ -54,7 +56,8 @@ class _Option:
     cost: float
 
 
-def plan_grasp(target: Located, heights: HeightMap, tcp: Pose) -> Grasp:
+def plan_grasp(target: Located, heights: HeightMap, tcp: Pose, velocity: Array = _STILL) -> Grasp:
+    target = replace(target, error_m=target.error_m + _TIMING_S * length(velocity))
     rig, solid, present = heights.rig, target.solid, yaw_of(tcp)
     rim = solid.width > rig.gripper.max_opening_m - _LEAST_PLAY_M
     if rim and solid.hollow is False:
@@ -77,7 +80,9 @@ def plan_grasp(target: Located, heights: HeightMap, tcp: Pose) -> Grasp:
         free[alike] = others.lowest_tcp(tool(rig, opening), xy, yaws, _MARGIN_M) + 0.002
     lost = np.maximum(free - z, 0)
     turns = np.array([abs(wrapped(each.yaw - present)) for each in options])
-    best = int(np.argmin(lost + _TURN_COST * turns + [each.cost for each in options]))
+    # What travels along the gap between the fingers cannot run into one of them.
+    crossing = np.abs([heading(each.yaw + math.pi / 2) @ velocity for each in options]) * _TIMING_S
+    best = int(np.argmin(lost + crossing + _TURN_COST * turns + [each.cost for each in options]))
     chosen = options[best]
     z = max(z + float(lost[best]), lowest_tcp_z(rig, chosen.xy))
     if lost[best] > 0.004 and z - rig.gripper.tip_beyond_tcp_m > solid.top - 0.004:

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import lru_cache
 
 import cv2
 import numpy as np
@@ -43,19 +43,24 @@ class HeightMap:
         tcp, shape = body.arm.pose.position, heights.above.shape
         palm = tcp[2] + body.rig.gripper.palm_behind_tcp_m - float(body.rig.table.z_at(tcp))
         layers = np.full((2, *shape), -1.0, dtype=np.float32)  # the second is beside the wrist
+        bare = np.zeros(heights.above.size, dtype=bool)
         for shot in shots:
-            if not shot.has_depth:
+            if shot.noise_m is None:
                 continue
             points = shot.cloud(_CLOUD_PIXELS)
-            x, y = np.floor((points[:, :2] - heights.origin) / CELL_M).astype(int).T
+            x, y = ((points.T[:2] - heights.origin[:, None]) / CELL_M + 1).astype(np.int32) - 1
             kept = (x >= 0) & (x < shape[0]) & (y >= 0) & (y < shape[1])
+            index = x * shape[1] + y
             above = (points[:, 2] - body.rig.table.z_at(points)).astype(np.float32)
-            above[above < shot.least_height(points)] = 0
-            raised = kept & (above > 0)
-            kept[raised] = ~body.covers(points[raised])
-            by_wrist = (above > palm) & (np.hypot(*(points[:, :2] - tcp[:2]).T) < _DRESSING_M)
-            index = (by_wrist * shape[0] + x) * shape[1] + y
-            np.maximum.at(layers.reshape(-1), index[kept], above[kept])
+            raised = np.flatnonzero(kept & (above > 4 * shot.noise_m))
+            raised = raised[above[raised] >= shot.least_height(points[raised])]
+            kept[raised] = False
+            bare[index[kept]] = True
+            raised = raised[~body.covers(points[raised])]
+            beside = np.hypot(*(points[raised, :2] - tcp[:2]).T) < _DRESSING_M
+            by_wrist = beside & (above[raised] > palm)
+            np.maximum.at(layers.reshape(-1), index[raised] + by_wrist * bare.size, above[raised])
+        np.maximum(layers[0], bare.reshape(shape) - np.float32(1), out=layers[0])
         grid, upper = layers
         # Brackets and cables hang beside the wrist. A tall object there continues downwards.
         islands = _islands(upper)
@@ -64,9 +69,9 @@ class HeightMap:
         grid = _without_strays(grid)
         return cls(body.rig, heights.origin, np.where(grid < 0, np.float32("nan"), grid))
 
-    @cached_property
+    @property
     def centres(self) -> Array:
-        return self.origin + (np.moveaxis(np.indices(self.above.shape), 0, -1) + 0.5) * CELL_M
+        return _centres(*self.origin, *self.above.shape)
 
     def _around(self, solid: Solid, margin_m: float) -> tuple[slice, slice]:
         reach = math.hypot(solid.length, solid.width) / 2 + margin_m
@@ -106,7 +111,7 @@ class HeightMap:
 
     def surface(self, margin_m: float) -> NDArray[np.float32]:
         """The height of the highest thing within a margin of each cell, keep-out boxes included."""
-        above = np.nan_to_num(self.above)
+        above = np.fmax(self.above, np.float32(0))
         for box in self.rig.workspace.keep_out.values():
             table = float(self.rig.table.z_at(box.min_m))
             if box.min_m[2] < table + self.rig.arm.tcp_offset_m:
@@ -114,7 +119,11 @@ class HeightMap:
                 part = above[low[0] : high[0] + 1, low[1] : high[1] + 1]
                 np.maximum(part, box.max_m[2] - table, out=part)
         side = 2 * round(margin_m / CELL_M) + 1
-        return cv2.dilate(above, cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (side, side)))
+        return (
+            above
+            if side == 1
+            else cv2.dilate(above, cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (side, side)))
+        )
 
     def lowest_tcp(self, parts: Sequence[Solid], xy: Array, yaws: Array, margin_m: float) -> Array:
         """For each position (N, 2) and yaw (N), the TCP height at which a part first touches."""
@@ -146,6 +155,11 @@ class HeightMap:
         window = np.s_[low[0] : high[0] + 1, low[1] : high[1] + 1]
         tops = self.surface(0.0)[window] + self.rig.table.z_at(self.centres[window])
         return float(tops.max()) - min(part.bottom for part in parts)
+
+
+@lru_cache(maxsize=4)
+def _centres(x: float, y: float, *shape: int) -> Array:
+    return np.array([x, y]) + (np.moveaxis(np.indices(shape), 0, -1) + 0.5) * CELL_M
 
 
 def _without_strays(grid: NDArray[np.float32]) -> NDArray[np.float32]:

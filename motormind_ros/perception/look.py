@@ -52,6 +52,13 @@ class Look:
     def arm(self) -> ArmState:
         return self.observation.arm
 
+    @property
+    def time_s(self) -> float:
+        """When the fixed cameras' frames arrived."""
+        views = self.observation.views
+        times = [view.arrival_s for view in views if view.mount is Mount.FIXED]
+        return sum(times) / len(times) if times else self.arm.stamp_s
+
     @cached_property
     def shots(self) -> list[Shot]:
         """Those whose pose is known. This is heavy the first time."""

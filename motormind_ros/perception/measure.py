@@ -1,131 +1,231 @@
-"""Whether a required end state holds, by geometry.
+"""Whether the required end states hold: true, false or unknown.
 
-A measured false outranks the model, so it takes a clear margin over the error bars and views that
-can be trusted. Everything in between is unknown.
+It rests on what the tracks show by depth and colour. The model is asked only where an object is
+lost, or where too few views have agreed on which object a phrase means.
 """
 
-import math
-from collections.abc import Mapping
-from dataclasses import dataclass
+import asyncio
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 
 from motormind_ros.core.geometry import length
-from motormind_ros.core.motion import ArmState
 from motormind_ros.core.plan import Relation, Requirement
 from motormind_ros.core.scene import Measurement
 from motormind_ros.core.settings.perception import PerceptionSettings
-from motormind_ros.core.values import Truth
-from motormind_ros.perception.hand import Grip
-from motormind_ros.perception.place import DIRECTIONS
-from motormind_ros.perception.solid import Located
-from motormind_ros.perception.tracks import key
+from motormind_ros.core.values import Ids, Truth
+from motormind_ros.perception.body import Body
+from motormind_ros.perception.counting import Member, census, tallied
+from motormind_ros.perception.following import Followed, Sign, follow, is_unchanged
+from motormind_ros.perception.holding import measure_held, measure_released
+from motormind_ros.perception.look import Look
+from motormind_ros.perception.relations import on_a_rim, relate, upright
+from motormind_ros.perception.tracker import MOMENT_S, Tracker
+from motormind_ros.perception.tracks import Track, key
 
-_HEIGHT_ERROR_M = 0.008
-_WORDS = {
-    Relation.LEFT_OF: "to the left of",
-    Relation.RIGHT_OF: "to the right of",
-    Relation.IN_FRONT_OF: "in front of",
-    Relation.BEHIND: "behind",
-}
-
-
-@dataclass(frozen=True, eq=False)
-class Seen:
-    located: Located
-    trusted: bool  # two views agree, or one sees it where it was expected
+_OF_THE_JAWS = (Relation.HELD, Relation.RELEASED)
+_OF_ONE = (Relation.UPRIGHT, Relation.AT_REST)
+_LEAST_MOMENT_S = 0.15
+_RIDING_M = 0.003
+_WATCH_EVERY_S = 1.0
+_FINGER_ROOM_M = 0.02
 
 
-def judge(
-    requirement: Requirement,
-    seen: Mapping[str, Seen],
-    grip: Grip | None,
-    arm: ArmState,
-    settings: PerceptionSettings,
-) -> Measurement:
-    relation, names = requirement.relation, (requirement.subject, requirement.reference)
-    if relation is Relation.HELD:
-        return _held(requirement.subject, grip, arm)
-    if relation is Relation.OTHER or not all(map(key, names)):
-        return Measurement(Truth.UNKNOWN, "geometry cannot measure this")
-    if grip and key(requirement.subject) == grip.load.phrase:
-        return Measurement(Truth.FALSE, f"'{requirement.subject}' is still in the jaws")
-    for name in names:
-        if key(name) not in seen:
-            return Measurement(Truth.UNKNOWN, f"no camera finds '{name}'; it may be hidden")
-        if not seen[key(name)].trusted:
-            return Measurement(Truth.UNKNOWN, f"no two views agree on where '{name}' is")
-    subject, reference = (seen[key(name)].located for name in names)
-    small, large = sorted((subject.solid, reference.solid), key=lambda solid: solid.length)
-    coincide = length(small.centre - large.centre) < 0.008 and abs(small.top - large.top) < 0.008
-    if coincide and small.length > 0.85 * large.length:
-        return Measurement(Truth.UNKNOWN, f"the boxes of '{names[0]}' and '{names[1]}' coincide")
-    error = math.hypot(subject.error_m, reference.error_m)
-    if relation in (Relation.IN, Relation.ON):
-        truth, text = _supported(subject, reference, relation, error)
-    elif relation is Relation.NEAR:
-        gap = max(subject.solid.gap_to(reference.solid), 0.0)
-        truth = _beyond(settings.near_m - gap, 0.0, error)
-        text = f"is {_mm(gap)} from the edge of"
-    else:
-        truth, text = _towards(subject, reference, relation, error)
-    return Measurement(truth, f"'{names[0]}' {text} '{names[1]}' (± {_mm(error)})")
+@dataclass
+class Inspection:
+    """One request to measure. It may look again, and `look` is then the latest."""
+
+    ids: Ids
+    look: Look
+    body: Body
+    tracker: Tracker
+    settings: PerceptionSettings
+    seen: dict[str, Followed] = field(default_factory=dict)  # by the key of a phrase or member
+    resting: set[str] = field(default_factory=set)
+    kinds: dict[str, list[Member]] = field(default_factory=dict)
+
+    async def measure(self, requirements: Sequence[Requirement]) -> list[Measurement]:
+        await self._identify(requirements)
+        deadline_s = self.look.time_s + self.settings.settle_s
+        # Bounded by count as well, since a recording or a paused simulator may not advance.
+        for _ in range(1 + int(self.settings.settle_s / MOMENT_S)):
+            if self.look.time_s >= deadline_s or not any(map(self._is_settling, requirements)):
+                break
+            await self._look_again(MOMENT_S)
+        results = [await self._judge(each) for each in requirements]
+        await self._watch(requirements, results)
+        return results
+
+    async def _identify(self, requirements: Sequence[Requirement]) -> None:
+        tracker, held = self.tracker, self.body.load.phrase if self.body.load else None
+        placed = [each for each in requirements if _is_about_objects(each)]
+        named = [each.subject for each in placed if each.count is None]
+        named += [each.reference for each in placed if each.relation not in _OF_ONE]
+        phrases = list({key(each): each for each in named if key(each) != held}.values())
+        followed = await tracker.follow(self.look, self.body, phrases)
+        doubted = [
+            phrase
+            for phrase in phrases
+            if tracker.needs_a_question(followed.get(phrase), self.look)
+            or followed[phrase].track.looks is None
+        ]
+        if doubted:
+            await tracker.ask(self.ids, self.look, self.body, doubted, followed)
+            followed = await tracker.follow(self.look, self.body, phrases)
+        self.seen = {key(phrase): each for phrase, each in followed.items()}
+        for kind in dict.fromkeys(each.subject for each in placed if each.count is not None):
+            self.kinds[kind] = await census(self.ids, self.look, self.body, tracker, kind)
+            for member in self.kinds[kind]:
+                self.seen[member.name] = Followed(member.track, Sign.SEEN, member.track.spots)
+        self.resting = {
+            name
+            for name, each in self.seen.items()
+            if each.sign is Sign.STILL and self.look.time_s - each.track.seen_s > _LEAST_MOMENT_S
+        }
+
+    async def _look_again(self, after_s: float) -> None:
+        then, before = self.look, self.seen
+        look = self.look = await self.tracker.look_after(then.time_s + after_s)
+        body = self.body = self.body.moved_to(look.arm)
+        self.seen = await asyncio.to_thread(
+            lambda: {name: follow(each.track, look, body) for name, each in before.items()}
+        )
+        for name, each in self.seen.items():
+            if self.tracker.tracks.get(name) is before[name].track:
+                self.tracker.tracks[name] = each.track
+        self.resting = {name for name, each in before.items() if is_unchanged(each.spots, look)}
+        if look.time_s - then.time_s < _LEAST_MOMENT_S:
+            self.resting = set()
+
+    async def _watch(self, requirements: Sequence[Requirement], results: list[Measurement]) -> None:
+        """Keep looking at what must hold for a while, until it has or it stops holding."""
+        start_s, limit_s = self.look.time_s, self.settings.longest_watch_s
+        waiting = {
+            index: each
+            for index, each in enumerate(requirements)
+            if each.seconds > 0 and results[index].truth is Truth.TRUE
+        }
+        for _ in range(2 + int(limit_s / _WATCH_EVERY_S)):
+            watched_s = self.look.time_s - start_s
+            left = [
+                e.seconds - watched_s for e in waiting.values() if watched_s < e.seconds <= limit_s
+            ]
+            if not left:
+                break
+            await self._look_again(max(min(*left, _WATCH_EVERY_S), MOMENT_S))
+            for index, each in list(waiting.items()):
+                if (
+                    watched_s < each.seconds
+                    and (now := await self._judge(each)).truth is not Truth.TRUE
+                ):
+                    results[index] = replace(
+                        now, evidence=f"{now.evidence}, after {watched_s:.1f} s"
+                    )
+                    del waiting[index]
+        watched_s = self.look.time_s - start_s
+        for index, each in waiting.items():
+            truth = Truth.TRUE if watched_s >= each.seconds else Truth.UNKNOWN
+            text = f"{results[index].evidence}; watched for {watched_s:.1f} of {each.seconds:g} s"
+            results[index] = Measurement(truth, text)
+
+    def _subjects(self, requirement: Requirement) -> list[str]:
+        if requirement.count is None:
+            return [key(requirement.subject)]
+        return [member.name for member in self.kinds[requirement.subject]]
+
+    def _is_settling(self, requirement: Requirement) -> bool:
+        """Whether another look could change the answer."""
+        return _is_about_objects(requirement) and any(
+            name in self.seen
+            and self.seen[name].spots
+            and not self._is_steady(name, requirement)
+            and self._geometry(name, requirement).truth is not Truth.FALSE
+            for name in self._subjects(requirement)
+        )
+
+    def _is_steady(self, name: str, requirement: Requirement) -> bool:
+        """At rest, or riding along with what carries it."""
+        track, carrier = self.seen[name].track, self.seen.get(key(requirement.reference))
+        if carrier and carrier.track.is_moving and requirement.relation not in _OF_ONE:
+            return length(track.velocity - carrier.track.velocity) < _RIDING_M + 0.2 * length(
+                track.velocity
+            )
+        return name in self.resting and not track.is_moving
+
+    async def _judge(self, requirement: Requirement) -> Measurement:
+        relation, subject = requirement.relation, requirement.subject
+        if relation in _OF_THE_JAWS and key(subject) and requirement.count is None:
+            if relation is Relation.RELEASED:
+                return measure_released(subject, self.tracker.hand.grip, self.look.arm)
+            return await measure_held(self.ids, self.look, self.body, self.tracker, subject)
+        if not _is_about_objects(requirement):
+            return Measurement(Truth.UNKNOWN, "geometry cannot measure this")
+        if requirement.count is None:
+            return self._placed(key(subject), requirement)
+        members = self.kinds[subject]
+        truths = [self._placed(member.name, requirement).truth for member in members]
+        return tallied(requirement, members, truths)
+
+    def _placed(self, name: str, requirement: Requirement) -> Measurement:
+        found = self._geometry(name, requirement)
+        if found.truth is not Truth.TRUE:
+            return found
+        followed, subject = self.seen[name], requirement.subject
+        if self._is_between_fingers(followed.track):
+            return Measurement(Truth.UNKNOWN, f"the fingers are still around '{subject}'")
+        if not followed.spots:
+            return found if followed.track.looks else replace(found, truth=Truth.UNKNOWN)
+        if self._is_steady(name, requirement):
+            return replace(found, evidence=f"{found.evidence}, and is at rest")
+        if len(followed.track.path) > 1:
+            return Measurement(Truth.FALSE, f"'{subject}' is still moving")
+        return Measurement(Truth.UNKNOWN, f"{found.evidence}, but its image keeps changing")
+
+    def _is_between_fingers(self, track: Track) -> bool:
+        solid, tcp = track.solid_at(self.look.time_s), self.look.arm.pose.position
+        tips = tcp[2] - self.body.rig.gripper.tip_beyond_tcp_m
+        return bool(tips < solid.top + 0.003 and solid.outside_by(tcp) < _FINGER_ROOM_M)
+
+    def _geometry(self, name: str, requirement: Requirement) -> Measurement:
+        """Of this look alone."""
+        relation, subject, reference = (
+            requirement.relation,
+            requirement.subject,
+            requirement.reference,
+        )
+        if self.body.load and name == self.body.load.phrase:
+            return Measurement(Truth.FALSE, f"'{subject}' is still in the jaws")
+        about = {name: subject} | ({} if relation in _OF_ONE else {key(reference): reference})
+        for each, phrase in about.items():
+            followed = self.seen.get(each)
+            if followed is None or followed.sign is Sign.LOST or followed.track.stale:
+                return Measurement(Truth.UNKNOWN, f"no camera finds '{phrase}'")
+            if not (followed.track.confirmed or each not in self.tracker.tracks):
+                return Measurement(Truth.UNKNOWN, f"too few views agree on what '{phrase}' is")
+        followed, time_s = self.seen[name], self.look.time_s
+        thing = followed.track.located_at(time_s)
+        if relation in _OF_ONE:
+            if followed.sign is Sign.HIDDEN:
+                return Measurement(Truth.UNKNOWN, f"'{subject}' is hidden")
+            truth, text = Truth.TRUE, "is in view"
+            if relation is Relation.UPRIGHT:
+                truth, text = upright(thing, followed.track.first or thing.solid)
+            return Measurement(truth, f"'{subject}' {text}")
+        base = self.seen[key(reference)]
+        truth, text = relate(thing, relation, base.track.located_at(time_s), self.settings.near_m)
+        evidence = f"'{subject}' {text} '{reference}'"
+        if Sign.HIDDEN in (followed.sign, base.sign) and followed.track.looks:
+            # A wall that hides what was let go behind it also keeps it in.
+            let_go = relation is Relation.IN and thing.method == "carried"
+            kept = let_go and truth is Truth.TRUE and base.sign is not Sign.HIDDEN
+            text = "was let go there, and is now hidden" if kept else "cannot both be seen now"
+            return Measurement(Truth.TRUE if kept else Truth.UNKNOWN, f"{evidence}; it {text}")
+        others = [each.located for each in self.tracker.tracks.values() if not each.stale]
+        if truth is Truth.TRUE and on_a_rim(thing, others):
+            return Measurement(Truth.FALSE, f"'{subject}' rests on a container's rim")
+        return Measurement(truth, evidence)
 
 
-def _mm(metres: float) -> str:
-    return f"{abs(metres) * 1e3:.0f} mm"
-
-
-def _beyond(margin: float, for_true: float, for_false: float) -> Truth:
-    if margin > for_true:
-        return Truth.TRUE
-    return Truth.FALSE if margin < -for_false else Truth.UNKNOWN
-
-
-def _held(subject: str, grip: Grip | None, arm: ArmState) -> Measurement:
-    gap = _mm(arm.opening_m)
-    if arm.hold is Truth.FALSE:
-        return Measurement(Truth.FALSE, f"the jaws are {gap} apart and hold nothing")
-    if arm.hold is Truth.UNKNOWN or grip is None:
-        return Measurement(Truth.UNKNOWN, f"the jaws are {gap} apart, and no hold is sensed")
-    if grip.remarks or grip.load.phrase != key(subject):
-        doubt = "; ".join(grip.remarks) or f"it was picked as '{grip.load.phrase}'"
-        return Measurement(Truth.UNKNOWN, f"the jaws hold something {gap} wide; {doubt}")
-    return Measurement(Truth.TRUE, f"the jaws closed where '{subject}' lay and hold {gap} of it")
-
-
-def _supported(
-    subject: Located, reference: Located, relation: Relation, error: float
-) -> tuple[Truth, str]:
-    thing, base = subject.solid, reference.solid
-    inside = -float(base.outside_by(thing.xy))
-    if inside < 0:
-        return _beyond(inside, 0.0, error), f"has its centre {_mm(inside)} outside the edge of"
-    place = f"has its centre {_mm(inside)} inside the edge"
-    across = _beyond(inside, min(error / 2, base.width / 4), error)
-    if not (subject.measured and reference.measured):
-        # Two things cannot share a place on the table, but boxes do not say which is on top.
-        sure = across is Truth.TRUE and thing.length < 0.9 * base.length
-        return Truth.TRUE if sure else Truth.UNKNOWN, f"{place} (no height was measured) of"
-    rise = thing.top - base.top
-    text = f"{place}, and its top {_mm(rise)} {'above' if rise > 0 else 'below'} the top, of"
-    if relation is Relation.IN:
-        sunk = base.hollow and thing.bottom < base.top and rise < thing.width
-        return across if sunk and thing.width < base.length else Truth.UNKNOWN, text
-    if base.hollow and thing.length < base.length:
-        return across, text
-    if rise < -_HEIGHT_ERROR_M and not (base.hollow or thing.hollow):
-        return Truth.FALSE, text
-    return across if rise > _HEIGHT_ERROR_M else Truth.UNKNOWN, text
-
-
-def _towards(
-    subject: Located, reference: Located, relation: Relation, error: float
-) -> tuple[Truth, str]:
-    direction = DIRECTIONS[relation]
-    offset = subject.solid.xy - reference.solid.xy
-    along = float(offset @ direction)
-    aside = length(offset - along * direction)
-    # Far off to one side, or on top of it, people differ on whether the relation holds.
-    plainly = max(error, aside, reference.solid.radius_towards(direction) / 2)
-    side = _WORDS[relation] if along > 0 else f"short of being {_WORDS[relation]}"
-    text = f"has its centre {_mm(along)} {side}, and {_mm(aside)} to the side of, that of"
-    return _beyond(along, plainly, error), text
+def _is_about_objects(requirement: Requirement) -> bool:
+    if requirement.relation in (Relation.OTHER, *_OF_THE_JAWS) or not key(requirement.subject):
+        return False
+    return requirement.relation in _OF_ONE or bool(key(requirement.reference))

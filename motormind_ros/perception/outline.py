@@ -8,7 +8,7 @@ import numpy as np
 
 from motormind_ros.core.geometry import Array
 from motormind_ros.core.rig import Table
-from motormind_ros.perception.boxes import Sighting
+from motormind_ros.perception.boxes import Sighting, around
 from motormind_ros.perception.rays import apparent_width
 from motormind_ros.perception.segment import silhouette
 from motormind_ros.perception.shape import footprint_axis
@@ -31,8 +31,7 @@ def tightened(sighting: Sighting, pixels: Array | None) -> Sighting:
     """Halfway between the box and the silhouette, since either can be wrong."""
     if pixels is None:
         return sighting
-    around = np.concatenate([pixels.min(axis=0) - 0.5, pixels.max(axis=0) + 0.5])
-    return replace(sighting, box=(sighting.box + around) / 2)
+    return replace(sighting, box=(sighting.box + around(pixels)) / 2)
 
 
 def edge_misses(solid: Solid, sighting: Sighting) -> Array:
@@ -100,9 +99,8 @@ def _long_axis(shadows: Sequence[Array]) -> tuple[float, float]:
     return math.atan2(axes[1, 1], axes[0, 1]), math.sqrt(spreads[1] / max(spreads[0], 1e-12))
 
 
-def seen_from_above(solid: Solid, sighting: Sighting) -> Solid:
+def seen_from_above(solid: Solid, sighting: Sighting, pixels: Array | None) -> Solid:
     """The solid with the yaw and proportions that a close look down on it shows."""
-    pixels = silhouette(sighting)
     if pixels is None or not open_edges(sighting).all():
         return solid
     shadow = sighting.shot.on_plane(pixels, solid.centre[2])[:, :2]

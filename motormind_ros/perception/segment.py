@@ -9,12 +9,12 @@ from scipy import ndimage
 
 from motormind_ros.core.geometry import Array
 from motormind_ros.perception.body import Body
-from motormind_ros.perception.boxes import Sighting
+from motormind_ros.perception.boxes import Sighting, around
 
 Mask = NDArray[np.bool_]
 
 _WINDOW_SIGMAS = 5.0  # wide enough to show that a cluster runs on past the box
-_LEAST_POINTS = 12
+LEAST_POINTS = 12
 _VOXEL_M = 0.005
 _MOST_VOXELS = 100
 _MOST_PIXELS = 20_000
@@ -40,8 +40,7 @@ def misfit(pixels: Array, sighting: Sighting) -> float:
 
 def _overshoot(pixels: Array, sighting: Sighting) -> Array:
     """How far pixels pass each edge of the box, in edge sigmas."""
-    outline = np.concatenate([pixels.min(axis=0) - 0.5, pixels.max(axis=0) + 0.5])
-    return (outline - sighting.box) * [-1, -1, 1, 1] / sighting.sigma_px
+    return (around(pixels) - sighting.box) * [-1, -1, 1, 1] / sighting.sigma_px
 
 
 def _window(sighting: Sighting) -> tuple[slice, slice, Array]:
@@ -60,18 +59,16 @@ def patch_of(sighting: Sighting, body: Body) -> Patch | None:
         return None
     rows, columns, grid = _window(sighting)
     points, pixels = shot.lift(rows, columns).reshape(-1, 3), grid.reshape(-1, 2)
-    above = points[:, 2] - body.rig.table.z_at(points)
-    kept = above > shot.least_height(points)
-    kept[kept] = ~body.covers(points[kept])
-    if kept.sum() < _LEAST_POINTS:
+    kept = body.stands_out(shot, points)
+    if kept.sum() < LEAST_POINTS:
         return None
     points, pixels = points[kept], pixels[kept]
     step_m = shot.metres_per_pixel(np.median(points, axis=0)) * columns.step
-    chosen = _best_union(_clusters(points, max(_VOXEL_M, 2 * step_m)), pixels, sighting)
+    chosen = _best_union(clusters(points, 2 * step_m), pixels, sighting)
     cut = False
     if chosen is None or _overshoot(pixels[chosen], sighting).max() > _GOOD_FIT:
         colours = _lab(shot.frame.rgb[rows, columns]).reshape(-1, 3)[kept]
-        part = _by_colour(colours, points, pixels, sighting, max(_VOXEL_M, 2 * step_m))
+        part = _by_colour(colours, points, pixels, sighting, 2 * step_m)
         before = np.inf if chosen is None else misfit(pixels[chosen], sighting)
         if part is not None and misfit(pixels[part], sighting) < before - 0.5:
             chosen, cut = part, True
@@ -89,16 +86,21 @@ def _slack(sighting: Sighting) -> float:
     return float(0.1 * np.mean((sighting.box[2:] - sighting.box[:2]) / sighting.sigma_px[:2]))
 
 
-def _clusters(points: Array, voxel_m: float) -> list[Mask]:
+def clusters(points: Array, voxel_m: float) -> list[Mask]:
     """Connected in space. Pixels that touch in the image may be far apart."""
-    cells = np.floor((points - np.median(points, axis=0)) / voxel_m).astype(int)
+    cells = np.floor((points - points.mean(axis=0)) / max(voxel_m, _VOXEL_M)).astype(int)
     cells = np.clip(cells, -_MOST_VOXELS, _MOST_VOXELS)
     cells -= cells.min(axis=0)
     filled = np.zeros(cells.max(axis=0) + 1, dtype=bool)
     filled[tuple(cells.T)] = True
-    labels = ndimage.label(filled, np.ones((3, 3, 3)))[0][tuple(cells.T)]
-    counts = np.bincount(labels)
-    return [labels == each for each in np.argsort(-counts)[:12] if counts[each] >= _LEAST_POINTS]
+    return largest(ndimage.label(filled, np.ones((3, 3, 3)))[0][tuple(cells.T)])
+
+
+def largest(labels: NDArray[np.int32]) -> list[Mask]:
+    """The largest groups of equal labels, apart from label 0."""
+    counts = np.bincount(labels, minlength=1)
+    counts[0] = 0
+    return [labels == each for each in np.argsort(-counts)[:12] if counts[each] >= LEAST_POINTS]
 
 
 def _inside(pixels: Array, sighting: Sighting, sigmas: float) -> Mask:
@@ -109,7 +111,7 @@ def _inside(pixels: Array, sighting: Sighting, sigmas: float) -> Mask:
 def _best_union(parts: list[Mask], pixels: Array, sighting: Sighting) -> Mask | None:
     """The part that fits the box best, with those that complete it. Holes can split an object."""
     near = _inside(pixels, sighting, 1.5)
-    parts = [part for part in parts if near[part].sum() >= _LEAST_POINTS / 2]
+    parts = [part for part in parts if near[part].sum() >= LEAST_POINTS / 2]
     if not parts:
         return None
     chosen = min(parts, key=lambda part: misfit(pixels[part], sighting))
@@ -132,7 +134,7 @@ def _palette(colours: Array) -> NDArray[np.intp]:
     distances = np.linalg.norm(colours - centres[0], axis=1)[None]
     while len(centres) < _COLOURS:
         nearest = distances.min(axis=0)
-        odd = np.argsort(nearest)[-min(_LEAST_POINTS, len(nearest))]  # not a lone pixel
+        odd = np.argsort(nearest)[-min(LEAST_POINTS, len(nearest))]  # not a lone pixel
         if nearest[odd] < 10:
             break
         centres.append(colours[odd])
@@ -143,10 +145,10 @@ def _palette(colours: Array) -> NDArray[np.intp]:
 def _own_colours(colours: Array, pixels: Array, sighting: Sighting) -> Mask:
     """The pixels whose colour is common in the box and rare around it."""
     index = _palette(colours)
-    inside, around = _inside(pixels, sighting, 1.0), ~_inside(pixels, sighting, 2.5)
+    inside, beyond = _inside(pixels, sighting, 1.0), ~_inside(pixels, sighting, 2.5)
     within = np.bincount(index[inside], minlength=_COLOURS) / max(inside.sum(), 1)
-    without = np.bincount(index[around], minlength=_COLOURS) / max(around.sum(), 1)
-    return (within > 3 * without)[index] & ~around
+    without = np.bincount(index[beyond], minlength=_COLOURS) / max(beyond.sum(), 1)
+    return (within > 3 * without)[index] & ~beyond
 
 
 def _by_colour(
@@ -154,9 +156,9 @@ def _by_colour(
 ) -> Mask | None:
     """An object in, on or against another one."""
     own = _own_colours(colours, pixels, sighting)
-    if own.sum() < _LEAST_POINTS:
+    if own.sum() < LEAST_POINTS:
         return None
-    chosen = _best_union(_clusters(points[own], voxel_m), pixels[own], sighting)
+    chosen = _best_union(clusters(points[own], voxel_m), pixels[own], sighting)
     if chosen is None:
         return None
     own[own] = chosen
@@ -167,14 +169,11 @@ def silhouette(sighting: Sighting) -> Array | None:
     """The object's pixels (N, 2) by colour alone, if they fill the box."""
     rows, columns, grid = _window(sighting)
     pixels = grid.reshape(-1, 2)
-    if len(pixels) < _LEAST_POINTS:
+    if len(pixels) < LEAST_POINTS:
         return None
     colours = _lab(sighting.shot.frame.rgb[rows, columns]).reshape(-1, 3)
     own = _own_colours(colours, pixels, sighting).reshape(grid.shape[:2])
-    labels = ndimage.label(own, np.ones((3, 3)))[0].ravel()
-    counts = np.bincount(labels)
-    counts[0] = 0
-    parts = [labels == each for each in np.argsort(-counts)[:6] if counts[each] >= _LEAST_POINTS]
+    parts = largest(ndimage.label(own, np.ones((3, 3)))[0].ravel())[:6]
     chosen = _best_union(parts, pixels, sighting)
     if chosen is None or misfit(pixels[chosen], sighting) > 0.7 * _GOOD_FIT:
         return None

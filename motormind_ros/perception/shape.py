@@ -22,7 +22,9 @@ def _thinned(points: Array) -> Array:
 
 def _span(xy: Array, axes: Array) -> Array:
     """The least and greatest coordinate (2, N) along each axis (N, 2)."""
-    return np.percentile(xy @ axes.T, [_TRIM, 100 - _TRIM], axis=0)
+    along = np.sort((axes @ xy.T).astype(np.float32), axis=1)
+    trimmed = round(_TRIM / 100 * (len(xy) - 1))
+    return along[:, [trimmed, -1 - trimmed]].T.astype(float)
 
 
 def footprint_axis(views: Sequence[Array]) -> tuple[float, bool]:

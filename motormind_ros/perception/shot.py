@@ -13,7 +13,9 @@ from motormind_ros.core.rig import Camera, Rig
 from motormind_ros.core.scene import View
 from motormind_ros.perception.camera import Frame, Intrinsics
 
-_TABLE_SAMPLES = 4000
+Index = slice | NDArray[np.intp]
+
+_TABLE_SAMPLES = 3000
 _LEAST_TABLE_SAMPLES = 150
 _LEAST_TABLE_SPREAD_M = 0.04  # a narrower patch says little about tilt
 _FLYING_M = 0.008
@@ -45,6 +47,11 @@ def _pixel_rays(lens: Intrinsics) -> NDArray[np.float32]:
     return np.dstack([*flat, np.ones_like(flat[0])])
 
 
+@lru_cache(maxsize=16)
+def _spread_rays(lens: Intrinsics, step: int) -> NDArray[np.float32]:
+    return np.ascontiguousarray(_pixel_rays(lens)[::step, ::step].reshape(-1, 3).T)
+
+
 @dataclass(frozen=True, eq=False)
 class Shot:
     frame: Frame
@@ -68,7 +75,7 @@ class Shot:
     def depth_m(self) -> NDArray[np.float32]:
         """Smoothed, and without the pixels that float between an edge and what lies behind it."""
         assert self.frame.depth_m is not None
-        raw = np.nan_to_num(self.frame.depth_m, nan=1e3, posinf=1e3)
+        raw = np.fmin(self.frame.depth_m, np.float32(1e3))
         depth = cv2.medianBlur(raw, 3)
         cross = cv2.getStructuringElement(cv2.MORPH_CROSS, (3, 3))
         holes = depth >= 1e3
@@ -80,17 +87,21 @@ class Shot:
         depth[cv2.morphologyEx(sound.view(np.uint8), cv2.MORPH_OPEN, cross) == 0] = np.nan
         return depth
 
-    def lift(self, rows: slice, columns: slice) -> Array:
-        """The point (H, W, 3) behind each pixel of a window; NaN where there is none."""
+    def lift(self, rows: Index, columns: Index) -> Array:
+        """The point (..., 3) behind each pixel of a window or list; NaN where there is none."""
         rays = _pixel_rays(self.frame.intrinsics)[rows, columns]
         optical = rays * self.depth_m[rows, columns, None]
         return self.pose.apply(optical.reshape(-1, 3)).reshape(optical.shape)
 
     def cloud(self, about: int) -> Array:
         """The measured points (N, 3) among about so many pixels, spread over the image."""
-        every = slice(None, None, max(1, round(math.sqrt(self.size_px.prod() / about))))
-        points = self.lift(every, every).reshape(-1, 3)
-        return points[np.isfinite(points[:, 2])]
+        step = max(1, round(math.sqrt(self.size_px.prod() / about)))
+        depth = self.depth_m[::step, ::step].ravel()
+        # One coordinate after another in memory, which is several times faster to compute on.
+        planes = self.pose.rotation @ _spread_rays(self.frame.intrinsics, step)
+        planes *= depth
+        planes += self.pose.position[:, None]
+        return np.compress(np.isfinite(depth), planes, axis=1).T
 
     def directions(self, pixels: ArrayLike) -> Array:
         """Unit vectors (N, 3) in the base frame."""
@@ -160,6 +171,9 @@ def _levelled(shot: Shot, rig: Rig) -> tuple[Pose, float] | None:
 
     That removes the calibration's error in height and in two of its three angles.
     """
+    assert shot.frame.depth_m is not None
+    if np.isfinite(shot.frame.depth_m[::8, ::8]).sum() < _LEAST_TABLE_SAMPLES:
+        return None  # too near to measure, so spare the filtering
     points = shot.cloud(_TABLE_SAMPLES)
     low, high = np.array(rig.workspace.min_m[:2]), np.array(rig.workspace.max_m[:2])
     points = points[((points[:, :2] > low) & (points[:, :2] < high)).all(axis=1)]
@@ -175,7 +189,8 @@ def _levelled(shot: Shot, rig: Rig) -> tuple[Pose, float] | None:
         misses = np.abs(above - design @ plane)
         noise = 1.4826 * float(np.median(misses[on_table]))
         on_table = misses < max(2.5 * noise, 0.001)
-        plane = np.linalg.lstsq(design[on_table], above[on_table], rcond=None)[0]
+        fitted = design[on_table]
+        plane = np.linalg.lstsq(fitted.T @ fitted, above[on_table] @ fitted, rcond=None)[0]
     spread = math.sqrt(max(np.linalg.eigvalsh(np.cov(design[on_table, 1:].T))[0], 0.0))
     tilt_limit = math.radians(2 + 3 * camera.angle_error_deg)
     if spread < _LEAST_TABLE_SPREAD_M or length(plane[1:]) > tilt_limit:

@@ -13,22 +13,22 @@ from motormind_ros.core.scene import Anchor, Measurement, Mount, Survey
 from motormind_ros.core.settings.perception import PerceptionSettings
 from motormind_ros.core.values import Ids, Narrator
 from motormind_ros.perception import anchors
-from motormind_ros.perception.body import Body, Links, in_base
+from motormind_ros.perception.body import Body, Links
 from motormind_ros.perception.boxes import BoxSource
 from motormind_ros.perception.finder import Finder
 from motormind_ros.perception.grasp import NoAnchor, plan_grasp
 from motormind_ros.perception.hand import Grip, Hand
 from motormind_ros.perception.heights import HeightMap
 from motormind_ros.perception.look import Look, LookAfter
-from motormind_ros.perception.measure import Seen, judge
+from motormind_ros.perception.measure import Inspection
 from motormind_ros.perception.place import plan_place, plan_push
-from motormind_ros.perception.solid import Located
 from motormind_ros.perception.tracker import Tracker
-from motormind_ros.perception.tracks import Track, key, same_object
+from motormind_ros.perception.tracks import Track, key
 
 T = TypeVar("T")
 
 _PLACE_REFINE_M = 0.02  # a payload hides much of the wrist's view, so only a poor fix gains by it
+_WITHDRAWN_M = 0.05
 _CLOSE_ABOVE_M = 0.15
 _CLOSE_ACROSS_M = 0.04
 
@@ -41,6 +41,7 @@ class _Known:
     receiver: Track | None
     tracks: tuple[Track, ...]
     grip: Grip | None
+    time_s: float
 
 
 class Surveyor:
@@ -53,10 +54,9 @@ class Surveyor:
         tell: Narrator,
         look_after: LookAfter,
     ) -> None:
-        self._look_after = look_after
         self._rig, self._settings, self._links = rig, settings, links
-        self._tracker = Tracker("", Finder(source), tell)
         self._hand = Hand(rig)
+        self._tracker = Tracker("", Finder(source), self._hand, tell, look_after)
         self._later: tuple[str, ...] = ()
         self._planned: tuple[tuple[Any, ...], Any] = ((), None)
 
@@ -88,7 +88,7 @@ class Surveyor:
 
     def _tracker_of(self, mission: str) -> Tracker:
         if mission != self._tracker.mission:
-            self._tracker = Tracker(mission, self._tracker.finder, self._tracker.tell)
+            self._tracker = replace(self._tracker, mission=mission, tracks={}, busy=asyncio.Lock())
         return self._tracker
 
     async def _body(self, look: Look) -> Body:
@@ -105,10 +105,15 @@ class Surveyor:
             held = body.load.phrase if body.load else ""
             later = [phrase for phrase in self._later if key(phrase) != held]
             missing = await tracker.ensure(ids, look, body, needed, later, afresh)
-            survey = await self._survey(ids, look, body, subgoal, tracker, missing)
+            if _has_withdrawn(subgoal, body, tracker.get(subgoal.target)):
+                await tracker.follow(look, body, [subgoal.target])  # the first of two looks at rest
+            ground = await asyncio.to_thread(HeightMap.measured, look.shots, body)
+            survey = await self._survey(ids, look, body, ground, subgoal, tracker, missing)
             if not survey.settled and _is_close(look, survey.anchors, tracker.get(needed[0])):
-                await tracker.look_closely(ids, look, body, needed[0])
-                survey = await self._survey(ids, look, body, subgoal, tracker, missing)
+                if not await tracker.look_closely(ids, look, body, needed[0]):
+                    del tracker.tracks[key(needed[0])]
+                    missing = needed[:1]
+                survey = await self._survey(ids, look, body, ground, subgoal, tracker, missing)
             return survey
 
     async def _survey(
@@ -116,6 +121,7 @@ class Surveyor:
         ids: Ids,
         look: Look,
         body: Body,
+        ground: HeightMap,
         subgoal: Subgoal,
         tracker: Tracker,
         missing: Sequence[str],
@@ -125,22 +131,29 @@ class Surveyor:
             tracker.get(subgoal.receiver),
             tuple(tracker.tracks.values()),
             self._hand.grip,
+            look.time_s,
         )
         blank = Survey(ids, look.observation.id, missing=tuple(missing))
-        return await asyncio.to_thread(self._filled, blank, look, body, subgoal, known)
+        return await asyncio.to_thread(self._filled, blank, look, body, ground, subgoal, known)
 
     def _filled(
-        self, survey: Survey, look: Look, body: Body, subgoal: Subgoal, known: _Known
+        self,
+        survey: Survey,
+        look: Look,
+        body: Body,
+        ground: HeightMap,
+        subgoal: Subgoal,
+        known: _Known,
     ) -> Survey:
-        solids = [track.located.solid for track in known.tracks if not track.stale]
-        heights = HeightMap.measured(look.shots, body).with_solids(solids)
+        solids = [track.solid_at(known.time_s) for track in known.tracks if not track.stale]
+        heights = ground.with_solids(solids)
         blind = not any(shot.has_depth for shot in look.shots)
         room = anchors.Room(heights, look.arm, body.load, self._settings, blind)
-        target = known.target.located if known.target else None
+        target = known.target.fix(subgoal.target, known.time_s) if known.target else None
         about = [(subgoal.target, known.target), (subgoal.receiver, known.receiver)]
         remarks = _depth_remarks(look)
         if known.grip and (subgoal.skill is not Skill.MOVE or known.target is None):
-            target, about = _carried(known.grip, look.arm), about[1:]
+            target, about = known.grip.carried(look.arm).fix(subgoal.target), about[1:]
             remarks += known.grip.remarks
         remarks += [f"{phrase}: {text}" for phrase, each in about if each for text in each.remarks]
         found: tuple[Anchor, ...] = ()
@@ -152,8 +165,8 @@ class Surveyor:
         payload = body.load.payload if body.load else None
         return replace(
             survey,
-            target=target.fix(subgoal.target) if target else None,
-            receiver=known.receiver.located.fix(subgoal.receiver) if known.receiver else None,
+            target=target,
+            receiver=known.receiver.fix(subgoal.receiver, known.time_s) if known.receiver else None,
             anchors=found,
             payload=payload and replace(payload, label=payload.label or subgoal.target),
             clearance_m=room.clearance(),
@@ -173,8 +186,8 @@ class Surveyor:
         self, ids: Ids, room: anchors.Room, subgoal: Subgoal, known: _Known, remarks: list[str]
     ) -> tuple[Anchor, ...]:
         heights, tcp, grip, settings = room.heights, room.arm.pose, known.grip, self._settings
-        target = known.target.located if known.target else None
-        receiver = known.receiver.located if known.receiver else None
+        target = known.target.located_at(known.time_s) if known.target else None
+        receiver = known.receiver.located_at(known.time_s) if known.receiver else None
         relation = subgoal.relation
         if subgoal.skill is Skill.PLACE and grip:
             placement = self._once(
@@ -189,14 +202,15 @@ class Surveyor:
                 remarks.append(f"the gripper cannot go lower there, so the payload falls {fall}")
             return anchors.for_place(room, placement)
         if subgoal.skill is Skill.PLACE:
-            top = target.solid.top if target and target.method == "carried" else None
+            top = target.solid.top if target and known.target and known.target.moved else None
             return anchors.for_retreat(room, self._hand.let_go_at, top)
         if subgoal.skill is Skill.PICK and grip:
             return anchors.for_lift(room, grip.taken_at)
-        if target is None:
+        if target is None or known.target is None:
             return ()
         if subgoal.skill is Skill.PICK:
-            grasp = self._once((ids, target), lambda: plan_grasp(target, heights, tcp))
+            drift = known.target.velocity
+            grasp = self._once((ids, target), lambda: plan_grasp(target, heights, tcp, drift))
             if grasp.cramped:
                 remarks.append("a neighbour keeps the fingers high, so the grip will be shallow")
             return anchors.for_pick(room, target.solid, grasp)
@@ -215,11 +229,13 @@ class Surveyor:
             return False
         if subgoal.skill is Skill.PICK and known.target and not known.target.looked_closely:
             wide = known.target.located.error_m > self._settings.refine_above_m
-            return wide or not known.target.confirmed
+            return (wide and not known.target.is_moving) or not known.target.confirmed
         if subgoal.skill is Skill.PLACE and known.receiver and not known.receiver.looked_closely:
             located = known.receiver.located
             tight = located.error_m > max(_PLACE_REFINE_M, located.solid.width / 4)
-            return tight and subgoal.relation in (Relation.IN, Relation.ON)
+            onto = subgoal.relation in (Relation.IN, Relation.ON)
+            tied = any(each.score == known.receiver.score for each in known.receiver.rivals)
+            return tied or (tight and onto and not known.receiver.is_moving)
         return False
 
     async def measure(
@@ -228,35 +244,14 @@ class Surveyor:
         tracker = self._tracker_of(ids.mission)
         async with tracker.busy:
             body = await self._body(look)
-            grip = self._hand.grip
-            phrases = {
-                key(phrase): phrase
-                for each in requirements
-                if each.relation not in (Relation.OTHER, Relation.HELD)
-                for phrase in (each.subject, each.reference)
-                if key(phrase) and not (grip and key(phrase) == grip.load.phrase)
-            }
-            hints = tracker.hints(list(phrases.values()))
-            found = await tracker.finder.find(ids, look, body, hints) if hints else {}
-            seen = {}
-            for phrase, candidates in found.items():
-                if not candidates:
-                    continue
-                earlier = tracker.get(phrase)
-                now = Track.chosen(candidates, earlier)
-                expected = earlier is not None and same_object(earlier.located, now.located)
-                alone = len(look.shots) == 1
-                seen[key(phrase)] = Seen(now.located, now.confirmed or expected or alone)
-                if now.confirmed and (earlier is None or earlier.moved or not expected):
-                    tracker.keep(ids, phrase, now)
-            return [judge(each, seen, grip, look.arm, self._settings) for each in requirements]
+            return await Inspection(ids, look, body, tracker, self._settings).measure(requirements)
 
 
 def _needed(subgoal: Subgoal, body: Body) -> list[str]:
     """The phrases that this step's anchors rest on, the one to look at closely first."""
     holding = body.load is not None
     if subgoal.skill is Skill.PICK:
-        phrases = [] if holding else [subgoal.target]
+        phrases = [] if holding else [subgoal.target, subgoal.receiver]
     elif subgoal.skill is Skill.PLACE:
         phrases = [subgoal.receiver] if holding else []
     else:
@@ -274,9 +269,10 @@ def _is_close(look: Look, found: Sequence[Anchor], track: Track | None) -> bool:
     return bool(length((tcp - hover)[:2]) < _CLOSE_ACROSS_M and tcp[2] < ceiling)
 
 
-def _carried(grip: Grip, arm: ArmState) -> Located:
-    solid = in_base(grip.load.solid, arm.pose)
-    return Located(solid, grip.track.located.error_m if grip.track else 0.03, "carried", ())
+def _has_withdrawn(subgoal: Subgoal, body: Body, track: Track | None) -> bool:
+    if subgoal.skill is not Skill.PLACE or body.load or track is None:
+        return False
+    return bool(body.arm.pose.position[2] > track.located.solid.top + _WITHDRAWN_M)
 
 
 def _depth_remarks(look: Look) -> list[str]:

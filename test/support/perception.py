@@ -61,6 +61,7 @@ class Table:
         world = self.world
         held = self.closed and any(each.held for each in world.objects().values())
         arm = ArmState(
+            stamp_s=world.time,
             pose=world.tcp(),
             joints_rad=tuple(world.joints()),
             opening_m=opening_of(world.drive()),

@@ -39,3 +39,9 @@ class PerceptionSettings(Section):
     near_m: float = Field(
         default=0.1, gt=0, le=1, description="The widest gap between two objects that are near."
     )
+    settle_s: float = Field(
+        default=4.0, ge=0.3, le=10, description="How long a placed object may take to come to rest."
+    )
+    longest_watch_s: float = Field(
+        default=60.0, ge=0, le=600, description="An end state that must last longer is unknown."
+    )
