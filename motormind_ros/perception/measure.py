@@ -25,7 +25,7 @@ from motormind_ros.perception.tracks import Track, key
 _OF_THE_JAWS = (Relation.HELD, Relation.RELEASED)
 _OF_ONE = (Relation.UPRIGHT, Relation.AT_REST)
 _LEAST_MOMENT_S = 0.15
-_RIDING_M = 0.003
+_RIDING_M_S = 0.003
 _WATCH_EVERY_S = 1.0
 _FINGER_ROOM_M = 0.02
 
@@ -146,9 +146,9 @@ class Inspection:
         """At rest, or riding along with what carries it."""
         track, carrier = self.seen[name].track, self.seen.get(key(requirement.reference))
         if carrier and carrier.track.is_moving and requirement.relation not in _OF_ONE:
-            return length(track.velocity - carrier.track.velocity) < _RIDING_M + 0.2 * length(
-                track.velocity
-            )
+            slip = length(track.velocity - carrier.track.velocity)
+            along = slip < _RIDING_M_S + 0.2 * length(track.velocity)
+            return along and (track.is_moving or name in self.resting)
         return name in self.resting and not track.is_moving
 
     async def _judge(self, requirement: Requirement) -> Measurement:

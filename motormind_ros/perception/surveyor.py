@@ -264,6 +264,8 @@ def _is_close(look: Look, found: Sequence[Anchor], track: Track | None) -> bool:
     """At standstill, over the hover anchor, and at its height or near enough to the object."""
     if track is None or not look.mounted(Mount.WRIST):
         return False
+    if track.seen_s > look.time_s and not track.is_moving:  # it has slid on since this look
+        return False
     tcp, hover = look.arm.pose.position, found[0].pose.position
     ceiling = max(hover[2] + 0.02, track.located.solid.top + _CLOSE_ABOVE_M)
     return bool(length((tcp - hover)[:2]) < _CLOSE_ACROSS_M and tcp[2] < ceiling)

@@ -27,7 +27,8 @@ _MOST_PHRASES = 8  # in one question
 _UNDER_TOOL_M = 0.1
 _TELLING_SHIFT_M = 0.007
 _LONGEST_WATCH_S = 5.0
-_WATCHES = 3
+_WATCHES = 6
+_STEADY_S = 1.5  # a slide or a roll has slowed or stopped by then
 
 
 @dataclass
@@ -106,19 +107,19 @@ class Tracker:
     ) -> None:
         """Look on until each shift has proved to be a steady motion, or a single one."""
         for _ in range(_WATCHES):
-            shifted = {p: t for p in needed if (t := self.get(p)) and len(t.path) == 2}
+            shifted = {p: track for p in needed if (track := self.get(p)) and _is_unsteady(track)}
             if not (shifted or stirring):
                 return
             slowest = min((length(apparent_velocity(t)) for t in shifted.values()), default=0.01)
-            wait_s = np.clip(_TELLING_SHIFT_M / max(slowest, 1e-6), MOMENT_S, _LONGEST_WATCH_S)
+            wait_s = np.clip(_TELLING_SHIFT_M / max(slowest, 1e-6), 2 * MOMENT_S, _LONGEST_WATCH_S)
             look = await self.look_after(look.time_s + float(wait_s))
             watched = await self.follow(look, body, list(dict.fromkeys([*shifted, *stirring])))
             for phrase, followed in watched.items():
                 track = followed.track
-                if track.is_moving:
+                if phrase in shifted and track.seen_s == shifted[phrase].seen_s:
+                    self.keep(ids, phrase, replace(track, path=(), velocity=np.zeros(2)))
+                elif track.is_moving and not _is_unsteady(track):
                     self.keep(ids, phrase, track)
-                elif phrase in shifted and track.seen_s == shifted[phrase].seen_s:
-                    self.keep(ids, phrase, replace(track, path=()))
             stirring = ()
 
     def _hint(self, phrase: str, look: Look) -> Hint:
@@ -234,6 +235,11 @@ class Tracker:
             track = replace(track, located=better, looked_closely=True)
         self.keep(ids, phrase, track)
         return bool(track.rivals) or track.score >= -1
+
+
+def _is_unsteady(track: Track) -> bool:
+    path = track.path
+    return len(path) == 2 or (len(path) > 2 and path[-1][0] - path[0][0] < _STEADY_S)
 
 
 def _by_colour(track: Track, shot: Shot, body: Body) -> Located | None:

@@ -1,25 +1,29 @@
-"""Perception on the simulated world, without ROS: an arm that follows the anchors it is given."""
+"""Perception on the simulated world, without ROS: an arm that goes to the anchors it is given."""
 
 import asyncio
 import random
 
 import numpy as np
-from support.world import RIG, move, wait
+from support.world import RIG, joints_for, move, wait
 
 from motormind_ros.arm.kinematics import DRIVE_CLOSED_RAD, drive_for, link_poses, opening_of
-from motormind_ros.core.geometry import length
-from motormind_ros.core.motion import ArmState
+from motormind_ros.core.motion import ArmState, Kind
 from motormind_ros.core.plan import Relation, Requirement, Skill, Subgoal
 from motormind_ros.core.settings import load_settings
 from motormind_ros.core.values import Ids, Truth
 from motormind_ros.perception.boxes import Detection
 from motormind_ros.perception.look import Look
 from motormind_ros.perception.surveyor import Surveyor
+from motormind_ros.roles.actions import Gripper, MoveTo
+from motormind_ros.roles.intercept import duration_s, intercept
+from motormind_ros.roles.resolve import resolve
 from motormind_ros.sim.cameras import Cameras
 from motormind_ros.sim.scene import load_scene
 from motormind_ros.sim.stand_in.locator import shaken
 from motormind_ros.sim.truth import relations
 from motormind_ros.sim.world import World
+
+FAST = {"motion.speed_m_s": 0.15, "motion.turn_speed_rad_s": 0.8}
 
 
 def rig_with(cameras=("scene", "side", "wrist"), depth=True):
@@ -28,33 +32,42 @@ def rig_with(cameras=("scene", "side", "wrist"), depth=True):
 
 
 class Table:
-    """A world, a surveyor, and a source of boxes in which phrases are the objects' names."""
+    """A world, a surveyor, and a source of boxes with the noisy stand-in's edges."""
 
-    def __init__(self, scene="tabletop", seed=0, rig=RIG, noisy=True, **settings):
-        self.settings, self.rig = load_settings(settings), rig
+    def __init__(self, scene="tabletop", seed=0, rig=RIG, latency_s=0.0, **settings):
+        self.settings, self.rig, self.latency_s = load_settings(FAST | settings), rig, latency_s
         self.world = World(load_scene(scene), rig, seed)
         self.cameras = Cameras(self.world, rig, self.settings.sim)
         self.surveyor = Surveyor(
-            rig,
-            self.settings.perception,
-            self,
-            link_poses,
-            lambda *said: self.told.append(said[2]),
-            self.look_after,
+            rig, self.settings.perception, self, link_poses, self.hear, self.look_after
         )
-        self.chance = random.Random(seed) if noisy else None
+        self.chance = random.Random(seed)
         self.mistakes = {}  # (camera, phrase): the name of what is boxed instead, or None
-        self.queries, self.told, self.surveys = [], [], []
+        self.queries, self.told, self.looks = [], [], []
         self.force_n, self.closed = 0.0, False
+
+    def hear(self, ids, kind, text):
+        self.told.append(text)
+
+    def meant(self, camera, phrase, then, boxes):
+        name = self.mistakes.get((camera, phrase), phrase)
+        return self.world.scene.fitting(name) if name else []
 
     async def find(self, query):
         self.queries.append(query)
-        boxes, found = self.cameras.true_boxes(query.view.camera), {}
+        camera, asked_s = query.view.camera, query.view.arrival_s
+        then = next(world for time_s, world in self.looks[::-1] if time_s == asked_s)
+        then = self.world.at(then)
+        boxes, found = self.cameras.true_boxes(camera, then), {}
         for wanted in query.wanted:
-            name = self.mistakes.get((query.view.camera, wanted.phrase), wanted.phrase)
-            if name in boxes:
-                box = shaken(boxes[name], self.chance) if self.chance else boxes[name]
-                found[wanted.phrase] = Detection(name, box)
+            names = [
+                name for name in self.meant(camera, wanted.phrase, then, boxes) if name in boxes
+            ]
+            each = [Detection(name, shaken(boxes[name], self.chance)) for name in names]
+            if each:
+                found[wanted.phrase] = Detection(each[0].label, each[0].box, tuple(each[1:]))
+        await asyncio.sleep(0)  # so that a look that was asked for meanwhile comes first
+        wait(self.world, asked_s + self.latency_s - self.world.time)
         return found
 
     def arm(self):
@@ -72,6 +85,7 @@ class Table:
 
     def look(self):
         frames, arm = {name: self.cameras.capture(name) for name in self.rig.cameras}, self.arm()
+        self.looks.append((self.world.time, self.world.snapshot()))
         return Look.of("look", frames, arm, arm, self.rig, self.settings.perception)
 
     async def look_after(self, time_s):
@@ -80,73 +94,76 @@ class Table:
 
     def locate(self, skill, target, receiver="", relation=Relation.OTHER, afresh=False):
         subgoal = Subgoal(f"{skill.value} {target}", skill, "", "", target, receiver, relation)
-        ids = Ids("mission", subgoal.id, subgoal.id)
-        self.surveys.append(asyncio.run(self.surveyor.locate(ids, self.look(), subgoal, afresh)))
-        return self.surveys[-1]
+        ids, look = Ids("mission", subgoal.id, subgoal.id), self.look()
+        self.survey = asyncio.run(self.surveyor.locate(ids, look, subgoal, afresh))
+        self.skill, self.seen = skill, look.arm
+        return self.survey
 
-    def measure(self, subject, relation, reference=""):
-        wanted = [Requirement("", relation, subject, reference)]
+    def measure(self, subject, relation, reference="", **more):
+        wanted = [Requirement("", relation, subject, reference, **more)]
+        wait(self.world, 0.2)
         return asyncio.run(self.surveyor.measure(Ids("mission"), self.look(), wanted))[0]
 
     def jaws(self, opening_m):
         self.closed = opening_m == 0
         goal = DRIVE_CLOSED_RAD if self.closed else drive_for(opening_m)
-        for drive in np.linspace(self.world.drive(), goal, 150):
+        for drive in np.linspace(self.world.drive(), goal, round(0.5 / self.world.timestep)):
             self.world.command_drive(drive)
             self.world.step()
         wait(self.world, 0.2)
-        self.arm()
 
-    def go(self, survey, name):
-        """As the executor does: up to the transit height, across while turning, then down."""
-        anchor = anchor_of(survey, name)
-        tcp, goal = self.world.tcp(), anchor.pose
-        z = max(tcp.position[2], goal.position[2])
-        if length((goal.position - tcp.position)[:2]) > 0.03:
-            z = max(z, survey.transit_z_m)
-        for pose in (tcp, goal):
-            self._move(pose.moved([0, 0, z - pose.position[2]]))
-        self._move(goal)
-        return anchor
-
-    def _move(self, pose):
-        if length(np.concatenate(self.world.tcp().offset_to(pose))) > 1e-4:
-            self.force_n = max(self.force_n, move(self.world, pose))
-            wait(self.world, 0.05)
+    def go(self, name, command=""):
+        """As the executor does on the latest survey, once the model has taken its time."""
+        anchor_of(self.survey, name)
+        wanted = [MoveTo(action="move_to", anchor=name, forward_mm=0, left_mm=0, up_mm=0)]
+        wanted += [Gripper(action="gripper", command=command)] if command else []
+        wait(self.world, self.latency_s)
+        widest, settings = self.rig.gripper.max_opening_m, self.settings
+        resolved = intercept(
+            lambda survey: resolve(wanted, self.skill, self.seen, survey, widest, settings),
+            self.survey,
+            self.skill,
+            self.world.time - self.seen.stamp_s,
+            settings,
+        )
+        for step in resolved.primitives:
+            end_s = self.world.time + duration_s([step], settings.motion)
+            if step.kind is Kind.GRIPPER:
+                self.jaws(step.opening_m)
+            else:
+                goal = self.world.tcp().moved(step.translation_m, step.rotation_rad)
+                speed = max(np.linalg.norm(step.translation_m), 1e-6) / (end_s - self.world.time)
+                self.force_n = max(self.force_n, move(self.world, goal, speed))
+            wait(self.world, end_s - self.world.time)
             self.arm()
 
-    def _hover(self, name, *step):
-        survey = self.locate(*step)
-        for _ in range(3):
-            self.go(survey, name)
-            if survey.settled:
-                break
-            survey = self.locate(*step)
-        assert survey.settled
-        return survey
+    def _approach(self, hover, *step, afresh=False):
+        self.locate(*step, afresh=afresh)
+        for _ in range(4):
+            if self.survey.settled:
+                return
+            self.go(hover)
+            self.locate(*step)
+        raise AssertionError("the aim never settled")
 
-    def pick(self, target):
-        survey = self._hover("above_target", Skill.PICK, target)
-        self.jaws(anchor_of(survey, "grasp").opening_m)
-        self.go(survey, "grasp")
-        self.jaws(0)
-        self.go(self.locate(Skill.PICK, target), "lift")
+    def pick(self, target, receiver="", afresh=False):
+        self._approach("above_target", Skill.PICK, target, receiver, afresh=afresh)
+        self.go("grasp", "close")
+        self.locate(Skill.PICK, target)
+        self.go("lift")
 
     def place(self, target, relation, receiver):
         step = (Skill.PLACE, target, receiver, relation)
-        self.jaws(self.go(self._hover("above_place", *step), "place").opening_m)
-        self.go(self.locate(*step), "retreat")
-        wait(self.world, 2.0)
+        self._approach("above_place", *step)
+        self.go("place", "open")
+        self.locate(*step)
+        self.go("retreat")
+        self.locate(*step)
 
-    def push(self, target, relation, receiver):
-        survey = self.locate(Skill.PUSH, target, receiver, relation)
-        self.go(survey, "above_push")
-        self.jaws(0)
-        self.go(survey, "push_start")
-        self._move(anchor_of(survey, "push_end").pose)
-        self._move(self.world.tcp().moved([0, 0, 0.12]))
+    def hover_at(self, pose):
+        self.world.teleport(joints_for(pose, self.world.joints()))
 
-    def holds(self, subject, relation, reference):
+    def holds(self, subject, relation, reference=""):
         return (relation, subject, reference) in relations(self.world.objects())
 
 

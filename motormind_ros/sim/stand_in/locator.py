@@ -35,6 +35,15 @@ def _written(box: Box, convention: str) -> list[int]:
     return [top, left, bottom, right] if "[y1, x1" in convention else [left, top, right, bottom]
 
 
+def _kind(question: Question, quoted: str, camera: str, names: list[str]) -> list[str]:
+    """Every visible object that fits. A mistaken view has one too many, or one too few."""
+    fitting = set(question.scene.fitting(json.loads(quoted)))
+    chance = question.chance(f"kind {camera} {sorted(fitting)}")
+    if question.noisy and names and chance.random() < WRONG_OBJECT:
+        fitting ^= {chance.choice(sorted(names))}
+    return [name for name in names if name in fitting]
+
+
 def answer(question: Question) -> dict[str, Any]:
     sight = question.sights[0] if question.sights else None
     camera, boxes = (sight.camera, sight.boxes) if sight else ("", {})
@@ -47,7 +56,12 @@ def answer(question: Question) -> dict[str, Any]:
         label = question.scene.objects[name].phrases[0]
         objects.append({"label": label, "box": _written(box, question.line("Boxes"))})
     choices = []
-    for number, quoted in re.findall(r"^Phrase (\d+): (\".*\")$", question.text, re.MULTILINE):
+    asked = re.findall(r'^Phrase (\d+): (".*")$(\n  Note: choose every)?', question.text, re.M)
+    for number, quoted, every in asked:
+        if every:
+            positions = [names.index(name) + 1 for name in _kind(question, quoted, camera, names)]
+            choices += [{"phrase": int(number), "object": each} for each in positions or [0]]
+            continue
         meant = question.scene.resolve(json.loads(quoted))
         others = [name for name in sorted(names) if name != meant]
         chance = question.chance(f"choice {camera} {meant}")
