@@ -15,6 +15,7 @@ from motormind_ros.roles import homing
 from motormind_ros.roles.actions import Proposal
 from motormind_ros.roles.briefing import briefing
 from motormind_ros.roles.effort import Body, Effort, Over, progressed
+from motormind_ros.roles.intercept import intercept
 from motormind_ros.roles.resolve import Resolved, resolve
 
 IDLE_CYCLES = 3  # in a row without motion, before the attempt counts as stalled
@@ -112,12 +113,12 @@ class Attempt:
                 raise Rejected("done is true and there are actions: give one or the other")
             if proposal.done:
                 return proposal, None
-            return proposal, resolve(
-                proposal.actions or [],
-                self._subgoal.skill,
-                observation.arm,
+            skill, arm, wanted = self._subgoal.skill, observation.arm, proposal.actions or []
+            return proposal, intercept(
+                lambda led: resolve(wanted, skill, arm, led, self._max_opening_m, self._settings),
                 survey,
-                self._max_opening_m,
+                skill,
+                self._clock.now() - arm.stamp_s,
                 self._settings,
             )
 
