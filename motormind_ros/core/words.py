@@ -2,6 +2,7 @@
 
 import json
 import math
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -75,9 +76,27 @@ def primitive_words(step: Primitive) -> str:
     return f"{step.kind.value} {offset_words(step.translation_m, step.rotation_rad)}"
 
 
+def _joined(steps: Sequence[Primitive]) -> list[Primitive]:
+    """Moves that go on in the same line read as one, however the limits on a step cut them up."""
+    joined: list[Primitive] = []
+    for step in steps:
+        last = joined[-1] if joined else None
+        if last and last.kind is step.kind is Kind.MOVE:
+            shift = last.translation_m + step.translation_m
+            if (
+                length(shift)
+                > 0.999 * (length(last.translation_m) + length(step.translation_m))
+                > 0
+            ):
+                joined[-1] = Primitive(Kind.MOVE, shift, last.rotation_rad + step.rotation_rad)
+                continue
+        joined.append(step)
+    return joined
+
+
 def result_words(result: BatchResult) -> str:
     """One line on what a batch really did. It holds measurements and no judgment."""
-    done = "; ".join(primitive_words(step) for step in result.executed) or "nothing moved"
+    done = "; ".join(map(primitive_words, _joined(result.executed))) or "nothing moved"
     ending = ""
     if result.status is not BatchStatus.COMPLETED:
         ending = f" The batch was not completed ({result.status.value}: {result.reason})."

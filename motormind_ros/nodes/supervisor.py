@@ -1,6 +1,7 @@
 """The supervisor node: serves the action `run_task`, one mission at a time."""
 
 import asyncio
+import contextlib
 import secrets
 import time
 from dataclasses import replace
@@ -24,6 +25,7 @@ from motormind_ros.nodes.convert import build
 from motormind_ros.nodes.crew import RosCrew
 from motormind_ros.nodes.shell import Shell, run
 
+START_S = 20.0  # a goal may come while the controller still starts
 LAST_WORDS_S = 0.05  # for events and calls that were published just before the last answer
 
 
@@ -32,6 +34,7 @@ class SupervisorNode(Shell):
         super().__init__("supervisor", context, ("mission", "model"))
         self._crew = RosCrew(self)
         self._arm: ArmState | None = None
+        self._started = asyncio.Event()
         self._goal: Any = None
         self._mission: Mission | None = None
         self._running: asyncio.Task[Any] | None = None
@@ -55,6 +58,9 @@ class SupervisorNode(Shell):
 
     def _on_arm(self, arm: ArmState) -> None:
         self._arm = arm
+        safety = self.settings.safety
+        if arm.armed or arm.fault or safety.dry_run or not safety.start_armed:
+            self._started.set()
         if arm.fault and self._mission and not self.settings.safety.dry_run:
             self._mission.abort(arm.fault)
 
@@ -92,6 +98,8 @@ class SupervisorNode(Shell):
         return srv.Resume.Response()
 
     async def _run_task(self, goal: Any) -> Any:
+        with contextlib.suppress(asyncio.TimeoutError):
+            await asyncio.wait_for(self._started.wait(), START_S)
         try:
             instruction = check_instruction(goal.request.instruction, self.settings.mission)
             if self._goal is not None:

@@ -36,7 +36,7 @@ def briefing(
     state = [
         f"Gripper: {tool_words(arm)}",
         f"Jaws: {jaw_words(arm)}",
-        f"Clearance below the fingers or their load: {clearance}",
+        f"Height of the fingertips, or their load, over what is straight below: {clearance}",
         *_fix_lines("target", survey.target, arm.pose),
         *_fix_lines("receiver", survey.receiver, arm.pose),
         *listed("Remarks", survey.remarks),
@@ -52,10 +52,13 @@ def _fix_lines(part: str, fix: Fix | None, tool: Pose) -> list[str]:
     if fix is None:
         return []
     size = " x ".join(f"{side * 1000:.0f}" for side in fix.size_m)
+    what = f"{quoted(fix.label)}, {size} mm (length, width, height)"
+    if fix.method == "carried":
+        return [f"The {part}, as measured before it was picked up: {what}."]
     return [
-        f"Measured {part}: {quoted(fix.label)}, {size} mm (length, width, height). From the "
-        f"fingertips its centre is {offset_words(fix.centre_m - tool.position)}, give or take "
-        f"{mm(fix.error_m)}. The views differ by {mm(fix.disagreement_m)}."
+        f"Measured {part}: {what}. From the fingertips to its centre: "
+        f"{offset_words(fix.centre_m - tool.position)}, give or take {mm(fix.error_m)}. "
+        f"The views differ by {mm(fix.disagreement_m)}."
     ]
 
 

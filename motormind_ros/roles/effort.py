@@ -17,7 +17,7 @@ from motormind_ros.core.motion import (
 from motormind_ros.core.plan import AttemptReport, Ending, Subgoal
 from motormind_ros.core.scene import Observation, Observer, Survey
 from motormind_ros.core.values import Ids, Narrator
-from motormind_ros.core.words import primitive_words, result_words, travel
+from motormind_ros.core.words import result_words, travel
 
 T = TypeVar("T")
 
@@ -94,7 +94,7 @@ class Effort:
         batch = Batch(self.ids, epoch, survey.observation_id, arm.pose, steps, survey.payload)
         result = await self.body.execute(batch)
         if result.status is BatchStatus.DRY_RUN:
-            raise Over(Ending.DRY_RUN, "; ".join(map(primitive_words, result.accepted)))
+            raise Over(Ending.DRY_RUN, "; ".join(map(str.strip, result.reason.splitlines()[1:])))
         self._log.append(result_words(result))
         self.tell(self.ids, "motion", self._log[-1])
         self._moved |= progressed(arm, result)

@@ -16,7 +16,7 @@ from motormind_ros.roles.actions import Proposal
 from motormind_ros.roles.briefing import briefing
 from motormind_ros.roles.effort import Body, Effort, Over, progressed
 from motormind_ros.roles.intercept import intercept
-from motormind_ros.roles.resolve import Resolved, resolve
+from motormind_ros.roles.resolve import Resolved, resolve, way_to
 
 IDLE_CYCLES = 3  # in a row without motion, before the attempt counts as stalled
 CLEAR_M = 0.01  # how near the height of `lift` or `retreat` counts as there
@@ -47,6 +47,7 @@ class Attempt:
         self._settings = settings
         self._afresh = bool(advice)
         self._released = False
+        self._may_follow_through = settings.executor.follow_through
         self._idle_cycles = 0
         self._history: list[str] = []
 
@@ -69,6 +70,8 @@ class Attempt:
 
     async def _cycle(self) -> None:
         observation, survey = await self._look()
+        if await self._follow_through(observation.arm, survey):
+            return
         proposal, resolved = await self._effort.unless_stopped(self._propose(observation, survey))
         self._effort.tell(self._effort.ids, "proposal", proposal.assessment)
         if resolved is None:
@@ -81,6 +84,18 @@ class Attempt:
         cut = f" Cut short: {resolved.cut}." if resolved.cut else ""
         self._remember(proposal, result_words(result) + cut)
         await self._react(result, survey)
+
+    async def _follow_through(self, arm: ArmState, survey: Survey) -> bool:
+        """After a measured hold or release there is nothing to choose, unless this once fails."""
+        due = {"lift": arm.hold is Truth.TRUE, "retreat": self._released}
+        anchor = next((each for each in survey.anchors if due.get(each.name)), None)
+        if anchor is None or not self._may_follow_through:
+            return False
+        self._may_follow_through = False
+        steps = way_to(anchor, arm, survey, self._max_opening_m, self._settings)
+        result = await self._execute(steps, arm, survey)
+        self._history.append(f"The robot went on to {anchor.name}: {result_words(result)}")
+        return True
 
     async def _look(self) -> tuple[Observation, Survey]:
         observation = await self._effort.observe()

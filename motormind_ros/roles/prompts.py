@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from functools import cache
 from importlib import resources
 
-from motormind_ros.core.plan import Requirement, Subgoal
+from motormind_ros.core.plan import Requirement, Skill, Subgoal
 from motormind_ros.core.scene import Mount, View
 from motormind_ros.core.words import quoted
 
@@ -41,7 +41,10 @@ def subgoal_lines(instruction: str, subgoal: Subgoal) -> list[str]:
     ]
     if subgoal.target:
         lines.append(f"Target: {quoted(subgoal.target)}")
-    if subgoal.receiver:
+    if subgoal.receiver and subgoal.skill is Skill.PICK:
+        lines.append(f"Receiver: {quoted(subgoal.receiver)}")
+        lines.append("The receiver is where the target goes later, in another subgoal.")
+    elif subgoal.receiver:
         lines += [f"Receiver: {quoted(subgoal.receiver)}", f"Relation: {subgoal.relation.value}"]
     return lines
 

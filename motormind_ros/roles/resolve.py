@@ -69,6 +69,14 @@ def set_down(
     return tuple(path.primitives)
 
 
+def way_to(
+    anchor: Anchor, arm: ArmState, survey: Survey, max_opening_m: float, settings: Settings
+) -> tuple[Primitive, ...]:
+    path = _Path(Skill.MOVE, arm, survey, max_opening_m, settings)
+    path.travel(anchor, anchor.pose)
+    return tuple(path.primitives)
+
+
 def way_home(
     arm: ArmState, survey: Survey, max_opening_m: float, settings: Settings
 ) -> tuple[Primitive, ...]:

@@ -105,7 +105,7 @@ def attempt(body, asker, subgoal=PICK, **settings):
 async def test_a_pick_ends_by_measurement_and_the_model_is_told_what_was_measured():
     body = Body(catches=[True])
     asker = ScriptedAsker(propose(to("grasp"), CLOSE), propose(to("lift")))
-    report = await attempt(body, asker).run()
+    report = await attempt(body, asker, **{"executor.follow_through": False}).run()
     assert (report.ending, report.moved, len(report.log)) == (Ending.MEASURED_DONE, True, 2)
     first, second = map(text_of, asker.requests)
     assert "- grasp: forward 100 mm, left 100 mm, down 285 mm." in first
@@ -256,3 +256,14 @@ async def test_going_home_needs_no_model_rises_first_and_never_drops_a_load(
     assert (report.ending, body.arm.hold) == (ending, hold)
     rise, home = body.batches[-1].primitives
     assert (rise.translation_m[2] > 0.09, home.kind) == (True, Kind.HOME)
+
+
+@pytest.mark.parametrize(("lift", "asked"), [(BatchStatus.COMPLETED, 1), (BatchStatus.REFUSED, 2)])
+@in_loop
+async def test_a_hold_is_lifted_unasked_and_only_a_refusal_goes_to_the_model(lift, asked):
+    body = Body(catches=[True], statuses=[BatchStatus.COMPLETED, lift])
+    asker = ScriptedAsker(propose(to("grasp"), CLOSE), propose(to("lift")))
+    report = await attempt(body, asker).run()
+    assert (report.ending, len(asker.requests)) == (Ending.MEASURED_DONE, asked)
+    assert "move down 285 mm" not in report.log[0]  # it went across first
+    assert "move down 135 mm; jaws" in report.log[0]  # the slow end is part of the same descent

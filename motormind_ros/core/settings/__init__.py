@@ -32,6 +32,7 @@ PROFILES: dict[str, dict[str, Any]] = {
     "paper": {
         "executor.anchors": False,
         "executor.commitment": "fixed",
+        "executor.follow_through": False,
         "monitor.period_s": 4.0,
         "monitor.trigger": "timer",
         "perception.method": "rays",

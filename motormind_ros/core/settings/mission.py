@@ -47,6 +47,9 @@ class ExecutorSettings(Section):
     commitment: Literal["adaptive", "fixed"] = Field(
         default="adaptive", description="Whether a batch ends early before an uncertain contact."
     )
+    follow_through: bool = Field(
+        default=True, description="Lift after a hold, and withdraw after a release, unasked."
+    )
     max_cycles: int = Field(default=10, ge=1, le=100, description="Proposals in one attempt.")
     max_actions: int = Field(default=6, ge=1, le=12, description="In one proposal.")
     history: int = Field(default=3, ge=0, le=20, description="Recent cycles that the model sees.")

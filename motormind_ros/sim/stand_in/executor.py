@@ -13,6 +13,8 @@ Action = dict[str, Any]
 
 def answer(question: Question) -> dict[str, Any]:
     anchors = dict(re.findall(r"^- (\w+): ([\w ,]+)\. ", question.text, re.MULTILINE))
+    if question.line("Skill") == "push":
+        return _push(question, anchors)
     assessment, goal, grip = _next_step(question, anchors)
     actions: list[Action] = []
     if grip == "close" and not _may_move_to(question):
@@ -21,13 +23,28 @@ def answer(question: Question) -> dict[str, Any]:
         actions += _go(question, goal, anchors[goal])
     if grip:
         actions.append({"action": "gripper", "command": grip})
+    expected = f"The gripper reaches {goal}" + (f", and the jaws {grip}." if grip else ".")
+    return _proposal(assessment, actions, expected)
+
+
+def _proposal(assessment: str, actions: list[Action], expected: str) -> dict[str, Any]:
     return {
         "assessment": assessment,
         "done": not actions,
         "actions": actions or None,
-        "expected": f"The gripper reaches {goal}" + (f", and the jaws {grip}." if grip else "."),
+        "expected": expected,
         "confidence": 0.9,
     }
+
+
+def _push(question: Question, anchors: dict[str, str]) -> dict[str, Any]:
+    if re.search(r"Measured: .*\bpush (forward|back|left|right) \d", question.text):
+        return _proposal("The push has been made.", [], "Nothing moves.")
+    if not _may_move_to(question):
+        raise Unanswerable("the stand-in pushes only with move_to")
+    along = [step for name in ("push_start", "push_end") for step in _go(question, name, "")]
+    steps = [*along, _move(question, "up", 100)] if "push_end" in anchors else []
+    return _proposal("Push it along, and rise.", steps, "The target slides to its place.")
 
 
 def _next_step(question: Question, anchors: dict[str, str]) -> tuple[str, str, str]:
@@ -44,7 +61,7 @@ def _next_step(question: Question, anchors: dict[str, str]) -> tuple[str, str, s
     for step in steps:
         if step[1] in anchors:
             return step
-    raise Unanswerable("the stand-in can only pick and place, and was given no anchor for either")
+    raise Unanswerable("the stand-in can only pick, place and push, and was given no anchor")
 
 
 def _may_move_to(question: Question) -> bool:
