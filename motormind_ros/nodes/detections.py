@@ -34,6 +34,7 @@ _KEPT_ARRAYS = 300  # a question can come long after its view, when a model was 
 _LABEL_CHARS = 60
 _LARGEST_M = 5.0
 _SAME_STAMP_S = 0.001
+_STILL = 0.001  # metres or radians
 _POLL_S = 0.02
 _EITHER = QoSProfile(depth=20, reliability=ReliabilityPolicy.BEST_EFFORT)  # fits any publisher
 
@@ -93,9 +94,10 @@ class DetectionFeed:
         overhear(shell, topics.ARM_STATE, self._feel)
 
     def _feel(self, arm: ArmState) -> None:
-        if self._arm and length(np.concatenate(self._arm.pose.offset_to(arm.pose))) > 0.001:
-            self._still_since_s = arm.stamp_s
-        self._arm = arm
+        if self._arm is None:
+            self._arm = arm
+        elif length(np.concatenate(self._arm.pose.offset_to(arm.pose))) > _STILL:
+            self._arm, self._still_since_s = arm, arm.stamp_s
 
     def _receive(self, topic: str, flat: bool, message: Any) -> None:
         header = message.header
@@ -161,8 +163,11 @@ class DetectionFeed:
         return [name for name, feed in self._hub.feeds.items() if frame in (name, feed.frame_id())]
 
     def _usable(self, array: _Array, lately: float) -> bool:
-        """Boxes in no known image are an error for as long as they keep coming."""
-        if not array.flat or len(self._cameras_of(array.frame)) == 1:
+        """A wrong frame is an error until the detector stops using it, and no longer."""
+        if not array.flat:
+            newest = (each[-1] for each in self._streams.values() if each[-1].topic == array.topic)
+            return array.heard_s >= lately or all(each.heard_s < lately for each in newest)
+        if len(self._cameras_of(array.frame)) == 1:
             return True
         if array.heard_s < lately:
             return False
@@ -184,7 +189,7 @@ class DetectionFeed:
         last = arrays[-1]
         silent_s, ahead_s = time.monotonic() - last.heard_s, last.stamp_s - taken_s
         if silent_s > limit_s:
-            why = f"the last came {silent_s:.1f} s ago; is the detector still running?"
+            why = f"the last came {silent_s:.1f} s ago; keep it running, and send empty arrays too"
         elif not last.stamp_s:
             why = "they have no stamp; give each array the header of its image"
         else:

@@ -1,0 +1,183 @@
+"""Detections on real topics reach the right view, and stale or misplaced ones are named."""
+
+import asyncio
+import contextlib
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from geometry_msgs.msg import Vector3
+from rclpy.time import Time
+from std_msgs.msg import Header
+from support.composing import shell_and_hub, transform, until
+from vision_msgs import msg as vision
+
+from motormind_ros.core.geometry import Pose, from_rotvec, vector
+from motormind_ros.core.values import Ids
+from motormind_ros.nodes import topics
+from motormind_ros.nodes.armless import at_home
+from motormind_ros.nodes.convert import to_message, to_pose
+from motormind_ros.nodes.detections import MAX_DETECTIONS, DetectionFeed
+from motormind_ros.perception.boxes import Query
+from motormind_ros.perception.camera import Frame, Intrinsics
+from motormind_ros.perception.shot import take, view_of
+
+NOW_S = 100.0
+SCENE, WRIST = "scene_color_optical_frame", "wrist_color_optical_frame"
+CUBE = Pose(vector(0.4, 0.05, 0.02))
+
+
+def header(frame, stamp_s):
+    return Header(frame_id=frame, stamp=Time(seconds=stamp_s).to_msg())
+
+
+def results(score=0.9):
+    guesses = ("mug", score / 2), ("cube", score)
+    return [
+        vision.ObjectHypothesisWithPose(hypothesis=vision.ObjectHypothesis(class_id=name, score=p))
+        for name, p in guesses
+    ]
+
+
+def flat(frame=SCENE, stamp_s=NOW_S, x=320.0, size=48.0, count=1, score=0.9):
+    centre = vision.Pose2D(position=vision.Point2D(x=x, y=240.0))
+    box = vision.BoundingBox2D(center=centre, size_x=size, size_y=size)
+    found = [vision.Detection2D(results=results(score), bbox=box)] * count
+    return vision.Detection2DArray(header=header(frame, stamp_s), detections=found)
+
+
+def solid(frame, frame_in_base, size=0.04):
+    centre = to_pose(frame_in_base.inverse() @ CUBE)
+    box = vision.BoundingBox3D(center=centre, size=Vector3(x=size, y=size, z=size))
+    found = [vision.Detection3D(results=results(), bbox=box)]
+    return vision.Detection3DArray(header=header(frame, NOW_S), detections=found)
+
+
+def topic_of(array):
+    return "detections_2d" if isinstance(array, vision.Detection2DArray) else "detections_3d"
+
+
+class Lab:
+    def __init__(self, shell, hub):
+        self.shell, self.feed, self.arm = shell, DetectionFeed(shell, hub), at_home(shell.rig)
+
+    async def send(self, message, topic=None):
+        """Returns once the feed, which subscribed first, has had it too."""
+        topic = topic or topic_of(message)
+        heard = []
+        self.shell.create_subscription(type(message), topic, heard.append, 1)
+        publisher = self.shell.create_publisher(type(message), topic, topics.LATCHED)
+        await until(lambda: len(heard) > 1, lambda: publisher.publish(message))
+
+    def shot(self, camera):
+        lens = Intrinsics(640, 480, 420.0, 420.0, 319.5, 239.5)
+        frame = Frame(camera, lens, np.zeros((480, 640, 3), np.uint8), None, NOW_S + 0.05, NOW_S)
+        return take(frame, self.shell.rig, self.arm.pose)
+
+    async def offered(self, camera="scene"):
+        shot = self.shot(camera)
+        view = view_of(shot.frame, self.shell.rig, 640, 50)
+        return await self.feed.offered(Query(Ids("mission"), view, (), shot))
+
+    async def assert_offers_the_cube(self):
+        for camera in self.shell.rig.cameras:
+            (found,) = (await self.offered(camera)).objects
+            middle = np.reshape(found.box, (2, 2)).mean(axis=0) * [640, 480]
+            assert middle == pytest.approx(self.shot(camera).project(CUBE.position)[0], abs=3)
+
+
+@contextlib.asynccontextmanager
+async def lab(**settings):
+    quick = {"grounding.stale_s": 0.3, "cameras.start_s": 0.3}
+    async with shell_and_hub(**(quick | settings)) as (shell, hub):
+        yield Lab(shell, hub)
+
+
+def test_a_view_gets_the_boxes_of_its_own_camera_and_moment():
+    async def check():
+        async with lab(**{"grounding.min_score": 0.5}) as it:
+            for message in flat(stamp_s=99.9, x=50.0), flat(), flat(stamp_s=100.1, x=600.0):
+                await it.send(message)
+            await it.send(flat("wrist", score=0.4))
+            (found,) = (await it.offered()).objects
+            assert (found.label, found.score) == ("cube", 0.9)
+            assert found.box == pytest.approx((0.4625, 0.45, 0.5375, 0.55))
+            for camera in "side", "wrist":
+                offered = await it.offered(camera)
+                assert (offered.objects, offered.failure.code) == ((), "")
+
+    asyncio.run(check())
+
+
+def test_a_later_wrist_image_does_not_count_once_the_arm_has_moved():
+    async def check():
+        async with lab() as it:
+            for step in range(3):  # each too small to notice alone
+                crept = it.arm.pose.moved([0.0007 * step, 0, 0])
+                await it.send(to_message(replace(it.arm, pose=crept, stamp_s=100.1)), "arm_state")
+            await it.send(flat(WRIST, 100.2))
+            await it.send(flat(SCENE, 100.2))
+            assert [len((await it.offered(each)).objects) for each in ("wrist", "scene")] == [0, 1]
+
+    asyncio.run(check())
+
+
+def test_cuboids_are_placed_through_tf_and_through_the_rig():
+    async def check():
+        async with lab(**{"grounding.stale_s": 30.0}) as it:
+            cart = Pose(vector(1, -2, 0.3), from_rotvec([0.1, 0.2, 2]))
+            mast = Pose(vector(0, 0.2, 1), from_rotvec([1, 0, 0]))
+            await it.send(transform("cart", "/lidar", mast), "/tf_static")
+            await it.send(solid("lidar", cart @ mast))
+            await it.send(transform("link_base", "cart", cart, header("", NOW_S).stamp), "/tf")
+            await it.assert_offers_the_cube()
+        async with lab() as it:
+            await it.send(to_message(it.arm), "arm_state")
+            await it.send(solid(WRIST, it.shot("wrist").pose))
+            await it.assert_offers_the_cube()
+
+    asyncio.run(check())
+
+
+@pytest.mark.parametrize(
+    ("message", "code", "cause"),
+    [
+        (None, "missing", "no detections have come on /t"),
+        (flat(stamp_s=98.0), "stale", "no detections in frame 'scene_color_optical_frame'"),
+        (flat(stamp_s=1.7e9), "stale", "header of its image"),
+        (flat(stamp_s=0.0), "stale", "no stamp"),
+        (flat("link_base"), "frame", f"scene ('{SCENE}')"),
+        (flat(size=0.1), "format", "640×480"),
+        (flat(x=float("nan")), "format", "640×480"),
+        (flat(count=MAX_DETECTIONS + 1), "format", "more than"),
+        (solid("map", Pose()), "frame", "'map', which neither /tf nor /tf_static links"),
+        (solid("link_base", Pose(), size=40.0), "format", "metres"),
+    ],
+)
+def test_bad_detections_name_their_cause(message, code, cause):
+    async def check():
+        async with lab() as it:
+            if message:
+                await it.send(message)
+                publish = it.shell.create_publisher(type(message), topic_of(message), 1).publish
+                it.shell.create_timer(0.03, lambda: publish(message))
+            offered = await it.offered()
+            assert (offered.failure.code, offered.objects) == (f"detections_{code}", ())
+            assert cause in offered.failure.message
+
+    asyncio.run(check())
+
+
+def test_a_corrected_frame_needs_no_restart_and_a_dead_detector_is_named():
+    async def check():
+        async with lab() as it:
+            await it.send(flat("camera"))
+            await it.send(solid("map", Pose()))
+            await asyncio.sleep(0.35)
+            await it.send(solid("link_base", Pose()))
+            assert len((await it.offered()).objects) == 1
+        async with lab() as it:
+            await it.send(flat(stamp_s=99.0))
+            assert "keep it running" in (await it.offered()).failure.message
+
+    asyncio.run(check())
