@@ -1,6 +1,7 @@
 """Where and how to take hold of an object from above."""
 
 import math
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -9,6 +10,7 @@ from motormind_ros.core.errors import MotorMindError
 from motormind_ros.core.geometry import Array, Pose, length
 from motormind_ros.core.rig import Rig
 from motormind_ros.perception.body import (
+    fingers,
     in_tool,
     lowest_tcp_z,
     pointing_down,
@@ -29,6 +31,7 @@ _MARGIN_M = 0.004
 _STILL = np.zeros(2)
 _TIMING_S = 1.0  # how early or late the fingers may arrive at a moving object
 # Costs are in metres of grasp depth lost to an obstacle.
+_SNAG_COST = 0.5  # a metre by which a finger would reach below something that sticks out
 _TURN_COST = 0.003  # a radian
 _PLAY_COST = 0.15  # a metre of opening given up
 
@@ -72,22 +75,32 @@ def plan_grasp(target: Located, heights: HeightMap, tcp: Pose, velocity: Array =
     z = _grasp_z(solid, rig, rim)
     # What lies in a container is in the fingers' way; the container itself is not.
     others = heights.without(solid, 0.008) if not rim else _without_wall(heights, solid)
-    free = np.zeros(len(options))
-    for opening in {each.opening_m for each in options}:
-        alike = [index for index, each in enumerate(options) if each.opening_m == opening]
-        xy = np.array([options[index].xy for index in alike])
-        yaws = np.array([options[index].yaw for index in alike])
-        free[alike] = others.lowest_tcp(tool(rig, opening), xy, yaws, _MARGIN_M) + 0.002
-    lost = np.maximum(free - z, 0)
+    lost = np.maximum(_lowest(options, others, tool) - z, 0)
+    # What sticks out a little may be smeared depth, or a handle, so it is only best avoided.
+    snagged = 0.0 if rim else _lowest(options, heights.without(solid, 0.006, 0.0), fingers) - z
     turns = np.array([abs(wrapped(each.yaw - present)) for each in options])
     # What travels along the gap between the fingers cannot run into one of them.
     crossing = np.abs([heading(each.yaw + math.pi / 2) @ velocity for each in options]) * _TIMING_S
-    best = int(np.argmin(lost + crossing + _TURN_COST * turns + [each.cost for each in options]))
+    costs = lost + _SNAG_COST * np.maximum(snagged, 0) + crossing + _TURN_COST * turns
+    best = int(np.argmin(costs + [each.cost for each in options]))
     chosen = options[best]
     z = max(z + float(lost[best]), lowest_tcp_z(rig, chosen.xy))
     if lost[best] > 0.004 and z - rig.gripper.tip_beyond_tcp_m > solid.top - 0.004:
         raise NoAnchor("its neighbours leave no room for the fingers on any side")
     return Grasp(pointing_down(chosen.xy, z, chosen.yaw), chosen.opening_m, rim, lost[best] > 0.008)
+
+
+def _lowest(
+    options: Sequence[_Option], heights: HeightMap, parts: Callable[[Rig, float], list[Solid]]
+) -> Array:
+    """How low the TCP can go in each option before one of the parts touches something."""
+    free = np.zeros(len(options))
+    for opening in {each.opening_m for each in options}:
+        alike = [index for index, each in enumerate(options) if each.opening_m == opening]
+        xy = np.array([options[index].xy for index in alike])
+        yaws = np.array([options[index].yaw for index in alike])
+        free[alike] = heights.lowest_tcp(parts(heights.rig, opening), xy, yaws, _MARGIN_M) + 0.002
+    return free
 
 
 def out_of_reach(rig: Rig, xy: Array) -> str:

@@ -47,7 +47,7 @@ class HeightMap:
         for shot in shots:
             if shot.noise_m is None:
                 continue
-            points = shot.cloud(_CLOUD_PIXELS)
+            points, measured = shot.grid(_CLOUD_PIXELS)
             x, y = ((points.T[:2] - heights.origin[:, None]) / CELL_M + 1).astype(np.int32) - 1
             kept = (x >= 0) & (x < shape[0]) & (y >= 0) & (y < shape[1])
             index = x * shape[1] + y
@@ -56,7 +56,8 @@ class HeightMap:
             raised = raised[above[raised] >= shot.least_height(points[raised])]
             kept[raised] = False
             bare[index[kept]] = True
-            raised = raised[~body.covers(points[raised])]
+            robot = raised[body.covers(points[raised])]
+            raised = raised[~_fringed(measured, robot)[raised]]
             beside = np.hypot(*(points[raised, :2] - tcp[:2]).T) < _DRESSING_M
             by_wrist = beside & (above[raised] > palm)
             np.maximum.at(layers.reshape(-1), index[raised] + by_wrist * bare.size, above[raised])
@@ -98,14 +99,17 @@ class HeightMap:
                 part[unseen] = top
         return HeightMap(self.rig, self.origin, above)
 
-    def without(self, solid: Solid, margin_m: float) -> "HeightMap":
-        """As if an object were gone. What stands higher next to it is something else."""
+    def without(self, solid: Solid, margin_m: float, smear_m: float = _SMEAR_M) -> "HeightMap":
+        """As if an object were gone, with whatever joins it and ends within `smear_m`.
+
+        What stands higher next to it is something else.
+        """
         above = self.above.copy()
         window = self._around(solid, 2 * _SMEAR_M)
         table = float(self.rig.table.z_at(solid.xy))
         outside, islands = solid.outside_by(self.centres[window]), _islands(above[window])
         own = outside < margin_m
-        own |= np.isin(islands, np.setdiff1d(islands[own], islands[outside > _SMEAR_M]))
+        own |= np.isin(islands, np.setdiff1d(islands[own], islands[outside > smear_m]))
         above[window][own & ~(above[window] > solid.top - table + 0.008)] = solid.bottom - table
         return HeightMap(self.rig, self.origin, above)
 
@@ -128,12 +132,16 @@ class HeightMap:
     def lowest_tcp(self, parts: Sequence[Solid], xy: Array, yaws: Array, margin_m: float) -> Array:
         """For each position (N, 2) and yaw (N), the TCP height at which a part first touches."""
         samples = np.vstack([_underside(part) for part in parts])
-        x, y, bottom = samples.T
-        cos, sin = np.cos(yaws)[:, None], np.sin(yaws)[:, None]
-        spots = np.stack([xy[:, :1] + cos * x - sin * y, xy[:, 1:] + sin * x + cos * y], axis=-1)
-        cells = self._cells(spots)
-        under = self.surface(margin_m)[cells[..., 0], cells[..., 1]]
-        return (under - bottom).max(axis=1) + self.rig.table.z_at(xy)
+        surface = self.surface(margin_m)
+        x, y = (samples[:, :2].T / CELL_M).astype(np.float32)
+        cos, sin = (turn(yaws).astype(np.float32)[:, None] for turn in (np.cos, np.sin))
+        start = ((xy - self.origin) / CELL_M).astype(np.float32)
+        rows = np.clip(start[:, :1] + cos * x - sin * y, 0, surface.shape[0] - 1).astype(np.int32)
+        columns = np.clip(start[:, 1:] + sin * x + cos * y, 0, surface.shape[1] - 1).astype(
+            np.int32
+        )
+        under = surface.take(rows * surface.shape[1] + columns)
+        return (under - samples[:, 2].astype(np.float32)).max(axis=1) + self.rig.table.z_at(xy)
 
     def clear_along(self, parts: Sequence[Solid], start: Array, end: Array) -> float:
         """The TCP height at which the parts, at any yaw, pass over everything on the way."""
@@ -155,6 +163,17 @@ class HeightMap:
         window = np.s_[low[0] : high[0] + 1, low[1] : high[1] + 1]
         tops = self.surface(0.0)[window] + self.rig.table.z_at(self.centres[window])
         return float(tops.max()) - min(part.bottom for part in parts)
+
+
+def _fringed(measured: NDArray[np.bool_], robot: NDArray[np.intp]) -> NDArray[np.bool_]:
+    """Which points are the robot's, or next to it in the image, where depth floats in mid-air.
+
+    A wide hole counts as the robot too, which may be too near to be measured.
+    """
+    kernel, pixels = np.ones((5, 5), np.uint8), np.flatnonzero(measured)
+    mask = cv2.morphologyEx((~measured).view(np.uint8), cv2.MORPH_OPEN, kernel)
+    mask.reshape(-1)[pixels[robot]] = 1
+    return np.asarray(cv2.dilate(mask, kernel).reshape(-1)[pixels] > 0)
 
 
 @lru_cache(maxsize=4)

@@ -93,15 +93,19 @@ class Shot:
         optical = rays * self.depth_m[rows, columns, None]
         return self.pose.apply(optical.reshape(-1, 3)).reshape(optical.shape)
 
-    def cloud(self, about: int) -> Array:
-        """The measured points (N, 3) among about so many pixels, spread over the image."""
+    def grid(self, about: int) -> tuple[Array, NDArray[np.bool_]]:
+        """The measured points (N, 3) among about so many pixels, and which pixels have one."""
         step = max(1, round(math.sqrt(self.size_px.prod() / about)))
-        depth = self.depth_m[::step, ::step].ravel()
+        depth = self.depth_m[::step, ::step]
         # One coordinate after another in memory, which is several times faster to compute on.
         planes = self.pose.rotation @ _spread_rays(self.frame.intrinsics, step)
-        planes *= depth
+        planes *= depth.ravel()
         planes += self.pose.position[:, None]
-        return np.compress(np.isfinite(depth), planes, axis=1).T
+        measured = np.isfinite(depth)
+        return np.compress(measured.ravel(), planes, axis=1).T, measured
+
+    def cloud(self, about: int) -> Array:
+        return self.grid(about)[0]
 
     def directions(self, pixels: ArrayLike) -> Array:
         """Unit vectors (N, 3) in the base frame."""
