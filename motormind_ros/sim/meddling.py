@@ -40,11 +40,10 @@ def _free_spot(
     own, tcp = objects[load[0]], world.tcp().position
     start, radius = own.pose.position[:2], room_for(own.item)
     low, high = np.array(scene.area.min_m), np.array(scene.area.max_m)
-    spots = random.uniform(low - _BEYOND_AREA_M, high + _BEYOND_AREA_M, (1500, 2))
+    spots = random.uniform(low - _BEYOND_AREA_M, high + _BEYOND_AREA_M, (3000, 2))
     ways = spots - start
     away = np.linalg.norm(ways, axis=1)
-    free = off_belt(scene, spots, radius) & (away >= 0.7 * distance_m)
-    free &= np.linalg.norm(spots - tcp[:2], axis=1) >= min(_GRIPPER_RADIUS_M, distance_m / 2)
+    free = off_belt(scene, spots, radius) & (away >= distance_m / 2)
     others = [
         (each.pose.position[:2], room_for(each.item), radius_of(each.item))
         for name, each in objects.items()
@@ -59,7 +58,10 @@ def _free_spot(
         slides &= np.linalg.norm(start + nearest - centre, axis=1) >= radius_of(own.item) + size
     if not free.any():
         raise UsageError(f"there is no free spot for '{load[0]}' about {distance_m:g} m away")
-    best = np.argmin(np.where(free, np.abs(away / distance_m - 1) + 0.3 * ~slides, np.inf))
+    # Under the gripper a shift would hardly disturb, and would set off the next one at once.
+    under = np.linalg.norm(spots - tcp[:2], axis=1) < min(_GRIPPER_RADIUS_M * 1.1, distance_m)
+    cost = np.abs(away / distance_m - 1) + 0.3 * ~slides + 0.5 * under
+    best = np.argmin(np.where(free, cost, np.inf))
     return spots[best], bool(slides[best])
 
 
