@@ -2,7 +2,8 @@
 
 import hashlib
 import json
-from collections.abc import Iterable
+from collections.abc import Sequence
+from operator import itemgetter
 from pathlib import Path
 from typing import Any
 
@@ -23,22 +24,19 @@ def described(setup: Setup) -> dict[str, Any]:
     return values
 
 
-def key_of(episode: dict[str, Any]) -> tuple[str, str, int]:
-    return episode["scene"], episode["task"], episode["seed"]
-
-
 class Journal:
     """One file for each setup, so episodes that ran under other settings are never mixed in."""
 
-    def __init__(self, folder: Path, setup: Setup) -> None:
+    def __init__(self, folder: Path, setup: Setup, by: Sequence[str] = ("task", "seed")) -> None:
+        self.key_of = itemgetter(*by)
         identity = json.dumps([VERSION, described(setup), setup.rig.model_dump(mode="json")])
         digest = hashlib.sha256(identity.encode()).hexdigest()[:12]
         self._path = folder / f"unfinished-{digest}.json"
         saved = json.loads(self._path.read_bytes())["episodes"] if self._path.exists() else []
-        self.episodes = {key_of(each): each for each in saved}
+        self.episodes = {self.key_of(each): each for each in saved}
 
     def add(self, episode: dict[str, Any]) -> None:
-        self.episodes[key_of(episode)] = episode
+        self.episodes[self.key_of(episode)] = episode
         self._save()
 
     def _save(self) -> None:
@@ -46,10 +44,10 @@ class Journal:
         draft.write_text(json.dumps({"version": VERSION, "episodes": [*self.episodes.values()]}))
         draft.replace(self._path)
 
-    def close(self, reported: Iterable[dict[str, Any]]) -> None:
-        """Running these again measures again. A longer run that was cut off keeps the others."""
-        for episode in reported:
-            del self.episodes[key_of(episode)]
+    def close(self, reported: Sequence[dict[str, Any]] = ()) -> None:
+        """Forget these, or all, so that running them again measures again."""
+        for episode in reported or [*self.episodes.values()]:
+            del self.episodes[self.key_of(episode)]
         if self.episodes:
             self._save()
         else:

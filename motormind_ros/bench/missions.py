@@ -13,7 +13,7 @@ import numpy as np
 from std_srvs.srv import Trigger
 
 from motormind_ros import srv
-from motormind_ros.bench.journal import Journal, described, key_of
+from motormind_ros.bench.journal import Journal, described
 from motormind_ros.bench.statistics import succeeded, summarise
 from motormind_ros.bench.trials import Trial
 from motormind_ros.core.errors import MotorMindError
@@ -37,13 +37,13 @@ def bench_setup(setup: Setup, out: Path) -> Setup:
 
 def run_trials(suite: str, setup: Setup, trials: Sequence[Trial], out: Path) -> dict[str, Any]:
     setup = bench_setup(setup, out)
-    journal = Journal(out, setup)
-    waiting = deque(each for each in trials if key_of(asdict(each)) not in journal.episodes)
+    journal = Journal(out, setup, by=("scene", "task", "seed"))
+    waiting = deque(each for each in trials if journal.key_of(asdict(each)) not in journal.episodes)
     if len(waiting) < len(trials):
         print(f"Resuming after {len(trials) - len(waiting)} episodes", file=sys.stderr)
     while waiting:
         asyncio.run(_run_until_fault(setup, waiting, journal, len(trials)))
-    episodes = [journal.episodes[key_of(asdict(each))] for each in trials]
+    episodes = [journal.episodes[journal.key_of(asdict(each))] for each in trials]
     journal.close(episodes)
     return {
         "suite": suite,

@@ -86,8 +86,10 @@ class Director:
             self.show_hand(world.object_pose(name).position + above, event.stay_s)
         else:
             load = load_of(world, name)
-            how = (event.distance_m, event.slide_s) if event.do is Act.SHIFT else (_TAKEN_OUT_M, 0)
-            self._motions[name] = shift(world, name, *how, self._random)
+            far_m, for_s = (
+                (event.distance_m, event.slide_s) if event.do is Act.SHIFT else (_TAKEN_OUT_M, 0)
+            )
+            self._motions[name] = shift(world, name, far_m, for_s, self._random)
             self._moving.update(load)
         self._fired(event)
 

@@ -55,7 +55,7 @@ def _try_centres(scene: Scene, random: np.random.Generator) -> dict[str, Array] 
     }
     for place, name in enumerate(scene.on_belt):
         assert scene.belt
-        centre = scene.belt.x_m, scene.belt.lead_y_m - place * scene.belt.spacing_m
+        centre = np.array([scene.belt.x_m, scene.belt.lead_y_m - place * scene.belt.spacing_m])
         centres[name] = centre + random.uniform(-_JITTER_M, _JITTER_M, 2)
     for name in sorted(room.keys() - centres.keys(), key=lambda name: (-room[name], name)):
         if scene.slots_m:

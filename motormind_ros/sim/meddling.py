@@ -76,13 +76,13 @@ def shift(
     spot, slides = _free_spot(world, load, distance_m, random)
     starts = {each: world.object_pose(each) for each in load}
     if not slides:
-        world.place_object(name, *spot, to_rpy(state.pose.rotation)[2])
+        world.place_object(name, spot[0], spot[1], to_rpy(state.pose.rotation)[2])
         leap = world.object_pose(name) @ state.pose.inverse()
         for each in load[1:]:
             world.set_object(each, leap @ starts[each])
         return iter(())
     heights = world.rig.table.z_at(np.array([state.pose.position[:2], spot]))
-    way = vector(*(spot - state.pose.position[:2]), heights[1] - heights[0])
+    way = np.append(spot - state.pose.position[:2], heights[1] - heights[0])
 
     def slide() -> Motion:
         for share in _shares(world, seconds):
@@ -106,7 +106,7 @@ def drop(world: World, random: np.random.Generator) -> None:
     top = (state.pose.position - tcp.position) @ down - reach_along(state.item, state.pose, down)
     world.set_object(name, state.pose.moved(down * (0.008 - top)))
     if world.overlap_m(name) > MAX_OVERLAP_M:
-        world.place_object(name, *spot, to_rpy(state.pose.rotation)[2])
+        world.place_object(name, spot[0], spot[1], to_rpy(state.pose.rotation)[2])
 
 
 def reach_in(world: World, palm_m: Array, stay_s: float) -> Motion:

@@ -40,7 +40,7 @@ def build_hand(world: Element) -> None:
         add(hand, "joint", type="slide", axis=axis)
     add(hand, "inertial", pos=(0, 0, 0), mass=1, diaginertia=(1, 1, 1))
     add(hand, "geom", type="ellipsoid", size=(0.044, 0.055, 0.016), rgba=_SKIN)
-    limbs = [
+    limbs: list[tuple[tuple[float, ...], float, tuple[float, ...]]] = [
         ((x, -0.025, 0, 1.5 * x, -reach, -0.008), 0.009, _SKIN)
         for x, reach in ((-0.029, 0.092), (-0.01, 0.112), (0.01, 0.118), (0.029, 0.108))
     ]

@@ -116,7 +116,7 @@ def _to_do(question: Question, clause: Clause) -> list[Clause]:
 
 
 def _moves(question: Question, clauses: list[Clause], ends: list[Clause], load: str) -> list[Move]:
-    moves = []
+    moves: list[Move] = []
     for clause in clauses:
         serves = (e.subject == clause.subject if clause.passing else e is clause for e in ends)
         index = list(serves).index(True)
