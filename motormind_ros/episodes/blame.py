@@ -16,7 +16,7 @@ from motormind_ros.core.motion import (
     StopCause,
 )
 from motormind_ros.core.plan import MissionState, Outcome, Plan, Skill, Verdict
-from motormind_ros.core.scene import Survey
+from motormind_ros.core.scene import Change, ChangeKind, Survey
 from motormind_ros.core.tally import BACKGROUND
 from motormind_ros.core.values import Ids, Truth
 from motormind_ros.core.words import mm, quoted
@@ -35,6 +35,7 @@ class Part(Enum):
     CONTROLLER = "controller"
     MONITOR = "monitor"
     VERDICT = "verdict"
+    SCENE = "scene"  # it changed, and the monitor rightly stopped the arm
     MODEL = "model"
     SYSTEM = "system"  # a node, a camera or the recording
     OPERATOR = "operator"
@@ -226,11 +227,16 @@ def _aim(what: str, motion: Motion, result: BatchResult) -> tuple[Part, Weight, 
 
 
 def _from_stops(episode: Episode) -> Iterator[Clue]:
+    changes = episode.values(Change)
+    disturbed = {each.ids.attempt for each in changes if each.kind is not ChangeKind.ELSEWHERE}
     for each in episode.of(Stop):
         stop = each.value
         weight = Weight.FAULT if stop.cause is StopCause.TASK else Weight.DECISIVE
         text = f"Stop ({stop.cause.value}): {stop.reason}"
-        yield Clue(_STOPPED_BY[stop.cause], weight, each.time_s, text, stop.ids)
+        part = _STOPPED_BY[stop.cause]
+        if part is Part.MONITOR and stop.ids.attempt in disturbed:
+            part = Part.SCENE
+        yield Clue(part, weight, each.time_s, text, stop.ids)
     for beat in episode.of(Heartbeat):
         if beat.value.problem:
             fatal = episode.result is not None and beat.value.problem in episode.result.reason

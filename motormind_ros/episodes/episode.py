@@ -1,6 +1,7 @@
 """A recorded mission's story, small enough to hold in memory: everything but pictures."""
 
 import hashlib
+import itertools
 import sys
 from collections import Counter
 from collections.abc import Iterator
@@ -66,10 +67,20 @@ class Episode:
         return self.duration_s / (beats * HEARTBEAT_PERIOD_S)
 
     @property
+    def instructions(self) -> list[str]:
+        """The first, and each that replaced it."""
+        given = (each.instruction for each in self.values(MissionState) if each.instruction)
+        return [text for text, _ in itertools.groupby(given)]
+
+    @property
     def instruction(self) -> str:
-        return next(
-            (each.instruction for each in self.values(MissionState) if each.instruction), ""
-        )
+        return next(iter(self.instructions), "")
+
+    def phases(self) -> list[tuple[float, float, MissionState]]:
+        """When each state began and ended."""
+        states = self.of(MissionState)
+        ends = [each.time_s for each in states[1:]] + [self.end_s]
+        return [(each.time_s, end_s, each.value) for each, end_s in zip(states, ends, strict=False)]
 
     @property
     def result(self) -> MissionResult | None:
@@ -194,9 +205,13 @@ def _named(views: tuple[View, ...]) -> tuple[View, ...]:
     return tuple(replace(view, jpeg=picture_id(view.jpeg)) for view in views)
 
 
+def recorded_rig(text: str) -> Rig:
+    return validated(Rig, parse_yaml(text, "the recorded rig"), "the recorded rig")
+
+
 def _rig(text: str, bag: Bag) -> Rig | None:
     try:
-        return validated(Rig, parse_yaml(text, "the recorded rig"), "the recorded rig")
+        return recorded_rig(text)
     except UsageError as error:
         bag.note(error.message)
         return None

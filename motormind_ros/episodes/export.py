@@ -19,7 +19,7 @@ from motormind_ros.episodes.spending import Usage, usage
 FORMATS = ("csv", "jsonl", "mp4")
 CALLS_VERSION = 1
 COLUMNS = (
-    *("mission", "instruction", "outcome", "reason", "at_fault", "task", "seed", "truth"),
+    *("mission", "instruction", "outcome", "cause", "reason", "at_fault", "task", "seed", "truth"),
     *("model", "profile", "wall_s", "motion_s", "blocking_calls"),
     *(field.name for field in dataclasses.fields(Usage)),
     *("bag", "problems"),
@@ -83,7 +83,7 @@ def summary(trial: Trial) -> dict[str, Any]:
         return row
     blamed = culprit(clues(episode, trial.truth))
     if result := episode.result:
-        kept = "reason", "wall_s", "motion_s", "blocking_calls"
+        kept = "cause", "reason", "wall_s", "motion_s", "blocking_calls"
         row |= {name: getattr(result, name) for name in kept}
     return row | {
         "mission": episode.mission,

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from motormind_ros.core.asking import ModelCall, Role
+from motormind_ros.core.plan import Phase
 from motormind_ros.core.tally import BACKGROUND
 from motormind_ros.episodes.episode import Episode
 from motormind_ros.episodes.motions import motions
@@ -62,6 +63,8 @@ def time_shares(episode: Episode) -> dict[str, float]:
         if own and role not in BACKGROUND:
             spans += own
             shares[role.value] = _covered(spans) - sum(shares.values())
+    if waits := [(a, b) for a, b, state in episode.phases() if state.phase is Phase.WAITING]:
+        shares["operator"] = _covered(spans + waits) - sum(shares.values())
     return shares | {"other": max(episode.duration_s - sum(shares.values()), 0.0)}
 
 

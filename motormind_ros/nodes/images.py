@@ -98,3 +98,15 @@ def intrinsics_of(info: CameraInfo, topic: str) -> Intrinsics:
             f" calibrate it as {' or '.join(_OPENCV_LENSES)}",
         )
     return Intrinsics(info.width, info.height, fx, fy, cx, cy, distortion)
+
+
+def info_of(lens: Intrinsics) -> CameraInfo:
+    return CameraInfo(
+        width=lens.width,
+        height=lens.height,
+        distortion_model=_OPENCV_LENSES[len(lens.distortion) > 5],
+        d=[float(each) for each in lens.distortion],
+        k=lens.matrix.ravel(),
+        r=[1.0, 0.0, 0.0, 0.0, 1.0, 0.0, 0.0, 0.0, 1.0],
+        p=[value for row in lens.matrix.tolist() for value in (*row, 0.0)],
+    )

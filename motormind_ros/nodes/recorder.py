@@ -25,6 +25,7 @@ from motormind_ros.episodes.writer import Channel, Entry
 from motormind_ros.nodes import topics
 from motormind_ros.nodes.cameras import CameraHub
 from motormind_ros.nodes.convert import build, from_message
+from motormind_ros.nodes.images import info_of
 from motormind_ros.nodes.shell import Shell, run
 from motormind_ros.perception.camera import Frame
 
@@ -163,20 +164,9 @@ class Recorder(Shell):
         stamp = image.header.stamp
         stamp.sec, stamp.nanosec = divmod(round(frame.arrival_s * 1e9), 10**9)
         send_image, send_lens = self._video[frame.camera]
-        send_lens(
-            CameraInfo(
-                header=image.header,
-                width=lens.width,
-                height=lens.height,
-                distortion_model="plumb_bob"
-                if len(lens.distortion) <= 5
-                else "rational_polynomial",
-                d=[float(each) for each in lens.distortion],
-                k=lens.matrix.ravel(),
-                r=[1.0, 0.0, 0.0, 0.0, 1.0, 0.0, 0.0, 0.0, 1.0],
-                p=[value for row in lens.matrix.tolist() for value in (*row, 0.0)],
-            )
-        )
+        info = info_of(lens)
+        info.header = image.header
+        send_lens(info)
         send_image(image)
 
     async def _watch_supervisor(self) -> None:

@@ -63,7 +63,7 @@ def test_the_committed_bag_of_format_1_stays_readable():
 
 def test_every_topic_of_the_graph_is_understood():
     kinds = {each.value for each in vars(topics).values() if isinstance(each, topics.Topic)}
-    assert kinds == set(reader._BY_TYPE.values())
+    assert all(reader._by_type()[f"motormind_ros/msg/{each.__name__}"] is each for each in kinds)
 
 
 def test_reading_needs_no_rclpy():

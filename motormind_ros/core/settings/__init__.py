@@ -21,7 +21,7 @@ from motormind_ros.core.settings.model import ModelSettings
 from motormind_ros.core.settings.monitor import MonitorSettings
 from motormind_ros.core.settings.motion import MotionSettings, SafetySettings
 from motormind_ros.core.settings.perception import PerceptionSettings
-from motormind_ros.core.settings.record import RecordSettings
+from motormind_ros.core.settings.record import PlaybackSettings, RecordSettings
 from motormind_ros.core.settings.sim import SimSettings
 from motormind_ros.core.settings.stand_in import StandInSettings
 from motormind_ros.core.settings.twin import TwinSettings
@@ -57,6 +57,7 @@ class Settings(Section):
     safety: SafetySettings = Field(default_factory=SafetySettings)
     record: RecordSettings = Field(default_factory=RecordSettings)
     display: DisplaySettings = Field(default_factory=DisplaySettings)
+    playback: PlaybackSettings = Field(default_factory=PlaybackSettings)
     sim: SimSettings = Field(default_factory=SimSettings)
     twin: TwinSettings = Field(default_factory=TwinSettings)
     stand_in: StandInSettings = Field(default_factory=StandInSettings)

@@ -1,4 +1,4 @@
-"""Settings for the recorder."""
+"""Settings for recording, and for playing a bag's cameras."""
 
 from pydantic import Field
 
@@ -22,3 +22,12 @@ class RecordSettings(Section):
         default=640, ge=64, le=4096, description="Wider video frames are scaled down to this."
     )
     jpeg_quality: int = Field(default=70, ge=10, le=100, description="Of video frames.")
+
+
+class PlaybackSettings(Section):
+    bag: str = Field(default="", description="The bag whose cameras replay.launch.py plays.")
+    rig: str = Field(default="", description="The rig that it was recorded on; empty for its own.")
+    start_s: float = Field(default=0.0, ge=0, le=1e6, description="Where each mission starts.")
+    rate: float = Field(
+        default=1.0, ge=0, le=10, description="Its speed during a mission; 0 holds it still."
+    )

@@ -8,12 +8,11 @@ from pathlib import Path
 from typing import Any
 
 from motormind_ros.core.asking import Role
-from motormind_ros.core.declared import parse_yaml, validated
 from motormind_ros.core.errors import UsageError
 from motormind_ros.core.rig import Rig
 from motormind_ros.core.settings import Settings, load_settings, walk
 from motormind_ros.episodes import layout
-from motormind_ros.episodes.episode import why_empty
+from motormind_ros.episodes.episode import recorded_rig, why_empty
 from motormind_ros.episodes.reader import Bag
 from motormind_ros.episodes.replay.batches import CONTROLLER, rechecked
 from motormind_ros.episodes.replay.differences import Difference
@@ -122,7 +121,7 @@ def _parameters(reel: Reel, options: Options, gaps: list[str]) -> dict[str, Any]
 def _recorded_rig(reel: Reel) -> Rig:
     if not reel.rig_text:
         raise UsageError(f"{reel.bag.path} has no {layout.RIG_TOPIC}: give --rig FILE")
-    return validated(Rig, parse_yaml(reel.rig_text, "the recorded rig"), "the recorded rig")
+    return recorded_rig(reel.rig_text)
 
 
 def _second(wanted: Settings, recorded: Settings) -> SecondModel:

@@ -15,9 +15,8 @@ import jinja2
 from motormind_ros.core import words
 from motormind_ros.core.asking import ModelCall
 from motormind_ros.core.errors import MotorMindError
-from motormind_ros.core.plan import Note, Plan
+from motormind_ros.core.plan import Plan
 from motormind_ros.core.scene import Observation, Survey
-from motormind_ros.core.values import Event
 from motormind_ros.episodes import blame, spending
 from motormind_ros.episodes.collection import Trial
 from motormind_ros.episodes.episode import Episode
@@ -26,6 +25,7 @@ from motormind_ros.episodes.film import Film, write_video
 from motormind_ros.episodes.motions import motions
 from motormind_ros.episodes.overlay import COLOURS
 from motormind_ros.episodes.report.stills import box_convention, call_stills, survey_stills
+from motormind_ros.episodes.report.story import story
 from motormind_ros.episodes.report.timeline import lanes
 from motormind_ros.nodes.graph import STAND_IN
 
@@ -101,8 +101,7 @@ def write_mission(episode: Episode, trial: Trial, out: Path) -> None:
         calls=calls,
         surveys=surveys,
         plans=episode.of(Plan),
-        events=episode.of(Event),
-        notes=episode.of(Note),
+        story=story(episode),
         shares=spending.time_shares(episode),
         roles=spending.usage_by_role(episode),
         total=spending.usage(episode.values(ModelCall)),

@@ -4,11 +4,12 @@ from dataclasses import dataclass
 
 from motormind_ros.core.asking import ModelCall
 from motormind_ros.core.motion import BatchStatus, Stop
-from motormind_ros.core.plan import MissionState, Note, Phase, Verdict
+from motormind_ros.core.plan import Note, Phase, Verdict
 from motormind_ros.core.scene import Survey
 from motormind_ros.core.words import primitive_words
 from motormind_ros.episodes.episode import Episode
 from motormind_ros.episodes.motions import motions
+from motormind_ros.episodes.report.story import story
 from motormind_ros.episodes.spending import call_span
 
 LANES = (
@@ -28,14 +29,11 @@ class Bar:
 
 def lanes(episode: Episode) -> dict[str, list[Bar]]:
     found: dict[str, list[Bar]] = {name: [] for name in LANES}
-    states = episode.of(MissionState)
-    ends = [each.time_s for each in states[1:]] + [episode.end_s]
-    for each, end_s in zip(states, ends, strict=False):
-        state = each.value
-        if state.phase is not Phase.ENDED and end_s > each.time_s:
+    for start_s, end_s, state in episode.phases():
+        if state.phase is not Phase.ENDED and end_s > start_s:
             subgoal = state.subgoal if state.phase is Phase.ATTEMPTING else None
             text = subgoal.text if subgoal else state.phase.value
-            found["supervisor"].append(Bar(each.time_s, end_s, text))
+            found["supervisor"].append(Bar(start_s, end_s, text))
     for number, call in enumerate(episode.of(ModelCall), 1):
         failure = call.value.failure
         text = f"call {number}: {failure.message or call.value.reply:.300}"
@@ -60,4 +58,7 @@ def lanes(episode: Episode) -> dict[str, list[Bar]]:
         found["verifier"].append(Bar(at, at, text, bad=not done))
     for note in episode.of(Note):
         found["memory"].append(Bar(note.time_s, note.time_s, f"note: {note.value.text:.300}"))
+    for other in story(episode):
+        if not other.kind:  # a topic that has no lane above
+            found.setdefault(other.source, []).append(Bar(other.time_s, other.time_s, other.text))
     return found

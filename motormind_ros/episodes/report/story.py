@@ -1,0 +1,51 @@
+"""A mission line by line: its events and notes, and whatever has no section of its own."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from motormind_ros.core.asking import ModelCall
+from motormind_ros.core.motion import ArmState, Batch, BatchResult, Heartbeat, Stop
+from motormind_ros.core.plan import MissionResult, MissionState, Note, Plan, Verdict
+from motormind_ros.core.scene import Observation, Survey
+from motormind_ros.core.values import Event
+from motormind_ros.episodes.episode import Episode
+from motormind_ros.episodes.fields import leaves, tree_of
+from motormind_ros.episodes.reader import Record
+
+_SHOWN_ELSEWHERE = (
+    *(MissionState, MissionResult, Plan, Verdict, ModelCall),
+    *(Observation, Survey, Batch, BatchResult),
+)
+_MAX_CHARS = 600
+
+
+@dataclass(frozen=True)
+class Line:
+    time_s: float
+    source: str
+    kind: str  # empty if the line only lists a message's fields
+    text: str
+
+
+def story(episode: Episode) -> list[Line]:
+    return [line(each) for each in episode.records if not isinstance(each.value, _SHOWN_ELSEWHERE)]
+
+
+def line(record: Record[Any]) -> Line:
+    value = record.value
+    if isinstance(value, Event):
+        return Line(record.time_s, value.source, value.kind, value.text)
+    if isinstance(value, Note):
+        return Line(record.time_s, "memory", "note", value.text)
+    if isinstance(value, Stop):
+        return Line(record.time_s, "stop", value.cause.value, value.reason)
+    if isinstance(value, ArmState):  # kept only when its fault changes
+        return Line(record.time_s, "controller", "fault", value.fault or "cleared")
+    if isinstance(value, Heartbeat):  # likewise
+        return Line(record.time_s, value.node, "problem", value.problem or "cleared")
+    fields = (
+        f"{path}: {round(each, 3) if isinstance(each, float) else each}"
+        for path, each in leaves(tree_of(value))
+        if each and not path.startswith("ids.")
+    )
+    return Line(record.time_s, record.topic.rpartition("/")[2], "", "; ".join(fields)[:_MAX_CHARS])

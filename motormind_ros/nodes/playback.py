@@ -1,0 +1,235 @@
+"""The playback node: a bag's cameras in place of the drivers, and a controller that has no arm.
+
+A played bag cannot move an arm. This graph has no client of any driver, it publishes nothing of
+the bag's but pictures and a disarmed pose, and every name except /clock is in a namespace of its
+own.
+"""
+
+import asyncio
+import time
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import yaml
+from rclpy.context import Context
+from rclpy.serialization import deserialize_message
+from rclpy.time import Time
+from rosgraph_msgs.msg import Clock
+from sensor_msgs.msg import CameraInfo, CompressedImage, Image
+
+from motormind_ros import action
+from motormind_ros.arm.approval import describe
+from motormind_ros.arm.xarm_chain import XArmChain
+from motormind_ros.core.envelope import Envelope, Stance
+from motormind_ros.core.envelope_sizes import Refusal
+from motormind_ros.core.errors import UsageError
+from motormind_ros.core.motion import ArmState, Batch, BatchResult, BatchStatus
+from motormind_ros.core.plan import MissionState
+from motormind_ros.core.rig import Rig, load_rig
+from motormind_ros.core.values import Truth
+from motormind_ros.episodes.episode import recorded_rig
+from motormind_ros.episodes.exposures import developed
+from motormind_ros.episodes.playback import COMPRESSED, Moment, moments, playable
+from motormind_ros.episodes.reader import Bag, RigFile
+from motormind_ros.episodes.storage import Raw
+from motormind_ros.episodes.trace import Exposure
+from motormind_ros.nodes import topics
+from motormind_ros.nodes.calls import serve_action
+from motormind_ros.nodes.cameras import COLOUR, DEPTH, INFO
+from motormind_ros.nodes.convert import build, from_message
+from motormind_ros.nodes.graph import Setup
+from motormind_ros.nodes.images import info_of
+from motormind_ros.nodes.shell import Shell, run
+
+NAMESPACE = "/motormind_replay"
+PLAYBACK = "playback"
+EPOCH = "played"  # which no controller has
+
+_LEFT_OUT = ("controller", "monitor", "memory")
+_FRAME_PERIOD_S = 0.2
+_TICK_S = 0.02
+_TYPES = {COLOUR: Image, COMPRESSED: CompressedImage, INFO: CameraInfo, DEPTH: Image}
+
+
+@dataclass(frozen=True)
+class PlayedSetup(Setup):
+    @property
+    def nodes(self) -> tuple[str, ...]:
+        return (*super().nodes, PLAYBACK)
+
+    def parameters(self) -> dict[str, Any]:
+        return super().parameters() | {"use_sim_time": True}
+
+
+def played(setup: Setup, folder: Path) -> PlayedSetup:
+    """The dry-run graph for `playback.bag`. Its rig, of the bag's cameras, goes into `folder`."""
+    if not setup.settings.playback.bag:
+        raise UsageError("no bag to play: give bag:=PATH")
+    bag = Bag(Path(setup.settings.playback.bag).expanduser().resolve())
+    source = str(setup.rig_path.resolve()) if setup.rig_path else ""
+    rig = _source_rig(bag, source)
+    found = playable(bag, rig)
+    cameras = {
+        name: rig.cameras[name].model_dump(mode="json")
+        | {
+            "topic_prefix": f"{NAMESPACE}/camera/{name}",
+            "compressed": (name, COLOUR) not in found.streams,
+            "depth": rig.cameras[name].depth and (name, DEPTH) in found.streams,
+        }
+        for name in found.cameras(rig)
+    }
+    file = folder / "rig.yaml"
+    document = rig.model_dump(mode="json") | {"cameras": cameras}
+    file.write_text(yaml.safe_dump(document, sort_keys=False))
+    fixed = {
+        "playback.bag": str(bag.path),
+        "playback.rig": source,
+        "safety.dry_run": True,
+        "cameras.identical_is_frozen": False,
+    }
+    return PlayedSetup(file, setup.profile, {**setup.overrides, **fixed}, without=_LEFT_OUT)
+
+
+def _source_rig(bag: Bag, path: str) -> Rig:
+    if path:
+        return load_rig(Path(path))
+    for record in bag.records(RigFile):
+        return recorded_rig(record.value.text)
+    raise UsageError(f"{bag.path} holds no rig: give rig:=FILE, with the bag's topic prefixes")
+
+
+class PlaybackNode(Shell):
+    """The scene stands at `playback.start_s` until a mission begins, and at the bag's end."""
+
+    def __init__(self, context: Context) -> None:
+        super().__init__(PLAYBACK, context, ("playback",))
+        self._bag = Bag(Path(self.settings.playback.bag))
+        self._source_rig = _source_rig(self._bag, self.settings.playback.rig)
+        found = playable(self._bag, self._source_rig)
+        self._source, self._has_arm = found.source, found.has_arm
+        self._chain = XArmChain(self.rig)
+        self._envelope = Envelope(self.rig, self.settings, self._chain)
+        self._outlets = {
+            (name, suffix): self.create_publisher(_TYPES[suffix], camera.topic_prefix + suffix, 5)
+            for name, camera in self.rig.cameras.items()
+            for suffix in (
+                COMPRESSED if camera.compressed else COLOUR,
+                INFO,
+                *[DEPTH] * camera.depth,
+            )
+        }
+        self._shown: dict[tuple[str, str], Any] = {}
+        self._messages: dict[tuple[str, str], Any] = {}  # of what is shown, made when first sent
+        self._arm = self._state(tuple(self._chain.home_rad))
+        self._mission, self._began_s = "", float("inf")
+        self._coming: Iterator[Moment] = iter(())
+        self._next: Moment | None = None
+        self._from_s = self._rewind()
+        self._offset_s = self._from_s - time.monotonic()
+        self._tick = self.create_publisher(Clock, "/clock", 1).publish
+        self._send_arm = self.publisher(topics.ARM_STATE)
+        self._send_batch = self.publisher(topics.BATCHES)
+        self._send_result = self.publisher(topics.BATCH_RESULTS)
+        self.listen(topics.MISSION, self._on_mission)
+        serve_action(self, action.ExecuteBatch, "controller/execute", self._dry_run)
+        self.spawn(self._keep_time())
+        self.spawn(self._play())
+        self.get_logger().info(f"playing {', '.join(self.rig.cameras)} from {self._source.value}")
+
+    def _world_s(self) -> float:
+        return time.monotonic() + self._offset_s
+
+    def _on_mission(self, state: MissionState) -> None:
+        if state.ids.mission not in ("", self._mission):
+            self._mission, self._began_s = state.ids.mission, time.monotonic()
+
+    def _rewind(self) -> float:
+        """Show the scene at `playback.start_s`, or the first whole one after. Gives its time."""
+        self._coming = moments(self._bag, self._source_rig, self._source)
+        self._next = next(self._coming)
+        self._shown.clear()
+        at_s = self._next.time_s + self.settings.playback.start_s
+        posed = self._advance(at_s)
+        while self._next and (self._outlets.keys() - self._shown.keys() or self._has_arm > posed):
+            posed |= self._advance(at_s := self._next.time_s)
+        return at_s
+
+    def _advance(self, time_s: float) -> bool:
+        """Whether the arm's state was among what changed."""
+        posed = False
+        while self._next and self._next.time_s <= time_s:
+            for stream in self._next.streams.keys() & self._outlets.keys():
+                self._shown[stream] = self._next.streams[stream]
+                self._messages.pop(stream, None)
+            if self._next.arm is not None:
+                self._arm, posed = self._state(self._next.arm), True
+            self._next = next(self._coming, None)
+        return posed
+
+    def _state(self, arm: ArmState | tuple[float, ...]) -> ArmState:
+        if not isinstance(arm, ArmState):
+            pose, opening_m = self._chain.tcp(np.array(arm)), self.rig.gripper.max_opening_m
+            arm = ArmState(pose=pose, joints_rad=arm, opening_m=opening_m, hold=Truth.FALSE)
+        return replace(arm, armed=False, fault="", epoch=EPOCH, motion_s=0.0)
+
+    async def _keep_time(self) -> None:
+        while True:
+            self._tick(Clock(clock=Time(seconds=self._world_s()).to_msg()))
+            await asyncio.sleep(_TICK_S)
+
+    async def _play(self) -> None:
+        mission = ""
+        while True:
+            if mission and mission != self._mission:
+                await asyncio.to_thread(self._rewind)
+            if mission := self._mission:
+                played_s = (time.monotonic() - self._began_s) * self.settings.playback.rate
+                await asyncio.to_thread(self._advance, self._from_s + played_s)
+            now_s = self._world_s()
+            self._send_arm(replace(self._arm, stamp_s=now_s))
+            for stream, shown in self._shown.items():
+                if stream not in self._messages:
+                    self._messages[stream] = _message(shown, stream[1])
+                self._messages[stream].header.stamp = Time(seconds=now_s).to_msg()
+                self._outlets[stream].publish(self._messages[stream])
+            await asyncio.sleep(_FRAME_PERIOD_S)
+
+    async def _dry_run(self, goal: Any) -> Any:
+        batch, arm = from_message(goal.request.batch, Batch), self._arm
+        self._send_batch(batch)
+        steps = batch.primitives
+        try:
+            stance = Stance(arm.pose, np.array(arm.joints_rad), arm.opening_m, batch.payload)
+            plan = describe(steps, self._envelope.check(steps, stance))
+        except Refusal as refusal:
+            result = BatchResult(
+                batch.ids, BatchStatus.REFUSED, refusal.message, steps, (), (), arm
+            )
+        else:
+            reason = f"dry run; the arm would do this:\n{plan}"
+            result = BatchResult(batch.ids, BatchStatus.DRY_RUN, reason, steps, steps, (), arm)
+        self._send_result(result)
+        return build(action.ExecuteBatch.Result, result=result)
+
+
+def _message(shown: Any, suffix: str) -> Any:
+    if isinstance(shown, Raw):
+        return deserialize_message(bytes(shown.data), _TYPES[suffix])
+    if suffix == COMPRESSED:
+        jpeg = shown.colour_jpeg if isinstance(shown, Exposure) else shown
+        return build(CompressedImage, format="bgr8; jpeg compressed bgr8", data=jpeg)
+    if not isinstance(shown, Exposure):
+        return info_of(shown)
+    frame = developed(shown)
+    if suffix == INFO or frame.depth_m is None:
+        return info_of(frame.intrinsics)
+    height, width = frame.depth_m.shape
+    pixels = frame.depth_m.tobytes()
+    return build(Image, width=width, height=height, step=4 * width, encoding="32FC1", data=pixels)
+
+
+def main() -> int:
+    return run(PlaybackNode)
