@@ -6,11 +6,13 @@ from dataclasses import dataclass, field
 from enum import Enum
 from typing import Any
 
+from rclpy.serialization import deserialize_message
+from sensor_msgs.msg import JointState
+
 from motormind_ros.core.errors import UsageError
 from motormind_ros.core.motion import ArmState
 from motormind_ros.core.rig import Rig
 from motormind_ros.core.scene import Mount, Observation
-from motormind_ros.episodes.decoding import decoded
 from motormind_ros.episodes.reader import Bag, Lens, VideoFrame
 from motormind_ros.episodes.storage import Raw
 from motormind_ros.episodes.trace import Exposure
@@ -106,7 +108,7 @@ def _from_drivers(bag: Bag, rig: Rig) -> Iterator[Moment]:
 def _joints(raw: Raw, rig: Rig) -> tuple[float, ...]:
     if raw.topic not in (f"{rig.arm.namespace}/joint_states", "/joint_states"):
         return ()
-    message = decoded(raw)
+    message = deserialize_message(bytes(raw.data), JointState)
     # The driver may put a prefix before each name.
     named = {name[-6:]: at for name, at in zip(message.name, message.position, strict=False)}
     return tuple(float(named[each]) for each in _JOINTS) if named.keys() >= set(_JOINTS) else ()

@@ -1,6 +1,7 @@
 """The recorder: writes each mission as a bag, and publishes what only a bag needs."""
 
 import asyncio
+import itertools
 import os
 from typing import Any
 
@@ -31,6 +32,7 @@ from motormind_ros.perception.camera import Frame
 
 _QUEUE = 100
 _MIN_KEY_LENGTH = 8  # local servers are given placeholders such as "none", which are also words
+_RESTING_STRIDE = 4  # with a slow model the arm mostly waits, and video is most of a bag
 _IDLE_POLL_S = 0.1
 _SUPERVISOR_POLL_S = 2.0
 
@@ -64,6 +66,7 @@ class Recorder(Shell):
         with open(self._rig_path, encoding="utf-8-sig", errors="replace") as rig:
             send_rig(build(String, data=rig.read()))
         self._filming = False
+        self._under_way = 0  # batches; a result can overtake its batch
         self.spawn(self._film())
         self.spawn(self._watch_supervisor())
 
@@ -86,6 +89,8 @@ class Recorder(Shell):
         def receive(data: bytes) -> None:
             if message_type is msg.MissionState:
                 self._on_state(deserialize_message(data, message_type))
+            elif message_type in (msg.Batch, msg.BatchResult):
+                self._under_way += 1 if message_type is msg.Batch else -1
             self._recording.add(topic, data)
             if message_type is msg.MissionResult:
                 self._recording.on_result(deserialize_message(data, message_type).mission)
@@ -108,6 +113,8 @@ class Recorder(Shell):
             self.get_logger().error(f"ignored a mission state: {error}")
         else:
             self._filming = state.phase not in (Phase.IDLE, Phase.ENDED)
+            if state.phase is not Phase.ATTEMPTING:
+                self._under_way = 0
             self._recording.on_state(state)
 
     def _mission_of(self, entry: Entry) -> str:
@@ -142,12 +149,13 @@ class Recorder(Shell):
             return
         hub = CameraHub(self, self.rig, self.settings.cameras, depth=False)
         kept: dict[str, float] = {}
+        ticks = itertools.cycle(range(_RESTING_STRIDE))
         while True:
             if not (self._filming or self._recording.active):
                 await asyncio.sleep(_IDLE_POLL_S)
                 continue
             due = self.now() + 1 / rate_hz
-            for camera in self._video:
+            for camera in self._video if next(ticks) == 0 or self._under_way > 0 else ():
                 frame = hub.latest(camera)
                 if frame is not None and frame.arrival_s != kept.get(camera):
                     kept[camera] = frame.arrival_s

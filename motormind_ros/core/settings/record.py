@@ -16,7 +16,7 @@ class RecordSettings(Section):
         default=4.0,
         ge=0,
         le=30,
-        description="Video frames kept from each camera. With 0, only what the model saw is kept.",
+        description="Each camera's video while the arm moves, a quarter of it at rest; 0 for none.",
     )
     frame_width_px: int = Field(
         default=640, ge=64, le=4096, description="Wider video frames are scaled down to this."
