@@ -222,7 +222,7 @@ def test_todays_code_repeats_every_decision(dry_run, capsys):
 @pytest.mark.parametrize(
     ("change", "node", "step", "field"),
     [
-        ("motion.max_batch_m:=0.03", "executor", "call 1 to controller/execute", ""),
+        ("motion.max_batch_m:=0.03", "controller", "batch 1", "envelope"),
         ("perception.hover_m:=0.1", "perception", "answer 1 on perception/locate", "position.z"),
     ],
 )
