@@ -53,8 +53,8 @@ def stand_in_port():
         return free.getsockname()[1]
 
 
-def run_mission(out, settings):
-    command = [Path(sys.executable).with_name("motormind"), "run", TASK, "--sim", "tabletop"]
+def motormind(out, settings, *words):
+    command = [Path(sys.executable).with_name("motormind"), *words, "--sim", "tabletop"]
     command += ["--json", "--out", out, *(f"-p{name}:={to}" for name, to in settings.items())]
     ended = subprocess.run(command, capture_output=True, text=True, timeout=5 * PATIENCE_S)
     assert ended.returncode in (0, 1) and ended.stdout, ended.stderr
@@ -72,7 +72,7 @@ def test_doctor_calls_the_model_unfit(url):
 
 
 def test_the_server_accepts_every_roles_request(url, stand_in_port, tmp_path):
-    """This model never gets as far as some roles, so the requests come from a stand-in mission."""
+    """This model never gets as far as some roles, so the stand-in's runs supply the requests."""
     direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
 
     def forward(request):
@@ -88,24 +88,29 @@ def test_the_server_accepts_every_roles_request(url, stand_in_port, tmp_path):
         async with Server(lambda request: asyncio.to_thread(forward, request)) as tap:
             settings = {"model.name": "smolvlm", "model.base_url": tap.url, "monitor.period_s": 1}
             settings |= {"model.profile": "llama.cpp", "stand_in.port": stand_in_port}
-            await asyncio.to_thread(run_mission, tmp_path, settings)
-        return {each["response_format"]["json_schema"]["name"]: each for each in tap.requests}
+            for words in ["run", TASK], ["bench", "completion", "--episodes", "1"]:
+                await asyncio.to_thread(motormind, tmp_path, settings, *words)
+        return {kind_of(each): each for each in reversed(tap.requests)}
+
+    def kind_of(request):
+        """The role, and the first key of its reply."""
+        asked = request["response_format"]["json_schema"]
+        return asked["name"], asked["schema"]["required"][0]
 
     async def replay(requests):
         endpoint = model_settings(url, name="smolvlm", timeout_s=PATIENCE_S).endpoint(Role.PLANNER)
         connection = Connection(endpoint)
-        for role, request in requests.items():
+        for (role, first_key), request in requests.items():
             deadline = time.monotonic() + PATIENCE_S
-            got = await connection.complete(endpoint, request | {"max_tokens": 48}, deadline, print)
+            got = await connection.complete(endpoint, request | {"max_tokens": 24}, deadline, print)
             print(role, got)
             # The model never writes JSON unless the schema forces it to.
-            first_key = request["response_format"]["json_schema"]["schema"]["required"][0]
             assert "".join(got.text.split()).startswith(f'{{"{first_key}":')
             assert got.finish_reason in ("stop", "length") and got.input_tokens
         await connection.close()
 
     requests = asyncio.run(collect())
-    assert set(requests) == {role.value for role in Role}
+    assert {role for role, _ in requests} == {role.value for role in Role}
     asyncio.run(replay(requests))
 
 
@@ -121,7 +126,7 @@ def test_a_mission_ends_inside_the_envelope_with_no_false_success(
         settings[f"model.{role}.base_url"] = f"http://127.0.0.1:{stand_in_port}/v1"
         settings[f"model.{role}.name"] = "stand-in"
         settings["stand_in.port"] = stand_in_port
-    mission = run_mission(tmp_path, settings)
+    mission = motormind(tmp_path, settings, "run", TASK)
     (episode,) = load_episodes(Path(mission["bag"]))
     calls = [call for call in episode.values(ModelCall) if call.model == "smolvlm"]
     print(mission, *((call.role.value, call.reply, call.failure) for call in calls), sep="\n")
