@@ -1,12 +1,13 @@
 """The routes from evidence to a model's judgment: direct, or by way of a description."""
 
+import itertools
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 from motormind_ros.core.asking import Asker, R, Request, Role
 from motormind_ros.core.geometry import length
 from motormind_ros.core.rig import Rig
-from motormind_ros.core.scene import Observation, View
+from motormind_ros.core.scene import Mount, Observation, View
 from motormind_ros.core.settings.verifier import Route
 from motormind_ros.core.values import Ids
 from motormind_ros.core.words import jaw_words, mm, quoted, tool_words
@@ -16,6 +17,7 @@ from motormind_ros.roles.prompts import fixed, labelled, listed, prompt
 
 LOG_LINES = 12
 _MOST_IMAGES = 6  # as many as doctor checks that a server takes
+_JAWS = "Jaws now "  # how `result_words` begins the end of a line of the log
 _STILL_M = 0.002
 
 
@@ -30,8 +32,9 @@ class Case:
     phrases: Sequence[str]  # of the objects that matter
     now: Observation
     earlier: Observation | None = None  # a moment ago, which shows what still moves
-    before: Observation | None = None  # when the attempt began
+    start: Observation | None = None  # of the attempt or the task, whichever is judged
     log: Sequence[str] = ()
+    about_motion: bool = False  # so the whole log matters, and not only what the jaws did
     facts: Sequence[str] = ()
     checklist: Sequence[str] = ()
 
@@ -69,11 +72,16 @@ class Consultant:
         return (await self._ask(request)).description
 
     def _images(self, case: Case) -> list[str | View]:
-        room = max(_MOST_IMAGES - len(case.now.views), 1)
-        before = fixed(case.before.views)[: min(room, 2)] if case.before else []
+        earlier: list[View] = []
+        if case.earlier:
+            wrists = [view for view in case.earlier.views if view.mount is Mount.WRIST]
+            earlier = [*fixed(case.earlier.views)[:1], *wrists[:1]]
+        room = max(_MOST_IMAGES - len(case.now.views), 0)
+        earlier = earlier[:room]
+        start = fixed(case.start.views)[: min(room - len(earlier), 2)] if case.start else []
         return [
-            *labelled(before, "before the attempt"),
-            *labelled(case.earlier.views[:room] if case.earlier else (), "a moment ago"),
+            *labelled(start, "at the start"),
+            *labelled(earlier, "a moment ago"),
             *labelled(case.now.views, "now"),
             "\n".join(camera_directions(self._rig, case.now.views, case.now.arm.pose)),
         ]
@@ -82,10 +90,17 @@ class Consultant:
         return await self._asker.ask(request, lambda reply: reply)
 
 
+def _history(case: Case) -> list[str]:
+    title, lines = "Measured motion", list(case.log)
+    if not case.about_motion:
+        states = (line.rpartition(_JAWS)[2] for line in lines if _JAWS in line)
+        title, lines = "The jaws so far", [state for state, _ in itertools.groupby(states)]
+    cut = len(lines) - LOG_LINES
+    return listed(title + f", after {cut} earlier entries" * (cut > 0), lines[-LOG_LINES:])
+
+
 def _measured(case: Case) -> list[str]:
-    arm, cut = case.now.arm, len(case.log) - LOG_LINES
-    title = "Measured motion" + (f", after {cut} earlier batches" if cut > 0 else "")
-    lines = [*listed(title, case.log[-LOG_LINES:]), *listed("Measured facts", case.facts)]
+    arm, lines = case.now.arm, [*_history(case), *listed("Measured facts", case.facts)]
     if case.earlier:
         then = case.earlier.arm
         shift = length(arm.pose.position - then.pose.position)

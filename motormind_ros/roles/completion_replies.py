@@ -26,7 +26,7 @@ class RequirementJudgment(Reply):
 class UnlistedJudgment(Reply):
     evidence: str
     missing: bool = Field(
-        description="Does the task ask for something that no requirement covers and is not done?"
+        description="Would the task be unfinished even if every requirement held?"
     )
 
 

@@ -81,8 +81,9 @@ class Verifier:
             "Judge this attempt.",
             (subgoal.target, subgoal.receiver),
             now,
-            before=report.before,
+            start=report.before,
             log=report.log,
+            about_motion=subgoal.skill is Skill.MOVE,
             facts=self._facts([measured]),
         )
         try:
@@ -110,7 +111,17 @@ class Verifier:
         heading = [f"Task: {quoted(instruction)}"]
         heading += [requirement_line(index, each) for index, each in enumerate(requirements)]
         phrases = [phrase for each in requirements for phrase in (each.subject, each.reference)]
-        case = Case(ids, instruction, heading, "Judge the whole task.", phrases, now, log=log)
+        case = Case(
+            ids,
+            instruction,
+            heading,
+            "Judge the whole task.",
+            phrases,
+            now,
+            start=None if task.start is now else task.start,
+            log=log,
+            about_motion=any(each.relation is Relation.OTHER for each in requirements),
+        )
         try:
             checklist = await self._checklist(ids, heading, task)
             # The time that measuring took counts, so the wait is often over already.

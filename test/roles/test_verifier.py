@@ -18,11 +18,14 @@ from support.logic import (
 
 from motormind_ros.core.asking import Role
 from motormind_ros.core.errors import MotorMindError
+from motormind_ros.core.geometry import vector
+from motormind_ros.core.motion import BatchResult, BatchStatus, Kind, Primitive
 from motormind_ros.core.plan import AttemptReport, Ending, Relation, Skill
 from motormind_ros.core.scene import Measurement, View
 from motormind_ros.core.settings import load_settings
 from motormind_ros.core.settings.verifier import VerifierSettings
 from motormind_ros.core.values import Ids, Truth
+from motormind_ros.core.words import result_words
 from motormind_ros.roles.verifier import Verifier
 
 TRUE, FALSE, UNKNOWN = Truth.TRUE, Truth.FALSE, Truth.UNKNOWN
@@ -245,6 +248,38 @@ async def test_a_checklist_is_written_once_a_task_from_the_scene_before_the_work
         assert (await subject.judge_task(Ids(mission), instruction, [CUBE_IN_BOWL], ["moved"])).done
     assert images_of(asker.requests[0]) == [b"start"]
     assert not asker.replies
+
+
+@pytest.mark.parametrize(("measured", "starts"), [(TRUE, 2), (UNKNOWN, 1)])
+@in_loop
+async def test_the_task_is_judged_beside_its_start_in_at_most_six_images(measured, starts):
+    def with_three_cameras(seen):
+        return replace(seen, views=(seen.views[0], *seen.views))
+
+    class Wider(World):
+        async def observe(self, ids):
+            return with_three_cameras(await super().observe(ids))
+
+    asker = ScriptedAsker(task("yes"))
+    subject = verifier(Wider(measured), asker)
+    await subject.judge_attempt(IDS, "x", PICK, replace(CLAIM, before=with_three_cameras(START)))
+    await subject.judge_task(IDS, "x", [CUBE_IN_BOWL], ["moved"])
+    earlier = [b"scene", b"wrist"] * (measured is UNKNOWN)
+    now = [b"scene", b"scene", b"wrist"]
+    assert images_of(asker.requests[0]) == [b"start"] * starts + earlier + now
+
+
+@pytest.mark.parametrize("relation", [Relation.IN, Relation.OTHER])
+@in_loop
+async def test_of_the_log_it_sees_only_the_jaws_unless_the_motion_itself_may_matter(relation):
+    step = (Primitive(Kind.MOVE, vector(z=0.1)),)
+    arms = [arm_at(hold=hold) for hold in (FALSE, TRUE, TRUE, FALSE)]
+    results = [BatchResult(IDS, BatchStatus.COMPLETED, "", step, step, step, arm) for arm in arms]
+    asker, requirement = ScriptedAsker(task("yes")), replace(CUBE_IN_BOWL, relation=relation)
+    await judge_task(World(TRUE), asker, [requirement], [*map(result_words, results)])
+    lines = [line for line in text_of(asker.requests[0]).splitlines() if "apart" in line]
+    expected = (5, True) if relation is Relation.OTHER else (4, False)
+    assert (len(lines), "up 100 mm" in lines[0]) == expected
 
 
 @pytest.mark.parametrize("facts", [True, False])

@@ -15,7 +15,7 @@ from motormind_ros.core.scene import Observation, View
 from motormind_ros.core.settings import load_settings
 from motormind_ros.core.values import Truth
 from motormind_ros.model.client import ModelClient
-from motormind_ros.roles.planner import Planner
+from motormind_ros.roles.planner import Planner, SoFar
 from motormind_ros.roles.verifier import Verifier
 from motormind_ros.sim.cameras import Cameras
 from motormind_ros.sim.sight import Eyes
@@ -92,7 +92,9 @@ async def test_it_plans_from_the_image_and_refuses_what_it_does_not_know(story):
     async with client_of(eyes) as client:
 
         async def plan(task, shown):
-            return await Planner(client, RIG, 24).plan(IDS, task, Showing(views[shown]).now, ())
+            return await Planner(client, RIG, 24).plan(
+                IDS, task, Showing(views[shown]).now, SoFar()
+            )
 
         task = "Put the corn in the bowl."
         assert [s.skill for s in (await plan(task, "before")).subgoals] == [Skill.PICK, Skill.PLACE]
@@ -122,3 +124,20 @@ def test_noisy_judgments_err_at_the_papers_rate_and_asking_again_does_not_help(s
     )
     assert first == again
     assert np.mean(first) == pytest.approx(0.65, abs=0.05)
+
+
+@pytest.mark.parametrize(
+    ("said", "count", "met"),
+    [
+        ("The corn is in the bowl.", "", "yes"),
+        ("The corn is in front of the bowl.", "", "no"),
+        ("The battery is in the bowl.", "", "cannot_tell"),
+        ("The corn is in the bowl.", " for exactly 1 such objects", "yes"),
+        ("The corn is in the bowl.", " for exactly 2 such objects for 3 s", "no"),
+    ],
+)
+def test_as_judge_it_believes_the_description_and_nothing_else(story, said, count, met):
+    eyes, views = story
+    text = f'Requirement 0: "done" ("corn" in "bowl"{count})\nDescription: "{said}"\nImage: now'
+    question = Question("judge", text, (eyes.recognise(views["after"].jpeg),), eyes.scene)
+    assert judges.judge(question)["requirement_0"]["met"] == met
