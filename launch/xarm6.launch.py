@@ -1,8 +1,6 @@
 """The whole graph on a physical xArm6, with its driver and one RealSense driver per camera."""
 
 import os
-import shlex
-import sys
 from pathlib import Path
 
 from ament_index_python import PackageNotFoundError, get_package_share_directory
@@ -27,8 +25,6 @@ from motormind_ros.nodes import drivers, launching
 START_XARM = IfCondition(LaunchConfiguration("start_xarm"))
 START_CAMERAS = IfCondition(LaunchConfiguration("start_cameras"))
 START_NODES = IfCondition(LaunchConfiguration("start_nodes"))
-# Time for the controller to stop the arm, and less than the 5 s after which launch escalates.
-LINGER_S = 3
 
 
 def share(package: str, switch: str) -> Path:
@@ -51,7 +47,7 @@ def xarm(context: LaunchContext, rig: Rig) -> Node:
         exec_name="xarm_driver_node",
         namespace=drivers.xarm_namespace(rig),
         parameters=[drivers.xarm_parameters(rig, robot_ip, config)],
-        prefix=f"{shlex.quote(sys.executable)} -m motormind_ros.nodes.linger {LINGER_S}",
+        prefix=launching.LINGER,
         output="screen",
     )
 

@@ -39,7 +39,7 @@ def _rows(points: Array) -> Array:
 
 def _fitted(points: Array) -> Array:
     """Height, and rise along x and y."""
-    return np.linalg.lstsq(_rows(points), points[:, 2], rcond=None)[0]
+    return np.linalg.lstsq(_rows(points), points[:, 2], rcond=None)[0].astype(np.float64)
 
 
 def _table(plane: Array) -> Table:

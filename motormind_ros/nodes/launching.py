@@ -1,5 +1,7 @@
 """What the launch files share. Only they import this module, since it needs `launch_ros`."""
 
+import shlex
+import sys
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +14,10 @@ from launch_ros.parameter_descriptions import ParameterValue
 from motormind_ros.core.settings import read_overrides
 from motormind_ros.nodes.graph import NAMESPACE, PACKAGE, SIM, Setup, executable
 from motormind_ros.nodes.names import remappings
+
+# A prefix for the arm's driver, real or simulated. It gives the controller time to stop the arm,
+# and less than the 5 s after which launch escalates.
+LINGER = f"{shlex.quote(sys.executable)} -m motormind_ros.nodes.linger 3"
 
 # Launch arguments that are short for a setting. An empty one leaves the setting alone.
 SHARED = {
@@ -64,11 +70,13 @@ def graph_nodes(context: LaunchContext, setup: Setup) -> list[Node]:
         Node(
             package=PACKAGE,
             executable=executable(name),
+            exec_name=executable(name),  # or the prefix would name it in the log
             namespace=argument(context, "namespace"),
             parameters=[parameters],
             remappings=remappings(argument(context, "remap")),
             output="screen",
             additional_env={"OPENBLAS_NUM_THREADS": "1"},
+            prefix=LINGER if name == SIM else None,
             on_exit=Shutdown() if name == SIM else None,
         )
         for name in setup.nodes
