@@ -48,7 +48,9 @@ def changes_in(name: str, recorded: Any, replayed: Any) -> list[Changed]:
 def _counts(name: str, path: list[str]) -> bool:
     if name == _MISSION_ACTION and path[0] == "result":
         return path[1] in _MISSION_VERDICT
-    return path[-1] != "bag"
+    # The planner numbers subgoals on from earlier missions. Other nodes get the recorded ids.
+    numbered = path[:2] == ["plan", "subgoals"] and path[-1] == "id"
+    return not numbered and path[-1] != "bag"
 
 
 def changes(recorded: Any, replayed: Any, path: str = "") -> Iterator[Changed]:
