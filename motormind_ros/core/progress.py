@@ -14,8 +14,8 @@ _BARRIERS = {Ending.NOT_FOUND: Cause.ABSENT_OBJECT, Ending.NO_ANCHOR: Cause.UNRE
 class Progress:
     """Which requirements are met. Its methods raise `End` when going on would not help."""
 
-    def __init__(self, requirements: int, settings: MissionSettings) -> None:
-        self.met = [False] * requirements
+    def __init__(self, settings: MissionSettings) -> None:
+        self.met: list[bool] = []
         self._settings = settings
         self._most_met = 0
         self._replans = 0

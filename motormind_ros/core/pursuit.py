@@ -25,13 +25,12 @@ class Pursuit:
         self._course = course
         self._settings = settings
         self._clock = clock
-        self._progress = Progress(0, settings)
+        self._progress = Progress(settings)
         self._achieved = False  # some requirement's last subgoal has been carried out
 
     async def run(self) -> str:
         """Why the task is done. Raises `End` if it will not be."""
         plan = await self._plan(None)
-        self._progress = Progress(len(plan.requirements), self._settings)
         while True:
             while plan.subgoals:
                 subgoal, *rest = plan.subgoals
@@ -46,7 +45,9 @@ class Pursuit:
                 if verdict.done:
                     return verdict.reason
             self._progress.replanning(verdict.reason)
-            plan = await self._plan(plan)
+            # If all that was required holds, then the requirements themselves were wrong.
+            misread = bool(verdict.met) and all(each is Truth.TRUE for each in verdict.met)
+            plan = await self._plan(None if misread else plan)
 
     async def _plan(self, previous: Plan | None) -> Plan:
         course = self._course
@@ -57,6 +58,8 @@ class Pursuit:
         requirements = plan.requirements if previous is None else previous.requirements
         if not requirements or any(s.requirement >= len(requirements) for s in plan.subgoals):
             raise End(Outcome.FAILED, "the plan does not say which end state each subgoal serves")
+        if previous is None:
+            self._progress.met = [False] * len(requirements)
         steps = "; ".join(f"{n}. {each.text}" for n, each in enumerate(plan.subgoals, 1))
         course.tell(course.ids, "plan", steps or "nothing is left to do")
         return Plan(requirements, plan.subgoals)

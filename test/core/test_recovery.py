@@ -217,3 +217,12 @@ async def test_without_help_it_gives_up_for_the_first_reason(answered):
     else:
         await clock.advance(100)
     assert named(await task)[0] == "impossible"
+
+
+@in_loop
+async def test_requirements_that_hold_but_miss_the_task_are_written_again():
+    misread = {**NOT_DONE, "reason": "that was the wrong cube", "met": (Truth.TRUE,)}
+    crew = Crew(verdicts=[DONE, DONE, misread])
+    assert (await outcome_of(crew))[0] == "succeeded"
+    assert (crew.replans, len(crew.first_plans)) == ([], 2)
+    assert "wrong cube" in crew.first_plans[1][1][-1]
