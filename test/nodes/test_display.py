@@ -54,7 +54,7 @@ def test_markers_show_the_limits_the_error_bar_and_the_path():
     assert xyz(of(array, "keep_out", Marker.CUBE)[0].scale) == [0.1, 0.2, 0.5]
     assert of(array, "target", Marker.CYLINDER)[0].scale.x == 0.016
     assert xyz(of(array, "next_move", Marker.ARROW)[-1].points[1]) == [0.4, 0.1, 0.02]
-    assert {"lamp", "cube +/-8 mm", "close"} <= {each.text for each in array.markers}
+    assert {"lamp", "cube +/- 8 mm", "close"} <= {each.text for each in array.markers}
 
 
 def test_a_refused_batch_says_why_and_sends_rviz_no_nan():

@@ -100,7 +100,7 @@ def _fix(kind: str, fix: Fix) -> Iterator[Marker]:
 
 
 def with_error(fix: Fix) -> str:
-    return f"{fix.label} +/-{fix.error_m * 1e3:.0f} mm"  # RViz's font has no ±
+    return f"{fix.label} +/- {fix.error_m * 1e3:.0f} mm"  # RViz's font has no ±
 
 
 def _next_move(rig: Rig, batch: Batch, refusal: str) -> Iterator[Marker]:
