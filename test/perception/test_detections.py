@@ -6,13 +6,15 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
+from support.perception import Table
 
 from motormind_ros.core.detections import Detected, Detections
 from motormind_ros.core.errors import MotorMindError, UsageError
+from motormind_ros.core.plan import Skill
 from motormind_ros.core.settings import load_settings
 from motormind_ros.core.values import Failure, Ids
 from motormind_ros.perception.boxes import Detection, Query, Wanted
-from motormind_ros.perception.detections import ByLabel, ByModel, box_of_pixels
+from motormind_ros.perception.detections import ByLabel, ByModel, box_of_cuboid, box_of_pixels
 
 LEFT, RIGHT, LOW = (0.1, 0.1, 0.2, 0.2), (0.7, 0.1, 0.8, 0.2), (0.4, 0.6, 0.6, 0.9)
 
@@ -95,6 +97,23 @@ def test_the_model_chooses_and_the_detector_gives_the_box():
     assert find(ByModel(offered, roughly), Wanted("food")) == Detection("corn", RIGHT)
     assert find(ByModel(offered, pointing_at(LOW)), Wanted("food")) is None
     assert find(ByModel(offering(), model=None), Wanted("food")) is None
+
+
+def test_a_cuboid_leads_to_a_fix_on_its_object():
+    class Cuboids(Table):
+        async def find(self, query):
+            boxes = {
+                name: box_of_cuboid(each.pose, np.array(each.item.size_m), query.shot)
+                for name, each in self.world.objects().items()
+            }
+            seen = [Detected(name, 1, tuple(box)) for name, box in boxes.items() if box is not None]
+            return await by_label(*seen).find(query)
+
+    table = Cuboids()
+    for name, truth in table.world.objects().items():
+        fix = table.locate(Skill.MOVE, name).target
+        assert math.dist(fix.centre_m, truth.pose.position) < 0.012  # calibration is off too
+        assert fix.size_m[2] == pytest.approx(truth.item.size_m[2], abs=0.006)
 
 
 def test_a_turned_box_is_boxed_upright_and_an_unsound_one_is_refused():
