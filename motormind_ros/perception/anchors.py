@@ -87,7 +87,7 @@ def for_pick(room: Room, target: Solid, grasp: Grasp) -> tuple[Anchor, ...]:
     return (
         Anchor(
             "above_target",
-            "Hover straight over the grasp, turned for it, with the jaws open to the given gap.",
+            "Hover straight over the grasp, turned for it, with the jaws open.",
             room.over(grasp.pose, room.hover_z(target)),
             opening_m=grasp.opening_m,
         ),
@@ -112,7 +112,7 @@ def for_place(room: Room, placement: Placement) -> tuple[Anchor, ...]:
         Anchor("above_place", "Hover with the payload straight over where it goes.", above),
         Anchor(
             "place",
-            "The payload hangs just above where it goes; open the jaws to the given gap here.",
+            "The payload hangs just above where it goes; open the jaws here.",
             placement.pose,
             contact=True,
             opening_m=placement.opening_m,

@@ -146,11 +146,11 @@ class Body:
         kept[kept] = ~self.covers(points[kept])
         return kept
 
-    def covers(self, points: Array) -> NDArray[np.bool_]:
+    def covers(self, points: Array, links: bool = True) -> NDArray[np.bool_]:
         """Which points (N, 3) lie on the arm, the tool or the payload."""
         covered = np.zeros(len(points), dtype=bool)
         x, y, z = np.ascontiguousarray(points.T)
-        for start, end in pairwise(self.joints_m):
+        for start, end in pairwise(self.joints_m if links else ()):
             low, high = (
                 np.minimum(start, end) - LINK_RADIUS_M,
                 np.maximum(start, end) + LINK_RADIUS_M,

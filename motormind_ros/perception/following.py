@@ -16,6 +16,7 @@ from motormind_ros.perception.body import Body
 from motormind_ros.perception.fusion import COVER
 from motormind_ros.perception.look import Look
 from motormind_ros.perception.shape import solid_from
+from motormind_ros.perception.shot import Shot
 from motormind_ros.perception.solid import Located, Solid
 from motormind_ros.perception.spots import Spot, sees_through, spot
 from motormind_ros.perception.tracks import Track
@@ -27,6 +28,7 @@ _LEAST_SHIFT_M = 0.004
 _ON_LINE_M = 0.005
 _JUMP_M = 0.015  # beyond this it may have turned as well
 _PATH_POINTS = 8
+_HOUSING_M = 0.04  # a wrist camera is itself a part of the robot
 
 
 class Sign(Enum):
@@ -48,9 +50,9 @@ def follow(track: Track, look: Look, body: Body) -> Followed:
         return Followed(track, Sign.LOST if track.stale else Sign.HIDDEN)
     elapsed = look.time_s - track.seen_s
     expected = track.solid_at(look.time_s)
-    gone = _is_gone(track, expected, look)
-    if not gone and is_unchanged(track.spots, look):
+    if lies_still(track, look):
         return Followed(_halted(track, look), Sign.STILL, track.spots)
+    gone = _is_gone(track, expected, look)
     unsure = (_DRIFT_M_S + 0.2 * length(track.velocity)) * abs(elapsed)
     near = min(NEAR_M + unsure + expected.length / 4, _FAR_M)
     spots = _spots(track, look, body, expected, near)
@@ -66,6 +68,11 @@ def follow(track: Track, look: Look, body: Body) -> Followed:
             if found := _explained(track, look, _spots(track, look, body, there, NEAR_M), True):
                 return found
     return Followed(track, Sign.LOST)
+
+
+def lies_still(track: Track, look: Look) -> bool:
+    """Depth tells where colour cannot, if the object is like what is behind it."""
+    return is_unchanged(track.spots, look) and not _is_gone(track, track.located.solid, look)
 
 
 def is_unchanged(spots: Sequence[Spot], look: Look) -> bool:
@@ -97,11 +104,15 @@ def _is_gone(track: Track, expected: Solid, look: Look) -> bool:
 
 def _is_screened(solid: Solid, look: Look, body: Body) -> bool:
     """Whether the robot stands between it and a camera, or depth shows something else there."""
-    for shot in look.mounted(Mount.FIXED):
-        sight = np.linspace(solid.centre, shot.pose.position, 60)
-        if shot.has_depth or body.covers(sight).any():
-            return True
-    return False
+    return any(s.has_depth or _is_behind_robot(solid, s, body) for s in look.mounted(Mount.FIXED))
+
+
+def _is_behind_robot(solid: Solid, shot: Shot, body: Body) -> bool:
+    way = solid.centre - shot.pose.position
+    shares = np.arange(_HOUSING_M, length(way), 0.01)[:, None] / length(way)
+    return bool(
+        body.covers(shot.pose.position + shares * way, links=shot.camera.mount is Mount.FIXED).any()
+    )
 
 
 def _is_new(found: Spot, track: Track) -> bool:
@@ -199,6 +210,8 @@ def _from_the_wrist(track: Track, look: Look, body: Body) -> Followed | None:
         found = spot(shot, body, solid, track.looks, 2 * NEAR_M)
         if found and (located := _placed(track.located, [found], False)):
             return Followed(replace(track, located=located, stale=False), Sign.SEEN, (found,))
+        if not found and shot.shows(solid.centre) and not _is_behind_robot(solid, shot, body):
+            return Followed(track, Sign.LOST)
     return None
 
 

@@ -121,7 +121,7 @@ class Hand:
     def _let_go(self, grip: Grip, arm: ArmState, tracks: dict[str, Track]) -> None:
         self.grip, self.let_go_at = None, arm.pose
         self.handlings += 1
-        if grip.load.phrase not in tracks:
+        if grip.load.phrase not in tracks or (grip.track is None and grip.remarks):
             return
         located = grip.carried(arm)
         on_table = float(self.rig.table.z_at(located.solid.xy)) + grip.load.hang

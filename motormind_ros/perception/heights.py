@@ -8,6 +8,7 @@ from functools import lru_cache
 import cv2
 import numpy as np
 from numpy.typing import NDArray
+from scipy import ndimage
 
 from motormind_ros.core.geometry import Array
 from motormind_ros.core.rig import Rig
@@ -23,6 +24,7 @@ _SMEAR_M = 0.022  # how far calibration and smeared edges can spread one object
 _DRESSING_M = 0.2
 _SAMPLE_M = 0.006
 _RIM_M = 0.004
+_WALL_M = 0.01
 
 
 @dataclass(frozen=True, eq=False)
@@ -112,6 +114,12 @@ class HeightMap:
         own |= np.isin(islands, np.setdiff1d(islands[own], islands[outside > smear_m]))
         above[window][own & ~(above[window] > solid.top - table + 0.008)] = solid.bottom - table
         return HeightMap(self.rig, self.origin, above)
+
+    def lidded(self) -> "HeightMap":
+        """With every container covered, so that its floor does not pass for the table."""
+        walls = self.above > _WALL_M
+        inside = ndimage.binary_fill_holes(ndimage.binary_closing(walls, iterations=2)) & ~walls
+        return HeightMap(self.rig, self.origin, np.where(inside, np.float32(_WALL_M), self.above))
 
     def surface(self, margin_m: float) -> NDArray[np.float32]:
         """The height of the highest thing within a margin of each cell, keep-out boxes included."""

@@ -7,7 +7,7 @@ from motormind_ros.core.scene import Measurement, Mount
 from motormind_ros.core.values import Ids, Truth
 from motormind_ros.core.words import mm
 from motormind_ros.perception.body import Body
-from motormind_ros.perception.following import Sign, is_unchanged
+from motormind_ros.perception.following import Sign, lies_still
 from motormind_ros.perception.hand import Grip
 from motormind_ros.perception.identity import IN_THE_JAWS
 from motormind_ros.perception.look import Look
@@ -53,7 +53,7 @@ async def _identified(
     located = replace(grip.carried(look.arm), method=IN_THE_JAWS)
     payload, track = Track("", located, look.time_s), tracker.get(subject)
     taken = track is not None and grip.track is not None and grip.load.phrase == key(subject)
-    if track and grip.track and taken and not is_unchanged(grip.track.spots, look):
+    if track and grip.track and taken and not lies_still(grip.track, look):
         payload = replace(track, located=located)
         unheard = any(tracker.is_unheard(shot, track) for shot in look.mounted(Mount.FIXED))
         if (track.confirmed and not grip.remarks) or not unheard:

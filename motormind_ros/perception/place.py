@@ -75,6 +75,11 @@ def plan_place(
     cost = np.concatenate([costs + _TURN_COST * abs(turn) for turn in turns])
     if onto and onto.solid.hollow is not False:
         cost += np.concatenate([_overhang(held, turn, spots, onto) for turn in turns])
+    elif onto and not (onto.solid.round or held.round):
+        askew = [abs(wrapped(held.yaw + turn - onto.solid.yaw, math.pi / 2)) for turn in turns]
+        cost += 2 * _TURN_COST * np.repeat(askew, len(spots))
+    elif not onto:
+        heights = heights.lidded()
     allowed = reachable(rig, xy)
     if not allowed.any():
         raise NoAnchor(out_of_reach(rig, spots[int(costs.argmin())]))

@@ -145,7 +145,10 @@ class Tracker:
         missing = []
         for phrase, track in (await self.poll(ids, look, body, standing, afresh)).items():
             earlier = self.get(phrase)
-            if track:
+            if track and earlier and not standing[phrase]:  # the same one, found again
+                first = earlier.first or track.first
+                self.keep(ids, phrase, replace(track, first=first, moved=earlier.moved))
+            elif track:
                 self.keep(ids, phrase, track)
             elif earlier and _may_be_hidden(earlier.located, body):
                 note = "no camera sees it now, perhaps for the gripper; this is where it last was"
@@ -157,10 +160,8 @@ class Tracker:
 
     async def standing(self, followed: Followed | None, look: Look, body: Body) -> list[Track]:
         """A track and its rivals, as far as they are still to be seen."""
-        if followed is None or followed.sign is Sign.LOST:
+        if followed is None or followed.sign is Sign.LOST or followed.track.looks is None:
             return []
-        if followed.track.looks is None:  # nothing but the model can tell where it is now
-            return [replace(followed.track, stale=True), *followed.track.rivals]
         return [followed.track, *await self.rivals(followed.track, look, body)]
 
     async def rivals(self, track: Track, look: Look, body: Body) -> list[Track]:

@@ -9,6 +9,7 @@ from motormind_ros.core.asking import Asker, BoxReader, Rejected, Reply, Request
 from motormind_ros.core.scene import Mount
 from motormind_ros.core.words import quoted
 from motormind_ros.perception.boxes import Detection, Query, Wanted
+from motormind_ros.perception.tracks import key
 from motormind_ros.roles.bearings import bearings
 from motormind_ros.roles.prompts import prompt
 
@@ -34,11 +35,11 @@ def _phrase(number: int, wanted: Wanted) -> str:
     line = f"Phrase {number}: {quoted(wanted.phrase)}"
     if wanted.every:
         line += "\n  Note: choose every object that fits."
-    if wanted.label:
+    if key(wanted.label) not in ("", key(wanted.phrase)):
         line += f"\n  Note: earlier this meant {quoted(wanted.label)}."
     if wanted.expected:
         x, y = wanted.expected
-        line += f" It is expected {x:.0%} of the way from the left edge and {y:.0%} from the top."
+        line += f"\n  Note: it is expected {x:.0%} of the way across the image and {y:.0%} down."
     return line
 
 
