@@ -14,6 +14,7 @@ from motormind_ros.core.rig import Rig
 from motormind_ros.episodes.replay.loop import ReplayLoop
 from motormind_ros.episodes.replay.player import Player
 from motormind_ros.episodes.replay.reel import Reel
+from motormind_ros.episodes.trace import DECIDING
 from motormind_ros.nodes.graph import NAMESPACE, NODES
 from motormind_ros.nodes.shell import Shell
 
@@ -70,6 +71,9 @@ def _node_class(name: str) -> type[Shell]:
     return next(c for c in classes if issubclass(c, Shell) and c.__module__ == module.__name__)
 
 
+_CLASSES = {name: _node_class(name) for name in DECIDING}
+
+
 def play(
     name: str,
     reel: Reel,
@@ -81,7 +85,7 @@ def play(
     async def run() -> Player:
         player = Player(name, reel, lenient, overhear)
         fixed = {"tape": player, "given": parameters, "rig": rig}
-        node = type(name, (_node_class(name), _NoGraph), fixed)(None)
+        node = type(name, (_CLASSES[name], _NoGraph), fixed)(None)
         try:
             await player.play(node.failed)
         finally:
