@@ -19,7 +19,7 @@ from motormind_ros.core.motion import (
     StopCause,
 )
 from motormind_ros.core.plan import MissionResult, Outcome, Plan, Verdict
-from motormind_ros.core.scene import Survey
+from motormind_ros.core.scene import Change, ChangeKind, Survey
 from motormind_ros.core.values import Failure, Ids, Truth
 from motormind_ros.episodes import episode as episodes
 from motormind_ros.episodes.blame import Part, Weight, clues, culprit
@@ -61,6 +61,15 @@ CASES = {
     "short move": (Part.CONTROLLER, mission({BatchResult: {"executed": SHORT}})),
     "unconfirmed": (Part.CONTROLLER, mission({BatchResult: {"status": BatchStatus.UNCONFIRMED}})),
     "collision": (Part.CONTROLLER, faulted("collision", (2.5, ArmState(fault="collision")))),
+    "moved target": (
+        Part.SCENE,
+        mission(
+            extra=[
+                (1.9, Change(IDS, ChangeKind.TARGET_MOVED, "blue cube", "it moved")),
+                (2.0, Stop(StopCause.TASK, "target_moved: it moved", IDS)),
+            ]
+        ),
+    ),
     "task stop": (Part.MONITOR, mission(extra=[(2.0, Stop(StopCause.TASK, "wrong one", IDS))])),
     "operator": (Part.OPERATOR, faulted("operator stop: by service")),
     "camera": (Part.SYSTEM, faulted("blind", (2.0, Heartbeat("perception", "", "blind")))),

@@ -24,8 +24,11 @@ from motormind_ros.core.values import Ids
 from motormind_ros.episodes import reader
 from motormind_ros.episodes.definitions import definition
 from motormind_ros.episodes.episode import load_episodes
+from motormind_ros.episodes.exposures import developed
+from motormind_ros.episodes.fields import grown
 from motormind_ros.episodes.layout import METADATA_FILE, STORAGE_FILE
 from motormind_ros.episodes.reader import Bag
+from motormind_ros.episodes.trace import Exposure, Move, Trace
 from motormind_ros.nodes import topics
 
 FIXTURE = Path(__file__).with_name("format_1")
@@ -59,6 +62,10 @@ def assert_whole(episode):
 
 def test_the_committed_bag_of_format_1_stays_readable():
     assert_whole(*load_episodes(FIXTURE))
+    trace, exposure = (each.value for each in Bag(FIXTURE).records(Trace, Exposure))
+    (step,) = trace.steps
+    assert (step.kind, grown(step.keys, step.values)["ids"]["mission"]) == (Move.HEARD, "m1")
+    assert np.allclose(developed(exposure).depth_m, 0.5)
 
 
 def test_every_topic_of_the_graph_is_understood():

@@ -13,7 +13,8 @@ from support.browser import chromium
 
 from motormind_ros.cli.main import main
 from motormind_ros.core.plan import MissionResult, Outcome, Verdict
-from motormind_ros.core.scene import Survey
+from motormind_ros.core.scene import Change, ChangeKind, Survey
+from motormind_ros.core.values import Ids
 from motormind_ros.episodes.layout import STORAGE_FILE
 
 MARKUP = """</pre></script></svg>"'><img src=x onerror="window.ran=1"><b id=made>{{ 7*7 }} é 猫"""
@@ -80,6 +81,14 @@ def test_the_page_plays_draws_and_links_with_no_other_file(tmp_path, browser):
         (tmp_path / "alone.html").as_uri()
     ]
     assert not browser.happened("Runtime.exceptionThrown") + browser.happened("Log.entryAdded")
+
+
+def test_a_topic_with_no_section_of_its_own_gets_a_lane_and_a_line(tmp_path, browser):
+    change = Change(Ids("m1", "s1", "a1"), ChangeKind.INTRUSION, "", MARKUP, ("scene",))
+    report(write_bag(tmp_path, [*story()[:10], (1.8, change), *story()[10:]]))
+    browser.open(tmp_path / "report.html")
+    assert f"kind: intrusion; text: {MARKUP}" in text_of(browser, "#story")
+    assert browser.value("document.querySelectorAll('.lane.changes a, #made').length") == 1
 
 
 def test_markup_stays_text_on_the_page_and_in_the_index(tmp_path, browser):

@@ -5,7 +5,7 @@ rosbag2_bagfile_information:
     nanoseconds_since_epoch: 100000000000
   duration:
     nanoseconds: 4000000000
-  message_count: 35
+  message_count: 37
   topics_with_message_count:
   - topic_metadata:
       name: /motormind/record/settings
@@ -38,7 +38,7 @@ rosbag2_bagfile_information:
         9223372036\n    nsec: 854775807\n  liveliness: 1\n  liveliness_lease_duration:\n
         \   sec: 9223372036\n    nsec: 854775807\n  avoid_ros_namespace_conventions:
         false\n"
-      type_description_hash: RIHS01_e5d231bc73b48c0c4ed8de1b87ebbbd8a3edcfb9badc2d1a90bdc51e0433baec
+      type_description_hash: RIHS01_7b06ee62f9e28cf7039821643c12226e9540fb9f10bbfda50630a588e27dfef6
     message_count: 4
   - topic_metadata:
       name: /motormind/record/scene/camera_info
@@ -104,7 +104,7 @@ rosbag2_bagfile_information:
         9223372036\n    nsec: 854775807\n  liveliness: 1\n  liveliness_lease_duration:\n
         \   sec: 9223372036\n    nsec: 854775807\n  avoid_ros_namespace_conventions:
         false\n"
-      type_description_hash: RIHS01_3a78b038a6cc8b4b0c116c3cb813d99b412c0dbdfcb6d3476048590eece6aeab
+      type_description_hash: RIHS01_8075f909b990ff1a59bb7237766b2d7e972c00eef1d25c4fdd265dbbe649127e
     message_count: 1
   - topic_metadata:
       name: /motormind/observations
@@ -118,6 +118,28 @@ rosbag2_bagfile_information:
       type_description_hash: RIHS01_3b58962278c4d06635e83842b6a17c36c41eb035a0a27634fdc0e437510a2c17
     message_count: 1
   - topic_metadata:
+      name: /motormind/trace
+      type: motormind_ros/msg/Trace
+      serialization_format: cdr
+      offered_qos_profiles: "- history: 1\n  depth: 10\n  reliability: 1\n  durability:
+        2\n  deadline:\n    sec: 9223372036\n    nsec: 854775807\n  lifespan:\n    sec:
+        9223372036\n    nsec: 854775807\n  liveliness: 1\n  liveliness_lease_duration:\n
+        \   sec: 9223372036\n    nsec: 854775807\n  avoid_ros_namespace_conventions:
+        false\n"
+      type_description_hash: RIHS01_d0d48c790ef8ef747b375ae3a2e830d17b17a7a08e3ba1e2db0996bac9a93d98
+    message_count: 1
+  - topic_metadata:
+      name: /motormind/exposures
+      type: motormind_ros/msg/Exposure
+      serialization_format: cdr
+      offered_qos_profiles: "- history: 1\n  depth: 10\n  reliability: 1\n  durability:
+        2\n  deadline:\n    sec: 9223372036\n    nsec: 854775807\n  lifespan:\n    sec:
+        9223372036\n    nsec: 854775807\n  liveliness: 1\n  liveliness_lease_duration:\n
+        \   sec: 9223372036\n    nsec: 854775807\n  avoid_ros_namespace_conventions:
+        false\n"
+      type_description_hash: RIHS01_18e3b130cafc4ef971f93853787461e69b78710e45520cfbf099026f02149ea5
+    message_count: 1
+  - topic_metadata:
       name: /motormind/surveys
       type: motormind_ros/msg/Survey
       serialization_format: cdr
@@ -126,7 +148,7 @@ rosbag2_bagfile_information:
         9223372036\n    nsec: 854775807\n  liveliness: 1\n  liveliness_lease_duration:\n
         \   sec: 9223372036\n    nsec: 854775807\n  avoid_ros_namespace_conventions:
         false\n"
-      type_description_hash: RIHS01_265409f554d4ffa3f1ac57397a5e2cc4f45e3acc8f06ed5ba69fedf7932ab300
+      type_description_hash: RIHS01_1d530bbe9ddb0100d0e496a2c2f98eb6b6dd2a4cb7d0c37f72a38b3ed0078af1
     message_count: 1
   - topic_metadata:
       name: /motormind/events
@@ -181,7 +203,7 @@ rosbag2_bagfile_information:
         9223372036\n    nsec: 854775807\n  liveliness: 1\n  liveliness_lease_duration:\n
         \   sec: 9223372036\n    nsec: 854775807\n  avoid_ros_namespace_conventions:
         false\n"
-      type_description_hash: RIHS01_55ab46a383443cc6e6dc3e07fbe2d5cae427230c7ac137ddfb4b738c54f79e7a
+      type_description_hash: RIHS01_db699f416f2accdcaf89b0271692afc8642538938108036bfcc18a19e45fb583
     message_count: 2
   - topic_metadata:
       name: /motormind/result
@@ -192,7 +214,7 @@ rosbag2_bagfile_information:
         9223372036\n    nsec: 854775807\n  liveliness: 1\n  liveliness_lease_duration:\n
         \   sec: 9223372036\n    nsec: 854775807\n  avoid_ros_namespace_conventions:
         false\n"
-      type_description_hash: RIHS01_bfbe263b64da61584447fd760f928f3f8eebc63abb3ac347a96a1e5fd69caf22
+      type_description_hash: RIHS01_93d8ec14ea6ea6041cdf9a9a7d958ba1f894d51763e4d7ef3d0d2ad4dac86fe0
     message_count: 1
   compression_format: ''
   compression_mode: ''
@@ -204,7 +226,7 @@ rosbag2_bagfile_information:
       nanoseconds_since_epoch: 100000000000
     duration:
       nanoseconds: 4000000000
-    message_count: 35
+    message_count: 37
   custom_data:
     motormind_format_version: '1'
   ros_distro: ''
