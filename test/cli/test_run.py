@@ -14,6 +14,7 @@ import pytest
 from motormind_ros.cli.main import main
 from motormind_ros.core.asking import ModelCall
 from motormind_ros.episodes.episode import load_episodes
+from motormind_ros.episodes.replay.session import replay
 
 MOTORMIND = [sys.executable, "-c", "from motormind_ros.cli.main import main; exit(main())"]
 # A busy test machine may starve a node for longer than a lab's would.
@@ -74,6 +75,9 @@ def test_an_instruction_becomes_a_recorded_pick_and_place(tmp_path):
     assert episode.outcome == "succeeded"
     assert len(episode.values(ModelCall)) >= mission["blocking_calls"]
     assert gif.read_bytes().startswith(b"GIF")
+    again = replay(Path(mission["bag"]))
+    assert (again.differences, again.gaps) == ([], [])
+    assert again.compared["perception"] and again.compared["controller"]
 
 
 def test_ctrl_c_cancels_the_mission_and_leaves_no_process(tmp_path):
