@@ -46,6 +46,8 @@ async def census(ids: Ids, look: Look, body: Body, tracker: Tracker, kind: str) 
 
 
 def _repeats(one: Candidate, other: Candidate) -> bool:
+    if set(one.located.cameras) & set(other.located.cameras):  # a view tells them apart
+        return False
     apart = length(one.located.solid.centre - other.located.solid.centre)
     return apart < other.located.solid.width / 2
 

@@ -41,7 +41,7 @@ async def measure_held(
     if track is None or not track.confirmed:
         doubts = "; ".join(grip.remarks) or f"too few views agree that it is '{subject}'"
         return Measurement(Truth.UNKNOWN, f"the jaws hold something {gap} wide; {doubts}")
-    if track.located.method != IN_THE_JAWS:
+    if not _is_held(track):
         return Measurement(Truth.FALSE, f"the jaws hold something else: '{subject}' lies elsewhere")
     return Measurement(Truth.TRUE, f"the jaws hold {gap} of '{subject}', lifted by {mm(rise)}")
 
@@ -70,10 +70,17 @@ async def _identified(
     chosen = (await tracker.poll(ids, look, body, {subject: standing}))[subject]
     if chosen is None:
         return None
-    is_payload = chosen.located.method == IN_THE_JAWS
-    rivals = tuple(each for each in chosen.rivals if each.located.method != IN_THE_JAWS)
-    if is_payload or chosen.confirmed:
+    is_payload = _is_held(chosen)
+    # It may be unsure which object is meant, and yet sure that the payload is not.
+    outvoted = [each.score < 0 < chosen.score for each in chosen.rivals if _is_held(each)]
+    decided = chosen.confirmed or any(outvoted)
+    if is_payload or decided:
+        rivals = tuple(each for each in chosen.rivals if not _is_held(each))
         tracker.tracks[key(subject)] = replace(chosen, rivals=rivals, stale=is_payload)
-    if chosen.confirmed:
+    if decided:
         tracker.hand.name_load(key(subject), is_payload)
-    return chosen
+    return replace(chosen, confirmed=decided)
+
+
+def _is_held(track: Track) -> bool:
+    return track.located.method == IN_THE_JAWS

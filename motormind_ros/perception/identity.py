@@ -48,11 +48,11 @@ def elect(
 ) -> Track | None:
     """The best of the standing tracks and of what the answers add, with the others as rivals."""
     tracks = list(standing)
-    missed = {name: -1 for each in standing for name, vote in each.ballots.items() if vote > 0}
+    missed = {name: -1 for each in standing for name in _backers(each)}
     own: list[list[Answer]] = [[] for _ in tracks]
-    views = [
-        each.evidence for each in answers if each.evidence and not _is_held(each, standing, body)
-    ]
+    held = [each for each in standing if each.located.method == IN_THE_JAWS]
+    elsewhere = [each for each in answers if not (held and _chooses(each, held[0], look, body))]
+    views = [each.evidence for each in elsewhere if each.evidence]
     for found in candidates(views, body, not look.use_depth):
         backers = [each for each in answers if each.evidence in found.views]
         known = [i for i, each in enumerate(standing) if _chooses(backers[0], each, look, body)]
@@ -76,6 +76,8 @@ def elect(
 def _winner(tracks: list[Track], look: Look) -> Track:
     # Among equals, the one that stood before comes first.
     best, *rivals = sorted(tracks, key=lambda each: (-each.score, not each.located.measured))
+    # What the same boxes stand for is the same object, measured in two ways.
+    rivals = [each for each in rivals if not _backers(each) <= _backers(best)]
     lead = min(_CLEAR_LEAD, len(look.rig.cameras))
     confirmed = best.score >= lead and all(each.score < best.score for each in rivals)
     rivals = [replace(each, confirmed=False) for each in rivals[:_MOST_RIVALS]]
@@ -90,23 +92,22 @@ def _winner(tracks: list[Track], look: Look) -> Track:
     return replace(best, rivals=tuple(rivals), confirmed=confirmed, remarks=tuple(remarks))
 
 
-def _is_held(answer: Answer, standing: Sequence[Track], body: Body) -> bool:
-    stands = any(each.located.method == IN_THE_JAWS for each in standing)
-    return stands and answer.sighting is not None and is_payload(answer.sighting, body)
+def _backers(track: Track) -> set[str]:
+    return {name for name, vote in track.ballots.items() if vote > 0}
 
 
 def _chooses(answer: Answer, track: Track, look: Look, body: Body) -> bool:
     sighting, solid = answer.sighting, track.solid_at(look.time_s)
     if sighting is None:
         return False
-    if track.located.method == IN_THE_JAWS:
-        return is_payload(sighting, body)
-    fits = sighting.fits(solid, track.located.error_m)
     patch = answer.evidence and answer.evidence.patch
+    piece = shared_area(sighting.box, answer.shot.box_around(solid.hull())) / area(sighting.box)
+    if track.located.method == IN_THE_JAWS:  # the fingers hide some of it
+        return is_payload(sighting, body) or (patch is None and piece > 0.5)
+    fits = sighting.fits(solid, track.located.error_m)
     if patch is None or track.looks is None:
         return fits
     alike = track.looks.matches(Spot(answer.shot, patch.pixels, None).colours).mean()
-    piece = shared_area(sighting.box, answer.shot.box_around(solid.hull())) / area(sighting.box)
     return bool((fits and alike > 0.3) or (piece > 0.7 and alike > 0.8))
 
 

@@ -59,7 +59,8 @@ def on_a_rim(subject: Located, others: Iterable[Located]) -> bool:
         deep = base.height > 3 * _HEIGHT_ERROR_M  # a plate's rim is as good as its middle
         outside = base.outside_by(thing.outline())
         across = outside.min() < 0 and outside.max() > -_RIM_M - subject.error_m
-        if deep and across and abs(thing.bottom - base.top) < _HEIGHT_ERROR_M:
+        fits = thing.width < base.width - 3 * _RIM_M  # or it is a lid, or one of a stack
+        if deep and across and fits and abs(thing.bottom - base.top) < _HEIGHT_ERROR_M:
             return True
     return False
 

@@ -21,6 +21,8 @@ _MOST_PIXELS = 20_000
 _GOOD_FIT = 2.6  # in edge sigmas
 _LOOSE_FIT = 1.7
 _COLOURS = 6
+_VIVID = 20  # Lab chroma
+_ONE_HUE_COST = 0.3  # in edge sigmas, since an object may have two colours
 
 
 @dataclass(frozen=True, eq=False)
@@ -156,13 +158,21 @@ def _by_colour(
 ) -> Mask | None:
     """An object in, on or against another one."""
     own = _own_colours(colours, pixels, sighting)
-    if own.sum() < LEAST_POINTS:
-        return None
-    chosen = _best_union(clusters(points[own], voxel_m), pixels[own], sighting)
-    if chosen is None:
-        return None
-    own[own] = chosen
-    return own
+    # A small neighbour is as rare around the box as the object, so each hue is also tried alone.
+    hues = np.arctan2(colours[:, 2] - 128, colours[:, 1] - 128)
+    vivid = own & (np.hypot(colours[:, 1] - 128, colours[:, 2] - 128) > _VIVID)
+    first = np.cos(hues - np.sort(hues[vivid])[vivid.sum() // 2]) > 0.8 if vivid.any() else vivid
+    options = [(own, 0.0)]
+    if min((vivid & first).sum(), (vivid & ~first).sum()) > 0.15 * own.sum():
+        options += [(vivid & first, _ONE_HUE_COST), (vivid & ~first, _ONE_HUE_COST)]
+    fits = []
+    for mask, cost in options:
+        if mask.sum() >= LEAST_POINTS:
+            chosen = _best_union(clusters(points[mask], voxel_m), pixels[mask], sighting)
+            if chosen is not None:
+                mask[mask] = chosen
+                fits.append((misfit(pixels[mask], sighting) + cost, mask))
+    return min(fits, key=lambda fit: fit[0])[1] if fits else None
 
 
 def silhouette(sighting: Sighting) -> Array | None:
