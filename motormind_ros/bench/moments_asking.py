@@ -159,18 +159,17 @@ async def over_layouts(
 ) -> list[Row]:
     """The rows of every layout. A run with the same `title` resumes where one was cut off."""
     journal, seeing = Journal(out, setup), _Seeing(load_scene(setup.settings.sim.scene))
-    scene = setup.settings.sim.scene
     async with _serving(setup, seeing) as models:
         for number, seed in enumerate(seeds, 1):
-            if (scene, title, seed) not in journal.episodes:
+            if (title, seed) not in journal.episodes:
                 stage = Stage(seeing.scene, setup.rig, setup.settings, seed)
                 seeing.watch(stage)
                 rows = await work(stage, models)
-                journal.add({"scene": scene, "task": title, "seed": seed, "rows": rows})
+                journal.add({"task": title, "seed": seed, "rows": rows})
                 models.calls.clear()
                 models.answers.clear()
             print(f"[{number}/{len(seeds)}] {model_name(setup)}, seed {seed}", file=sys.stderr)
-    rows = [row for seed in seeds for row in journal.episodes[scene, title, seed]["rows"]]
+    rows = [row for seed in seeds for row in journal.episodes[title, seed]["rows"]]
     journal.close()
     return rows
 
