@@ -9,7 +9,15 @@ from motormind_ros.cli import options
 from motormind_ros.core.errors import UsageError
 
 MISSION_SUITES = ("tabletop", "adaptive", "semantic")
-SUITES = (*MISSION_SUITES, "grounding", "completion", "diagnostic", "stop", "calibration")
+SUITES = (
+    *MISSION_SUITES,
+    "grounding",
+    "completion",
+    "diagnostic",
+    "stop",
+    "reaction",
+    "calibration",
+)
 RESULTS_VERSION = 1
 
 

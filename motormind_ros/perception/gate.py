@@ -12,7 +12,7 @@ import numpy as np
 
 from motormind_ros.core.geometry import Array, length
 from motormind_ros.core.motion import ArmState, Batch, BatchResult
-from motormind_ros.core.plan import MissionState, Phase, Skill
+from motormind_ros.core.plan import MissionState, Phase, Skill, Subgoal
 from motormind_ros.core.rig import Rig
 from motormind_ros.core.scene import Change, ChangeKind, Mount
 from motormind_ros.core.settings import Settings
@@ -63,7 +63,7 @@ class Gate:
         publish: Callable[[Change], None],
     ) -> None:
         self._rig, self._settings, self._known = rig, settings.monitor, known
-        self._publish = publish
+        self._publish, self._stops_late = publish, settings.safety.task_stop == "boundary"
         self._robot = Robot(rig, settings, links)
         self._attempt = _Attempt()
         self._views: dict[str, FixedView] = {}
@@ -130,16 +130,28 @@ class Gate:
                 view.see(cells, robot.cover, Space())
             view.surveyed = cells
             seen.append((grid, cells, robot.cover))
-        load, before, attempt.watches = self._load(), attempt.watches, {}
-        if subgoal.skill is (Skill.PICK if load else Skill.PLACE):
-            return  # only the lift or the retreat is left
-        for kind, phrase in (
-            (ChangeKind.TARGET_MOVED, "" if subgoal.skill is Skill.PLACE else subgoal.target),
-            (ChangeKind.RECEIVER_MOVED, subgoal.receiver),
-        ):
-            track = tracks.get(key(phrase))
-            if track and not track.stale:
-                attempt.watches[kind] = Watch.of(phrase, track, seen, before.get(kind))
+        attempt.watches = self._watches(subgoal, seen)
+        for view in self._views.values():  # the batch may come before the next frame does
+            view.see(view.now, view.robot, self._excused(view.now.time_s))
+
+    def _watches(
+        self, subgoal: Subgoal, seen: list[tuple[Grid, Cells, Space]]
+    ) -> dict[ChangeKind, Watch]:
+        if subgoal.skill is (Skill.PICK if self._load() else Skill.PLACE):
+            return {}  # only the lift or the retreat is left
+        phrases = {
+            ChangeKind.TARGET_MOVED: "" if subgoal.skill is Skill.PLACE else subgoal.target,
+            ChangeKind.RECEIVER_MOVED: subgoal.receiver,
+        }
+        return {
+            kind: Watch.of(phrase, track, seen, self._attempt.watches.get(kind))
+            for kind, phrase in phrases.items()
+            if (track := self._known.tracks.get(key(phrase))) and not track.stale
+        }
+
+    def _excused(self, time_s: float) -> Space:
+        watched = [watch.space(time_s) for watch in self._attempt.watches.values()]
+        return Space.union([*watched, *self._attempt.worked, *self._lanes.values()])
 
     def see(self, frame: Frame) -> None:
         view = self._views.get(frame.camera)
@@ -149,11 +161,10 @@ class Gate:
         if robot is None:
             return
         self._follow_contact(robot, cells.time_s)
-        watched = [watch.space(cells.time_s) for watch in self._attempt.watches.values()]
-        excused = Space.union([*watched, *self._attempt.worked, *self._lanes.values()])
-        view.see(cells, robot.cover, excused)
+        view.see(cells, robot.cover, self._excused(cells.time_s))
         self._check_objects(view, frame.arrival_s)
-        if not self._attempt.told:  # else the attempt is ending, and what follows is the same news
+        # Once the arm is being stopped, whatever else this frame shows is the same news.
+        if not self._attempt.told or self._stops_late:
             self._check_path(frame.arrival_s)
         if not self._attempt.told:
             self._check_elsewhere(view, frame.arrival_s)

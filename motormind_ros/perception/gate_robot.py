@@ -86,7 +86,7 @@ class Robot:
                 flange = self._links(np.radians(self._rig.arm.home_joints_deg).tolist())[-1]
                 shift, turn = pose.offset_to(flange @ self._rig.arm.tcp_in_flange)
             travel = length(shift) + _LEVER_M * length(turn)
-            if not travel < most:
+            if not (travel < most and abs(gap) < most):
                 return
             shares = np.linspace(0, 1, math.ceil(travel / _STEP_M) + 1)[1:]
             self._route += [(pose.moved(shift * each, turn * each), gap) for each in shares]

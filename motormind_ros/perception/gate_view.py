@@ -23,9 +23,8 @@ class FixedView:
     def __init__(self, grid: Grid, first: Cells, rig: Rig) -> None:
         self.grid, self.now, self.surveyed = grid, first, first
         self.robot_mask = self._free = np.zeros(grid.shape, bool)
-        self._robot = self._excused = Space()
-        self._strangers = np.zeros(grid.shape, bool)
-        self._examined: Cells | None = None  # the frame that those are from
+        self.robot = self._excused = Space()
+        self._strangers: Mask | None = None  # in the latest frame, once somebody has asked
         self._last_tone, self._last_depth_m = first.tone.copy(), first.depth_m.copy()
         self._reported = np.zeros(grid.shape, bool)  # where those two hold
         self._empty_tone = first.tone.copy()
@@ -39,7 +38,8 @@ class FixedView:
 
     def see(self, cells: Cells, robot: Space, excused: Space) -> None:
         """`excused` is where things may come and go: the robot works there, or a belt runs."""
-        self.now, self._robot, self._excused = cells, robot, excused
+        self.now, self.robot, self._excused = cells, robot, excused
+        self._strangers = None
         self.robot_mask, excused_mask = self.grid.outline(robot), self.grid.outline(excused)
         self._free = ~(self.robot_mask | excused_mask)
         self._reported &= ~excused_mask
@@ -95,8 +95,7 @@ class FixedView:
         return bool(self._find_strangers().any())
 
     def _find_strangers(self) -> Mask:
-        if self._examined is not self.now:
-            self._examined = self.now
+        if self._strangers is None:
             self._strangers = self._nearer() if self.grid.has_depth else self._recoloured()
         return self._strangers
 
@@ -105,7 +104,7 @@ class FixedView:
         nearer = self._empty_m - depth_m > 2 * self.grid.tolerance_m(depth_m)
         doubtful = opened(nearer, 2) & ~self._free
         nearer &= self._free
-        known = self._robot | self._excused
+        known = self.robot | self._excused
         nearer[doubtful] = known.gaps(self.grid.lift(doubtful, depth_m)) > 0
         return opened(nearer, 3)
 

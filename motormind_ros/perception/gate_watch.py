@@ -37,15 +37,11 @@ class Watch:
     ) -> "Watch":
         """`seen` has each camera's cells, and the space of the robot in them."""
         # While the fix stands, so do its witnesses: a slow drift adds up against them.
-        same = before is not None and before.track.located is track.located
-        witnesses = dict(before.witnesses) if before and same else {}
-        for grid, cells, robot in seen:
-            solid = track.solid_at(cells.time_s)
-            new = Witnesses.of(grid, cells, solid, track.located.error_m, robot)
-            old = witnesses.get(grid.name)
-            if new and (old is None or len(new.points) > 1.5 * len(old.points)):
-                witnesses[grid.name] = new
-        return cls(phrase, track, witnesses, bool(before and same and before.touched))
+        stands = before is not None and before.track.located is track.located
+        watch = replace(before, track=track) if before and stands else cls(phrase, track, {})
+        for each in seen:
+            watch._enlist(*each)
+        return watch
 
     def space(self, time_s: float) -> Space:
         margin_m = self.track.located.error_m + _AROUND_M
@@ -67,11 +63,18 @@ class Watch:
         return Space.around(replace(solid.at(tcp_m[:2]), length=side_m, width=side_m))
 
     def is_missed_by(self, view: FixedView, drift_m: float) -> bool:
-        witnesses = self.witnesses.get(view.grid.name)
-        drift_m = max(drift_m, _NUDGE_M * self.touched)
-        return witnesses is not None and witnesses.miss_it(
-            view.now, view.robot_mask, self.track.velocity, drift_m
-        )
+        if witnesses := self.witnesses.get(view.grid.name):
+            drift_m = max(drift_m, _NUDGE_M * self.touched)
+            return witnesses.miss_it(view.now, view.robot_mask, self.track.velocity, drift_m)
+        if not self.touched:  # the arm may since have moved out of this camera's way
+            self._enlist(view.grid, view.now, view.robot)
+        return False
+
+    def _enlist(self, grid: Grid, cells: Cells, robot: Space) -> None:
+        solid, error_m = self.track.solid_at(cells.time_s), self.track.located.error_m
+        new, old = Witnesses.of(grid, cells, solid, error_m, robot), self.witnesses.get(grid.name)
+        if new and (old is None or len(new.points) > 1.5 * len(old.points)):
+            self.witnesses[grid.name] = new
 
 
 def lane_of(track: Track) -> Space:

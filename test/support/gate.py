@@ -3,21 +3,21 @@
 import time
 from collections import deque
 from dataclasses import replace
+from unittest.mock import patch
 
-from support.perception import Table, anchor_of
+from support.perception import Table
 from support.world import wait
 
 from motormind_ros.arm.kinematics import link_poses
-from motormind_ros.core.geometry import length
-from motormind_ros.core.motion import Batch, Kind, Primitive
+from motormind_ros.core.motion import Batch
 from motormind_ros.core.plan import MissionState, Phase, Relation, Subgoal
 from motormind_ros.core.scene import ChangeKind, Mount
 from motormind_ros.core.values import Ids, Truth
 from motormind_ros.episodes.exposures import exposed
 from motormind_ros.perception.gate import Gate
+from motormind_ros.roles.intercept import intercept
 
 STATE_PERIOD_S = 0.05
-SPEED_M_S = 0.24  # the peak of `support.world.move`
 
 
 class Stopped(Exception):
@@ -28,13 +28,13 @@ class Watched(Table):
     """A change that stops an attempt raises `Stopped`. `when` schedules a disturbance."""
 
     def __init__(self, *args, frame_period_s=0.4, delay_s=0.15, stamped=True, **settings):
-        super().__init__(*args, **{"motion.speed_m_s": SPEED_M_S, **settings})
+        super().__init__(*args, **settings)
         self.changes, self.costs_s = [], []
         self.gate = Gate(self.rig, self.settings, self.surveyor, link_poses, self._hear)
         self._timing = frame_period_s, delay_s, stamped
         self._state_due_s = self._frames_due_s = 0.0
         self._coming, self._cues, self._ids = deque(), [], Ids()
-        self._gripping = self._batched = False
+        self._gripping, self._looks = False, []
         step = self.world.step
         self.world.step = lambda: (step(), self._tick())
 
@@ -77,58 +77,43 @@ class Watched(Table):
     def look(self):
         look = super().look()
         frames = {name: exposed("", frame)[0] for name, frame in look.frames.items()}
-        self._look = replace(look, frames=frames)  # through JPEG, as in the node
-        return self._look
+        self._looks.append(replace(look, frames=frames))  # through JPEG, as in the node
+        return self._looks[-1]
 
     def locate(self, skill, target, receiver="", relation=Relation.OTHER, afresh=False):
         name = f"{skill.value} {target}"
-        if name != self._ids.subgoal or self.gate_has_stopped():
+        mine = {change.kind for change in self.changes if change.ids == self._ids}
+        if name != self._ids.subgoal or mine - {ChangeKind.ELSEWHERE}:
             self._ids = Ids("mission", name, f"{name} {self.world.time}")
             subgoal = Subgoal(name, skill, "", "", target, receiver, relation)
             self.gate.on_mission(MissionState(self._ids, Phase.ATTEMPTING, "", subgoal))
         self._coming.clear()  # a look waits for frames that are newer than these
+        self._looks.clear()
         survey = super().locate(skill, target, receiver, relation, afresh)
-        self.gate.surveyed(self._ids, self._look)
+        self.gate.surveyed(self._ids, self._looks[0])
         return survey
 
-    def gate_has_stopped(self):
-        mine = (change for change in self.changes if change.ids == self._ids)
-        return any(change.kind is not ChangeKind.ELSEWHERE for change in mine)
+    def send(self, *primitives):
+        self.gate.on_batch(Batch(self._ids, "", "", self.world.tcp(), primitives))
 
-    def _run(self, primitives, perform):
-        if self._batched:
-            return perform()
-        self._batched = True
+    def go(self, name, command=""):
+        def announced(*args):
+            resolved = intercept(*args)
+            self.send(*resolved.primitives)
+            return resolved
+
         try:
-            self.gate.on_batch(Batch(self._ids, "", "", self.world.tcp(), tuple(primitives)))
-            return perform()
+            with patch("support.perception.intercept", announced):
+                super().go(name, command)
         finally:
-            self._batched = False
             self.gate.on_result(None)
-
-    def _moves(self, *poses):
-        starts = (self.world.tcp(), *poses)
-        return [Primitive(Kind.MOVE, *a.offset_to(b)) for a, b in zip(starts, poses, strict=False)]
-
-    def go(self, survey, name):
-        tcp, goal = self.world.tcp(), anchor_of(survey, name).pose
-        z = max(tcp.position[2], goal.position[2])
-        if length((goal.position - tcp.position)[:2]) > 0.03:
-            z = max(z, survey.transit_z_m)
-        over = [pose.moved([0, 0, z - pose.position[2]]) for pose in (tcp, goal)]
-        return self._run(self._moves(*over, goal), lambda: Table.go(self, survey, name))
-
-    def _move(self, pose):
-        self._run(self._moves(pose), lambda: Table._move(self, pose))
 
     def jaws(self, opening_m):
         self._gripping = True
         try:
-            step = Primitive(Kind.GRIPPER, opening_m=opening_m)
-            self._run([step], lambda: Table.jaws(self, opening_m))
+            super().jaws(opening_m)
         finally:
             self._gripping = False
-        self.arm()
 
     def rest(self, seconds):
         wait(self.world, seconds)
