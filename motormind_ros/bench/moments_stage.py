@@ -27,7 +27,7 @@ from motormind_ros.sim.world import World
 T = TypeVar("T")
 
 _GRASPABLE_M = 0.07
-_DRAWS = 30
+_DRAWS = 300  # a small rod that must still be moving takes dozens
 _KNOTS = 12
 _SETTLE_S, _CHECK_S = 4.0, 0.1
 
