@@ -92,6 +92,22 @@ def _winner(tracks: list[Track], look: Look) -> Track:
     return replace(best, rivals=tuple(rivals), confirmed=confirmed, remarks=tuple(remarks))
 
 
+def apart(one: Track, two: Track, look: Look) -> tuple[Track, Track]:
+    """A target is not its own receiver. If they coincide, the less certain takes its next rival."""
+    first, second = (each.located_at(look.time_s) for each in (one, two))
+    if not same_object(first, second) or abs(first.solid.top - second.solid.top) > _SAME_TOP_M:
+        return one, two
+    if one.rivals and one.score < two.score:
+        return _runner_up(one, look), two
+    return one, _runner_up(two, look) if two.rivals and two.score < one.score else two
+
+
+def _runner_up(track: Track, look: Look) -> Track:
+    """The views that backed the track were mistaken, so they count against nothing."""
+    void = dict.fromkeys(_backers(track), 0)
+    return _winner([replace(each, ballots={**each.ballots, **void}) for each in track.rivals], look)
+
+
 def _backers(track: Track) -> set[str]:
     return {name for name, vote in track.ballots.items() if vote > 0}
 

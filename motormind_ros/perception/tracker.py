@@ -15,7 +15,7 @@ from motormind_ros.perception.finder import Answer, Finder, Hint
 from motormind_ros.perception.following import NEAR_M, Followed, Sign, apparent_velocity, follow
 from motormind_ros.perception.fusion import is_payload, refined
 from motormind_ros.perception.hand import Hand
-from motormind_ros.perception.identity import ballot_of, elect
+from motormind_ros.perception.identity import apart, ballot_of, elect
 from motormind_ros.perception.look import Look, LookAfter
 from motormind_ros.perception.shot import Shot
 from motormind_ros.perception.solid import Located
@@ -85,11 +85,20 @@ class Tracker:
             finally:
                 soon.cancel()
             missing = [phrase for phrase in absent if phrase in unknown]
+            self._separate(ids, look, needed)
             again = await self.follow(look, body, asked)
             stirring = [phrase for phrase, each in again.items() if each.sign is Sign.SEEN]
         if not missing:
             await self._watch(ids, look, body, needed, stirring)
         return missing
+
+    def _separate(self, ids: Ids, look: Look, phrases: Sequence[str]) -> None:
+        tracks = {phrase: track for phrase in phrases if (track := self.get(phrase))}
+        if len(tracks) == 2:
+            one, two = tracks.values()
+            for phrase, track in zip(tracks, apart(one, two, look), strict=True):
+                if track is not tracks[phrase]:
+                    self.keep(ids, phrase, track)
 
     def needs_a_question(self, followed: Followed | None, look: Look) -> bool:
         if followed is None or followed.sign is Sign.LOST:

@@ -82,6 +82,13 @@ def test_the_wrist_breaks_a_tie_on_the_target_and_on_the_receiver(camera):
     assert table.holds("blue_cube", Relation.IN, "bowl")
 
 
+def test_the_receiver_is_not_taken_for_the_target_though_two_views_say_so():
+    table = Table(seed=36)
+    table.mistakes = {(camera, "blue_cube"): "bowl" for camera in ("side", "wrist")}
+    table.pick("blue_cube", "bowl")
+    assert table.holds("blue_cube", Relation.HELD)
+
+
 def test_a_wrong_object_in_the_jaws_is_found_out_once_the_views_change():
     table = Table(seed=4, rig=rig_with(["scene", "side"]))
     table.mistakes["scene", "blue_cube"] = "corn"
