@@ -18,7 +18,7 @@ from motormind_ros.perception.counting import Member, census, tallied
 from motormind_ros.perception.following import Followed, Sign, follow, is_unchanged
 from motormind_ros.perception.holding import measure_held, measure_released
 from motormind_ros.perception.look import Look
-from motormind_ros.perception.relations import on_a_rim, relate, upright
+from motormind_ros.perception.relations import hugs_the_edge, on_a_rim, relate, upright
 from motormind_ros.perception.tracker import MOMENT_S, Tracker
 from motormind_ros.perception.tracks import Track, key
 
@@ -170,6 +170,9 @@ class Inspection:
         if found.truth is not Truth.TRUE:
             return found
         followed, subject = self.seen[name], requirement.subject
+        grip = self.tracker.hand.grip
+        if grip and (grip.remarks or not followed.track.located.measured):
+            return Measurement(Truth.UNKNOWN, f"the jaws hold something, which may be '{subject}'")
         if self._is_between_fingers(followed.track):
             return Measurement(Truth.UNKNOWN, f"the fingers are still around '{subject}'")
         if not followed.spots:
@@ -219,6 +222,12 @@ class Inspection:
             kept = let_go and truth is Truth.TRUE and base.sign is not Sign.HIDDEN
             text = "was let go there, and is now hidden" if kept else "cannot both be seen now"
             return Measurement(Truth.TRUE if kept else Truth.UNKNOWN, f"{evidence}; it {text}")
+        receiver = base.track.solid_at(time_s)
+        within = relation is Relation.IN or (relation is Relation.ON and receiver.hollow)
+        # What the robot brought there came after the container was measured.
+        doubtful = within and not followed.track.moved and hugs_the_edge(thing.solid, receiver)
+        if truth is Truth.TRUE and doubtful:
+            return Measurement(Truth.UNKNOWN, f"{evidence}, but may be outside its wall")
         others = [each.located for each in self.tracker.tracks.values() if not each.stale]
         if truth is Truth.TRUE and on_a_rim(thing, others):
             return Measurement(Truth.FALSE, f"'{subject}' rests on a container's rim")

@@ -65,6 +65,12 @@ def on_a_rim(subject: Located, others: Iterable[Located]) -> bool:
     return False
 
 
+def hugs_the_edge(thing: Solid, base: Solid) -> bool:
+    """A container's fit can take in what leans on it from outside, which then lies at its edge."""
+    overhangs = base.outside_by(thing.outline()).max() > -_RIM_M
+    return bool(overhangs or -base.outside_by(thing.xy) < thing.width / 2 + 2 * _RIM_M)
+
+
 def upright(now: Located, first: Solid) -> Finding:
     """Shape shows which way is up only for a container, and for what is taller than it is long."""
     solid = now.solid

@@ -27,6 +27,14 @@ def test_what_rests_on_a_rim_is_not_in_the_container(tracked):
     assert table.measure("blue_cube", Relation.IN, "box").truth is Truth.TRUE
 
 
+@pytest.mark.parametrize("gap_m", [0.002, 0.006])
+def test_what_stands_just_outside_a_container_is_not_in_it(gap_m):
+    table = Table()
+    table.world.place_object("box", 0.4, -0.33)
+    table.world.place_object("corn", 0.4, -0.33 + 0.07 + 0.017 + gap_m)
+    assert table.measure("corn", Relation.IN, "box").truth is not Truth.TRUE
+
+
 def test_what_still_moves_is_in_no_relation_until_it_stops():
     table = Table("conveyor:moving_can", **{"perception.settle_s": 1.5})
     table.world.place_object("can", 0.49, 0.18)
