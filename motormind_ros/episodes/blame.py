@@ -249,9 +249,10 @@ def _from_judgments(episode: Episode) -> Iterator[Clue]:
         if plan.value.impossible:
             text = f"The planner calls the task impossible: {plan.value.impossible}"
             yield Clue(Part.PLAN, Weight.FAULT, plan.time_s, text, link="story")
+    stopped = {each.ids.attempt for each in episode.values(Stop)} - {""}  # each stop is a clue
     for each in episode.of(Verdict):
         verdict = each.value
-        if verdict.done:
+        if verdict.done or verdict.ids.attempt in stopped:
             continue
         if verdict.replan:
             part, text = Part.PLAN, "The verifier asks for another plan"

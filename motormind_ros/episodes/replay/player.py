@@ -5,6 +5,7 @@ sent, so a difference in one does not spread, and its first is where its own cod
 """
 
 import asyncio
+import json
 from collections import Counter, deque
 from collections.abc import Awaitable, Callable, Iterator
 from dataclasses import dataclass, field
@@ -152,6 +153,8 @@ class Player(Tape):
                     self._differ(extra, extra.stamp_s, "is new", _added(extra))
         except Cut as cut:
             self.cut = str(cut)
+        except json.JSONDecodeError:
+            self.cut = "its trace is damaged"
         except _Differs:
             pass
         finally:

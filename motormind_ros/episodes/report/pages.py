@@ -13,7 +13,7 @@ from typing import Any
 import jinja2
 
 from motormind_ros.core import words
-from motormind_ros.core.asking import ModelCall
+from motormind_ros.core.asking import ModelCall, Role
 from motormind_ros.core.errors import MotorMindError
 from motormind_ros.core.plan import Plan
 from motormind_ros.core.scene import Observation, Survey
@@ -99,6 +99,11 @@ def write_mission(episode: Episode, trial: Trial, out: Path) -> None:
         motions=motions(episode),
         max_shortfall_m=blame.MAX_SHORTFALL_M,
         calls=calls,
+        located=[
+            (number, call, stills[0])
+            for number, (call, stills) in enumerate(calls, 1)
+            if call.value.role is Role.LOCATOR and stills
+        ],
         surveys=surveys,
         plans=episode.of(Plan),
         story=story(episode),
