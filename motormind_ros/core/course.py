@@ -77,6 +77,16 @@ class Course:
         if change.ids.attempt == self._attempt:
             self.changes.add(change.kind)
 
+    def redirect(self, instruction: str) -> None:
+        """What was done for the old instruction is no evidence for the new, nor cause to move."""
+        self.history.append(f"The task was {quoted(self.instruction)} until now.")
+        self.instruction, self.moved, self._log, self._trend = instruction, False, [], Trend.UNKNOWN
+        self.tell(self.ids, "instruction", instruction)
+
+    @property
+    def blocked(self) -> bool:
+        return ChangeKind.INTRUSION in self.changes
+
     async def plan(self, previous: Plan | None, met: Sequence[bool]) -> Plan:
         self.enter(Phase.PLANNING)
         history = tuple(self.history)

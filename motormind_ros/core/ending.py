@@ -19,10 +19,6 @@ class Cause(Enum):
     IMPOSSIBLE = "impossible"
 
 
-# No help from the operator brings these back.
-SPENT = (Cause.TIME_BUDGET, Cause.TOKEN_BUDGET, Cause.COST_BUDGET)
-
-
 class End(Exception):
     def __init__(self, outcome: Outcome, reason: str, cause: Cause | None = None) -> None:
         super().__init__(reason)

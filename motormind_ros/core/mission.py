@@ -6,7 +6,7 @@ from collections.abc import Awaitable
 from typing import Any, TypeVar
 
 from motormind_ros.core.course import Course, Crew
-from motormind_ros.core.ending import SPENT, Cause, End, by_fault, give_up, overspent
+from motormind_ros.core.ending import Cause, End, by_fault, give_up, overspent
 from motormind_ros.core.errors import MotorMindError, UsageError
 from motormind_ros.core.plan import PARK, Ending, Outcome, Phase
 from motormind_ros.core.pursuit import Pursuit
@@ -54,6 +54,8 @@ class Mission:
         self._clock = clock
         self._deadline_s = clock.now() + settings.time_limit_s
         self._interruption: asyncio.Future[Exception] = asyncio.Future()
+        self._pursuit = Pursuit(self._course, settings, clock)
+        self._overspent: End | None = None
         self._giving_up: End | None = None
         self._waiting = False
 
@@ -71,18 +73,17 @@ class Mission:
 
     def spent(self, tokens: int, cost_usd: float) -> None:
         """Call this with the mission's totals after each model call."""
-        if self._giving_up is None and (end := overspent(tokens, cost_usd, self._settings)):
-            self._interrupt(end)
+        self._overspent = overspent(tokens, cost_usd, self._settings)
+        if self._overspent and self._giving_up is None:
+            self._interrupt(self._overspent)
 
     def instruct(self, instruction: str) -> None:
         """Abandon the step in flight, and plan anew from wherever that leaves the arm."""
         pending = self._interruption.done() and self._interruption.result()
         if isinstance(pending, End) or (self._giving_up and not self._waiting):
             raise MotorMindError("ending", "the mission is ending: start another afterwards")
-        course = self._course
-        course.history.append(f"The task was {quoted(course.instruction)} until now.")
-        course.instruction = instruction
-        course.tell(course.ids, "instruction", instruction)
+        self._course.redirect(instruction)
+        self._pursuit = Pursuit(self._course, self._settings, self._clock)
         self._interrupt(_Redirected())
 
     def resume(self, carry_on: bool, hint: str) -> None:
@@ -93,6 +94,7 @@ class Mission:
             said = f", and says {quoted(hint)}" if hint.strip() else ""
             stuck = quoted(self._giving_up.reason)
             self._course.history.append(f"The operator has seen to {stuck}{said}.")
+            self._pursuit.renew(afresh=bool(said))
         self._interrupt(_Redirected() if carry_on else self._giving_up)
 
     def _interrupt(self, why: Exception) -> None:
@@ -121,22 +123,23 @@ class Mission:
         limit = f"{self._settings.time_limit_s:g} s"
         late = give_up(Cause.TIME_BUDGET, f"the time limit of {limit} passed")
         try:
-            pursuit = Pursuit(self._course, self._settings, self._clock).run()
             left_s = self._deadline_s - self._clock.now()
-            return End(Outcome.SUCCEEDED, await self._guarded(pursuit, left_s, late))
+            return End(Outcome.SUCCEEDED, await self._guarded(self._pursuit.run(), left_s, late))
         except End as end:
             if end.cause is None:
                 raise
             self._giving_up = end
-        await self._park(self._giving_up)
-        await self._ask_for_help(self._giving_up)
-        return self._giving_up
+        self._giving_up = last = await self._park(self._giving_up)
+        if last.cause is not None:
+            await self._ask_for_help(last)
+        return last
 
-    async def _park(self, end: End) -> None:
+    async def _park(self, end: End) -> End:
         """In an unsafe scene, the safe pose is the one that the arm stopped in."""
         course = self._course
-        if not (self._settings.park and course.moved) or end.cause is Cause.UNSAFE_SCENE:
-            return
+        unsafe = end.cause is Cause.UNSAFE_SCENE or course.blocked
+        if unsafe or not (self._settings.park and course.moved):
+            return end
         course.tell(course.ids, "alert", f"giving up: {end.reason}")
         late = MotorMindError("timeout", "it took too long (mission.park_s)")
         try:
@@ -144,17 +147,19 @@ class Mission:
         except MotorMindError as error:
             end.reason += f"; the arm is not parked: {error.message}"
         except End as fault:
-            raise End(fault.outcome, f"{end.reason}; then {fault.reason}", fault.cause) from None
+            return End(fault.outcome, f"{end.reason}; then {fault.reason}", fault.cause)
         else:
             if report.ending is not Ending.MEASURED_DONE:
                 end.reason += f"; the arm is not parked: {report.reason}"
+        return end
 
     async def _ask_for_help(self, end: End) -> None:
         """Raises `_Redirected` if the operator answers, and `end` if not."""
         course, wait_s = self._course, self._settings.help_wait_s
-        if not wait_s or end.cause in SPENT:
+        since_s = self._clock.now()
+        if not wait_s or self._overspent or since_s >= self._deadline_s:
             return
-        self._waiting, since_s = True, self._clock.now()
+        self._waiting = True
         course.enter(Phase.WAITING)
         how = f"mend it and run `motormind resume` within {wait_s:g} s"
         course.tell(course.ids, "help", f"{end.reason}; {how}")

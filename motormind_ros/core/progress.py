@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Hashable
 
 from motormind_ros.core.ending import Cause, give_up
-from motormind_ros.core.plan import AttemptReport, Ending, Subgoal, Trend, Verdict
+from motormind_ros.core.plan import AttemptReport, Ending, Skill, Subgoal, Trend, Verdict
 from motormind_ros.core.settings.mission import MissionSettings
 from motormind_ros.core.values import Truth
 
@@ -17,18 +17,27 @@ class Progress:
     def __init__(self, settings: MissionSettings) -> None:
         self.met: list[bool] = []
         self._settings = settings
-        self._most_met = 0
+        self.renew()
+
+    def renew(self) -> None:
+        self._most_met = sum(self.met)
         self._replans = 0
         self._setback: Hashable = None
         self._setbacks: Counter[Hashable] = Counter()
-        self._barriers: Counter[Hashable] = Counter()
+        self._barriers: Counter[tuple[int, Cause]] = Counter()
+
+    def require(self, requirements: int) -> None:
+        self.met = [False] * requirements
+        self._barriers.clear()
 
     def attempted(self, subgoal: Subgoal, report: AttemptReport, verdict: Verdict) -> Trend:
         if verdict.done:
+            for cause in _BARRIERS.values() if subgoal.skill is not Skill.PICK else ():
+                del self._barriers[subgoal.requirement, cause]
             return Trend.CLOSER
         self._setback = (subgoal.skill, subgoal.target, subgoal.receiver, report.ending)
         if cause := _BARRIERS.get(report.ending):
-            barrier = cause, subgoal.requirement
+            barrier = subgoal.requirement, cause
             self._barriers[barrier] += 1
             if self._barriers[barrier] > self._settings.retries + 1:  # nor did a replan help
                 raise give_up(cause, report.reason)

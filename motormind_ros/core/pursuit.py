@@ -1,6 +1,7 @@
 """The pursuit of one instruction: plan, attempt, verify, carry on, retry and replan."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from motormind_ros.core.course import Course
 from motormind_ros.core.ending import Cause, End, give_up
@@ -11,7 +12,9 @@ from motormind_ros.core.plan import (
     Plan,
     Relation,
     Requirement,
+    Skill,
     Subgoal,
+    Trend,
     Verdict,
 )
 from motormind_ros.core.progress import Progress
@@ -26,18 +29,24 @@ class Pursuit:
         self._settings = settings
         self._clock = clock
         self._progress = Progress(settings)
+        self._remaining: Plan | None = None
         self._achieved = False  # some requirement's last subgoal has been carried out
+
+    def renew(self, afresh: bool) -> None:
+        """Let the next `run` try as hard as the first. `afresh` forgets the requirements too."""
+        self._progress.renew()
+        self._remaining = None if afresh else self._remaining
 
     async def run(self) -> str:
         """Why the task is done. Raises `End` if it will not be."""
-        plan = await self._plan(None)
+        plan = await self._plan(self._remaining)
         while True:
             while plan.subgoals:
                 subgoal, *rest = plan.subgoals
                 verdict = await self._pursue(subgoal, plan.requirements)
                 if not verdict.done:
                     break
-                plan = Plan(plan.requirements, tuple(rest))
+                plan = self._remaining = Plan(plan.requirements, tuple(rest))
                 if all(later.requirement != subgoal.requirement for later in rest):
                     self._progress.met[subgoal.requirement] = self._achieved = True
             else:
@@ -59,36 +68,44 @@ class Pursuit:
         if not requirements or any(s.requirement >= len(requirements) for s in plan.subgoals):
             raise End(Outcome.FAILED, "the plan does not say which end state each subgoal serves")
         if previous is None:
-            self._progress.met = [False] * len(requirements)
+            self._progress.require(len(requirements))
         steps = "; ".join(f"{n}. {each.text}" for n, each in enumerate(plan.subgoals, 1))
         course.tell(course.ids, "plan", steps or "nothing is left to do")
-        return Plan(requirements, plan.subgoals)
+        self._remaining = Plan(requirements, plan.subgoals)
+        return self._remaining
 
     async def _pursue(self, subgoal: Subgoal, requirements: Sequence[Requirement]) -> Verdict:
         course, settings = self._course, self._settings
         retries, resumes = settings.retries, settings.resumes
         advice = again = ""
+        so_far: tuple[str, ...] = ()  # of a free move, which must not start again from zero
         while True:
             report = await course.attempt(subgoal, advice, again)
+            report = replace(report, log=so_far + report.log)
             verdict = await course.verify(requirements, subgoal, report)
             course.record(subgoal, verdict)
             stopped = report.ending is Ending.STOPPED and not (verdict.done or verdict.replan)
-            blocked = stopped and ChangeKind.INTRUSION in course.changes
+            dropped = ChangeKind.PAYLOAD_DROPPED in course.changes and not verdict.done
+            if dropped:
+                course.trending(Trend.UNDOING)
+            if course.blocked:
+                if stopped and not resumes:
+                    raise give_up(Cause.UNSAFE_SCENE, f"the way stays blocked: {report.reason}")
+                await self._clock.sleep(settings.blocked_pause_s)
             if stopped and resumes:  # the world changed, which is no failure of the attempt
                 resumes -= 1
                 # Advice makes the executor distrust every track. A measured change names its own.
                 measured = course.changes - {ChangeKind.ELSEWHERE}
                 advice, again = "" if measured else verdict.reason, "carrying on"
-                if blocked:
-                    await self._clock.sleep(settings.blocked_pause_s)
-                continue
-            if blocked:
-                raise give_up(Cause.UNSAFE_SCENE, f"the way stays blocked: {report.reason}")
-            course.trending(self._progress.attempted(subgoal, report, verdict))
-            if verdict.done or verdict.replan or not retries:
-                return verdict
-            retries -= 1
-            advice, again = verdict.reason, "retry"
+            else:
+                trend = self._progress.attempted(subgoal, report, verdict)
+                course.trending(Trend.UNDOING if dropped else trend)
+                if verdict.done or verdict.replan or not retries:
+                    return verdict
+                retries -= 1
+                advice, again = verdict.reason, "retry"
+            if subgoal.skill is Skill.MOVE and (so_far := report.log):
+                advice = f"{verdict.reason}. Already carried out: {' '.join(so_far)}"
 
     async def _verify_task(self, requirements: Sequence[Requirement]) -> Verdict:
         course = self._course

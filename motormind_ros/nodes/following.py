@@ -29,20 +29,23 @@ class LatestNote:
 
 
 class WhileMissionRuns:
-    """A service call cannot be cancelled, so this drops its work when its mission ends."""
+    """A service call cannot be cancelled, so this drops its work when its task is over."""
 
     def __init__(self, link: Link) -> None:
-        self._work: dict[asyncio.Task[Any], str] = {}
+        self._work: dict[asyncio.Task[Any], tuple[str, str]] = {}
+        self._latest = MissionState()
         link.listen(topics.MISSION, self._on_mission)
 
     def _on_mission(self, state: MissionState) -> None:
-        for task, mission in self._work.items():
-            if state.phase is Phase.ENDED and state.ids.mission == mission:
+        before, self._latest = self._latest.instruction, state
+        for task, (mission, instruction) in self._work.items():
+            replaced = instruction == before != state.instruction
+            if state.ids.mission == mission and (replaced or state.phase is Phase.ENDED):
                 task.cancel()
 
-    async def __call__(self, ids: Ids, work: Coroutine[Any, Any, T]) -> T:
+    async def __call__(self, ids: Ids, instruction: str, work: Coroutine[Any, Any, T]) -> T:
         task = asyncio.ensure_future(work)
-        self._work[task] = ids.mission
+        self._work[task] = ids.mission, instruction
         try:
             return await task
         finally:

@@ -33,7 +33,9 @@ class PlannerNode(Shell):
         so_far = SoFar(previous, request.met, request.history, self._note(ids.mission))
         observation = await self._perception.observe(ids)
         plan = await self._while_mission_runs(
-            ids, self._planner.plan(ids, request.instruction, observation, so_far)
+            ids,
+            request.instruction,
+            self._planner.plan(ids, request.instruction, observation, so_far),
         )
         self._publish(plan)
         return build(srv.MakePlan.Response, plan=plan)

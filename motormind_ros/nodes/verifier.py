@@ -36,7 +36,7 @@ class VerifierNode(Shell):
         else:
             requirements = [from_message(each, Requirement) for each in request.requirements]
             judging = self._verifier.judge_task(ids, request.instruction, requirements, request.log)
-        verdict = await self._while_mission_runs(ids, judging)
+        verdict = await self._while_mission_runs(ids, request.instruction, judging)
         self._publish(verdict)
         return build(srv.Verify.Response, verdict=verdict)
 

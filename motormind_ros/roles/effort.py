@@ -14,7 +14,7 @@ from motormind_ros.core.motion import (
     Stop,
     StopCause,
 )
-from motormind_ros.core.plan import AttemptReport, Ending, Subgoal
+from motormind_ros.core.plan import AttemptReport, Ending, Skill, Subgoal
 from motormind_ros.core.scene import Observation, Observer, Survey
 from motormind_ros.core.values import Ids, Narrator
 from motormind_ros.core.words import result_words, travel
@@ -84,6 +84,10 @@ class Effort:
     async def locate(self, observation: Observation, subgoal: Subgoal, afresh: bool) -> Survey:
         locating = self.body.locate(self.ids, observation.id, subgoal, afresh)
         return await self.unless_stopped(locating)
+
+    async def overview(self, observation: Observation) -> Survey:
+        """A survey with no target, whose transit height clears the whole table."""
+        return await self.locate(observation, Subgoal("", Skill.MOVE, "", ""), False)
 
     async def execute(
         self, primitives: Sequence[Primitive], arm: ArmState, survey: Survey

@@ -1,6 +1,8 @@
 """The executor: one attempt at a subgoal, as cycles of observe, locate, propose and execute."""
 
+import contextlib
 from collections.abc import Sequence
+from dataclasses import replace
 
 from motormind_ros.core.asking import Asker, Rejected
 from motormind_ros.core.errors import MotorMindError
@@ -16,7 +18,7 @@ from motormind_ros.roles.actions import Proposal
 from motormind_ros.roles.briefing import briefing
 from motormind_ros.roles.effort import Body, Effort, Over, progressed
 from motormind_ros.roles.intercept import intercept
-from motormind_ros.roles.resolve import Resolved, resolve, way_to
+from motormind_ros.roles.resolve import Resolved, resolve, strays, way_to
 
 IDLE_CYCLES = 3  # in a row without motion, before the attempt counts as stalled
 CLEAR_M = 0.01  # how near the height of `lift` or `retreat` counts as there
@@ -46,7 +48,7 @@ class Attempt:
         self._max_opening_m = max_opening_m
         self._settings = settings
         self._afresh = bool(advice)
-        self._released = False
+        self._released = self._felt = False
         self._may_follow_through = settings.executor.follow_through
         self._idle_cycles = 0
         self._history: list[str] = []
@@ -70,12 +72,18 @@ class Attempt:
 
     async def _cycle(self) -> None:
         observation, survey = await self._look()
-        if await self._follow_through(observation.arm, survey):
+        arm = observation.arm
+        if await self._feel(arm, survey) or await self._follow_through(arm, survey):
             return
         proposal, resolved = await self._effort.unless_stopped(self._propose(observation, survey))
         self._effort.tell(self._effort.ids, "proposal", proposal.assessment)
         if resolved is None:
             raise Over(Ending.CLAIMED_DONE, proposal.assessment)
+        if survey.anchors and strays(proposal.actions or []):
+            overview = await self._effort.overview(observation)
+            with contextlib.suppress(Rejected):  # a higher way changes no choice of the model's
+                higher = replace(survey, transit_z_m=overview.transit_z_m)
+                resolved = self._resolve(proposal, observation.arm, higher)
         if not resolved.primitives:
             self._remember(proposal, "the gripper was already there, so nothing moved.")
             self._count_progress(False, "the actions asked for no motion")
@@ -84,6 +92,16 @@ class Attempt:
         cut = f" Cut short: {resolved.cut}." if resolved.cut else ""
         self._remember(proposal, result_words(result) + cut)
         await self._react(result, survey)
+
+    async def _feel(self, arm: ArmState, survey: Survey) -> bool:
+        """Half-open jaws may hold something. Closing them tells, and drops nothing."""
+        handling = self._subgoal.skill in (Skill.PICK, Skill.PLACE)
+        if arm.hold is not Truth.UNKNOWN or not handling or self._felt:
+            return False
+        self._felt = True
+        result = await self._execute([Primitive(Kind.GRIPPER, opening_m=0.0)], arm, survey)
+        self._history.append(f"The robot felt for a load: {result_words(result)}")
+        return True
 
     async def _follow_through(self, arm: ArmState, survey: Survey) -> bool:
         """After a measured hold or release there is nothing to choose, unless this once fails."""
@@ -128,14 +146,7 @@ class Attempt:
                 raise Rejected("done is true and there are actions: give one or the other")
             if proposal.done:
                 return proposal, None
-            skill, arm, wanted = self._subgoal.skill, observation.arm, proposal.actions or []
-            return proposal, intercept(
-                lambda led: resolve(wanted, skill, arm, led, self._max_opening_m, self._settings),
-                survey,
-                skill,
-                self._clock.now() - arm.stamp_s,
-                self._settings,
-            )
+            return proposal, self._resolve(proposal, observation.arm, survey)
 
         background = []
         if self._advice:
@@ -153,6 +164,16 @@ class Attempt:
             if error.code != "model_reply":
                 raise
             raise Over(Ending.STALLED, error.message) from None
+
+    def _resolve(self, proposal: Proposal, arm: ArmState, survey: Survey) -> Resolved:
+        skill, wanted = self._subgoal.skill, proposal.actions or []
+        return intercept(
+            lambda led: resolve(wanted, skill, arm, led, self._max_opening_m, self._settings),
+            survey,
+            skill,
+            self._clock.now() - arm.stamp_s,
+            self._settings,
+        )
 
     async def _execute(
         self, primitives: Sequence[Primitive], arm: ArmState, survey: Survey

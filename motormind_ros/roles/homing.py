@@ -21,11 +21,11 @@ async def go_home(
         if steps := set_down(observation.arm, survey, max_opening_m, settings):
             await effort.execute(steps, observation.arm, survey)
             observation = await effort.observe()
-    survey = await effort.locate(observation, replace(subgoal, skill=Skill.MOVE), False)
+    survey = await effort.overview(observation)
     steps = way_home(observation.arm, survey, max_opening_m, settings)
     result = await effort.execute(steps, observation.arm, survey)
     if result.status is not BatchStatus.COMPLETED:
         return Over(Ending.STALLED, result.reason)
-    if subgoal.skill is Skill.PARK and result.arm.hold is Truth.TRUE:
-        return Over(Ending.STALLED, "it is at home, but found no place to set its load down")
+    if subgoal.skill is Skill.PARK and result.arm.hold is not Truth.FALSE:
+        return Over(Ending.STALLED, "it is at home, but has not set down what its jaws may hold")
     return Over(Ending.MEASURED_DONE, "the arm is at home")

@@ -56,6 +56,23 @@ def resolve(
     return Resolved(tuple(path.primitives))
 
 
+def strays(wanted: Sequence[actions.Action]) -> bool:
+    """Whether they travel off the straight ways to the anchors, which `transit_z_m` clears."""
+    return any(
+        isinstance(each, actions.Home)
+        or (isinstance(each, actions.Translate) and _is_long(_shift_of(each)))
+        for each in wanted
+    )
+
+
+def _shift_of(action: actions.Translate | actions.Push) -> Array:
+    return DIRECTIONS[action.direction] * action.distance_mm / 1000
+
+
+def _is_long(shift: Array) -> bool:
+    return length(shift[:2]) > TRANSLATE_NUDGE_M
+
+
 def set_down(
     arm: ArmState, survey: Survey, max_opening_m: float, settings: Settings
 ) -> tuple[Primitive, ...]:
@@ -112,12 +129,12 @@ class _Path:
             case actions.MoveTo():
                 return self._move_to(action)
             case actions.Translate():
-                return self._translate(DIRECTIONS[action.direction] * action.distance_mm / 1000)
+                return self._translate(_shift_of(action))
             case actions.Rotate():
                 turn = TURNS[action.direction] * math.radians(action.degrees)
                 self._step(vector(), turn)
             case actions.Push():
-                self._push(DIRECTIONS[action.direction] * action.distance_mm / 1000)
+                self._push(_shift_of(action))
             case actions.Gripper():
                 return self._close() if action.command == "close" else self._open()
             case actions.Wait():
@@ -166,7 +183,7 @@ class _Path:
         self._step(vector(z=-slow), slow=True)
 
     def _translate(self, shift: Array) -> str:
-        if self._skill in (Skill.PICK, Skill.PLACE) and length(shift[:2]) > TRANSLATE_NUDGE_M:
+        if self._skill in (Skill.PICK, Skill.PLACE) and _is_long(shift):
             self._rise_to(self._survey.transit_z_m)
         if self._hover and shift[2] < 0:
             room = max(self._pose.position[2] - self._hover.pose.position[2], 0.0)
@@ -189,7 +206,7 @@ class _Path:
 
     def _close(self) -> str:
         target = self._survey.target
-        if self._skill is Skill.PICK and target and not self._holding:
+        if self._skill is Skill.PICK and target and not self._may_hold:
             above = self._pose.position[2] - (target.centre_m[2] + target.size_m[2] / 2)
             if above > 0:
                 raise Rejected(f"the jaws would close {mm(above)} above the target: go to grasp")
@@ -198,12 +215,18 @@ class _Path:
 
     def _open(self) -> str:
         place = self._anchors.get("place")
-        if self._holding:
+        if self._may_hold and place is None and self._gone_sideways():
+            self.held_back = True
+            return "what lies below is measured before a release"
+        if self._may_hold:
             self._check_release(place)
         anchor = place if self._holding else self._anchors.get("grasp")
         self._jaws((anchor and anchor.opening_m) or self._max_opening_m, always=self._may_hold)
         self._may_hold = False
         return "a batch ends at a release" if self._holding else ""
+
+    def _gone_sideways(self) -> bool:
+        return length((self._pose.position - self._start.position)[:2]) > SLIDE_M
 
     def _check_release(self, place: Anchor | None) -> None:
         if place is not None:
@@ -213,7 +236,8 @@ class _Path:
         elif self._survey.clearance_m is not None:
             drop = self._survey.clearance_m + self._pose.position[2] - self._start.position[2]
             if drop > MAX_RELEASE_DROP_M:
-                raise Rejected(f"the load would fall {mm(drop)}: lower it first")
+                remedy = "lower it" if self._holding else "close the jaws to feel for one"
+                raise Rejected(f"a load would fall {mm(drop)}: {remedy} first")
 
     def _jaws(self, opening_m: float, always: bool = False) -> None:
         if always or abs(opening_m - self._opening_m) > JAW_TOLERANCE_M:

@@ -8,7 +8,7 @@ from support.crew import DONE, NOT_DONE, PLAN, Crew, mission, named, outcome_of
 from support.logic import CUBE_IN_BOWL, PICK, PLACE, ManualClock, in_loop, settle
 
 from motormind_ros.core.errors import MotorMindError
-from motormind_ros.core.plan import AttemptReport, Ending, Phase, Plan, Requirement, Trend
+from motormind_ros.core.plan import AttemptReport, Ending, Phase, Plan, Requirement, Skill, Trend
 from motormind_ros.core.scene import Change, ChangeKind
 from motormind_ros.core.values import Truth
 
@@ -226,3 +226,59 @@ async def test_requirements_that_hold_but_miss_the_task_are_written_again():
     assert (await outcome_of(crew))[0] == "succeeded"
     assert (crew.replans, len(crew.first_plans)) == ([], 2)
     assert "wrong cube" in crew.first_plans[1][1][-1]
+
+
+@in_loop
+async def test_it_does_not_park_through_what_has_just_entered_its_path():
+    missions, clock = [], ManualClock()
+    crew = Crew(endings=[stopped_by(ChangeKind.INTRUSION, missions)])  # but the pick is done
+    missions.append(mission(crew, clock, time_limit_s=1))
+    task = await started(missions[0])
+    await clock.advance(1)
+    assert (named(await task)[0], crew.tried) == ("time_budget", ["pick-1"])
+
+
+@in_loop
+async def test_an_instruction_that_cannot_be_followed_leaves_the_arm_where_it_stopped():
+    crew = Crew([PLAN, NO_BANANA], endings=[Ending.MEASURED_DONE, asyncio.Future()])
+    subject = mission(crew)
+    task = await started(subject)
+    subject.instruct("hold it right there")
+    assert (named(await task)[0], crew.tried) == ("impossible", ["pick-1", "place-2"])
+
+
+@in_loop
+async def test_resuming_with_no_hint_keeps_the_requirements_and_renews_the_retries():
+    crew = Crew(verdicts=[DONE, NOT_DONE])
+    subject = mission(crew, retries=0, replans=0, help_wait_s=9)
+    task = await started(subject)
+    subject.resume(True, " ")
+    assert named(await task)[0] == "succeeded"
+    assert (len(crew.first_plans), crew.replans[0][0].subgoals) == (1, (PLACE,))
+
+
+@in_loop
+async def test_a_free_move_that_was_stopped_is_told_how_far_it_has_come():
+    plan = Plan((Requirement("it is 20 cm left"),), (replace(PICK, skill=Skill.MOVE),))
+    crew = Crew([plan], endings=[Ending.STOPPED], verdicts=[NOT_DONE])
+    await outcome_of(crew)
+    assert "Already carried out: moved for pick-1" in crew.attempts[1][2]
+
+
+@in_loop
+async def test_a_drop_is_undoing():
+    missions = []
+    crew = Crew(endings=[stopped_by(ChangeKind.PAYLOAD_DROPPED, missions)], verdicts=[NOT_DONE])
+    missions.append(mission(crew))
+    await missions[0].run()
+    assert Trend.UNDOING in [each.progress for each in crew.states]
+
+
+@in_loop
+async def test_objects_that_were_found_in_the_end_do_not_add_up_to_an_absent_one():
+    crew = Crew(
+        [Plan((CUBE_IN_BOWL,), (PICK, PLACE) * 3)],
+        endings=[Ending.NOT_FOUND, Ending.MEASURED_DONE, Ending.MEASURED_DONE] * 3,
+        verdicts=[NOT_DONE, DONE, DONE] * 3,
+    )
+    assert (await outcome_of(crew))[0] == "succeeded"

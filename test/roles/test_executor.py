@@ -21,7 +21,7 @@ from support.logic import (
 
 from motormind_ros.core.geometry import vector
 from motormind_ros.core.motion import BatchResult, BatchStatus, Kind, Stop, StopCause
-from motormind_ros.core.plan import PARK, WITHDRAW, Ending
+from motormind_ros.core.plan import PARK, WITHDRAW, Ending, Skill
 from motormind_ros.core.scene import Anchor, Fix, Survey
 from motormind_ros.core.settings import load_settings
 from motormind_ros.core.values import Ids, Truth
@@ -267,3 +267,38 @@ async def test_a_hold_is_lifted_unasked_and_only_a_refusal_goes_to_the_model(lif
     assert (report.ending, len(asker.requests)) == (Ending.MEASURED_DONE, asked)
     assert "move down 285 mm" not in report.log[0]  # it went across first
     assert "move down 135 mm; jaws" in report.log[0]  # the slow end is part of the same descent
+
+
+@in_loop
+async def test_jaws_that_may_hold_something_are_closed_to_find_out_and_never_opened_aloft():
+    body = Body(catches=[False], statuses=[BatchStatus.REFUSED], clearance_m=0.28)
+    body.arm = arm_at(opening_m=0.03, hold=Truth.UNKNOWN)
+    asker = ScriptedAsker(propose({"action": "gripper", "command": "open"}), propose(done=True))
+    await attempt(body, asker).run()
+    assert [step.opening_m for batch in body.batches for step in batch.primitives] == [0]
+    assert "would fall 280 mm" in asker.corrections[0]
+
+
+@pytest.mark.parametrize(
+    "action", [{"action": "home"}, {**UP, "direction": "left", "distance_mm": 90}]
+)
+@in_loop
+async def test_a_move_off_the_way_to_the_anchors_first_clears_the_whole_table(action):
+    class Cluttered(Body):
+        async def locate(self, ids, observation_id, subgoal, afresh):
+            survey = await super().locate(ids, observation_id, subgoal, afresh)
+            return survey if subgoal.target else replace(survey, transit_z_m=0.42)
+
+    body = Cluttered()
+    await attempt(body, ScriptedAsker(propose(action), propose(done=True))).run()
+    assert body.batches[0].primitives[0].translation_m == pytest.approx([0, 0, 0.12])
+
+
+@in_loop
+async def test_a_release_with_no_anchor_waits_for_a_look_at_what_lies_below():
+    body = Body(anchors=(), clearance_m=0.01)
+    body.arm = arm_at(hold=Truth.TRUE, opening_m=0.04)
+    aside = propose({**UP, "direction": "left"}, {"action": "gripper", "command": "open"})
+    free = replace(PICK, skill=Skill.MOVE)
+    await attempt(body, ScriptedAsker(aside, propose(done=True)), free).run()
+    assert body.arm.hold is Truth.TRUE
