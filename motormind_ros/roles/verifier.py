@@ -128,6 +128,8 @@ class Verifier:
             if left and (gap_s := max(self._settings.earlier_s, *(r.seconds for r in left))):
                 await self._clock.sleep(max(seen_s + gap_s - self._clock.now(), 0.0))
                 case = replace(case, earlier=now, now=await self._senses.observe(ids))
+                found = await self._confirmed(ids, case.now, requirements, found)
+                measured = found if binding else ()
             case = replace(case, facts=self._facts(found), checklist=checklist)
             judgment = await self._consultant.judge(case, task_judgment(len(requirements)))
         except MotorMindError as error:
@@ -158,6 +160,19 @@ class Verifier:
             return await self._senses.measure(ids, now.id, requirements)
         except MotorMindError as error:  # the locator is a model too
             return [Measurement(Truth.UNKNOWN, _unjudged(error))] * len(requirements)
+
+    async def _confirmed(
+        self,
+        ids: Ids,
+        now: Observation,
+        requirements: Sequence[Requirement],
+        found: Sequence[Measurement],
+    ) -> list[Measurement]:
+        """What held before the wait may have been undone since. Its time has been served."""
+        held = [index for index, each in enumerate(found) if each.truth is Truth.TRUE]
+        again = await self._measure(ids, now, [replace(requirements[n], seconds=0.0) for n in held])
+        fresh = dict(zip(held, again, strict=True))
+        return [fresh.get(index, each) for index, each in enumerate(found)]
 
     def _facts(self, measurements: Sequence[Measurement]) -> list[str]:
         """The figures, without what geometry concludes from them."""

@@ -58,7 +58,7 @@ class World:
         self.asked += requirements
         if isinstance(self._measured[0], Exception):
             raise self._measured[0]
-        return [Measurement(each, "by ruler") for each in self._measured]
+        return [Measurement(each, "by ruler") for each in self._measured[: len(requirements)]]
 
 
 def verifier(world, asker, **settings):
@@ -146,6 +146,18 @@ async def test_one_unmeasured_requirement_makes_it_the_models_verdict_and_is_nam
     assert (verdict.done, verdict.basis, verdict.measured) == (True, "model", (TRUE, UNKNOWN))
     assert "(measured: by ruler)" in verdict.reason
     assert 'by the model: "by eye"' in verdict.reason
+
+
+@in_loop
+async def test_what_was_undone_during_the_wait_is_measured_again():
+    class Undone(World):
+        async def sleep(self, seconds):
+            self._measured = [FALSE]
+
+    world, timed = Undone(TRUE, UNKNOWN), replace(CUBE_IN_BOWL, seconds=5.0)
+    verdict = await judge_task(world, ScriptedAsker(task("yes", "yes")), [timed, timed])
+    assert (verdict.done, verdict.measured) == (False, (FALSE, UNKNOWN))
+    assert world.asked[2:] == [CUBE_IN_BOWL]
 
 
 @in_loop
