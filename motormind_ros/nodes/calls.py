@@ -7,13 +7,17 @@ Deadlines here are by the wall clock: they notice a dead peer, whatever the worl
 import asyncio
 import contextlib
 import traceback
+import uuid
 from collections.abc import Awaitable, Callable, Coroutine
 from functools import partial
 from typing import Any
 
+from action_msgs.msg import GoalStatus
 from rclpy.action import ActionClient, ActionServer, CancelResponse
+from rclpy.action.client import ClientGoalHandle
 from rclpy.callback_groups import ReentrantCallbackGroup
 from rclpy.node import Node
+from unique_identifier_msgs.msg import UUID
 
 from motormind_ros.core.errors import MotorMindError
 from motormind_ros.core.values import Failure
@@ -22,6 +26,8 @@ from motormind_ros.nodes.runtime import from_ros, to_ros
 from motormind_ros.nodes.tape import PLAIN, Tape
 
 DISCOVERY_S = 10.0
+# A server drops its answer if it has not yet discovered the caller, as happens on a busy machine.
+LOST_S = 3.0
 _POLL_S = 0.02
 _ALIVE_POLL_S = 0.5
 
@@ -206,9 +212,7 @@ class ActionCaller:
         cancel: asyncio.Event | None,
     ) -> Any:
         await self.ready(min(timeout_s, DISCOVERY_S))
-        sent = self._client.send_goal_async(
-            goal, feedback and (lambda message: feedback(message.feedback))
-        )
+        sent = asyncio.ensure_future(self._send(goal, feedback))
         result = asyncio.ensure_future(self._result(sent))
         on_request = asyncio.ensure_future(self._cancel_when(cancel or asyncio.Event(), sent))
         try:
@@ -218,18 +222,42 @@ class ActionCaller:
             if not result.done():
                 await self._cancel(sent, result)
 
+    async def _send(self, goal: Any, feedback: Callable[[Any], None] | None) -> Any:
+        """The goal's handle, even if the answer is lost: the goal may be running all the same."""
+        goal_id = UUID(uuid=list(uuid.uuid4().bytes))
+        answer = self._client.send_goal_async(
+            goal, feedback and (lambda message: feedback(message.feedback)), goal_id
+        )
+        try:
+            return await asyncio.wait_for(from_ros(answer), LOST_S)
+        except asyncio.TimeoutError:
+            assumed = self._action.Impl.SendGoalService.Response(accepted=True)
+            return ClientGoalHandle(self._client, goal_id, assumed)
+
     async def _result(self, sent: Any) -> Any:
-        goal = await from_ros(sent)
+        goal = await sent
         if not goal.accepted:
             raise MotorMindError("rejected", f"{self.name} rejected the goal")
-        return (await from_ros(goal.get_result_async())).result
+        asked: list[asyncio.Future[Any]] = []
+        try:
+            while not any(each.done() for each in asked):
+                patience_s = LOST_S * 3 ** len(asked)
+                asked.append(asyncio.ensure_future(from_ros(goal.get_result_async())))
+                await asyncio.wait(asked, timeout=patience_s, return_when=asyncio.FIRST_COMPLETED)
+            answer = next(each.result() for each in asked if each.done())
+        finally:
+            for each in asked:
+                each.cancel()
+        if answer.status == GoalStatus.STATUS_UNKNOWN:
+            raise MotorMindError("unavailable", f"{self.name} does not know the goal")
+        return answer.result
 
     async def _cancel_when(self, asked: asyncio.Event, sent: Any) -> None:
         await asked.wait()
         await self._request_cancel(sent)
 
     async def _request_cancel(self, sent: Any) -> None:
-        goal = await from_ros(sent)
+        goal = await asyncio.shield(sent)
         if goal.accepted:
             goal.cancel_goal_async()
 

@@ -13,7 +13,7 @@ import sys
 import tempfile
 from collections.abc import AsyncIterator, Awaitable, Iterator, Sequence
 from pathlib import Path
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 from rcl_interfaces.srv import ListParameters
 from rclpy.parameter import Parameter
@@ -22,7 +22,7 @@ from motormind_ros import srv
 from motormind_ros.core.errors import MotorMindError, UsageError
 from motormind_ros.core.motion import ArmState
 from motormind_ros.nodes import topics
-from motormind_ros.nodes.calls import ServiceCaller
+from motormind_ros.nodes.calls import LOST_S, ServiceCaller
 from motormind_ros.nodes.graph import NAMESPACE, NODES, SIM, Setup, confined_to, executable
 from motormind_ros.nodes.names import ros_arguments
 from motormind_ros.nodes.runtime import ros_context, spinning
@@ -37,13 +37,21 @@ _PR_SET_PDEATHSIG = 1
 _POLL_S = 0.05
 
 
+class _Claim(NamedTuple):
+    """A DDS domain, which is taken for as long as any process has this descriptor open."""
+
+    domain: int
+    descriptor: int
+
+
 class Graph:
     """Running nodes, and a link to them."""
 
-    def __init__(self, setup: Setup, link: Link, folder: Path, domain: int | None) -> None:
+    def __init__(self, setup: Setup, link: Link, folder: Path, claim: _Claim | None) -> None:
         self.setup = setup
         self.link = link
-        self.domain = domain
+        self.domain = claim.domain if claim else None
+        self._held = (claim.descriptor,) if claim else ()
         self.processes: dict[str, subprocess.Popen[bytes]] = {}
         self._folder = folder
         self._logs: dict[str, Path] = {}
@@ -73,6 +81,7 @@ class Graph:
             self.processes[name] = subprocess.Popen(
                 [*words, *ros],
                 env={"OPENBLAS_NUM_THREADS": "1", **os.environ, "PYTHONUNBUFFERED": "1"},
+                pass_fds=self._held,
                 stdin=subprocess.DEVNULL,
                 stdout=log,
                 stderr=log,
@@ -108,7 +117,7 @@ class Graph:
             probe = (srv.SimTruth, "truth") if name == SIM else (ListParameters, "list_parameters")
             answers = ServiceCaller(self.link, probe[0], f"{name}/{probe[1]}")
             await answers.ready(START_S)
-            await answers(START_S)
+            await _answered(answers)
         safety = self.setup.settings.safety
         if {SIM, "controller"} <= set(self.processes) and safety.start_armed and not safety.dry_run:
             deadline = asyncio.get_running_loop().time() + START_S / 4
@@ -137,21 +146,29 @@ class Graph:
                     process.wait()
 
 
+async def _answered(probe: ServiceCaller) -> None:
+    for _ in range(int(START_S / LOST_S)):
+        with contextlib.suppress(MotorMindError):
+            await probe(LOST_S)
+            return
+    await probe(LOST_S)
+
+
 @contextlib.contextmanager
-def _own_domain() -> Iterator[int]:
+def _own_domain() -> Iterator[_Claim]:
     """Confine this process and its children to a DDS domain that no other simulation has."""
     with socket.socket(socket.AF_UNIX) as claim:
         for domain in SIM_DOMAINS:
             with contextlib.suppress(OSError):
                 if str(domain) != os.environ.get("ROS_DOMAIN_ID"):
-                    claim.bind(f"\0motormind-domain-{domain}")  # freed when we exit, however we do
+                    claim.bind(f"\0motormind-domain-{domain}")
                     break
         else:
             raise MotorMindError("busy", f"{len(SIM_DOMAINS)} simulations are already running")
         before = dict(os.environ)
         os.environ.update(confined_to(domain))
         try:
-            yield domain
+            yield _Claim(domain, claim.fileno())
         finally:
             os.environ.clear()
             os.environ.update(before)
@@ -190,9 +207,9 @@ async def running(
     _ = setup.settings, setup.rig  # refuse bad ones before any process starts
     with contextlib.ExitStack() as stack:
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="motormind-")))
-        domain = stack.enter_context(_own_domain()) if SIM in names else None
+        claim = stack.enter_context(_own_domain()) if SIM in names else None
         async with joined() as link:
-            graph = Graph(setup, link, folder, domain)
+            graph = Graph(setup, link, folder, claim)
             try:
                 for command in dict.fromkeys(setup.companions):
                     graph.start_companion(command)
