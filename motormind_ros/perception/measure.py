@@ -52,7 +52,13 @@ class Inspection:
                 break
             await self._look_again(MOMENT_S)
         results = [await self._judge(each) for each in requirements]
+        before = self.look
         await self._watch(requirements, results)
+        if self.look is not before:  # one may have come undone while another was watched
+            for index, each in enumerate(requirements):
+                if results[index].truth is Truth.TRUE:
+                    now = await self._judge(each)
+                    results[index] = results[index] if now.truth is Truth.TRUE else now
         return results
 
     async def _identify(self, requirements: Sequence[Requirement]) -> None:

@@ -8,6 +8,7 @@ import numpy as np
 from motormind_ros.core.geometry import Array, Pose, length
 from motormind_ros.core.plan import Relation
 from motormind_ros.core.settings.perception import PerceptionSettings
+from motormind_ros.core.words import mm
 from motormind_ros.perception.body import (
     Load,
     in_base,
@@ -95,6 +96,11 @@ def plan_place(
         drop += receiver.error_m / 2
     z = np.maximum(landing + drop, heights.lowest_tcp(tool(rig, opening), xy, yaws, 0.008) + 0.003)
     best = int(np.argmin(z - rig.table.z_at(xy) + cost))
+    if (fall := z[best] - landing[best]) > max(settings.max_fall_m, drop + 1e-6):
+        raise NoAnchor(
+            f"the gripper cannot go lower there: the load would fall {mm(fall)}, "
+            f"and the limit is {mm(settings.max_fall_m)} (perception.max_fall_m)"
+        )
     if not onto and landing[best] - load.hang > float(rig.table.z_at(xy[best])) + 0.008:
         raise NoAnchor("no spot there is free")
     height = max(float(z[best]), lowest_tcp_z(rig, xy[best]))

@@ -146,6 +146,12 @@ def test_a_second_object_goes_to_a_free_spot_in_the_container():
     assert box.outside_by(placed.outline()).max() < 0
 
 
+def test_a_load_is_not_dropped_down_a_container_that_the_gripper_cannot_enter():
+    jar = block(0.42, 0, (0.09, 0.09, 0.16), is_round=True, hollow=True)
+    with pytest.raises(NoAnchor, match="would fall"):
+        set_down(block(0.3, 0.2), jar, Relation.IN)
+
+
 def test_with_no_receiver_it_goes_to_a_free_spot_on_the_table():
     under = bowl(*TCP.position[:2])
     placed, _ = set_down(block(0.3, 0.2), None, Relation.OTHER, under)

@@ -1,12 +1,14 @@
 """End states, on rendered frames. A near miss is never true."""
 
+import asyncio
+
 import pytest
 from support.perception import Table
 from support.world import wait
 
 from motormind_ros.core.geometry import Pose, from_rpy, vector
-from motormind_ros.core.plan import Relation, Skill
-from motormind_ros.core.values import Truth
+from motormind_ros.core.plan import Relation, Requirement, Skill
+from motormind_ros.core.values import Ids, Truth
 
 
 def put(table, name, receiver, offset):
@@ -86,7 +88,13 @@ def test_a_duration_is_watched_to_its_end():
             table.world.place_object("red_cube", x + 0.055, y)
 
     table.world.step = step_and_fall
-    assert table.measure(*stacked, seconds=3).truth is Truth.FALSE
+    wanted = [
+        Requirement("", Relation.ON, "red_cube", "blue_cube", seconds=3),
+        Requirement("", Relation.ON, "red_cube", "blue_cube"),
+        Requirement("", Relation.AT_REST, "bowl", seconds=3),
+    ]
+    found = asyncio.run(table.surveyor.measure(Ids("mission"), table.look(), wanted))
+    assert [each.truth for each in found] == [Truth.FALSE, Truth.FALSE, Truth.TRUE]
 
 
 def test_a_grip_counts_as_held_only_once_it_has_lifted():

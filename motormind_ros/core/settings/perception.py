@@ -33,6 +33,9 @@ class PerceptionSettings(Section):
     drop_m: float = Field(
         default=0.004, ge=0.001, le=0.05, description="How far a payload falls on release."
     )
+    max_fall_m: float = Field(
+        default=0.04, ge=0.005, le=0.5, description="The most, where the gripper cannot go lower."
+    )
     beside_m: float = Field(
         default=0.03, gt=0, le=0.3, description="The gap left when placing beside an object."
     )
