@@ -50,6 +50,7 @@ class Attempt:
         self._afresh = bool(advice)
         self._released = self._felt = False
         self._may_follow_through = settings.executor.follow_through
+        self._went_to = ""  # unasked; the next look may put that anchor a little higher
         self._idle_cycles = 0
         self._history: list[str] = []
 
@@ -112,6 +113,7 @@ class Attempt:
         self._may_follow_through = False
         steps = way_to(anchor, arm, survey, self._max_opening_m, self._settings)
         result = await self._execute(steps, arm, survey)
+        self._went_to = anchor.name if result.status is BatchStatus.COMPLETED else ""
         self._history.append(f"The robot went on to {anchor.name}: {result_words(result)}")
         return True
 
@@ -133,6 +135,7 @@ class Attempt:
     def _check_finished(self, arm: ArmState, survey: Survey) -> None:
         height = arm.pose.position[2]
         clear = {each.name for each in survey.anchors if height > each.pose.position[2] - CLEAR_M}
+        clear.add(self._went_to)
         if self._subgoal.skill is Skill.PICK and arm.hold is Truth.TRUE and "lift" in clear:
             raise Over(Ending.MEASURED_DONE, "something is held, and lifted clear")
         if self._released and arm.hold is Truth.FALSE and "retreat" in clear:
