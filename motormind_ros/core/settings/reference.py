@@ -67,7 +67,7 @@ def _shown(value: Any) -> str:
 
 def _allowed(declaration: FieldInfo) -> str:
     bounds = (
-        f"{sign} {getattr(rule, key):g}"
+        f"{sign} {getattr(rule, key):.12g}"
         for rule in declaration.metadata
         for key, sign in _BOUNDS.items()
         if hasattr(rule, key)
