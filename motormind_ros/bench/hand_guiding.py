@@ -41,7 +41,8 @@ def poses_for(camera: str, rig: Rig, random: np.random.Generator) -> Iterator[Ar
     board = boards_for(PLACES[mount], rig)[0].pose
     home = Posture(np.radians(rig.arm.home_joints_deg))
     for _ in range(_TRIES):
-        place = vector(*random.uniform(-1, 1, 2) * _OFF_AXIS, 1) * random.uniform(*_DISTANCE_M)
+        x, y = random.uniform(-1, 1, 2) * _OFF_AXIS
+        place = vector(x, y, 1) * random.uniform(*_DISTANCE_M)
         tilt = from_rotvec([*random.uniform(-_TILT_RAD, _TILT_RAD, 2), 0])
         spin = from_rotvec([0, 0, random.uniform(-math.pi, math.pi)])
         seen = in_parent @ Pose(place, tilt @ spin) @ _MIDDLE.inverse()

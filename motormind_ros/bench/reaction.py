@@ -53,7 +53,8 @@ def run(setup: Setup, episodes: int | None, seed: int, out: Path) -> dict[str, A
     latencies = LATENCIES_S if swept else (settings.stand_in.latency_s,)
     most = TRIALS[settings.monitor.trigger] * len(latencies)
     total = min(episodes or most, most)
-    trials, void, by_latency = [], False, {}
+    trials: list[dict[str, Any]] = []
+    void, by_latency = False, {}
     for index, latency_s in enumerate(latencies[:total]):
         count = len(range(index, total, len(latencies)))
         changed = setup.changed({"stand_in.latency_s": latency_s, "sim.seed": seed + index})

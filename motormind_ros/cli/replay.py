@@ -42,7 +42,7 @@ def run(args: argparse.Namespace) -> int:
         bags = [_trimmed(bags, args.trim, args.max_mb)]
     elif args.max_mb is not None:
         raise UsageError("--max-mb goes with --trim")
-    rows = []
+    rows: list[dict[str, Any]] = []
     for bag in bags:
         try:
             result = replay(bag, chosen)

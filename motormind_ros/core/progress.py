@@ -32,8 +32,9 @@ class Progress:
 
     def attempted(self, subgoal: Subgoal, report: AttemptReport, verdict: Verdict) -> Trend:
         if verdict.done:
-            for cause in _BARRIERS.values() if subgoal.skill is not Skill.PICK else ():
-                del self._barriers[subgoal.requirement, cause]
+            if subgoal.skill is not Skill.PICK:
+                for overcome in _BARRIERS.values():
+                    del self._barriers[subgoal.requirement, overcome]
             return Trend.CLOSER
         self._setback = (subgoal.skill, subgoal.target, subgoal.receiver, report.ending)
         if cause := _BARRIERS.get(report.ending):

@@ -14,7 +14,7 @@ from collections.abc import Callable, Iterator, Sequence
 from enum import Enum
 from functools import cache
 from types import NoneType, UnionType
-from typing import Any, Union, get_args, get_origin, get_type_hints
+from typing import Any, Union, cast, get_args, get_origin, get_type_hints
 
 import numpy as np
 
@@ -109,7 +109,7 @@ def value_of(tree: Any, hint: Any, pictures: Pictures) -> Any:
     if origin is dict:
         return dict(value_of(pair, tuple[parts], pictures) for pair in tree)  # type: ignore[valid-type]
     if dataclasses.is_dataclass(hint):
-        kept = (name for name in _names(hint) if name in tree)
+        kept = (name for name in _names(cast(Any, hint)) if name in tree)
         return hint(**{name: value_of(tree[name], _hints(hint)[name], pictures) for name in kept})  # type: ignore[operator]
     if hasattr(hint, "get_fields_and_field_types"):
         types = hint.get_fields_and_field_types()

@@ -4,6 +4,7 @@ import json
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
+from typing import Any
 
 from motormind_ros.core.asking import Asker
 from motormind_ros.core.scene import View
@@ -37,7 +38,7 @@ class _TapedClient(ModelClient):
     async def _complete(
         self, conversation: Conversation, deadline: float, warn: Callable[[str], None]
     ) -> Completion:
-        request = conversation.request
+        request: Any = conversation.request
         schema = json.dumps(plain_schema(request.reply))
         question = _Question(
             request.ids, conversation.system, conversation.transcript, conversation.images, schema

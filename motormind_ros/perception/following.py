@@ -192,10 +192,11 @@ def _placed(known: Located, spots: Sequence[Spot], whole: bool) -> Located | Non
     places = np.array([each.place(solid) for each in spots])
     scale = np.array([each.shot.metres_per_pixel(solid.centre) for each in spots])
     short = [each.shortfall_px(solid.at(xy)).max() for each, xy in zip(spots, places, strict=True)]
-    hidden, apart = max(float((short * scale).min()), 0.0) / 2, length(np.ptp(places, axis=0))
+    short_m = np.array(short) * scale
+    hidden, apart = max(float(short_m.min()), 0.0) / 2, length(np.ptp(places, axis=0))
     if apart > 0.025 + hidden or hidden > (0.2 if whole else 0.35) * solid.length:
         return None
-    best = spots[int((short * scale).argmin())]
+    best = spots[int(short_m.argmin())]
     error = COVER * length([best.shot.calibration_sigma(solid.centre), 0.003]) + hidden
     method = "wrist" if best.shot.camera.mount is Mount.WRIST else "plane"
     cameras = tuple(each.shot.name for each in spots)

@@ -109,7 +109,7 @@ def candidates(views: Sequence[Evidence], body: Body, rays_only: bool) -> list[C
         if one.sighting.shot is not two.sighting.shot and _agree(one, two, body)
     ]
     agreeing = {frozenset(pair) for pair in pairs}
-    groups = {view: (view,) for view in views}
+    groups: dict[Evidence, tuple[Evidence, ...]] = {view: (view,) for view in views}
     for one, two in sorted(pairs, key=lambda pair: length(pair[0].xy - pair[1].xy)):
         joined = groups[one] + groups[two]
         if all(frozenset(pair) in agreeing for pair in combinations(joined, 2)):

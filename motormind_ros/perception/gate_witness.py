@@ -73,8 +73,8 @@ class Witnesses:
     def _gone(self, cells: Cells, hidden: Mask, places: Array, depth_m: Array) -> Mask:
         """For each of several guesses at where the witnesses are, whether the frame denies it."""
         # A witness falls between four cells, and any blend of them may be what it showed.
-        at, in_view = self.grid.index(places + _NEIGHBOURS)
-        tones, in_view = cells.tone[at], in_view.all(axis=0)
+        at, each_in_view = self.grid.index(places + _NEIGHBOURS)
+        tones, in_view = cells.tone[at], each_in_view.all(axis=0)
         nearest = np.clip(self.tone, tones.min(axis=0), tones.max(axis=0))
         gone = differ(nearest, self.tone) & ~hidden[at].any(axis=0)
         if self.grid.has_depth:

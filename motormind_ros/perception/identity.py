@@ -116,7 +116,7 @@ def _chooses(answer: Answer, track: Track, look: Look, body: Body) -> bool:
     sighting, solid = answer.sighting, track.solid_at(look.time_s)
     if sighting is None:
         return False
-    patch = answer.evidence and answer.evidence.patch
+    patch = answer.evidence.patch if answer.evidence else None
     piece = shared_area(sighting.box, answer.shot.box_around(solid.hull())) / area(sighting.box)
     if track.located.method == IN_THE_JAWS:  # the fingers hide some of it
         return is_payload(sighting, body) or (patch is None and piece > 0.5)

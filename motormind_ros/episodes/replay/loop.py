@@ -33,7 +33,9 @@ class ReplayLoop(asyncio.SelectorEventLoop):
     def time(self) -> float:
         return self._jumping.time_s
 
-    def run_in_executor(self, executor: Any, func: Any, *args: Any) -> "asyncio.Future[Any]":
+    def run_in_executor(  # type: ignore[override]
+        self, executor: Any, func: Any, *args: Any
+    ) -> "asyncio.Future[Any]":
         job = self.create_future(), partial(func, *args)
         if deciding.get() is None:
             _run(*job)

@@ -38,7 +38,12 @@ class Diagnostics:
         elif not self._subscriptions:
             self._latest.clear()
             self._due_s = time.monotonic() + 2 * PERIOD_S  # first hear everyone
-            heard = topics.ARM_STATE, topics.HEARTBEATS, topics.MISSION, topics.MODEL_CALLS
+            heard: list[topics.Topic[Any]] = [
+                topics.ARM_STATE,
+                topics.HEARTBEATS,
+                topics.MISSION,
+                topics.MODEL_CALLS,
+            ]
             self._subscriptions = [overhear(shell, topic, self._keep) for topic in heard]
         elif time.monotonic() >= self._due_s:
             self._due_s = time.monotonic() + PERIOD_S
