@@ -161,4 +161,4 @@ class ControllerNode(Shell):
 
 
 def main() -> int:
-    return run(ControllerNode)
+    return run(ControllerNode, carries_stops=True)

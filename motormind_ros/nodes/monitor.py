@@ -32,4 +32,4 @@ class MonitorNode(Shell):
 
 
 def main() -> int:
-    return run(MonitorNode)
+    return run(MonitorNode, carries_stops=True)

@@ -76,6 +76,13 @@ class Graph:
         ros = ["--ros-args", "--params-file", str(self._parameters), "--disable-external-lib-logs"]
         ros += [*ros_arguments(), "-r", f"__ns:={NAMESPACE}"]  # the first rule that fits wins
         libc = ctypes.CDLL(None)
+
+        def detach() -> None:
+            # Ctrl-C reaches only us, and we stop the nodes in order. If we are killed, the kernel
+            # tells them. No new session: Linux compares niceness only within one.
+            os.setpgid(0, 0)
+            libc.prctl(_PR_SET_PDEATHSIG, signal.SIGTERM)
+
         path = self._logs.setdefault(name, self._folder / f"{len(self._logs)}.log")
         with path.open("ab") as log:
             self.processes[name] = subprocess.Popen(
@@ -85,10 +92,7 @@ class Graph:
                 stdin=subprocess.DEVNULL,
                 stdout=log,
                 stderr=log,
-                # Ctrl-C reaches only us, and we stop the nodes in order. If we are killed, the
-                # kernel tells them.
-                start_new_session=True,
-                preexec_fn=lambda: libc.prctl(_PR_SET_PDEATHSIG, signal.SIGTERM),
+                preexec_fn=detach,
             )
 
     def log(self, name: str) -> str:

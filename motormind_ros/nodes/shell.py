@@ -1,6 +1,8 @@
 """What every node has: settings, the rig, the world's clock, typed topics and a main function."""
 
 import asyncio
+import gc
+import os
 import sys
 from collections.abc import Callable, Coroutine
 from functools import cached_property
@@ -31,6 +33,9 @@ T = TypeVar("T")
 HEARTBEAT_PERIOD_S = 0.2
 _NOT_SETTINGS = ("rig", "profile", "use_sim_time", "start_type_description_service")
 _SLEEP_POLL_S = 0.05
+_NICENESS = 5
+# A stop takes Python's lock from another thread several times; the default is 5 ms a time.
+_SWITCH_INTERVAL_S = 0.0005
 
 
 class Link(Node):
@@ -172,13 +177,24 @@ class Shell(Link):
                 self.tape.close()
 
 
-def run(make: Callable[[Context], Shell]) -> int:
+def give_way() -> None:
+    """Let a stop have a core first. Raising the controller's priority instead would need root."""
+    os.nice(_NICENESS)
+
+
+def run(make: Callable[[Context], Shell], carries_stops: bool = False) -> int:
     """The main function of a node's executable."""
+    if carries_stops:
+        sys.setswitchinterval(_SWITCH_INTERVAL_S)
+    else:
+        give_way()
 
     async def serve() -> None:
         end = interrupted()
         with ros_context() as context:
-            await make(context).serve_until(end)
+            node = make(context)
+            gc.freeze()  # or each full collection stalls the node while it walks every module
+            await node.serve_until(end)
 
     try:
         asyncio.run(serve())

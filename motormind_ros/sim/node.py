@@ -6,9 +6,6 @@ import sys
 from motormind_ros.core.errors import UsageError
 from motormind_ros.nodes.shell import run
 
-# A stop request takes Python's lock from the physics several times; the default is 5 ms a time.
-_SWITCH_INTERVAL_S = 0.0005
-
 
 def main() -> int:
     try:
@@ -18,5 +15,4 @@ def main() -> int:
         print(f"error: {error}", file=sys.stderr)
         return 2
     with contextlib.closing(CameraProcess()) as cameras:
-        sys.setswitchinterval(_SWITCH_INTERVAL_S)
-        return run(lambda context: SimNode(context, cameras))
+        return run(lambda context: SimNode(context, cameras), carries_stops=True)

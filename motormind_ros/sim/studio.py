@@ -15,6 +15,7 @@ from motormind_ros.core.rig import Rig
 from motormind_ros.core.settings import Settings
 from motormind_ros.nodes.drivers import camera_environment
 from motormind_ros.nodes.runtime import ros_context
+from motormind_ros.nodes.shell import give_way
 from motormind_ros.sim.boards import boards_for
 from motormind_ros.sim.cameras import Cameras
 from motormind_ros.sim.channel import SharedState
@@ -93,6 +94,7 @@ class Studio:
 
 def serve(connection: Connection, state: SharedState) -> None:
     """Publish frames and answer the physics, until it closes the pipe."""
+    give_way()
     cv2.setNumThreads(0)
     os.environ.update(camera_environment(os.environ))
     with ros_context() as context, contextlib.ExitStack() as cleanup:
