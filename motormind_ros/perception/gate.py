@@ -132,7 +132,7 @@ class Gate:
             seen.append((grid, cells, robot.cover))
         attempt.watches = self._watches(subgoal, seen)
         for view in self._views.values():  # the batch may come before the next frame does
-            view.see(view.now, view.robot, self._excused(view.now.time_s))
+            view.excuse(self._excused(view.now.time_s))
 
     def _watches(
         self, subgoal: Subgoal, seen: list[tuple[Grid, Cells, Space]]

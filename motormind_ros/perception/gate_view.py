@@ -51,6 +51,10 @@ class FixedView:
             self._emptied &= ~excused_mask
             self._empty(self._free & ~self._emptied)
 
+    def excuse(self, space: Space) -> None:
+        """Also in the last frame, which may still show what the attempt before worked on."""
+        self.see(self.now, self.robot, self._excused | space)
+
     def changes(self) -> Mask | None:
         """The cells that have changed since they were last reported, if there are enough."""
         now = self.now

@@ -100,7 +100,7 @@ def test_a_hand_in_the_path_stops_every_batch_until_it_has_gone(rig):
     stopped_at = table.world.tcp()
     assert table.world.hand_gap_m() > 0.03
     for _ in range(2):
-        table.locate(Skill.MOVE, "box")
+        table.locate(Skill.MOVE, "")
         table.rest(0.6)
         with pytest.raises(Stopped):
             table.send(Primitive(Kind.MOVE, palm - stopped_at.position))
