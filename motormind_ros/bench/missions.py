@@ -19,6 +19,7 @@ from motormind_ros.bench.trials import Trial
 from motormind_ros.core.errors import MotorMindError
 from motormind_ros.core.motion import ArmState, Stop
 from motormind_ros.core.plan import Outcome
+from motormind_ros.core.recall import Brief
 from motormind_ros.nodes import topics
 from motormind_ros.nodes.calls import ServiceCaller
 from motormind_ros.nodes.graph import STAND_IN, Setup
@@ -84,6 +85,8 @@ class _Stage:
         link = graph.link
         self._reset = ServiceCaller(link, srv.SimReset, "sim/reset")
         self._truth = ServiceCaller(link, srv.SimTruth, "sim/truth")
+        self._demonstrate = ServiceCaller(link, srv.SimDemonstrate, "sim/demonstrate")
+        self._out = Path(graph.setup.settings.record.directory)
         self._arm = ServiceCaller(link, Trigger, "controller/arm")
         self._client = MissionClient(link)
         self._home_rad = np.radians(graph.setup.rig.arm.home_joints_deg)
@@ -100,9 +103,18 @@ class _Stage:
         ):
             self._at_home.set()
 
+    async def _brief(self, trial: Trial) -> Brief:
+        if not trial.demonstrated:
+            return Brief()
+        video = self._out.resolve() / "demonstrations" / f"{trial.name}-{trial.seed}.mp4"
+        video.parent.mkdir(exist_ok=True)
+        await self._demonstrate(120.0, path=str(video))
+        return Brief(demonstration=str(video))
+
     async def play(self, trial: Trial) -> dict[str, Any]:
         self.stops.clear()
         await self._reset(60.0, scene=trial.scene, seed=trial.seed)
+        brief = await self._brief(trial)
         self._at_home.clear()
         with contextlib.suppress(asyncio.TimeoutError):  # arming then says what is wrong
             await asyncio.wait_for(self._at_home.wait(), _REPORT_S)
@@ -110,7 +122,7 @@ class _Stage:
         if not armed.success:
             raise MotorMindError("not_armed", armed.message)
         self.stops.clear()  # the last mission's may have come late
-        result = await self._client.run(trial.task)
+        result = await self._client.run(trial.task, brief=brief)
         truth = await self._truth(10.0, instruction=trial.task)
         mission = summary(result, bool(truth.holds[0]) if truth.holds else None)
         return mission | {"happenings": list(truth.happenings)}

@@ -17,6 +17,7 @@ class Trial:
     task: str
     seed: int
     disturbed: bool = False  # something other than the robot moves or speaks
+    demonstrated: bool = False  # the simulator writes a video, which goes with the instruction
 
 
 def tasks_of(scenes: Sequence[str], repeats: int, seed: int) -> list[Trial]:

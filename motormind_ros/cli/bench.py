@@ -8,7 +8,7 @@ from pathlib import Path
 from motormind_ros.cli import options
 from motormind_ros.core.errors import UsageError
 
-MISSION_SUITES = ("tabletop", "adaptive", "semantic")
+MISSION_SUITES = ("tabletop", "adaptive", "semantic", "memory")
 SUITES = (
     *MISSION_SUITES,
     "grounding",

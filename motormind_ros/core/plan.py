@@ -66,6 +66,7 @@ class Plan:
     subgoals: tuple[Subgoal, ...]
     rationale: str = ""
     impossible: str = ""
+    more: bool = False
 
 
 class Ending(Enum):

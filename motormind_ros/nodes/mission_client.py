@@ -3,11 +3,13 @@
 import asyncio
 import math
 from collections.abc import Callable
+from dataclasses import asdict
 from typing import Any
 
 from motormind_ros import action, srv
 from motormind_ros.core.errors import MotorMindError, UsageError
 from motormind_ros.core.plan import MissionResult, Outcome
+from motormind_ros.core.recall import Brief
 from motormind_ros.core.values import Event
 from motormind_ros.nodes.calls import ActionCaller, ServiceCaller
 from motormind_ros.nodes.convert import from_message
@@ -25,6 +27,7 @@ class MissionClient:
         instruction: str,
         on_event: Callable[[Event], None] | None = None,
         cancel: asyncio.Event | None = None,
+        brief: Brief | None = None,
     ) -> MissionResult:
         """The mission's result. Setting `cancel` ends it early, and still gives the result."""
         answer = await self._run_task(
@@ -32,6 +35,7 @@ class MissionClient:
             on_event and (lambda feedback: on_event(from_message(feedback.event, Event))),
             cancel,
             instruction=instruction,
+            **asdict(brief or Brief()),
         )
         if not answer.result.outcome:
             raise MotorMindError("internal", "the supervisor failed without a result: see its log")

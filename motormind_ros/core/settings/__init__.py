@@ -16,7 +16,8 @@ from motormind_ros.core.errors import UsageError
 from motormind_ros.core.settings.cameras import CameraSettings
 from motormind_ros.core.settings.display import DisplaySettings
 from motormind_ros.core.settings.grounding import GroundingSettings
-from motormind_ros.core.settings.mission import ExecutorSettings, MemorySettings, MissionSettings
+from motormind_ros.core.settings.memory import MemorySettings
+from motormind_ros.core.settings.mission import ExecutorSettings, MissionSettings
 from motormind_ros.core.settings.model import ModelSettings
 from motormind_ros.core.settings.monitor import MonitorSettings
 from motormind_ros.core.settings.motion import MotionSettings, SafetySettings
@@ -33,6 +34,8 @@ PROFILES: dict[str, dict[str, Any]] = {
         "executor.anchors": False,
         "executor.commitment": "fixed",
         "executor.follow_through": False,
+        "memory.frames": False,
+        "memory.mode": "note_only",
         "monitor.period_s": 4.0,
         "monitor.trigger": "timer",
         "perception.method": "rays",

@@ -37,8 +37,11 @@ class MissionSettings(Section):
         description="Before giving up, wait this long for `motormind resume`. With 0, do not ask.",
     )
     max_subgoals: int = Field(default=24, ge=1, le=100, description="In one plan.")
+    max_stages: int = Field(
+        default=50, ge=1, le=1000, description="Plans in one task that each say more is to come."
+    )
     max_instruction_chars: int = Field(
-        default=2000, ge=1, le=100_000, description="A longer instruction is refused."
+        default=2000, ge=1, le=100_000, description="Of it, of task notes and of criteria."
     )
 
 
@@ -56,8 +59,3 @@ class ExecutorSettings(Section):
     rise_after_miss_m: float = Field(
         default=0.1, gt=0, le=0.3, description="The forced rise after the jaws close on nothing."
     )
-
-
-class MemorySettings(Section):
-    enabled: bool = Field(default=True, description="Keep a summary in the background.")
-    max_words: int = Field(default=200, ge=20, le=2000, description="The length of the summary.")

@@ -1,0 +1,62 @@
+"""Settings for the memory. docs/memory.md says why the thresholds are what they are."""
+
+from typing import Literal
+
+from pydantic import Field
+
+from motormind_ros.core.declared import Section
+
+
+class MemorySettings(Section):
+    enabled: bool = Field(default=True, description="Without it, a decision sees only the present.")
+    mode: Literal["grounded", "note_only"] = Field(
+        default="grounded",
+        description="`note_only` turns the next four off, and keeps one rewritten note instead.",
+    )
+    log: bool = Field(default=True, description="Show the measured log and its totals.")
+    note_history: bool = Field(
+        default=True, description="Show the model's notes verbatim, and not as one rewritten note."
+    )
+    gated_frames: bool = Field(
+        default=True, description="Show frames that changed near watched points, not at a stride."
+    )
+    skim: bool = Field(
+        default=True, description="Skim a demonstration and inspect parts, not all at a stride."
+    )
+    frames: bool = Field(default=True, description="Keep and show frames of the mission at all.")
+    stride_s: float = Field(default=1.0, ge=0.1, le=60, description="Between such frames.")
+    max_stride_frames: int = Field(
+        default=60, ge=1, le=200, description="Of those in one request; the stride then widens."
+    )
+    max_frames: int = Field(
+        default=12, ge=2, le=60, description="Gated or inspected frames in one request."
+    )
+    skim_frames: int = Field(default=4, ge=2, le=60, description="In a demonstration's skim.")
+    looks: int = Field(
+        default=4, ge=0, le=20, description="Times that the planner may ask for frames in one plan."
+    )
+    watch_s: float = Field(
+        default=60.0, gt=0, le=600, description="How far into the future such a look may reach."
+    )
+    camera: str = Field(default="", description="Whose frames are kept. Empty: the first fixed.")
+    frame_rate_hz: float = Field(default=5.0, gt=0, le=30, description="At which they are kept.")
+    frame_size_px: int = Field(default=512, ge=128, le=2048, description="Their longer side.")
+    buffer_s: float = Field(default=120.0, ge=1, le=600, description="For how long.")
+    watch_radius: float = Field(
+        default=0.08, gt=0, le=1, description="Around a watched point, in image widths."
+    )
+    log_lines: int = Field(default=24, ge=1, le=200, description="Older lines fold into totals.")
+    notes: int = Field(
+        default=8, ge=1, le=100, description="Of each role; older ones fold into the summary."
+    )
+    max_words: int = Field(default=200, ge=20, le=2000, description="Of a note, or the summary.")
+    max_demonstration_s: float = Field(
+        default=1800.0, gt=0, le=86400, description="A longer demonstration is refused."
+    )
+
+    def uses(self, part: Literal["log", "note_history", "gated_frames", "skim"]) -> bool:
+        return self.enabled and self.mode == "grounded" and getattr(self, part)
+
+    @property
+    def films(self) -> bool:
+        return self.enabled and self.frames
