@@ -1,5 +1,7 @@
 """Plays a scene's events against a running world, and keeps the record that goals are judged by."""
 
+import copy
+from collections import defaultdict
 from collections.abc import Callable
 
 import numpy as np
@@ -34,6 +36,7 @@ class Director:
         self._random = np.random.default_rng([world.seed, 1])
         self._objects = world.objects()
         self._story = Chronicle(self._objects, world.scene.on_belt)
+        self._past: list[Chronicle] = []  # the story at the last look before each change
         self._home = world.tcp().position
         self._waiting = list(world.scene.events)
         self._motions: dict[str, Motion] = {}  # by what they move
@@ -108,6 +111,13 @@ class Director:
         unfired = [f"{UNFIRED}: {event}" for event in self._waiting]
         return verdict.holds, [*self._lines, *unfired, *verdict.lines]
 
+    def ever_held(self, instruction: str) -> bool | None:
+        """Whether `report` would have said at any moment that the present goal holds."""
+        scene, goal = self.world.scene, self._instruction or instruction
+        if (now := judge(scene, goal, self._story).holds) is not False:
+            return now
+        return any(judge(scene, goal, _without_hindsight(each)).holds for each in self._past)
+
     def _now(self) -> float:
         return 0.0 if self._start_s is None else self.world.time - self._start_s
 
@@ -119,7 +129,11 @@ class Director:
         if not self._motions:
             self._moving.clear()
         self._objects = self.world.objects()
+        before = copy.copy(self._story)
+        before.disturbed = set(before.disturbed)
         self._story.note(self._now(), self._objects, afresh)
+        if (before.facts, before.disturbed) != (self._story.facts, self._story.disturbed):
+            self._past.append(before)
 
     def _cue(self, event: Event) -> None:
         if self._due_s is None and self._triggered(event.when):
@@ -152,3 +166,13 @@ class Director:
             and tcp[2] - float(self.world.rig.table.z_at(tcp[:2])) < when.below_m
             and all(holds_now(scene, step, self._story) for step in steps if not step.passing)
         )
+
+
+def _without_hindsight(past: Chronicle) -> Chronicle:
+    """A past story shares its spans with the present one, to spare the physics their copying."""
+    then = copy.copy(past)
+    then.spans = defaultdict(list)
+    for fact, spans in past.spans.items():
+        if begun := [span for span in spans if span[0] <= past.time]:
+            then.spans[fact] = begun
+    return then

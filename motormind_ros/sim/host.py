@@ -96,8 +96,13 @@ class SimNode(Shell):
     async def _truth(self, request: Any) -> Any:
         with self._pacer.lock:
             holds, happenings = self._director.report(request.instruction)
+            ever_held = self._director.ever_held(request.instruction)
         return build(
-            srv.SimTruth.Response, holds=holds, lag_s=self._pacer.lag_s, happenings=happenings
+            srv.SimTruth.Response,
+            holds=holds,
+            ever_held=ever_held,
+            lag_s=self._pacer.lag_s,
+            happenings=happenings,
         )
 
     async def _inject(self, request: Any) -> Any:
