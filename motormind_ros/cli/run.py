@@ -3,24 +3,36 @@ running one."""
 
 import argparse
 import asyncio
+import time
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from motormind_ros import srv
 from motormind_ros.cli import options
 from motormind_ros.cli.progress import Progress, printable
 from motormind_ros.core.errors import MotorMindError, UsageError
-from motormind_ros.core.mission import check_instruction
+from motormind_ros.core.mission import check_brief, check_instruction
 from motormind_ros.core.plan import Outcome
+from motormind_ros.core.recall import Brief
 from motormind_ros.core.values import Event
+from motormind_ros.nodes.calls import ServiceCaller
 from motormind_ros.nodes.graph import STAND_IN, Setup
 from motormind_ros.nodes.mission_client import MissionClient, ended_early, summary
 from motormind_ros.nodes.processes import joined, running
 from motormind_ros.nodes.runtime import interrupted
 from motormind_ros.nodes.shell import Link
 
+_FILMING_S = 120.0
+
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("instruction", help='such as "put the blue cube in the bowl"')
+    parser.add_argument(
+        "--demo", type=Path, metavar="FILE", help="a demonstration: video, folder of images or bag"
+    )
+    parser.add_argument("--notes", default="", metavar="TEXT", help="notes on the task")
+    parser.add_argument("--criteria", default="", metavar="TEXT", help="when it counts as done")
     parser.add_argument("--animation", type=Path, metavar="FILE", help="write the run as a GIF")
     options.add_shared(parser)
     options.add_nodes(parser)
@@ -35,18 +47,26 @@ def run(args: argparse.Namespace) -> int:
             "without --sim, `run` uses the running graph and cannot change its settings or nodes: "
             "give those to `motormind up` or the launch file"
         )
+    demonstration = str(args.demo.expanduser().absolute()) if args.demo else ""
+    brief = check_brief(Brief(args.notes, args.criteria, demonstration), setup.settings)
+    if demonstration and setup.in_sim:  # a running graph has its own limits, and checks it itself
+        from motormind_ros.episodes.demonstration import open_demonstration
+
+        open_demonstration(Path(demonstration), setup.settings.memory)
     progress = Progress(stderr=args.json)
-    mission = asyncio.run(_mission(setup, instruction, progress))
+    mission = asyncio.run(_mission(setup, instruction, brief, progress))
     if args.animation and mission["bag"]:
         _animate(Path(mission["bag"]), args.animation, progress)
     options.emit(args, mission, _verdict(mission))
     return 0 if mission["outcome"] == Outcome.SUCCEEDED.value else 1
 
 
-async def _mission(setup: Setup, instruction: str, progress: Progress) -> dict[str, Any]:
+async def _mission(
+    setup: Setup, instruction: str, brief: Brief, progress: Progress
+) -> dict[str, Any]:
     cancel = interrupted()
 
-    async def send(link: Link) -> dict[str, Any]:
+    async def send(link: Link, brief: Brief) -> dict[str, Any]:
         client = MissionClient(link)
         instructions = [instruction]
 
@@ -55,23 +75,38 @@ async def _mission(setup: Setup, instruction: str, progress: Progress) -> dict[s
             if event.kind == "instruction":
                 instructions.append(event.text)
 
-        result = await client.run(instruction, follow, cancel)
+        result = await client.run(instruction, follow, cancel, brief)
         return summary(result, await client.truth(instructions[-1]))
 
     try:
         if not setup.in_sim:
             async with joined() as link:
-                return await send(link)
+                return await send(link, brief)
         progress.say(
             "start", f"scene {setup.settings.sim.scene}, model {setup.settings.model.name}"
         )
         async with running(setup, cancel=cancel) as graph:
-            return await graph.watching(send(graph.link))
+            if not brief.demonstration and setup.settings.memory.enabled:
+                brief = replace(brief, demonstration=await _scenes_own(graph.link, setup))
+            return await graph.watching(send(graph.link, brief))
     except UsageError:
         raise
     except MotorMindError as error:
         outcome = Outcome.CANCELLED if cancel.is_set() else Outcome.FAULTED
         return ended_early(outcome, error.message, setup.settings.model.name)
+
+
+async def _scenes_own(link: Link, setup: Setup) -> str:
+    """The path of the video that a simulated task comes with, if it has one."""
+    from motormind_ros.sim.scene import load_scene
+
+    if not getattr(load_scene(setup.settings.sim.scene), "demonstration", None):
+        return ""
+    folder = Path(setup.settings.record.directory).expanduser().resolve()
+    folder.mkdir(parents=True, exist_ok=True)
+    video = folder / f"demonstration-{time.strftime('%Y%m%d-%H%M%S')}.mp4"
+    await ServiceCaller(link, srv.SimDemonstrate, "sim/demonstrate")(_FILMING_S, path=str(video))
+    return str(video)
 
 
 def _animate(bag: Path, out: Path, progress: Progress) -> None:

@@ -20,7 +20,9 @@ from motormind_ros.core.plan import (
 )
 from motormind_ros.core.scene import Change, ChangeKind
 from motormind_ros.core.values import Ids, Narrator
-from motormind_ros.core.words import quoted
+from motormind_ros.core.words import quoted, verdict_words
+
+_HISTORY_LINES = 12
 
 
 class Crew(Protocol):
@@ -60,10 +62,12 @@ class Course:
         self.ids = Ids(mission)
         self.instruction = instruction
         self.tell = tell
-        self.history: list[str] = []  # attempts, verdicts and the operator's words, for the planner
         self.changes: set[ChangeKind] = set()  # what the gate measured in the latest attempt
         self.moved = False
         self._crew = crew
+        self._said: list[str] = []  # by the operator
+        self._verdict = ""  # the latest
+        self._said_before = 0  # how much the operator had said by then
         self._log: list[str] = []  # measurements only, for the verifier
         self._attempts = itertools.count(1)
         self._attempt = ""
@@ -79,9 +83,21 @@ class Course:
 
     def redirect(self, instruction: str) -> None:
         """What was done for the old instruction is no evidence for the new, nor cause to move."""
-        self.history.append(f"The task was {quoted(self.instruction)} until now.")
+        self.heard(f"The task was {quoted(self.instruction)} until now.")
         self.instruction, self.moved, self._log, self._trend = instruction, False, [], Trend.UNKNOWN
         self.tell(self.ids, "instruction", instruction)
+
+    def heard(self, words: str) -> None:
+        self._said.append(words)
+
+    @property
+    def history(self) -> tuple[str, ...]:
+        """For the planner: why it is being asked. The memory has the rest of the past."""
+        lines = [*self._said[: self._said_before], self._verdict, *self._said[self._said_before :]]
+        lines = list(filter(None, lines))
+        if (cut := len(lines) - _HISTORY_LINES) > 0:
+            return f"{cut} earlier lines are left out.", *lines[cut:]
+        return tuple(lines)
 
     @property
     def blocked(self) -> bool:
@@ -89,8 +105,7 @@ class Course:
 
     async def plan(self, previous: Plan | None, met: Sequence[bool]) -> Plan:
         self.enter(Phase.PLANNING)
-        history = tuple(self.history)
-        return await self._crew.plan(self.ids, self.instruction, previous, tuple(met), history)
+        return await self._crew.plan(self.ids, self.instruction, previous, tuple(met), self.history)
 
     async def attempt(self, subgoal: Subgoal, advice: str = "", again: str = "") -> AttemptReport:
         """Raises `End` if the arm can no longer move."""
@@ -132,8 +147,7 @@ class Course:
 
     def record(self, subgoal: Subgoal | None, verdict: Verdict) -> None:
         status = "done" if verdict.done else "not done"
-        what = f"{subgoal.skill.value} {quoted(subgoal.text)}" if subgoal else "the whole task"
-        self.history.append(f"{what}: {status}, {quoted(verdict.reason)}")
+        self._verdict, self._said_before = verdict_words(subgoal, verdict), len(self._said)
         scope = "subgoal" if subgoal else "task"
         self.tell(verdict.ids, "verdict", f"{scope} {status} ({verdict.basis}): {verdict.reason}")
 

@@ -10,7 +10,9 @@ from motormind_ros.core.ending import Cause, End, by_fault, give_up, overspent
 from motormind_ros.core.errors import MotorMindError, UsageError
 from motormind_ros.core.plan import PARK, Ending, Outcome, Phase
 from motormind_ros.core.pursuit import Pursuit
+from motormind_ros.core.recall import Brief
 from motormind_ros.core.scene import Change
+from motormind_ros.core.settings import Settings
 from motormind_ros.core.settings.mission import MissionSettings
 from motormind_ros.core.values import Clock, Narrator
 from motormind_ros.core.words import quoted
@@ -25,6 +27,16 @@ def check_instruction(instruction: str, settings: MissionSettings) -> str:
             'the instruction is empty: say what to do, as in "put the cube in the bowl"'
         )
     return " ".join(instruction.split())
+
+
+def check_brief(brief: Brief, settings: Settings) -> Brief:
+    check_length("task note", brief.notes, settings.mission)
+    check_length("completion criterion", brief.criteria, settings.mission)
+    if brief.demonstration and not settings.memory.enabled:
+        raise UsageError("only the memory can show a demonstration, and memory.enabled is false")
+    return Brief(
+        " ".join(brief.notes.split()), " ".join(brief.criteria.split()), brief.demonstration
+    )
 
 
 def check_length(what: str, text: str, settings: MissionSettings) -> None:
@@ -93,7 +105,7 @@ class Mission:
         if carry_on:
             said = f", and says {quoted(hint)}" if hint.strip() else ""
             stuck = quoted(self._giving_up.reason)
-            self._course.history.append(f"The operator has seen to {stuck}{said}.")
+            self._course.heard(f"The operator has seen to {stuck}{said}.")
             self._pursuit.renew(afresh=bool(said))
         self._interrupt(_Redirected() if carry_on else self._giving_up)
 
@@ -115,8 +127,8 @@ class Mission:
         except End as end:
             return end
         except MotorMindError as error:
-            blames_model = error.code.startswith("model_")
-            return End(Outcome.FAILED if blames_model else Outcome.FAULTED, error.message)
+            nothing_broke = error.code.startswith("model_") or error.code == "usage"
+            return End(Outcome.FAILED if nothing_broke else Outcome.FAULTED, error.message)
 
     async def _pursue(self) -> End:
         self._giving_up, self._waiting = None, False

@@ -22,6 +22,8 @@ from motormind_ros.core.scene import ChangeKind
 from motormind_ros.core.settings.mission import MissionSettings
 from motormind_ros.core.values import Clock, Truth
 
+_MORE = "; then plan again"
+
 
 class Pursuit:
     def __init__(self, course: Course, settings: MissionSettings, clock: Clock) -> None:
@@ -30,11 +32,13 @@ class Pursuit:
         self._clock = clock
         self._progress = Progress(settings)
         self._remaining: Plan | None = None
+        self._stages = 0
         self._achieved = False  # some requirement's last subgoal has been carried out
 
     def renew(self, afresh: bool) -> None:
         """Let the next `run` try as hard as the first. `afresh` forgets the requirements too."""
         self._progress.renew()
+        self._stages = 0
         self._remaining = None if afresh else self._remaining
 
     async def run(self) -> str:
@@ -46,10 +50,13 @@ class Pursuit:
                 verdict = await self._pursue(subgoal, plan.requirements)
                 if not verdict.done:
                     break
-                plan = self._remaining = Plan(plan.requirements, tuple(rest))
+                plan = self._remaining = replace(plan, subgoals=tuple(rest))
                 if all(later.requirement != subgoal.requirement for later in rest):
                     self._progress.met[subgoal.requirement] = self._achieved = True
             else:
+                if plan.more:
+                    plan = await self._next_stage()
+                    continue
                 verdict = await self._verify_task(plan.requirements)
                 if verdict.done:
                     return verdict.reason
@@ -57,6 +64,17 @@ class Pursuit:
             # If all that was required holds, then the requirements themselves were wrong.
             misread = bool(verdict.met) and all(each is Truth.TRUE for each in verdict.met)
             plan = await self._plan(None if misread else plan)
+
+    async def _next_stage(self) -> Plan:
+        """What comes next could not be known before, so it has requirements of its own."""
+        self._stages += 1
+        if self._stages >= self._settings.max_stages:
+            reason = f"more was to come after each of {self._stages} stages (mission.max_stages)"
+            raise give_up(Cause.RETRY_BUDGET, reason)
+        self._remaining = None
+        plan = await self._plan(None)
+        self._progress.renew()
+        return plan
 
     async def _plan(self, previous: Plan | None) -> Plan:
         course = self._course
@@ -70,8 +88,8 @@ class Pursuit:
         if previous is None:
             self._progress.require(len(requirements))
         steps = "; ".join(f"{n}. {each.text}" for n, each in enumerate(plan.subgoals, 1))
-        course.tell(course.ids, "plan", steps or "nothing is left to do")
-        self._remaining = Plan(requirements, plan.subgoals)
+        course.tell(course.ids, "plan", (steps or "nothing is left to do") + _MORE * plan.more)
+        self._remaining = Plan(requirements, plan.subgoals, more=plan.more)
         return self._remaining
 
     async def _pursue(self, subgoal: Subgoal, requirements: Sequence[Requirement]) -> Verdict:

@@ -8,6 +8,7 @@ import numpy as np
 
 from motormind_ros.core.geometry import Array, length, vector
 from motormind_ros.core.motion import ArmState, BatchResult, BatchStatus, Kind, Primitive
+from motormind_ros.core.plan import Subgoal, Verdict
 from motormind_ros.core.values import Truth
 
 DIRECTIONS = {
@@ -101,6 +102,11 @@ def result_words(result: BatchResult) -> str:
     if result.status is not BatchStatus.COMPLETED:
         ending = f" The batch was not completed ({result.status.value}: {result.reason})."
     return f"{done}.{ending} Jaws now {jaw_words(result.arm)}."
+
+
+def verdict_words(subgoal: Subgoal | None, verdict: Verdict) -> str:
+    what = f"{subgoal.skill.value} {quoted(subgoal.text)}" if subgoal else "the whole task"
+    return f"{what}: {'done' if verdict.done else 'not done'}, {quoted(verdict.reason)}"
 
 
 def travel(result: BatchResult) -> float:

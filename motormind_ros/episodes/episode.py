@@ -15,6 +15,7 @@ from motormind_ros.core.errors import UsageError
 from motormind_ros.core.geometry import Pose
 from motormind_ros.core.motion import ArmState, Heartbeat
 from motormind_ros.core.plan import MissionResult, MissionState, Phase
+from motormind_ros.core.recall import Footage
 from motormind_ros.core.rig import Rig
 from motormind_ros.core.scene import Observation, Survey, View
 from motormind_ros.episodes import overlay
@@ -197,6 +198,8 @@ def _absorb(episode: Episode, record: Record[Any], troubles: dict[str, str]) -> 
         episode.records.append(replace(record, value=light))
     elif isinstance(value, Observation):
         episode.records.append(replace(record, value=replace(value, views=_named(value.views))))
+    elif isinstance(value, Footage):
+        episode.records.append(replace(record, value=replace(value, frames=_named(value.frames))))
     elif not isinstance(value, Parameters | RigFile):
         episode.records.append(record)
 

@@ -7,10 +7,12 @@ from dataclasses import replace
 from motormind_ros import action, srv
 from motormind_ros.core.asking import Role
 from motormind_ros.core.plan import AttemptReport, MissionState, Plan, Requirement, Subgoal, Verdict
+from motormind_ros.core.recall import Brief
 from motormind_ros.core.values import Ids
 from motormind_ros.nodes import topics
 from motormind_ros.nodes.calls import ActionCaller, ServiceCaller
 from motormind_ros.nodes.convert import from_message
+from motormind_ros.nodes.memory_client import review_wait_s
 from motormind_ros.nodes.perception_client import locate_wait_s
 from motormind_ros.nodes.shell import Shell
 
@@ -18,6 +20,7 @@ from motormind_ros.nodes.shell import Shell
 class RosCrew:
     def __init__(self, shell: Shell) -> None:
         self.bag = ""  # of the current mission
+        self.brief = Brief()
         self._settings = shell.settings
         self._plan = ServiceCaller(shell, srv.MakePlan, "planner/plan")
         self._attempt = ActionCaller(shell, action.Attempt, "executor/attempt")
@@ -38,13 +41,15 @@ class RosCrew:
         met: Sequence[bool],
         history: Sequence[str],
     ) -> Plan:
+        round_s = self._wait_s([Role.PLANNER]) + review_wait_s(self._settings)
         response = await self._plan(
-            self._wait_s([Role.PLANNER]),
+            (self._settings.memory.looks + 1) * round_s,
             ids=ids,
             instruction=instruction,
             previous=previous,
             met=met,
             history=history,
+            brief=self.brief,
         )
         return from_message(response.plan, Plan)
 
@@ -53,7 +58,12 @@ class RosCrew:
     ) -> AttemptReport:
         # The mission's time limit bounds this.
         result = await self._attempt(
-            math.inf, ids=ids, instruction=instruction, subgoal=subgoal, advice=advice
+            math.inf,
+            ids=ids,
+            instruction=instruction,
+            subgoal=subgoal,
+            advice=advice,
+            brief=self.brief,
         )
         return from_message(result.report, AttemptReport)
 
@@ -76,5 +86,6 @@ class RosCrew:
             subgoal=subgoal,
             report=report,
             log=log,
+            brief=self.brief,
         )
         return from_message(response.verdict, Verdict)

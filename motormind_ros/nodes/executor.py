@@ -8,12 +8,13 @@ from rclpy.context import Context
 from motormind_ros import action
 from motormind_ros.core.motion import Batch, BatchResult, Stop
 from motormind_ros.core.plan import Subgoal
+from motormind_ros.core.recall import Brief
 from motormind_ros.core.values import Ids
 from motormind_ros.nodes import topics
 from motormind_ros.nodes.asking import make_asker
 from motormind_ros.nodes.calls import ActionCaller, serve_action
 from motormind_ros.nodes.convert import build, from_message
-from motormind_ros.nodes.following import LatestNote
+from motormind_ros.nodes.memory_client import MemoryClient
 from motormind_ros.nodes.perception_client import PerceptionClient
 from motormind_ros.nodes.shell import Shell, run
 from motormind_ros.roles.executor import Attempt
@@ -23,20 +24,17 @@ class _Body(PerceptionClient):
     def __init__(self, shell: Shell) -> None:
         super().__init__(shell)
         self._execute = ActionCaller(shell, action.ExecuteBatch, "controller/execute")
-        self._note = LatestNote(shell)
 
     async def execute(self, batch: Batch) -> BatchResult:
         # The controller bounds each move, and the supervisor the whole mission.
         return from_message((await self._execute(math.inf, batch=batch)).result, BatchResult)
 
-    def note(self, mission: str) -> str:
-        return self._note(mission)
-
 
 class ExecutorNode(Shell):
     def __init__(self, context: Context) -> None:
         super().__init__("executor", context, ("executor",))
-        self._max_opening_m = self.rig.gripper.max_opening_m
+        self._rig = self.rig
+        self._memory = MemoryClient(self)
         self._asker = make_asker(self)
         self._body = _Body(self)
         self._attempts: set[Attempt] = set()
@@ -54,11 +52,13 @@ class ExecutorNode(Shell):
             request.instruction,
             from_message(request.subgoal, Subgoal),
             request.advice,
+            brief=from_message(request.brief, Brief),
             body=self._body,
+            memory=self._memory,
             asker=self._asker,
             clock=self,
             tell=self.tell,
-            max_opening_m=self._max_opening_m,
+            rig=self._rig,
             settings=self.settings,
         )
         self._attempts.add(attempt)

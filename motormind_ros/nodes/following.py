@@ -4,28 +4,12 @@ import asyncio
 from collections.abc import Coroutine
 from typing import Any, TypeVar
 
-from motormind_ros.core.plan import MissionState, Note, Phase
+from motormind_ros.core.plan import MissionState, Phase
 from motormind_ros.core.values import Ids
 from motormind_ros.nodes import topics
 from motormind_ros.nodes.shell import Link
 
 T = TypeVar("T")
-
-
-class LatestNote:
-    """The memory's latest finished note on a mission. Reading it never waits."""
-
-    def __init__(self, link: Link) -> None:
-        self._note = Note()
-        self._tape = link.tape
-        link.listen(topics.NOTE, self._keep)
-
-    def _keep(self, note: Note) -> None:
-        self._note = note
-
-    def __call__(self, mission: str) -> str:
-        # A note arrives at any moment, so which one a decision read goes on the tape.
-        return self._tape.read("note", self._note.text if self._note.mission == mission else "")
 
 
 class WhileMissionRuns:

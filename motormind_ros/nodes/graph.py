@@ -44,6 +44,7 @@ _ON_THE_TWIN = {
     "safety.report_timeout_s": 5.0,
     "safety.reply_timeout_s": 10.0,
     "safety.stop_timeout_s": 10.0,
+    "memory.recall_s": 10.0,
     "cameras.stale_s": 6.0,
     "cameras.start_s": 30.0,
     "cameras.recorded_after_s": 7200.0,  # a fast world ages a frame by seconds on its way

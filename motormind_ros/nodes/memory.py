@@ -1,27 +1,84 @@
-"""The memory node: keeps the mission's log, and publishes a note on it."""
+"""The memory node: keeps the mission's record and frames, and serves them to the roles."""
+
+import asyncio
+from pathlib import Path
+from typing import Any
 
 from rclpy.context import Context
 
-from motormind_ros.memory.notebook import Notebook
+from motormind_ros import srv
+from motormind_ros.core.plan import MissionState, Phase
+from motormind_ros.core.recall import Footage, Gaze
+from motormind_ros.core.values import Ids
+from motormind_ros.episodes.demonstration import open_demonstration
+from motormind_ros.memory.footage import Clip, Film, footage_of
+from motormind_ros.memory.keeper import Keeper, Outlets
 from motormind_ros.nodes import topics
 from motormind_ros.nodes.asking import make_asker
+from motormind_ros.nodes.calls import serve
+from motormind_ros.nodes.convert import build, from_message
+from motormind_ros.nodes.overhearing import overhear
 from motormind_ros.nodes.shell import Shell, run
 
 
 class MemoryNode(Shell):
     def __init__(self, context: Context) -> None:
         super().__init__("memory", context, ("memory",))
-        if self.settings.memory.enabled:
-            notebook = Notebook(
-                make_asker(self),
-                self.publisher(topics.NOTE),
-                self.tell,
-                self.settings.memory.max_words,
+        if not self.settings.memory.enabled:
+            return
+        self._film = Film(self.settings.memory)
+        self._opened: dict[str, Clip] = {}
+        self._publish_footage = self.publisher(topics.FOOTAGE)
+        entry, note = self.publisher(topics.LOG), self.publisher(topics.NOTE)
+        outlets = Outlets(make_asker(self), self, self.tell, entry, note, self._show, self.spawn)
+        self._keeper = Keeper(self.settings.memory, outlets)
+        overhear(self, topics.FILM, self._film.add)
+        self.listen(topics.MISSION, self._on_mission)
+        self.listen(topics.DECISIONS, self._keeper.on_decision)
+        self.listen(topics.BATCHES, self._keeper.on_batch)
+        self.listen(topics.BATCH_RESULTS, self._keeper.on_result)
+        self.listen(topics.VERDICTS, self._keeper.on_verdict)
+        serve(self, srv.Review, "memory/review", self._review)
+        serve(self, srv.Recall, "memory/recall", self._recall)
+
+    def _on_mission(self, state: MissionState) -> None:
+        if state.phase is Phase.ENDED:  # the file may be another by the next mission
+            self._opened = {}
+        self._keeper.on_mission(state)
+
+    async def _recall(self, request: Any) -> Any:
+        recollection = await self._keeper.recall(
+            from_message(request.ids, Ids), request.frames_only
+        )
+        return build(srv.Recall.Response, recollection=recollection)
+
+    async def _review(self, request: Any) -> Any:
+        ids, gaze = from_message(request.ids, Ids), from_message(request.gaze, Gaze)
+        return build(srv.Review.Response, footage=await self._keeper.review(ids, gaze))
+
+    async def _show(self, gaze: Gaze, began_s: float) -> Footage:
+        """A bag holds the frames that were chosen, and not those that they were chosen from."""
+
+        async def choose() -> Footage:
+            path = gaze.demonstration
+            clip = await self._demonstration(path) if path else self._film.since(began_s)
+            footage = await asyncio.to_thread(footage_of, clip, gaze, self.settings.memory)
+            self._publish_footage(footage)
+            return footage
+
+        return await self.tape.ask("memory/frames", Footage, choose, gaze)
+
+    async def _demonstration(self, path: str) -> Clip:
+        opened = self._opened
+        if path not in opened:
+            name = self.settings.memory.filmed(self.rig)
+            hints = f"{self.rig.cameras[name].topic_prefix}/", f"/record/{name}/"
+            clip = await asyncio.to_thread(
+                open_demonstration, Path(path).expanduser(), self.settings.memory, hints
             )
-            self.listen(topics.MISSION, notebook.on_mission)
-            self.listen(topics.BATCH_RESULTS, notebook.on_result)
-            self.listen(topics.VERDICTS, notebook.on_verdict)
-            self.spawn(notebook.keep_writing())
+            opened.clear()
+            opened[path] = clip
+        return opened[path]
 
 
 def main() -> int:

@@ -23,6 +23,7 @@ from motormind_ros.nodes.cameras import CameraHub
 from motormind_ros.nodes.convert import build, from_message
 from motormind_ros.nodes.detections import grounding
 from motormind_ros.nodes.display.live import Display
+from motormind_ros.nodes.filming import host_film
 from motormind_ros.nodes.gate import host_gate
 from motormind_ros.nodes.looks import TapedLooks
 from motormind_ros.nodes.shell import Shell, run
@@ -48,6 +49,7 @@ class Perception(Shell):
             self.rig, settings, source, link_poses, self.tell, self._look_after
         )
         self._gate = host_gate(self, self._hub, self._surveyor)
+        host_film(self, self._hub)
         self._looks = Looks()
         self._taped_look = TapedLooks(self, self._take)
         boot = uuid.uuid4().hex[:6]

@@ -6,12 +6,14 @@ from rclpy.context import Context
 
 from motormind_ros import srv
 from motormind_ros.core.plan import Plan
+from motormind_ros.core.recall import Brief
 from motormind_ros.core.values import Ids
 from motormind_ros.nodes import topics
 from motormind_ros.nodes.asking import make_asker
 from motormind_ros.nodes.calls import serve
 from motormind_ros.nodes.convert import build, from_message, optional
-from motormind_ros.nodes.following import LatestNote, WhileMissionRuns
+from motormind_ros.nodes.following import WhileMissionRuns
+from motormind_ros.nodes.memory_client import MemoryClient
 from motormind_ros.nodes.perception_client import PerceptionClient
 from motormind_ros.nodes.shell import Shell, run
 from motormind_ros.roles.planner import Planner, SoFar
@@ -20,9 +22,14 @@ from motormind_ros.roles.planner import Planner, SoFar
 class PlannerNode(Shell):
     def __init__(self, context: Context) -> None:
         super().__init__("planner", context, ("mission",))
-        self._planner = Planner(make_asker(self), self.rig, self.settings.mission.max_subgoals)
-        self._perception = PerceptionClient(self)
-        self._note = LatestNote(self)
+        self._planner = Planner(
+            make_asker(self),
+            PerceptionClient(self),
+            MemoryClient(self),
+            self.rig,
+            self.settings,
+            self.tell,
+        )
         self._while_mission_runs = WhileMissionRuns(self)
         self._publish = self.publisher(topics.PLAN)
         serve(self, srv.MakePlan, "planner/plan", self._plan)
@@ -30,13 +37,9 @@ class PlannerNode(Shell):
     async def _plan(self, request: Any) -> Any:
         ids = from_message(request.ids, Ids)
         previous = optional(request.previous, Plan)
-        so_far = SoFar(previous, request.met, request.history, self._note(ids.mission))
-        observation = await self._perception.observe(ids)
-        plan = await self._while_mission_runs(
-            ids,
-            request.instruction,
-            self._planner.plan(ids, request.instruction, observation, so_far),
-        )
+        so_far = SoFar(previous, request.met, request.history, from_message(request.brief, Brief))
+        planning = self._planner.plan(ids, request.instruction, so_far)
+        plan = await self._while_mission_runs(ids, request.instruction, planning)
         self._publish(plan)
         return build(srv.MakePlan.Response, plan=plan)
 

@@ -43,7 +43,7 @@ class Recorder(Shell):
         self._channels: list[Channel] = []
         self._types: dict[str, Any] = {}
         for topic in vars(topics).values():
-            if isinstance(topic, topics.Topic):
+            if isinstance(topic, topics.Topic) and topic.recorded:
                 self._subscribe(getattr(msg, topic.value.__name__), topic.name, topic.qos)
         self._subscribe(String, topics.CONTROLLER_BOOT, topics.LATCHED)
         send_settings = self._outlet(ParameterEvent, layout.SETTINGS_TOPIC, topics.LATCHED)

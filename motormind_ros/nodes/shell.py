@@ -54,7 +54,7 @@ class Link(Node):
         def publish(value: T) -> None:
             message = to_message(value)
             publisher.publish(message)
-            if topic in topics.DECISIONS:
+            if topic in topics.COMPARED:
                 self.tape.said(topic.name, message)
 
         return publish

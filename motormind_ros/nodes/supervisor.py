@@ -13,15 +13,16 @@ from rclpy.context import Context
 from motormind_ros import action, srv
 from motormind_ros.core.asking import ModelCall, Role
 from motormind_ros.core.errors import MotorMindError
-from motormind_ros.core.mission import Mission, check_instruction, check_length
+from motormind_ros.core.mission import Mission, check_brief, check_instruction, check_length
 from motormind_ros.core.motion import ArmState
 from motormind_ros.core.plan import MissionResult, MissionState, Outcome, Phase
+from motormind_ros.core.recall import Brief
 from motormind_ros.core.scene import Change
 from motormind_ros.core.tally import Tally
 from motormind_ros.core.values import Event, Ids
 from motormind_ros.nodes import topics
 from motormind_ros.nodes.calls import serve, serve_action
-from motormind_ros.nodes.convert import build
+from motormind_ros.nodes.convert import build, from_message
 from motormind_ros.nodes.crew import RosCrew
 from motormind_ros.nodes.shell import Shell, run
 
@@ -87,6 +88,7 @@ class SupervisorNode(Shell):
         mission = self._current()
         self._ready_arm()
         mission.instruct(instruction)
+        self._crew.brief = replace(self._crew.brief, criteria="")  # they were the old task's
         return srv.Instruct.Response()
 
     async def _resume(self, request: Any) -> Any:
@@ -102,6 +104,7 @@ class SupervisorNode(Shell):
             await asyncio.wait_for(self._started.wait(), START_S)
         try:
             instruction = check_instruction(goal.request.instruction, self.settings.mission)
+            brief = check_brief(from_message(goal.request, Brief), self.settings)
             if self._goal is not None:
                 advice = "cancel it, wait for its end, or change it with `motormind instruct`"
                 raise MotorMindError("busy", f"another mission is running: {advice}")
@@ -109,7 +112,7 @@ class SupervisorNode(Shell):
         except MotorMindError as error:
             outcome = Outcome.FAULTED if error.code == "not_ready" else Outcome.FAILED
             return build(action.RunTask.Result, result=MissionResult("", outcome, error.message))
-        self._goal = goal
+        self._goal, self._crew.brief = goal, brief
         try:
             return build(action.RunTask.Result, result=await self._run_mission(instruction, arm))
         finally:

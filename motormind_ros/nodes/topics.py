@@ -9,7 +9,8 @@ from motormind_ros.core.asking import ModelCall
 from motormind_ros.core.detections import Detections
 from motormind_ros.core.motion import ArmState, Batch, BatchResult, Heartbeat, Stop
 from motormind_ros.core.plan import MissionResult, MissionState, Note, Plan, Verdict
-from motormind_ros.core.scene import Change, Observation, Survey
+from motormind_ros.core.recall import Decision, Entry, Footage
+from motormind_ros.core.scene import Change, Observation, Survey, View
 from motormind_ros.core.values import Event
 from motormind_ros.episodes.trace import Exposure, Trace
 
@@ -25,6 +26,7 @@ class Topic(Generic[T]):
     name: str
     value: type[T]
     qos: QoSProfile
+    recorded: bool = True
 
 
 MISSION = Topic("mission", MissionState, LATCHED)
@@ -33,6 +35,10 @@ PLAN = Topic("plan", Plan, EVERY)
 VERDICTS = Topic("verdicts", Verdict, EVERY)
 EVENTS = Topic("events", Event, EVERY)
 NOTE = Topic("note", Note, LATCHED)
+DECISIONS = Topic("decisions", Decision, EVERY)
+LOG = Topic("log", Entry, EVERY)
+FOOTAGE = Topic("footage", Footage, EVERY)
+FILM = Topic("memory/film", View, QoSProfile(depth=10), recorded=False)  # a bag has its own video
 MODEL_CALLS = Topic("model_calls", ModelCall, EVERY)
 OBSERVATIONS = Topic("observations", Observation, EVERY)
 SURVEYS = Topic("surveys", Survey, EVERY)
@@ -47,6 +53,6 @@ TRACE = Topic("trace", Trace, EVERY)
 EXPOSURES = Topic("exposures", Exposure, EVERY)
 
 # What replay compares, beside every request and every answer.
-DECISIONS = (MISSION, STOP, NOTE)
+COMPARED = (MISSION, STOP, NOTE)
 
 CONTROLLER_BOOT = "controller/boot"  # std_msgs/String, latched

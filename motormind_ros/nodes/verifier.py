@@ -12,6 +12,7 @@ from motormind_ros.nodes.asking import make_asker
 from motormind_ros.nodes.calls import serve
 from motormind_ros.nodes.convert import build, from_message, optional
 from motormind_ros.nodes.following import WhileMissionRuns
+from motormind_ros.nodes.memory_client import MemoryClient
 from motormind_ros.nodes.perception_client import PerceptionClient
 from motormind_ros.nodes.shell import Shell, run
 from motormind_ros.roles.verifier import Verifier
@@ -21,7 +22,12 @@ class VerifierNode(Shell):
     def __init__(self, context: Context) -> None:
         super().__init__("verifier", context, ("verifier",))
         self._verifier = Verifier(
-            PerceptionClient(self), make_asker(self), self.rig, self.settings.verifier, self
+            PerceptionClient(self),
+            make_asker(self),
+            self.rig,
+            self.settings.verifier,
+            self,
+            MemoryClient(self),
         )
         self._while_mission_runs = WhileMissionRuns(self)
         self._publish = self.publisher(topics.VERDICTS)
@@ -35,7 +41,9 @@ class VerifierNode(Shell):
             judging = self._verifier.judge_attempt(ids, request.instruction, subgoal, report)
         else:
             requirements = [from_message(each, Requirement) for each in request.requirements]
-            judging = self._verifier.judge_task(ids, request.instruction, requirements, request.log)
+            judging = self._verifier.judge_task(
+                ids, request.instruction, requirements, request.log, request.brief.criteria
+            )
         verdict = await self._while_mission_runs(ids, request.instruction, judging)
         self._publish(verdict)
         return build(srv.Verify.Response, verdict=verdict)

@@ -25,13 +25,17 @@ _TYPICAL_SLANT = 1.4  # range over height, where most of a view's table pixels l
 
 def view_of(frame: Frame, rig: Rig, longest_px: int, quality: int) -> View:
     """The picture that a model is shown."""
-    image = cv2.cvtColor(frame.rgb, cv2.COLOR_RGB2BGR)
-    scale = longest_px / max(image.shape)
-    if scale < 1:
-        image = cv2.resize(image, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)
-    jpeg = cv2.imencode(".jpg", image, [cv2.IMWRITE_JPEG_QUALITY, quality])[1].tobytes()
-    height, width = image.shape[:2]
-    return View(frame.camera, rig.cameras[frame.camera].mount, width, height, jpeg, frame.arrival_s)
+    picture = picture_of(cv2.cvtColor(frame.rgb, cv2.COLOR_RGB2BGR), longest_px, quality)
+    return View(frame.camera, rig.cameras[frame.camera].mount, *picture, frame.arrival_s)
+
+
+def picture_of(bgr: cv2.typing.MatLike, longest_px: int, quality: int) -> tuple[int, int, bytes]:
+    """Its width, height and JPEG."""
+    if (scale := longest_px / max(bgr.shape[:2])) < 1:
+        size = [max(round(side * scale), 1) for side in (bgr.shape[1], bgr.shape[0])]
+        bgr = cv2.resize(bgr, size, interpolation=cv2.INTER_AREA)
+    jpeg = cv2.imencode(".jpg", bgr, [cv2.IMWRITE_JPEG_QUALITY, quality])[1].tobytes()
+    return bgr.shape[1], bgr.shape[0], jpeg
 
 
 @lru_cache(maxsize=8)

@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from motormind_ros.core.asking import Reply
+from motormind_ros.roles.remembering import Points
 
 Direction = Literal["forward", "back", "left", "right", "up", "down"]
 Distance = Annotated[float, Field(gt=0, le=1000)]
@@ -62,3 +63,5 @@ class Proposal(Reply):
     actions: list[Annotated[Action, Field(discriminator="action")]] | None
     expected: str
     confidence: Annotated[float, Field(ge=0, le=1)]
+    note: str = ""
+    watch: Points = Field(default_factory=list)

@@ -6,11 +6,13 @@ from collections.abc import Sequence
 from motormind_ros.core.asking import Request, Role
 from motormind_ros.core.geometry import Pose, length
 from motormind_ros.core.plan import Subgoal
+from motormind_ros.core.recall import Footage
 from motormind_ros.core.scene import Anchor, Fix, Observation, Survey
 from motormind_ros.core.settings.mission import ExecutorSettings
 from motormind_ros.core.words import jaw_words, mm, offset_words, quoted, tool_words
 from motormind_ros.roles.actions import Proposal
 from motormind_ros.roles.prompts import labelled, listed, prompt, subgoal_lines
+from motormind_ros.roles.remembering import footage_parts
 
 REACHED_M = 0.002
 REACHED_RAD = math.radians(2)
@@ -23,6 +25,7 @@ def briefing(
     survey: Survey,
     background: Sequence[str],
     history: Sequence[str],
+    footage: Footage,
     settings: ExecutorSettings,
 ) -> Request[Proposal]:
     arm = observation.arm
@@ -44,7 +47,12 @@ def briefing(
         *listed("Anchors", (_anchor_words(each, arm.pose) for each in survey.anchors)),
         *listed("Recent turns, oldest first", history),
     ]
-    parts = ("\n".join(task), *labelled(observation.views, "now"), "\n".join(state))
+    parts = (
+        "\n".join(task),
+        *footage_parts(footage),
+        *labelled(observation.views, "now"),
+        "\n".join(state),
+    )
     return Request(Role.EXECUTOR, survey.ids, prompt("executor"), parts, Proposal)
 
 

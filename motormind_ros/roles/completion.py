@@ -2,10 +2,11 @@
 
 import itertools
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from motormind_ros.core.asking import Asker, R, Request, Role
 from motormind_ros.core.geometry import length
+from motormind_ros.core.recall import Footage
 from motormind_ros.core.rig import Rig
 from motormind_ros.core.scene import Mount, Observation, View
 from motormind_ros.core.settings.verifier import Route
@@ -14,6 +15,7 @@ from motormind_ros.core.words import jaw_words, mm, quoted, tool_words
 from motormind_ros.roles.bearings import camera_directions
 from motormind_ros.roles.completion_replies import Checklist, Description
 from motormind_ros.roles.prompts import fixed, labelled, listed, prompt
+from motormind_ros.roles.remembering import footage_parts
 
 LOG_LINES = 12
 _MOST_IMAGES = 6  # as many as doctor checks that a server takes
@@ -37,6 +39,7 @@ class Case:
     about_motion: bool = False  # so the whole log matters, and not only what the jaws did
     facts: Sequence[str] = ()
     checklist: Sequence[str] = ()
+    footage: Footage = field(default_factory=Footage)  # of the latest motion
 
 
 class Consultant:
@@ -81,6 +84,7 @@ class Consultant:
         start = fixed(case.start.views)[: min(room - len(earlier), 2)] if case.start else []
         return [
             *labelled(start, "at the start"),
+            *footage_parts(case.footage),
             *labelled(earlier, "a moment ago"),
             *labelled(case.now.views, "now"),
             "\n".join(camera_directions(self._rig, case.now.views, case.now.arm.pose)),
@@ -96,7 +100,13 @@ def _history(case: Case) -> list[str]:
         states = (line.rpartition(_JAWS)[2] for line in lines if _JAWS in line)
         title, lines = "The jaws so far", [state for state, _ in itertools.groupby(states)]
     cut = len(lines) - LOG_LINES
-    return listed(title + f", after {cut} earlier entries" * (cut > 0), lines[-LOG_LINES:])
+    shown = listed(title + f", after {cut} earlier entries" * (cut > 0), lines[-LOG_LINES:])
+    if cut <= 0:
+        return shown
+    ends = (line.rpartition("holding ")[2] for line in case.log if "holding " in line)
+    holds = [held for held, _ in itertools.groupby(["nothing.", *ends])][1:]
+    counts = f"{holds.count('something.')} grasps and {holds.count('nothing.')} releases"
+    return [*shown, f"In all: {len(case.log)} batches, with {counts}"]
 
 
 def _measured(case: Case) -> list[str]:

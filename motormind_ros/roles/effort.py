@@ -33,10 +33,6 @@ class Body(Observer, Protocol):
 
     async def execute(self, batch: Batch) -> BatchResult: ...
 
-    def note(self, mission: str) -> str:
-        """The memory's latest finished note. It never waits."""
-        ...
-
 
 @dataclass
 class Over(Exception):

@@ -4,11 +4,13 @@ import contextlib
 from collections.abc import Sequence
 from dataclasses import replace
 
-from motormind_ros.core.asking import Asker, Rejected
+from motormind_ros.core.asking import Asker, Rejected, Role
 from motormind_ros.core.errors import MotorMindError
 from motormind_ros.core.geometry import vector
 from motormind_ros.core.motion import ArmState, BatchResult, BatchStatus, Kind, Primitive, Stop
 from motormind_ros.core.plan import AttemptReport, Ending, Skill, Subgoal
+from motormind_ros.core.recall import Brief, Memory
+from motormind_ros.core.rig import Rig
 from motormind_ros.core.scene import Observation, Survey
 from motormind_ros.core.settings import Settings
 from motormind_ros.core.values import Clock, Ids, Narrator, Truth
@@ -18,6 +20,8 @@ from motormind_ros.roles.actions import Proposal
 from motormind_ros.roles.briefing import briefing
 from motormind_ros.roles.effort import Body, Effort, Over, progressed
 from motormind_ros.roles.intercept import intercept
+from motormind_ros.roles.prompts import brief_lines
+from motormind_ros.roles.remembering import check_words, decision, filmed_lines, recalled_lines
 from motormind_ros.roles.resolve import Resolved, resolve, strays, way_to
 
 IDLE_CYCLES = 3  # in a row without motion, before the attempt counts as stalled
@@ -32,20 +36,24 @@ class Attempt:
         subgoal: Subgoal,
         advice: str,
         *,
+        brief: Brief,
         body: Body,
+        memory: Memory,
         asker: Asker,
         clock: Clock,
         tell: Narrator,
-        max_opening_m: float,
+        rig: Rig,
         settings: Settings,
     ) -> None:
         self._effort = Effort(ids, body, tell)
         self._instruction = instruction
         self._subgoal = subgoal
         self._advice = advice
-        self._asker = asker
+        self._brief = replace(brief, criteria="")  # those are the whole task's
+        self._asker, self._memory = asker, memory
         self._clock = clock
-        self._max_opening_m = max_opening_m
+        self._rig = rig
+        self._max_opening_m = rig.gripper.max_opening_m
         self._settings = settings
         self._afresh = bool(advice)
         self._released = self._felt = False
@@ -145,28 +153,42 @@ class Attempt:
         self, observation: Observation, survey: Survey
     ) -> tuple[Proposal, Resolved | None]:
         def convert(proposal: Proposal) -> tuple[Proposal, Resolved | None]:
+            check_words("note", proposal.note, self._settings.memory.max_words)
             if proposal.done and proposal.actions:
                 raise Rejected("done is true and there are actions: give one or the other")
             if proposal.done:
                 return proposal, None
             return proposal, self._resolve(proposal, observation.arm, survey)
 
-        background = []
+        ids, memory = self._effort.ids, self._settings.memory
+        recalled = await self._memory.recall(ids)
+        background = [*brief_lines(self._brief), *filmed_lines(self._rig, memory)]
+        background += recalled_lines(recalled, memory)
         if self._advice:
             background.append(f"Why the last attempt failed: {quoted(self._advice)}")
-        if note := self._effort.body.note(self._effort.ids.mission):
-            background.append(f"Memory (advice, not evidence): {quoted(note)}")
         settings = self._settings.executor
         recent = self._history[max(len(self._history) - settings.history, 0) :]
         request = briefing(
-            self._instruction, self._subgoal, observation, survey, background, recent, settings
+            self._instruction,
+            self._subgoal,
+            observation,
+            survey,
+            background,
+            recent,
+            recalled.footage,
+            settings,
         )
         try:
-            return await self._asker.ask(request, convert)
+            proposal, resolved = await self._asker.ask(request, convert)
         except MotorMindError as error:
             if error.code != "model_reply":
                 raise
             raise Over(Ending.STALLED, error.message) from None
+        seen_s = observation.arm.stamp_s
+        self._memory.decided(
+            decision(ids, Role.EXECUTOR, proposal.note, seen_s, recalled, proposal.watch)
+        )
+        return proposal, resolved
 
     def _resolve(self, proposal: Proposal, arm: ArmState, survey: Survey) -> Resolved:
         skill, wanted = self._subgoal.skill, proposal.actions or []

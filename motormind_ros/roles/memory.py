@@ -2,10 +2,11 @@
 
 from collections.abc import Sequence
 
-from motormind_ros.core.asking import Asker, Rejected, Reply, Request, Role
+from motormind_ros.core.asking import Asker, Reply, Request, Role
 from motormind_ros.core.values import Ids
 from motormind_ros.core.words import quoted
 from motormind_ros.roles.prompts import listed, prompt
+from motormind_ros.roles.remembering import check_words
 
 
 class Summary(Reply):
@@ -16,8 +17,7 @@ async def summarise(
     asker: Asker, ids: Ids, instruction: str, note: str, entries: Sequence[str], max_words: int
 ) -> str:
     def within_limit(reply: Summary) -> str:
-        if (words := len(reply.summary.split())) > max_words:
-            raise Rejected(f"the summary has {words} words, and the limit is {max_words}")
+        check_words("summary", reply.summary, max_words)
         return reply.summary
 
     lines = [

@@ -2,19 +2,37 @@
 
 import itertools
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from typing import Annotated, Literal, get_args
+from dataclasses import dataclass, field, replace
+from functools import partial
+from typing import Annotated, Any, Literal, get_args
 
 from pydantic import Field
 
 from motormind_ros.core.asking import Asker, Rejected, Reply, Request, Role
 from motormind_ros.core.plan import Plan, Relation, Requirement, Skill, Subgoal
+from motormind_ros.core.recall import Brief, Memory
 from motormind_ros.core.rig import Rig
-from motormind_ros.core.scene import Observation
-from motormind_ros.core.values import Ids, Truth
+from motormind_ros.core.scene import Observer
+from motormind_ros.core.settings import Settings
+from motormind_ros.core.values import Ids, Narrator, Truth
 from motormind_ros.core.words import jaw_words, quoted
 from motormind_ros.roles.bearings import camera_directions
-from motormind_ros.roles.prompts import fixed, labelled, listed, prompt, requirement_line
+from motormind_ros.roles.looking import Look, Viewing, words_for
+from motormind_ros.roles.prompts import (
+    brief_lines,
+    fixed,
+    labelled,
+    listed,
+    prompt,
+    requirement_line,
+)
+from motormind_ros.roles.remembering import (
+    check_words,
+    decision,
+    filmed_lines,
+    footage_parts,
+    recalled_lines,
+)
 
 PlaceName = Literal["in", "on", "near", "left_of", "right_of", "in_front_of", "behind"]
 StateName = Literal["held", "released", "upright", "at_rest"]
@@ -44,14 +62,20 @@ class Step(Reply):
 
 class FirstPlan(Reply):
     rationale: str
+    note: str = ""
+    look: Look | None = None
     requirements: list[EndState]
     subgoals: list[Step]
+    more: bool = False
     impossible: str | None
 
 
 class Revision(Reply):
     rationale: str
+    note: str = ""
+    look: Look | None = None
     subgoals: list[Step]
+    more: bool = False
     impossible: str | None
 
 
@@ -62,34 +86,85 @@ class SoFar:
     plan: Plan | None = None
     met: Sequence[bool] = ()
     history: Sequence[str] = ()
-    note: str = ""
+    brief: Brief = field(default_factory=Brief)
 
 
 class Planner:
-    def __init__(self, asker: Asker, rig: Rig, max_subgoals: int) -> None:
-        self._asker = asker
+    def __init__(
+        self,
+        asker: Asker,
+        observer: Observer,
+        memory: Memory,
+        rig: Rig,
+        settings: Settings,
+        tell: Narrator,
+    ) -> None:
+        self._asker, self._observer, self._memory = asker, observer, memory
         self._rig = rig
-        self._max_subgoals = max_subgoals
+        self._max_subgoals = settings.mission.max_subgoals
+        self._settings = settings.memory
+        self._tell = tell
         self._numbers = itertools.count(1)
+        self._planned_for: str | None = None  # the latest mission
 
-    async def plan(
-        self, ids: Ids, instruction: str, observation: Observation, so_far: SoFar
-    ) -> Plan:
-        views = fixed(observation.views)
-        lines = [f"Task: {quoted(instruction)}", f"Jaws: {jaw_words(observation.arm)}"]
-        lines += camera_directions(self._rig, views, observation.arm.pose)
-        lines += _so_far_lines(so_far)
-        parts = (*labelled(views, "now"), "\n".join(lines))
-        hold, previous = observation.arm.hold, so_far.plan
-        if previous is None:
-            return await self._asker.ask(
-                Request(Role.PLANNER, ids, prompt("planner"), parts, FirstPlan),
-                lambda reply: self._to_plan(reply, _requirements(reply), (), hold),
+    async def plan(self, ids: Ids, instruction: str, so_far: SoFar) -> Plan:
+        """Asks again after each look that the model takes."""
+        demonstration = so_far.brief.demonstration
+        viewing = Viewing(ids, self._memory, demonstration, self._settings)
+        if demonstration and ids.mission != self._planned_for:
+            await viewing.skim()
+        elif demonstration:
+            viewing.parts.append("Demonstration: shown for an earlier plan of this mission.")
+        observation = await self._observer.observe(ids)
+        recalled = await self._memory.recall(ids)
+        viewing.parts += footage_parts(recalled.footage)
+        began_s = observation.arm.stamp_s - recalled.time_s
+        while True:
+            arm, views = observation.arm, fixed(observation.views)
+            lines = [
+                f"Task: {quoted(instruction)}",
+                *brief_lines(so_far.brief),
+                f"Jaws: {jaw_words(arm)}",
+                *camera_directions(self._rig, views, arm.pose),
+                *recalled_lines(recalled, self._settings),
+                *_so_far_lines(so_far),
+                f"Time now: {arm.stamp_s - began_s:.1f} s",
+                *filmed_lines(self._rig, self._settings),
+                *viewing.lines(),
+                _question(so_far),
+            ]
+            parts = (*viewing.parts, *labelled(views, "now"), "\n".join(lines))
+            schema: Any = Revision if so_far.plan else FirstPlan
+            note, answer = await self._asker.ask(
+                Request(Role.PLANNER, ids, prompt("planner"), parts, schema),
+                partial(self._read, so_far, viewing, arm.hold, arm.stamp_s - began_s),
             )
-        return await self._asker.ask(
-            Request(Role.PLANNER, ids, prompt("planner"), parts, Revision),
-            lambda reply: self._to_plan(reply, previous.requirements, so_far.met, hold),
-        )
+            self._memory.decided(decision(ids, Role.PLANNER, note, arm.stamp_s, recalled))
+            if isinstance(answer, Plan):
+                self._planned_for = ids.mission
+                return answer
+            self._tell(ids, "look", words_for(answer))
+            await viewing.take(answer, note)
+            observation = await self._observer.observe(ids)
+
+    def _read(
+        self,
+        so_far: SoFar,
+        viewing: Viewing,
+        hold: Truth,
+        now_s: float,
+        reply: FirstPlan | Revision,
+    ) -> tuple[str, Plan | Look]:
+        check_words("note", reply.note, self._settings.max_words)
+        if reply.look:
+            if reply.subgoals:
+                raise Rejected("there is a look and there are subgoals: give one or the other")
+            viewing.check(reply.look, now_s)
+            return reply.note, reply.look
+        if isinstance(reply, FirstPlan):
+            return reply.note, self._to_plan(reply, _requirements(reply), (), hold)
+        assert so_far.plan is not None
+        return reply.note, self._to_plan(reply, so_far.plan.requirements, so_far.met, hold)
 
     def _to_plan(
         self,
@@ -104,10 +179,12 @@ class Planner:
             raise Rejected("give at least one requirement, or say why the task is impossible")
         if max(len(reply.subgoals), len(requirements)) > self._max_subgoals:
             raise Rejected(f"give at most {self._max_subgoals} subgoals and requirements")
+        if reply.more and not reply.subgoals and isinstance(reply, FirstPlan):
+            raise Rejected("a stage needs a subgoal: to wait for something, ask for a live look")
         subgoals = [self._to_subgoal(step) for step in reply.subgoals]
         _check_purposes(subgoals, requirements, met)
         _check_hands(subgoals, hold)
-        return Plan(requirements, _paired(subgoals), reply.rationale)
+        return Plan(requirements, _paired(subgoals), reply.rationale, more=reply.more)
 
     def _to_subgoal(self, step: Step) -> Subgoal:
         skill, relation = Skill(step.skill), Relation(step.relation)
@@ -135,9 +212,15 @@ def _so_far_lines(so_far: SoFar) -> list[str]:
     ]
     lines += listed("So far, oldest first", so_far.history)
     lines += listed("Left of the last plan", (quoted(each.text) for each in plan.subgoals))
-    if so_far.note:
-        lines.append(f"Memory (advice, not evidence): {quoted(so_far.note)}")
-    return [*lines, "Revise the plan." if so_far.plan else "Write the first plan for this task."]
+    return lines
+
+
+def _question(so_far: SoFar) -> str:
+    if so_far.plan:
+        return "Revise the plan."
+    if so_far.history:
+        return "Write a new plan, with its requirements, for what remains of this task."
+    return "Write the first plan for this task."
 
 
 def _requirements(reply: FirstPlan) -> tuple[Requirement, ...]:

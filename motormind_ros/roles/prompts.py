@@ -5,6 +5,7 @@ from functools import cache
 from importlib import resources
 
 from motormind_ros.core.plan import Requirement, Skill, Subgoal
+from motormind_ros.core.recall import Brief
 from motormind_ros.core.scene import Mount, View
 from motormind_ros.core.words import quoted
 
@@ -30,6 +31,11 @@ def listed(title: str, items: Iterable[str]) -> list[str]:
     """A titled list, or no lines at all if it is empty."""
     lines = [f"- {item}" for item in items]
     return [f"{title}:", *lines] if lines else []
+
+
+def brief_lines(brief: Brief) -> list[str]:
+    given = {"Task notes": brief.notes, "Completion criteria": brief.criteria}
+    return [f"{title}: {quoted(text)}" for title, text in given.items() if text]
 
 
 def subgoal_lines(instruction: str, subgoal: Subgoal) -> list[str]:

@@ -15,6 +15,7 @@ from motormind_ros.core.plan import (
     Subgoal,
     Verdict,
 )
+from motormind_ros.core.recall import Brief, Footage, Memory
 from motormind_ros.core.rig import Rig
 from motormind_ros.core.scene import Measurement, Observation, Observer
 from motormind_ros.core.settings.verifier import VerifierSettings
@@ -23,7 +24,7 @@ from motormind_ros.core.words import quoted
 from motormind_ros.roles.completion import Case, Consultant
 from motormind_ros.roles.completion_replies import AttemptJudgment, task_judgment
 from motormind_ros.roles.completion_weighing import UNMEASURED, weigh
-from motormind_ros.roles.prompts import requirement_line, subgoal_lines
+from motormind_ros.roles.prompts import brief_lines, requirement_line, subgoal_lines
 
 # A pick cannot be retried with full jaws, nor a place with empty ones.
 _SPENT = {Skill.PICK: Truth.TRUE, Skill.PLACE: Truth.FALSE}
@@ -46,8 +47,15 @@ class _Task:
 
 class Verifier:
     def __init__(
-        self, senses: Senses, asker: Asker, rig: Rig, settings: VerifierSettings, clock: Clock
+        self,
+        senses: Senses,
+        asker: Asker,
+        rig: Rig,
+        settings: VerifierSettings,
+        clock: Clock,
+        memory: Memory | None = None,
     ) -> None:
+        self._memory = memory
         self._senses = senses
         self._consultant = Consultant(asker, rig, settings.route)
         self._settings = settings
@@ -85,6 +93,7 @@ class Verifier:
             log=report.log,
             about_motion=subgoal.skill is Skill.MOVE,
             facts=self._facts([measured]),
+            footage=await self._footage(ids),
         )
         try:
             judgment = await self._consultant.judge(case, AttemptJudgment)
@@ -94,7 +103,12 @@ class Verifier:
         return verdict(judgment.done, judgment.evidence, basis, judgment.plan_at_fault)
 
     async def judge_task(
-        self, ids: Ids, instruction: str, requirements: Sequence[Requirement], log: Sequence[str]
+        self,
+        ids: Ids,
+        instruction: str,
+        requirements: Sequence[Requirement],
+        log: Sequence[str],
+        criteria: str = "",
     ) -> Verdict:
         now = await self._senses.observe(ids)
         seen_s = self._clock.now()
@@ -108,7 +122,7 @@ class Verifier:
         if Truth.FALSE in truths and not left:
             return weigh(ids, requirements, measured, None)  # no answer could change this
 
-        heading = [f"Task: {quoted(instruction)}"]
+        heading = [f"Task: {quoted(instruction)}", *brief_lines(Brief(criteria=criteria))]
         heading += [requirement_line(index, each) for index, each in enumerate(requirements)]
         phrases = [phrase for each in requirements for phrase in (each.subject, each.reference)]
         case = Case(
@@ -131,11 +145,17 @@ class Verifier:
                 found = await self._confirmed(ids, case.now, requirements, found)
                 measured = found if binding else ()
             case = replace(case, facts=self._facts(found), checklist=checklist)
+            case = replace(case, footage=await self._footage(ids))
             judgment = await self._consultant.judge(case, task_judgment(len(requirements)))
         except MotorMindError as error:
             settled = bool(measured) and not left
             return weigh(ids, requirements, measured, None, _unjudged(error, settled))
         return weigh(ids, requirements, measured, judgment)
+
+    async def _footage(self, ids: Ids) -> Footage:
+        if self._memory is None:
+            return Footage()
+        return (await self._memory.recall(ids, frames_only=True)).footage
 
     def _task_of(self, ids: Ids, instruction: str, scene: Observation) -> _Task:
         if self._task is None or self._task.name != (ids.mission, instruction):

@@ -47,7 +47,7 @@ async def test_a_failed_retry_leads_to_a_replan():
     crew = Crew(verdicts=[DONE, NOT_DONE, NOT_DONE])
     assert (await mission(crew).run()).outcome is Outcome.SUCCEEDED
     ((previous, met, history),) = crew.replans
-    assert (previous.subgoals, met, len(history)) == ((PLACE,), (False,), 3)
+    assert (previous.subgoals, met, len(history)) == ((PLACE,), (False,), 1)
 
 
 @in_loop
@@ -162,3 +162,19 @@ async def test_ending_early_voids_the_attempt_in_flight(how):
 def test_an_empty_or_huge_instruction_is_refused(instruction):
     with pytest.raises(UsageError, match="instruction"):
         check_instruction(instruction, MissionSettings())
+
+
+@in_loop
+async def test_a_stage_leads_to_a_new_plan_and_only_the_last_is_the_whole_task():
+    stage = replace(PLAN, more=True)
+    crew = Crew([stage, stage, replace(PLAN, subgoals=())])
+    assert (await outcome_of(crew, replans=0))[0] == "succeeded"
+    assert (len(crew.first_plans), len(crew.attempts), len(crew.logs)) == (3, 4, 5)
+    assert crew.first_plans[2][1] == ('place "put it in": done, "seen"',)
+
+
+@in_loop
+async def test_stages_without_end_are_given_up():
+    crew = Crew([replace(PLAN, more=True)] * 9)
+    cause, reason = await outcome_of(crew, max_stages=3, park=False)
+    assert (cause, len(crew.first_plans)) == ("retry_budget", 3) and "max_stages" in reason

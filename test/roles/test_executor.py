@@ -8,8 +8,10 @@ from support.logic import (
     IDS,
     PICK,
     PLACE,
+    RIG,
     ManualClock,
     ScriptedAsker,
+    ScriptedMemory,
     arm_at,
     down_at,
     in_loop,
@@ -22,7 +24,8 @@ from support.logic import (
 from motormind_ros.core.geometry import vector
 from motormind_ros.core.motion import BatchResult, BatchStatus, Kind, Stop, StopCause
 from motormind_ros.core.plan import PARK, WITHDRAW, Ending, Skill
-from motormind_ros.core.scene import Anchor, Fix, Survey
+from motormind_ros.core.recall import Brief, Footage, Recollection, Spot
+from motormind_ros.core.scene import Anchor, Fix, Mount, Survey, View
 from motormind_ros.core.settings import load_settings
 from motormind_ros.core.values import Ids, Truth
 from motormind_ros.roles.executor import Attempt
@@ -82,21 +85,20 @@ class Body:
         reason = "" if done else "the controller's words"
         return BatchResult(batch.ids, status, reason, batch.primitives, done, done, self.arm)
 
-    def note(self, mission):
-        return "a note"
 
-
-def attempt(body, asker, subgoal=PICK, **settings):
+def attempt(body, asker, subgoal=PICK, memory=None, brief=None, **settings):
     return Attempt(
         IDS,
         "do it",
         subgoal,
         "",
+        brief=brief or Brief(),
         body=body,
+        memory=memory or ScriptedMemory(Recollection(summary="a note")),
         asker=asker,
         clock=ManualClock(),
         tell=silent,
-        max_opening_m=0.088,
+        rig=RIG,
         settings=load_settings(settings),
     )
 
@@ -302,3 +304,23 @@ async def test_a_release_with_no_anchor_waits_for_a_look_at_what_lies_below():
     free = replace(PICK, skill=Skill.MOVE)
     await attempt(body, ScriptedAsker(aside, propose(done=True)), free).run()
     assert body.arm.hold is Truth.TRUE
+
+
+@in_loop
+async def test_a_proposal_reads_the_memory_and_gives_it_a_note_and_points_to_watch():
+    frames = Footage((View("scene", Mount.FIXED, 4, 3, b"then", 2.5),), "One changed.")
+    saw = Recollection(9.0, 7, 2, 1, ("totals",), ("6. a line",), ("7. a note",), "", (), frames)
+    memory = ScriptedMemory(saw)
+    watching = propose(UP) | {"note": "it is left", "watch": [{"across_pct": 25, "down_pct": 50}]}
+    wordy = watching | {"note": "word " * 201}
+    asker = ScriptedAsker(wordy, watching, propose(done=True))
+    brief = Brief("go gently", "the whole task's")
+    await attempt(Body(), asker, memory=memory, brief=brief).run()
+    text = text_of(asker.requests[0])
+    assert all(each in text for each in ("- totals", "- 6. a line", "- 7. a note", "go gently"))
+    assert "whole task's" not in text
+    assert "Image: earlier, 2.5 s" in text and frames.frames[0] in asker.requests[0].parts
+    assert "the limit is 200" in asker.corrections[0]
+    first = memory.decisions[0]
+    assert (first.text, first.watch) == ("it is left", (Spot(0.25, 0.5),))
+    assert (first.entries, first.folded, first.summary_version) == (7, 2, 1)

@@ -4,11 +4,11 @@ import pytest
 from support.logic import (
     CUBE_IN_BOWL,
     IDS,
-    RIG,
     ScriptedAsker,
     arm_at,
     in_loop,
     observation,
+    planner_of,
     text_of,
 )
 
@@ -16,7 +16,7 @@ from motormind_ros.core.geometry import Pose, from_quaternion
 from motormind_ros.core.plan import Plan, Relation
 from motormind_ros.core.values import Truth
 from motormind_ros.roles.bearings import bearings
-from motormind_ros.roles.planner import Planner, SoFar
+from motormind_ros.roles.planner import SoFar
 
 END = {"text": "cube in bowl", "relation": "in", "subject": "cube", "reference": "bowl"}
 END |= {"count": None, "seconds": 0}
@@ -39,9 +39,8 @@ def first(*steps, requirements=(END,)):
 
 
 async def plan(asker, progress=None, instruction="do it", **arm):
-    return await Planner(asker, RIG, 4).plan(
-        IDS, instruction, observation(arm_at(**arm)), progress or SoFar()
-    )
+    planner = planner_of(asker, observation(arm_at(**arm)), **{"mission.max_subgoals": 4})
+    return await planner.plan(IDS, instruction, progress or SoFar())
 
 
 @in_loop
@@ -76,12 +75,12 @@ async def test_an_unworkable_plan_goes_back_for_correction(bad, correction):
 
 @in_loop
 async def test_a_revision_may_not_redo_what_is_met_and_starts_from_the_jaws():
-    progress = SoFar(Plan((CUBE_IN_BOWL,) * 2, ()), [True, False], ["it slipped"], "a note")
+    progress = SoFar(Plan((CUBE_IN_BOWL,) * 2, ()), [True, False], ["it slipped"])
     asker = ScriptedAsker(revision(step("place")), revision(step("place", requirement=1)))
     revised = await plan(asker, progress, hold=Truth.TRUE)
     assert "requirement 0 is met" in asker.corrections[0]
     assert (revised.requirements, len(revised.subgoals)) == (progress.plan.requirements, 1)
-    assert all(each in text_of(asker.requests[0]) for each in ("it slipped", "a note", ": not met"))
+    assert all(each in text_of(asker.requests[0]) for each in ("it slipped", ": not met"))
 
 
 @in_loop

@@ -10,6 +10,7 @@ from support.logic import (
     PLACE,
     RIG,
     ScriptedAsker,
+    ScriptedMemory,
     arm_at,
     in_loop,
     observation,
@@ -21,7 +22,8 @@ from motormind_ros.core.errors import MotorMindError
 from motormind_ros.core.geometry import vector
 from motormind_ros.core.motion import BatchResult, BatchStatus, Kind, Primitive
 from motormind_ros.core.plan import AttemptReport, Ending, Relation, Skill
-from motormind_ros.core.scene import Measurement, View
+from motormind_ros.core.recall import Footage, Recollection
+from motormind_ros.core.scene import Measurement, Mount, View
 from motormind_ros.core.settings import load_settings
 from motormind_ros.core.settings.verifier import VerifierSettings
 from motormind_ros.core.values import Ids, Truth
@@ -308,3 +310,24 @@ def test_the_route_chooses_the_judges_model(route, judge):
     names = {"model.describer.name": "eyes", "model.judge.name": "reader"}
     settings = load_settings(names | {"verifier.route": route})
     assert settings.verifier.endpoints(settings.model)[Role.JUDGE].name == judge
+
+
+@in_loop
+async def test_it_gets_frames_and_the_users_criteria_but_no_note():
+    frames = Footage((View("scene", Mount.FIXED, 4, 3, b"then", 2.5),), "One changed.")
+    memory = ScriptedMemory(Recollection(notes=("all done",), summary="all done", footage=frames))
+    world, asker = World(TRUE), ScriptedAsker(task("yes"))
+    judge = Verifier(world, asker, RIG, VerifierSettings(), world, memory)
+    await judge.judge_task(IDS, "x", [CUBE_IN_BOWL], ["moved"], "no cube is left")
+    text = text_of(asker.requests[0])
+    assert 'Completion criteria: "no cube is left"' in text and "Image: earlier, 2.5 s" in text
+    assert "all done" not in text and memory.frames_only == [True]
+
+
+@in_loop
+async def test_a_log_that_is_too_long_to_show_is_counted():
+    states = (88, "nothing"), (40, "something"), (39, "something"), (60, "nothing")
+    cycle = [f"up. Jaws now {n} mm apart, holding {what}." for n, what in states]
+    asker = ScriptedAsker(task("yes"))
+    await judge_task(World(TRUE), asker, log=cycle * 20)
+    assert "80 batches, with 20 grasps and 20 releases" in text_of(asker.requests[0])

@@ -6,7 +6,7 @@ from dataclasses import replace
 import cv2
 import numpy as np
 import pytest
-from support.logic import IDS, ManualClock, arm_at, in_loop
+from support.logic import IDS, ManualClock, arm_at, in_loop, planner_of
 from support.world import RIG, make_world, pick, place
 
 from motormind_ros.core.errors import MotorMindError
@@ -15,7 +15,7 @@ from motormind_ros.core.scene import Observation, View
 from motormind_ros.core.settings import load_settings
 from motormind_ros.core.values import Truth
 from motormind_ros.model.client import ModelClient
-from motormind_ros.roles.planner import Planner, SoFar
+from motormind_ros.roles.planner import SoFar
 from motormind_ros.roles.verifier import Verifier
 from motormind_ros.sim.cameras import Cameras
 from motormind_ros.sim.sight import Eyes
@@ -92,9 +92,7 @@ async def test_it_plans_from_the_image_and_refuses_what_it_does_not_know(story):
     async with client_of(eyes) as client:
 
         async def plan(task, shown):
-            return await Planner(client, RIG, 24).plan(
-                IDS, task, Showing(views[shown]).now, SoFar()
-            )
+            return await planner_of(client, Showing(views[shown]).now).plan(IDS, task, SoFar())
 
         task = "Put the corn in the bowl."
         assert [s.skill for s in (await plan(task, "before")).subgoals] == [Skill.PICK, Skill.PLACE]

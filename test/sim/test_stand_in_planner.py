@@ -4,14 +4,14 @@ import asyncio
 import json
 
 import pytest
-from support.logic import IDS, arm_at
-from support.world import RIG, make_world, pick, wait
+from support.logic import IDS, arm_at, planner_of
+from support.world import make_world, pick, wait
 
 from motormind_ros.bench import adaptive, semantic
 from motormind_ros.core.plan import Skill
 from motormind_ros.core.scene import Mount, Observation, View
 from motormind_ros.core.values import Truth
-from motormind_ros.roles.planner import Planner, SoFar
+from motormind_ros.roles.planner import SoFar
 from motormind_ros.sim.director import Director
 from motormind_ros.sim.script import Act
 from motormind_ros.sim.sight import Sight
@@ -33,7 +33,7 @@ def plan(world, task, so_far=None, hidden=()):
     holding = any(state.held for state in world.objects().values())
     arm = arm_at(hold=Truth.TRUE if holding else Truth.FALSE)
     now = Observation("o", arm, (View("side", Mount.FIXED, 640, 480, b""),))
-    return asyncio.run(Planner(StandIn(), RIG, 24).plan(IDS, task, now, so_far or SoFar()))
+    return asyncio.run(planner_of(StandIn(), now).plan(IDS, task, so_far or SoFar()))
 
 
 def steps(made):

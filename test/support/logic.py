@@ -12,10 +12,13 @@ from motormind_ros.core.errors import MotorMindError
 from motormind_ros.core.geometry import Pose, from_rpy, vector
 from motormind_ros.core.motion import ArmState
 from motormind_ros.core.plan import Relation, Requirement, Skill, Subgoal
+from motormind_ros.core.recall import Recollection
 from motormind_ros.core.rig import load_rig
 from motormind_ros.core.scene import Mount, Observation, View
+from motormind_ros.core.settings import load_settings
 from motormind_ros.core.values import Ids, Truth
 from motormind_ros.nodes.graph import bundled
+from motormind_ros.roles.planner import Planner
 
 RIG = load_rig(bundled("rig.sim.yaml"))
 IDS = Ids("m", "s", "m/1")
@@ -58,6 +61,38 @@ def text_of(request):
 
 def silent(ids, kind, text):
     pass
+
+
+class Seeing:
+    def __init__(self, now):
+        self.now = now
+
+    async def observe(self, ids):
+        return self.now
+
+
+class ScriptedMemory:
+    def __init__(self, recalled=None, footage=()):
+        self.recalled, self.footage = recalled or Recollection(), list(footage)
+        self.decisions, self.gazes, self.frames_only = [], [], []
+
+    async def recall(self, ids, frames_only=False):
+        self.frames_only.append(frames_only)
+        return self.recalled
+
+    async def review(self, ids, gaze):
+        self.gazes.append(gaze)
+        if isinstance(footage := self.footage.pop(0), Exception):
+            raise footage
+        return footage
+
+    def decided(self, decision):
+        self.decisions.append(decision)
+
+
+def planner_of(asker, now, memory=None, **settings):
+    memory = memory or ScriptedMemory()
+    return Planner(asker, Seeing(now), memory, RIG, load_settings(settings), silent)
 
 
 class ManualClock:

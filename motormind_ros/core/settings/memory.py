@@ -4,7 +4,10 @@ from typing import Literal
 
 from pydantic import Field
 
-from motormind_ros.core.declared import Section
+from motormind_ros.core.declared import Section, nearest
+from motormind_ros.core.errors import UsageError
+from motormind_ros.core.rig import Rig
+from motormind_ros.core.scene import Mount
 
 
 class MemorySettings(Section):
@@ -50,6 +53,12 @@ class MemorySettings(Section):
         default=8, ge=1, le=100, description="Of each role; older ones fold into the summary."
     )
     max_words: int = Field(default=200, ge=20, le=2000, description="Of a note, or the summary.")
+    recall_s: float = Field(
+        default=2.0, gt=0, le=60, description="A mission goes on without a memory silent this long."
+    )
+    folder_rate_hz: float = Field(
+        default=1.0, gt=0, le=240, description="Images a second, in a folder that demonstrates."
+    )
     max_demonstration_s: float = Field(
         default=1800.0, gt=0, le=86400, description="A longer demonstration is refused."
     )
@@ -60,3 +69,11 @@ class MemorySettings(Section):
     @property
     def films(self) -> bool:
         return self.enabled and self.frames
+
+    def filmed(self, rig: Rig) -> str:
+        """The camera whose frames are kept."""
+        fixed = rig.mounted(Mount.FIXED)
+        if self.camera and self.camera not in fixed:
+            hint = nearest(self.camera, fixed)
+            raise UsageError(f"memory.camera: the rig has no fixed camera '{self.camera}'; {hint}")
+        return self.camera or next(iter(fixed))

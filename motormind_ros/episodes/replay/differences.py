@@ -14,7 +14,7 @@ TOLERANCE = 1e-6  # metres, radians or seconds
 # Fields that people and models read, and no code acts on.
 _PROSE = frozenset(
     {"advice", "criterion", "evidence", "history", "log", "message", "purpose", "rationale"}
-    | {"reason", "remarks", "text"}
+    | {"reason", "remarks", "text", "notes", "summary", "totals"}
 )
 _MISSION_ACTION = "run_task"
 _MISSION_VERDICT = ("outcome", "cause", "reason")  # the rest of its result is bookkeeping

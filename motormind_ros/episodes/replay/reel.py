@@ -15,6 +15,7 @@ from motormind_ros.arm.approval import EVENT_KIND
 from motormind_ros.core.asking import ModelCall
 from motormind_ros.core.motion import ArmState, Batch, BatchResult
 from motormind_ros.core.plan import MissionResult, MissionState, Phase
+from motormind_ros.core.recall import Footage
 from motormind_ros.core.scene import Observation
 from motormind_ros.core.values import Event
 from motormind_ros.episodes.fields import STAND_IN_MARK, digest
@@ -24,7 +25,7 @@ from motormind_ros.episodes.trace import Exposure, Move, Trace, TraceStep
 # The kinds that a replay reads. Those with pictures are needed only by code that looks into them.
 STORY = (Parameters, RigFile, MissionState, MissionResult, Event, Trace)
 MOTION = (Batch, BatchResult, ArmState)
-PICTURES = (Observation, ModelCall)
+PICTURES = (Observation, ModelCall, Footage)
 
 _STATES_BEFORE_BATCH = 5
 
@@ -81,6 +82,9 @@ class Reel:
         elif isinstance(value, Observation | ModelCall):
             self.has_pictures = True
             for view in value.views if isinstance(value, Observation) else value.images:
+                self._keep(digest(view.jpeg), view.jpeg)
+        elif isinstance(value, Footage):
+            for view in value.frames:
                 self._keep(digest(view.jpeg), view.jpeg)
         elif isinstance(value, ArmState):
             self._states.append(value)

@@ -6,6 +6,7 @@ from typing import Any
 from motormind_ros.core.asking import ModelCall
 from motormind_ros.core.motion import ArmState, Batch, BatchResult, Heartbeat, Stop
 from motormind_ros.core.plan import MissionResult, MissionState, Note, Plan, Verdict
+from motormind_ros.core.recall import Decision, Entry, Footage
 from motormind_ros.core.scene import Observation, Survey
 from motormind_ros.core.values import Event
 from motormind_ros.episodes.episode import Episode
@@ -14,7 +15,7 @@ from motormind_ros.episodes.reader import Record
 
 _SHOWN_ELSEWHERE = (
     *(MissionState, MissionResult, Plan, Verdict, ModelCall),
-    *(Observation, Survey, Batch, BatchResult),
+    *(Observation, Survey, Batch, BatchResult, Entry),
 )
 _MAX_CHARS = 600
 
@@ -37,6 +38,14 @@ def line(record: Record[Any]) -> Line:
         return Line(record.time_s, value.source, value.kind, value.text)
     if isinstance(value, Note):
         return Line(record.time_s, "memory", "note", value.text)
+    if isinstance(value, Decision):
+        saw = f"saw entries 1 to {value.entries}" if value.entries else "saw no entry"
+        saw += f", {value.folded} of them folded" * bool(value.folded)
+        saw += f", and summary {value.summary_version}" * bool(value.summary_version)
+        noted = f"; noted: {value.text}" if value.text else ""
+        return Line(record.time_s, value.role, "memory", saw + noted)
+    if isinstance(value, Footage):
+        return Line(record.time_s, "memory", "frames", value.text)
     if isinstance(value, Stop):
         return Line(record.time_s, "stop", value.cause.value, value.reason)
     if isinstance(value, ArmState):  # kept only when its fault changes

@@ -1,0 +1,207 @@
+"""Opens a demonstration: a video, a folder of images or a bag. None is ever loaded whole."""
+
+import contextlib
+import itertools
+import math
+import re
+import sqlite3
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+import cv2
+import numpy as np
+from PIL import Image as Picture
+from PIL import ImageOps
+from rclpy.serialization import deserialize_message
+from sensor_msgs.msg import CompressedImage, Image
+
+from motormind_ros.core.errors import MotorMindError, UsageError
+from motormind_ros.core.recall import Span
+from motormind_ros.core.scene import Mount, View
+from motormind_ros.core.settings.memory import MemorySettings
+from motormind_ros.episodes import layout, storage
+from motormind_ros.episodes.reader import Bag
+from motormind_ros.episodes.storage import Raw
+from motormind_ros.memory.footage import Clip, nearest_index
+from motormind_ros.nodes.images import rgb_of
+from motormind_ros.perception.shot import picture_of
+
+VIDEOS = (".avi", ".m4v", ".mkv", ".mov", ".mp4", ".webm")
+IMAGES = (".bmp", ".jpeg", ".jpg", ".png", ".webp")
+MAX_PIXELS = 64_000_000
+
+_CAMERA = "demonstration"
+_QUALITY = 85
+_READ_THROUGH = 30  # frames; a seek decodes from the last key frame, so it is no short cut here
+_END_SLACK_S = (0.0, 0.2, 0.5, 1.0)  # a container's count of frames is an estimate
+_TOPICS_BEGIN_S = 5.0
+_IMAGE_TYPES = {"sensor_msgs/msg/Image": Image, "sensor_msgs/msg/CompressedImage": CompressedImage}
+
+
+def open_demonstration(path: Path, settings: MemorySettings, cameras: Sequence[str] = ()) -> Clip:
+    """Of a bag it takes the first topic that contains one of `cameras`. Raises `UsageError`."""
+    try:
+        if path.is_dir():
+            files = [each for each in path.iterdir() if not each.name.startswith(".")]
+            if not any(each.suffix.lower() in storage.SUFFIXES for each in files):
+                return _Folder(path, files, settings)
+        elif not path.is_file():
+            raise _refusal(path, "is not a file or a folder" if path.exists() else "does not exist")
+        elif path.suffix.lower() in VIDEOS:
+            return _Video(path, settings)
+        elif path.suffix.lower() not in storage.SUFFIXES and path.name != layout.METADATA_FILE:
+            raise _refusal(path, f"must be a video ({', '.join(VIDEOS)}), a folder or a bag")
+        return _Recorded(path, settings, cameras)
+    except OSError as error:
+        raise _refusal(path, f"cannot be read: {error.strerror}") from None
+
+
+def _refusal(path: Path, what: str) -> UsageError:
+    return UsageError(f"the demonstration {str(path)!r:.300} {what}")
+
+
+def _check_length(path: Path, length_s: float, settings: MemorySettings) -> None:
+    if length_s > settings.max_demonstration_s:
+        limit = f"{settings.max_demonstration_s:g} s (memory.max_demonstration_s)"
+        raise _refusal(path, f"is longer than the limit of {limit}: cut it to what matters")
+
+
+def _view(bgr: Any, time_s: float, settings: MemorySettings) -> View:
+    width, height, jpeg = picture_of(bgr, settings.frame_size_px, _QUALITY)
+    return View(_CAMERA, Mount.FIXED, width, height, jpeg, time_s)
+
+
+class _Video:
+    def __init__(self, path: Path, settings: MemorySettings) -> None:
+        self._path, self._settings = path, settings
+        if not path.stat().st_size:
+            raise _refusal(path, "is empty")
+        with self._opened() as video:
+            self._rate_hz = video.get(cv2.CAP_PROP_FPS)
+            count = video.get(cv2.CAP_PROP_FRAME_COUNT)
+            if not video.isOpened():
+                raise _refusal(path, "is damaged, cut short or not a video")
+            if not (count >= 1 and 0 < self._rate_hz < math.inf):
+                raise _refusal(path, "has no frames, or does not state its length: save it as MP4")
+            pixels = video.get(cv2.CAP_PROP_FRAME_WIDTH) * video.get(cv2.CAP_PROP_FRAME_HEIGHT)
+            if pixels > MAX_PIXELS:
+                raise _refusal(path, f"has frames of over {MAX_PIXELS // 10**6} megapixels")
+            stated_s = (count - 1) / self._rate_hz
+            _check_length(path, stated_s, settings)
+            for slack_s in _END_SLACK_S:
+                last = max(round((stated_s - slack_s) * self._rate_hz), 0)
+                if video.set(cv2.CAP_PROP_POS_FRAMES, last) and video.grab():
+                    break
+            else:
+                raise _refusal(path, f"is cut short: it should last {stated_s:.1f} s")
+        self.span = Span(0.0, last / self._rate_hz)
+
+    @contextlib.contextmanager
+    def _opened(self) -> Iterator[cv2.VideoCapture]:
+        video = cv2.VideoCapture(str(self._path.resolve()), cv2.CAP_FFMPEG)
+        try:
+            yield video
+        finally:
+            video.release()
+
+    def at(self, times_s: Sequence[float]) -> Iterator[View]:
+        with self._opened() as video:
+            position = 0
+            for index in dict.fromkeys(round(time_s * self._rate_hz) for time_s in times_s):
+                if index - position > _READ_THROUGH:
+                    video.set(cv2.CAP_PROP_POS_FRAMES, position := index)
+                for _ in range(index - position):
+                    video.grab()
+                (read, bgr), position = video.read(), index + 1
+                if not read:
+                    raise _refusal(self._path, f"is damaged at {index / self._rate_hz:.1f} s")
+                yield _view(bgr, index / self._rate_hz, self._settings)
+
+
+class _Folder:
+    def __init__(self, path: Path, files: Sequence[Path], settings: MemorySettings) -> None:
+        self._path, self._settings = path, settings
+        self._files = sorted((each for each in files if each.suffix.lower() in IMAGES), key=_order)
+        if not self._files:
+            raise _refusal(path, f"holds no images ({', '.join(IMAGES)}) and no bag")
+        self.span = Span(0.0, (len(self._files) - 1) / settings.folder_rate_hz)
+        _check_length(path, self.span.to_s, settings)
+        for file in self._files:
+            with self._reading(file) as picture:
+                if math.prod(picture.size) > MAX_PIXELS:
+                    raise _refusal(file, f"has over {MAX_PIXELS // 10**6} megapixels")
+                picture.draft("RGB", (1, 1))  # a JPEG is then checked at an eighth of its size
+                picture.load()
+
+    @contextlib.contextmanager
+    def _reading(self, file: Path) -> Iterator[Picture.Image]:
+        try:
+            with Picture.open(file) as picture:
+                yield picture
+        except (OSError, SyntaxError, ValueError, Picture.DecompressionBombError):
+            raise _refusal(self._path, f"has an unreadable image, {file.name!r}") from None
+
+    def at(self, times_s: Sequence[float]) -> Iterator[View]:
+        rate_hz = self._settings.folder_rate_hz
+        for index in dict.fromkeys(round(time_s * rate_hz) for time_s in times_s):
+            with self._reading(self._files[index]) as picture:
+                rgb = np.asarray(ImageOps.exif_transpose(picture).convert("RGB"))
+            yield _view(cv2.cvtColor(rgb, cv2.COLOR_RGB2BGR), index / rate_hz, self._settings)
+
+
+def _order(file: Path) -> list[Any]:
+    """2.png comes before 10.png."""
+    parts = re.split(r"([0-9]+)", file.name.lower())
+    return [int(part) if index % 2 else part for index, part in enumerate(parts)]
+
+
+class _Recorded:
+    """A bag is read from its start, so one pass sorts its frames into a temporary file."""
+
+    def __init__(self, path: Path, settings: MemorySettings, cameras: Sequence[str]) -> None:
+        bag = Bag(path)
+        topic = _topic(bag, cameras)
+        self._store = sqlite3.connect("", check_same_thread=False)
+        self._store.execute("CREATE TABLE frames (width, height, jpeg)")
+        self._times: list[float] = []
+        first_ns = None
+        for raw in (each for each in bag.messages() if each.topic == topic):
+            first_ns = raw.time_ns if first_ns is None else first_ns
+            time_s = (raw.time_ns - first_ns) / 1e9
+            _check_length(path, time_s, settings)
+            if not self._times or time_s - self._times[-1] >= 0.5 / settings.frame_rate_hz:
+                view = _view(_bgr(path, raw), time_s, settings)
+                row = view.width, view.height, view.jpeg
+                self._store.execute("INSERT INTO frames VALUES (?, ?, ?)", row)
+                self._times.append(time_s)
+        if bag.problems:  # half a demonstration would teach another task
+            raise _refusal(path, f"is damaged: {'; '.join(bag.problems)}")
+        if not self._times:
+            raise _refusal(path, "has no topic with colour images")
+        self.span = Span(0.0, self._times[-1])
+
+    def at(self, times_s: Sequence[float]) -> Iterator[View]:
+        for index in dict.fromkeys(nearest_index(self._times, time_s) for time_s in times_s):
+            row = self._store.execute("SELECT * FROM frames WHERE rowid = ?", (index + 1,))
+            width, height, jpeg = row.fetchone()
+            yield View(_CAMERA, Mount.FIXED, width, height, jpeg, self._times[index])
+
+
+def _topic(bag: Bag, cameras: Sequence[str]) -> str:
+    images = (each for each in bag.messages() if each.type_name in _IMAGE_TYPES)
+    colour = (each for each in images if not re.search("depth|infra", each.topic, re.IGNORECASE))
+    if (first := next(colour, None)) is None:
+        return ""
+    until_ns = first.time_ns + _TOPICS_BEGIN_S * 1e9
+    early = itertools.takewhile(lambda each: each.time_ns < until_ns, colour)
+    topics = sorted({first.topic, *(each.topic for each in early)})
+    return next((topic for name in cameras for topic in topics if name in topic), topics[0])
+
+
+def _bgr(path: Path, raw: Raw) -> Any:
+    try:
+        message = deserialize_message(bytes(raw.data), _IMAGE_TYPES[raw.type_name])
+        return cv2.cvtColor(rgb_of(message, raw.topic), cv2.COLOR_RGB2BGR)
+    except (MotorMindError, RuntimeError, cv2.error) as error:
+        raise _refusal(path, f"has an unreadable image: {error!s:.200}") from None

@@ -1,0 +1,49 @@
+"""The memory's services, as the roles see them."""
+
+from motormind_ros import srv
+from motormind_ros.core.errors import MotorMindError
+from motormind_ros.core.recall import Decision, Footage, Gaze, Recollection
+from motormind_ros.core.settings import Settings
+from motormind_ros.core.values import Ids
+from motormind_ros.nodes import topics
+from motormind_ros.nodes.calls import ServiceCaller
+from motormind_ros.nodes.convert import from_message
+from motormind_ros.nodes.shell import Shell
+
+_READING_S = 300.0  # a long bag is read through once
+
+
+def review_wait_s(settings: Settings) -> float:
+    return _READING_S + settings.memory.watch_s / min(settings.sim.speed, 1)
+
+
+class MemoryClient:
+    """A memory that misses one deadline is not waited for again in that mission."""
+
+    def __init__(self, shell: Shell) -> None:
+        self._shell = shell
+        self._recall = ServiceCaller(shell, srv.Recall, "memory/recall")
+        self._review = ServiceCaller(shell, srv.Review, "memory/review")
+        self._silent_in: str | None = None
+        self._publish = shell.publisher(topics.DECISIONS)
+
+    def decided(self, decision: Decision) -> None:
+        self._publish(decision)
+
+    async def recall(self, ids: Ids, frames_only: bool = False) -> Recollection:
+        settings = self._shell.settings.memory
+        if not settings.enabled:
+            return Recollection()
+        served = self._shell.tape.read("memory/served", self._recall.is_ready())
+        if served and ids.mission != self._silent_in:
+            try:
+                response = await self._recall(settings.recall_s, ids=ids, frames_only=frames_only)
+                return from_message(response.recollection, Recollection)
+            except MotorMindError as error:
+                self._silent_in = ids.mission
+                self._shell.tell(ids, "alert", f"going on without the memory: {error.message}")
+        return Recollection(remarks=("the memory does not answer, so the past is not shown",))
+
+    async def review(self, ids: Ids, gaze: Gaze) -> Footage:
+        response = await self._review(review_wait_s(self._shell.settings), ids=ids, gaze=gaze)
+        return from_message(response.footage, Footage)

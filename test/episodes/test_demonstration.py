@@ -1,0 +1,127 @@
+"""A video, a folder and a bag give the same frames, and a bad one is refused by name."""
+
+import os
+import tracemalloc
+
+import cv2
+import numpy as np
+import pytest
+from rosbags.rosbag2 import StoragePlugin, Writer
+from rosbags.typesys import Stores, get_typestore
+
+from motormind_ros.core.errors import UsageError
+from motormind_ros.core.recall import Gaze, Span
+from motormind_ros.core.settings.memory import MemorySettings
+from motormind_ros.episodes.demonstration import open_demonstration
+from motormind_ros.memory.footage import footage_of
+
+SETTINGS = MemorySettings(folder_rate_hz=5)
+TYPES = get_typestore(Stores.ROS2_HUMBLE)
+
+
+def picture(number):
+    """Red, but blue from 4.0 to 4.4 s."""
+    return np.full((48, 64, 3), (200, 0, 0) if number in (20, 21) else (0, 0, 200), np.uint8)
+
+
+def video(folder, frames=51, name="Show 1 (final).MP4", codec="mp4v"):
+    writer = cv2.VideoWriter(str(folder / name), cv2.VideoWriter_fourcc(*codec), 5, (64, 48))
+    for number in range(frames):
+        writer.write(picture(number))
+    writer.release()
+    return folder / name
+
+
+def images(folder):
+    for number in range(51):
+        cv2.imwrite(str(folder / f"f{number}.{'png' if number % 2 else 'JPG'}"), picture(number))
+    (folder / "._f1.png").write_bytes(b"a Mac's")
+    (folder / "Thumbs.db").write_bytes(b"a PC's")
+    return folder
+
+
+def bag(folder, plugin=StoragePlugin.MCAP):
+    kind, types = "sensor_msgs/msg/Image", TYPES.types
+    header = types["std_msgs/msg/Header"](types["builtin_interfaces/msg/Time"](0, 0), "")
+    with Writer(folder / "bag", version=8, storage_plugin=plugin) as writer:
+        names = "/a/depth/image", "/a/color/image_raw", "/side/color/image_raw"
+        topics = [writer.add_connection(name, kind, typestore=TYPES) for name in names]
+        for number in range(51):
+            for topic in topics:
+                pixels = picture(number if topic is topics[2] else 0).ravel()
+                message = types[kind](header, 48, 64, "bgr8", 0, 192, pixels)
+                writer.write(topic, 10**12 + number * 2 * 10**8, TYPES.serialize_cdr(message, kind))
+    return folder / "bag"
+
+
+def is_blue(frame):
+    return bool(cv2.imdecode(np.frombuffer(frame.jpeg, np.uint8), cv2.IMREAD_COLOR)[9, 9, 0] > 150)
+
+
+@pytest.mark.parametrize("make", [video, images, bag, lambda to: bag(to, StoragePlugin.SQLITE3)])
+def test_a_skim_spans_the_whole_and_a_close_look_finds_what_it_missed(tmp_path, make):
+    clip = open_demonstration(make(tmp_path), SETTINGS, ["/side/"])
+    skim = footage_of(clip, Gaze("d"), SETTINGS)
+    assert skim.text.startswith("10.0 s long.") and not any(map(is_blue, skim.frames))
+    assert np.allclose([each.arrival_s for each in skim.frames], [0, 3.4, 6.6, 10])
+    close = footage_of(clip, Gaze("d", (Span(3, 99),)), SETTINGS).frames
+    seen = [(round(each.arrival_s, 1), is_blue(each)) for each in close]
+    assert seen == [(3, False), (4, True), (4.4, False)]
+    unskimmed = SETTINGS.model_copy(update={"skim": False})
+    assert len(footage_of(clip, Gaze("d"), unskimmed).frames) == 10
+
+
+def written(name, data):
+    def make(folder):
+        (folder / name).write_bytes(data)
+        return folder / name
+
+    return make
+
+
+def halved(make, pattern=""):
+    def cut(folder):
+        path = make(folder)
+        file = next(path.glob(pattern)) if pattern else path
+        os.truncate(file, file.stat().st_size * 2 // 3)
+        return path
+
+    return cut
+
+
+def pipe(folder):
+    os.mkfifo(folder / "a.mp4")
+    return folder / "a.mp4"
+
+
+@pytest.mark.parametrize(
+    ("make", "message"),
+    [
+        (lambda folder: folder / "gone.mp4", "does not exist"),
+        (lambda folder: folder, "holds no images"),
+        (pipe, "is not a file"),
+        (written("a.mp4", b""), "is empty"),
+        (written("a.mp4", b"no video " * 999), "not a video"),
+        (written("a.m3u8", b"#EXTM3U"), "must be a video"),
+        (written("a.mcap", b""), "is empty"),
+        (halved(video), "cut short"),
+        (halved(lambda folder: video(folder, 200, "a.avi", "MJPG")), "cut short"),
+        (halved(images, "f7.png"), "unreadable image, 'f7.png'"),
+        (halved(bag, "*.mcap"), "cut short"),
+        (lambda folder: video(folder, 301), "longer than the limit of 50 s"),
+    ],
+)
+def test_a_bad_one_is_refused_when_it_is_opened(tmp_path, make, message):
+    with pytest.raises(UsageError, match=message):
+        open_demonstration(make(tmp_path), SETTINGS.model_copy(update={"max_demonstration_s": 50}))
+
+
+def test_a_long_video_is_looked_through_without_being_loaded(tmp_path):
+    path = video(tmp_path, 6000)
+    tracemalloc.start()
+    clip = open_demonstration(path, SETTINGS)
+    footage = footage_of(clip, Gaze("d", (Span(0, 1200),)), SETTINGS)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 6000 * picture(0).nbytes / 20
+    assert "frames compared were 4.0 s apart" in footage.text
