@@ -8,7 +8,7 @@ from typing import Any
 from motormind_ros.core.asking import Request
 from motormind_ros.core.scene import View
 from motormind_ros.core.settings.model import Endpoint
-from motormind_ros.model.schema import plain_schema
+from motormind_ros.model.schema import outline, plain_schema
 
 _QUOTED_REPLY_CHARS = 4000
 
@@ -33,8 +33,9 @@ class Conversation:
 
     @property
     def system(self) -> str:
-        if self.endpoint.json_mode == "schema" and not self.endpoint.schema_in_prompt:
-            return self.request.system
+        if self.endpoint.json_mode == "schema":
+            shape = f"\n\nThe reply's shape:\n{outline(self._schema)}"
+            return self.request.system + shape * self.endpoint.schema_in_prompt
         schema = json.dumps(self._schema, separators=(",", ":"))
         return f"{self.request.system}\n\nReply with one JSON object of this schema:\n{schema}"
 

@@ -54,3 +54,22 @@ def _plain(node: dict[str, Any], definitions: dict[str, Any]) -> dict[str, Any]:
     if description := f"{node.get('description', '')} {limits and f'({limits})'}".strip():
         plain["description"] = description
     return plain
+
+
+def outline(schema: dict[str, Any]) -> str:
+    """A plain schema in a third of the tokens, for a server that enforces the real one."""
+    if "anyOf" in schema:
+        shape = " | ".join(map(outline, schema["anyOf"]))
+    elif "enum" in schema:
+        shape = "|".join(map(json.dumps, schema["enum"]))
+    elif schema["type"] == "array":
+        shape = f"[{outline(schema['items'])}, ...]"
+    elif schema["type"] == "object":
+        fields = (f'"{name}": {outline(each)}' for name, each in schema["properties"].items())
+        shape = f"{{{', '.join(fields)}}}"
+    else:
+        shape = schema["type"]
+    if "description" not in schema:
+        return shape
+    about = schema["description"]
+    return f"{shape} {about}" if about.startswith("(") else f"{shape} ({about})"

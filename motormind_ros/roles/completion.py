@@ -81,7 +81,7 @@ class Consultant:
             earlier = [*fixed(case.earlier.views)[:1], *wrists[:1]]
         room = max(_MOST_IMAGES - len(case.now.views), 0)
         earlier = earlier[:room]
-        start = fixed(case.start.views)[: min(room - len(earlier), 2)] if case.start else []
+        start = fixed(case.start.views)[: min(room - len(earlier), 1)] if case.start else []
         return [
             *labelled(start, "at the start"),
             *footage_parts(case.footage),

@@ -11,7 +11,7 @@ from motormind_ros.core.motion import ArmState, BatchResult, BatchStatus, Kind, 
 from motormind_ros.core.plan import AttemptReport, Ending, Skill, Subgoal
 from motormind_ros.core.recall import Brief, Memory
 from motormind_ros.core.rig import Rig
-from motormind_ros.core.scene import Observation, Survey
+from motormind_ros.core.scene import Anchor, Mount, Observation, Survey
 from motormind_ros.core.settings import Settings
 from motormind_ros.core.values import Clock, Ids, Narrator, Truth
 from motormind_ros.core.words import quoted, result_words
@@ -82,8 +82,9 @@ class Attempt:
     async def _cycle(self) -> None:
         observation, survey = await self._look()
         arm = observation.arm
-        if await self._feel(arm, survey) or await self._follow_through(arm, survey):
-            return
+        for unasked in self._feel, self._look_closer, self._follow_through:
+            if await unasked(arm, survey):
+                return
         proposal, resolved = await self._effort.unless_stopped(self._propose(observation, survey))
         self._effort.tell(self._effort.ids, "proposal", proposal.assessment)
         if resolved is None:
@@ -112,6 +113,22 @@ class Attempt:
         self._history.append(f"The robot felt for a load: {result_words(result)}")
         return True
 
+    async def _look_closer(self, arm: ArmState, survey: Survey) -> bool:
+        """A provisional aim allows nothing but the hover. The model is asked there, before contact.
+
+        After a failure, with task notes and in a dry run, it is asked first.
+        """
+        anchor = next((each for each in survey.anchors if each.name == "above_target"), None)
+        routine = not (self._history or self._advice or self._brief.notes)
+        if anchor is None or survey.settled or self._subgoal.skill is not Skill.PICK:
+            return False
+        if not (routine and self._may_follow_through) or self._settings.safety.dry_run:
+            return False
+        if not way_to(anchor, arm, survey, self._max_opening_m, self._settings):
+            return False
+        await self._go_on_to(anchor, arm, survey)
+        return True
+
     async def _follow_through(self, arm: ArmState, survey: Survey) -> bool:
         """After a measured hold or release there is nothing to choose, unless this once fails."""
         due = {"lift": arm.hold is Truth.TRUE, "retreat": self._released}
@@ -119,11 +136,15 @@ class Attempt:
         if anchor is None or not self._may_follow_through:
             return False
         self._may_follow_through = False
+        result = await self._go_on_to(anchor, arm, survey)
+        self._went_to = anchor.name if result.status is BatchStatus.COMPLETED else ""
+        return True
+
+    async def _go_on_to(self, anchor: Anchor, arm: ArmState, survey: Survey) -> BatchResult:
         steps = way_to(anchor, arm, survey, self._max_opening_m, self._settings)
         result = await self._execute(steps, arm, survey)
-        self._went_to = anchor.name if result.status is BatchStatus.COMPLETED else ""
         self._history.append(f"The robot went on to {anchor.name}: {result_words(result)}")
-        return True
+        return result
 
     async def _look(self) -> tuple[Observation, Survey]:
         observation = await self._effort.observe()
@@ -171,7 +192,7 @@ class Attempt:
         request = briefing(
             self._instruction,
             self._subgoal,
-            observation,
+            self._shown(observation),
             survey,
             background,
             recent,
@@ -189,6 +210,14 @@ class Attempt:
             decision(ids, Role.EXECUTOR, proposal.note, seen_s, recalled, proposal.watch)
         )
         return proposal, resolved
+
+    def _shown(self, observation: Observation) -> Observation:
+        """Geometry has used every view. The model only checks the object and the way."""
+        watched = self._settings.memory.filmed(self._rig)
+        two = [e for e in observation.views if e.mount is Mount.WRIST or e.camera == watched]
+        if self._settings.executor.views == "all" or len(two) < 2:
+            return observation
+        return replace(observation, views=tuple(two))
 
     def _resolve(self, proposal: Proposal, arm: ArmState, survey: Survey) -> Resolved:
         skill, wanted = self._subgoal.skill, proposal.actions or []

@@ -12,7 +12,8 @@ from support.model_server import GOOD, Judgment, Response, ask
 
 from motormind_ros.core.asking import Reply
 from motormind_ros.model.extraction import MAX_REPLY_CHARS, BadReply, parse_reply
-from motormind_ros.model.schema import plain_schema
+from motormind_ros.model.schema import outline, plain_schema
+from motormind_ros.roles import actions
 
 CASES = [json.loads(x) for x in Path(__file__).with_name("replies.jsonl").read_text().splitlines()]
 YES = json.dumps(GOOD | {"done": True})
@@ -157,3 +158,10 @@ def test_nested_replies_are_validated_as_json():
     assert parse_reply(text, Proposal) == Proposal(moves=(move,), at=(1.0, 2.5))
     with pytest.raises(BadReply, match=r"moves\.0\.steps"):
         parse_reply(text.replace("2.0", "6"), Proposal)
+
+
+def test_an_outline_keeps_every_key_choice_and_limit_of_its_schema():
+    shape = outline(plain_schema(actions.Proposal))
+    assert '"done": boolean' in shape and '"command": "open"|"close"}' in shape
+    assert '"confidence": number (at least 0, at most 1)' in shape and ", ...] | null" in shape
+    assert len(shape) < len(json.dumps(plain_schema(actions.Proposal))) / 2

@@ -324,3 +324,15 @@ async def test_a_proposal_reads_the_memory_and_gives_it_a_note_and_points_to_wat
     first = memory.decisions[0]
     assert (first.text, first.watch) == ("it is left", (Spot(0.25, 0.5),))
     assert (first.entries, first.folded, first.summary_version) == (7, 2, 1)
+
+
+@pytest.mark.parametrize(
+    ("given", "unasked"),
+    [({}, 1), ({"brief": Brief("come from the left")}, 0), ({"safety.dry_run": True}, 0)],
+)
+@in_loop
+async def test_a_provisional_aim_goes_to_the_hover_unasked_and_no_lower(given, unasked):
+    body, asker = Body(settled=False), ScriptedAsker(propose(done=True))
+    await attempt(body, asker, **given).run()
+    assert (len(body.batches), len(asker.requests)) == (unasked, 1)
+    assert body.arm.pose.position[2] == pytest.approx(0.12 if unasked else 0.3)

@@ -264,9 +264,9 @@ async def test_a_checklist_is_written_once_a_task_from_the_scene_before_the_work
     assert not asker.replies
 
 
-@pytest.mark.parametrize(("measured", "starts"), [(TRUE, 2), (UNKNOWN, 1)])
+@pytest.mark.parametrize("measured", [TRUE, UNKNOWN])
 @in_loop
-async def test_the_task_is_judged_beside_its_start_in_at_most_six_images(measured, starts):
+async def test_the_task_is_judged_beside_its_start_in_at_most_six_images(measured):
     def with_three_cameras(seen):
         return replace(seen, views=(seen.views[0], *seen.views))
 
@@ -280,7 +280,7 @@ async def test_the_task_is_judged_beside_its_start_in_at_most_six_images(measure
     await subject.judge_task(IDS, "x", [CUBE_IN_BOWL], ["moved"])
     earlier = [b"scene", b"wrist"] * (measured is UNKNOWN)
     now = [b"scene", b"scene", b"wrist"]
-    assert images_of(asker.requests[0]) == [b"start"] * starts + earlier + now
+    assert images_of(asker.requests[0]) == [b"start", *earlier, *now]
 
 
 @pytest.mark.parametrize("relation", [Relation.IN, Relation.OTHER])

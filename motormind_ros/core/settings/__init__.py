@@ -34,6 +34,7 @@ PROFILES: dict[str, dict[str, Any]] = {
         "executor.anchors": False,
         "executor.commitment": "fixed",
         "executor.follow_through": False,
+        "executor.views": "all",
         "memory.frames": False,
         "memory.mode": "note_only",
         "monitor.period_s": 4.0,

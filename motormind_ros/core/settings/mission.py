@@ -51,7 +51,10 @@ class ExecutorSettings(Section):
         default="adaptive", description="Whether a batch ends early before an uncertain contact."
     )
     follow_through: bool = Field(
-        default=True, description="Lift after a hold, and withdraw after a release, unasked."
+        default=True, description="Go for a closer look, lift after a hold and withdraw, unasked."
+    )
+    views: Literal["two", "all"] = Field(
+        default="two", description="The model sees the watched and wrist cameras, or every one."
     )
     max_cycles: int = Field(default=10, ge=1, le=100, description="Proposals in one attempt.")
     max_actions: int = Field(default=6, ge=1, le=12, description="In one proposal.")

@@ -163,7 +163,7 @@ class _Shared(_NoSecrets):
         "What the server enforces: the `schema`, any JSON `object`, or nothing (`prompt`)."
     )
     schema_in_prompt: bool | None = _by_profile(
-        "Show the schema in the system prompt, for servers that enforce it without showing it."
+        "Outline the schema in the system prompt, for servers that enforce it without showing it."
     )
     boxes: Boxes | None = _by_profile("The order and scale of a box's four numbers.")
     image_max_px: int = Field(
