@@ -5,6 +5,7 @@ import contextlib
 from collections.abc import Awaitable
 from typing import Any, TypeVar
 
+from motormind_ros.core.ablation import Ablated
 from motormind_ros.core.course import Course, Crew
 from motormind_ros.core.ending import Cause, End, by_fault, give_up, overspent
 from motormind_ros.core.errors import MotorMindError, UsageError
@@ -61,7 +62,7 @@ class Mission:
         clock: Clock,
         tell: Narrator,
     ) -> None:
-        self._course = Course(mission_id, instruction, crew, tell)
+        self._course = Course(mission_id, instruction, Ablated(crew, settings), tell)
         self._settings = settings
         self._clock = clock
         self._deadline_s = clock.now() + settings.time_limit_s

@@ -10,7 +10,8 @@ BACKGROUND = (Role.MONITOR, Role.MEMORY)
 
 
 class Tally:
-    def __init__(self, mission: str) -> None:
+    def __init__(self, mission: str, monitor_blocks: bool = False) -> None:
+        self._background = (Role.MEMORY,) if monitor_blocks else BACKGROUND
         self._mission = mission
         self._calls: Counter[Role] = Counter()
         self._tokens: Counter[Role] = Counter()
@@ -36,7 +37,9 @@ class Tally:
             calls=tuple(self._calls[role] for role in Role),
             role_tokens=tuple(self._tokens[role] for role in Role),
             role_cost_usd=tuple(self._cost_usd[role] for role in Role),
-            blocking_calls=sum(n for role, n in self._calls.items() if role not in BACKGROUND),
+            blocking_calls=sum(
+                n for role, n in self._calls.items() if role not in self._background
+            ),
             images=self._images,
             tokens=self._tokens.total(),
         )

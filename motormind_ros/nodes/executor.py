@@ -4,18 +4,20 @@ import math
 from typing import Any
 
 from rclpy.context import Context
+from std_srvs.srv import Trigger
 
 from motormind_ros import action
+from motormind_ros.core.asking import Role
 from motormind_ros.core.motion import Batch, BatchResult, Stop
 from motormind_ros.core.plan import Subgoal
 from motormind_ros.core.recall import Brief
 from motormind_ros.core.values import Ids
 from motormind_ros.nodes import topics
 from motormind_ros.nodes.asking import make_asker
-from motormind_ros.nodes.calls import ActionCaller, serve_action
+from motormind_ros.nodes.calls import ActionCaller, ServiceCaller, serve_action
 from motormind_ros.nodes.convert import build, from_message
 from motormind_ros.nodes.memory_client import MemoryClient
-from motormind_ros.nodes.perception_client import PerceptionClient
+from motormind_ros.nodes.perception_client import PerceptionClient, observe_wait_s
 from motormind_ros.nodes.shell import Shell, run
 from motormind_ros.roles.executor import Attempt
 
@@ -24,6 +26,12 @@ class _Body(PerceptionClient):
     def __init__(self, shell: Shell) -> None:
         super().__init__(shell)
         self._execute = ActionCaller(shell, action.ExecuteBatch, "controller/execute")
+        self._check = ServiceCaller(shell, Trigger, "monitor/check")
+        self._check_s = observe_wait_s(shell.settings)
+        self._check_s += shell.settings.model.longest_wait_s(Role.MONITOR)
+
+    async def monitored(self) -> None:
+        await self._check(self._check_s)
 
     async def execute(self, batch: Batch) -> BatchResult:
         # The controller bounds each move, and the supervisor the whole mission.

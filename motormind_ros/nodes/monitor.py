@@ -1,9 +1,13 @@
 """The monitor node: follows the mission, and publishes stops."""
 
+from typing import Any
+
 from rclpy.context import Context
+from std_srvs.srv import Trigger
 
 from motormind_ros.nodes import topics
 from motormind_ros.nodes.asking import make_asker
+from motormind_ros.nodes.calls import serve
 from motormind_ros.nodes.perception_client import PerceptionClient
 from motormind_ros.nodes.shell import Shell, run
 from motormind_ros.roles.monitor import Monitor
@@ -28,6 +32,13 @@ class MonitorNode(Shell):
             self.listen(topics.SURVEYS, monitor.on_survey)
             self.listen(topics.BATCH_RESULTS, monitor.on_result)
             self.listen(topics.BATCHES, monitor.on_batch)
+
+            async def check(_: Any) -> Any:
+                await monitor.check()
+                return Trigger.Response(success=True)
+
+            if self.settings.monitor.synchronous:
+                serve(self, Trigger, "monitor/check", check)
         self.beat()
 
 

@@ -131,7 +131,7 @@ class SupervisorNode(Shell):
         name = self.tape.read("mission/name", name)
         record = self.settings.record
         bag = str(Path(record.directory, name).expanduser().resolve()) if record.enabled else ""
-        self._crew.bag, self._tally = bag, Tally(name)
+        self._crew.bag, self._tally = bag, Tally(name, self.settings.monitor.synchronous)
         self._mission = Mission(
             name, instruction, self._crew, self.settings.mission, self, self.tell
         )

@@ -35,6 +35,11 @@ def briefing(
         f"Actions allowed: {', '.join(allowed)}, wait, home; at most {settings.max_actions}",
         *background,
     ]
+    if settings.magnitudes == "fixed":
+        task.append(
+            f"Whatever you write, each translate or push goes {mm(settings.fixed_step_m)}, "
+            f"and each rotate {settings.fixed_turn_deg:g} degrees."
+        )
     clearance = "unknown" if survey.clearance_m is None else mm(survey.clearance_m)
     state = [
         f"Gripper: {tool_words(arm)}",

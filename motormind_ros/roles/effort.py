@@ -33,6 +33,9 @@ class Body(Observer, Protocol):
 
     async def execute(self, batch: Batch) -> BatchResult: ...
 
+    async def monitored(self) -> None:
+        """Wait for the monitor to take a look."""
+
 
 @dataclass
 class Over(Exception):

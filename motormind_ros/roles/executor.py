@@ -80,6 +80,8 @@ class Attempt:
         return Over(Ending.OUT_OF_CYCLES, f"not finished after {cycles} turns")
 
     async def _cycle(self) -> None:
+        if self._settings.monitor.enabled and self._settings.monitor.synchronous:
+            await self._effort.unless_stopped(self._effort.body.monitored())
         observation, survey = await self._look()
         arm = observation.arm
         for unasked in self._feel, self._look_closer, self._follow_through:

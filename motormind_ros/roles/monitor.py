@@ -131,16 +131,26 @@ class Monitor:
             finally:
                 timer.cancel()
             noticed, mission.noticed, mission.due = mission.noticed, None, False
-            for _ in range(TRIES if noticed else 1):
-                try:
-                    await self._look(mission, noticed)
-                    break
-                except MotorMindError as error:
-                    self._tell(mission.state.ids, "alert", f"this look was lost: {error.message}")
+            await self._try_looking(mission, noticed)
             if noticed:
                 await self._clock.sleep(self._settings.gap_s)
 
+    async def check(self) -> None:
+        """Look now, for an executor that waits. Any stop is published before this returns."""
+        if self._state.phase is Phase.ATTEMPTING and self._mission.state.subgoal:
+            await self._try_looking(self._mission, None)
+
+    async def _try_looking(self, mission: _Mission, noticed: Change | None) -> None:
+        for _ in range(TRIES if noticed else 1):
+            try:
+                await self._look(mission, noticed)
+                break
+            except MotorMindError as error:
+                self._tell(mission.state.ids, "alert", f"this look was lost: {error.message}")
+
     async def _ring(self, mission: _Mission) -> None:
+        if self._settings.synchronous:
+            return
         await self._clock.sleep(self._settings.period_s)
         mission.due = True
         mission.wake.set()

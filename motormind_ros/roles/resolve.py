@@ -14,6 +14,7 @@ from motormind_ros.core.motion import ArmState, Kind, Primitive
 from motormind_ros.core.plan import Skill
 from motormind_ros.core.scene import Anchor, Survey
 from motormind_ros.core.settings import Settings
+from motormind_ros.core.settings.mission import ExecutorSettings
 from motormind_ros.core.values import Truth
 from motormind_ros.core.words import DIRECTIONS, TURNS, mm, offset_words
 from motormind_ros.roles import actions
@@ -49,11 +50,19 @@ def resolve(
         raise Rejected(f"give from 1 to {settings.executor.max_actions} actions, or set done")
     path = _Path(skill, arm, survey, max_opening_m, settings)
     for index, action in enumerate(wanted, 1):
-        ending = path.add(action)
+        ending = path.add(_sized(action, settings.executor))
         if ending:
             shortened = path.held_back or index < len(wanted)
             return Resolved(tuple(path.primitives), ending if shortened else "")
     return Resolved(tuple(path.primitives))
+
+
+def _sized(action: actions.Action, settings: ExecutorSettings) -> actions.Action:
+    if settings.magnitudes == "fixed" and isinstance(action, actions.Translate | actions.Push):
+        return action.model_copy(update={"distance_mm": settings.fixed_step_m * 1000})
+    if settings.magnitudes == "fixed" and isinstance(action, actions.Rotate):
+        return action.model_copy(update={"degrees": settings.fixed_turn_deg})
+    return action
 
 
 def strays(wanted: Sequence[actions.Action]) -> bool:

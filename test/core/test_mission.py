@@ -178,3 +178,18 @@ async def test_stages_without_end_are_given_up():
     crew = Crew([replace(PLAN, more=True)] * 9)
     cause, reason = await outcome_of(crew, max_stages=3, park=False)
     assert (cause, len(crew.first_plans)) == ("retry_budget", 3) and "max_stages" in reason
+
+
+@in_loop
+async def test_without_a_planner_the_task_is_one_free_move_that_is_still_verified():
+    crew = Crew(verdicts=[NOT_DONE])
+    assert (await outcome_of(crew, planner=False))[0] == "succeeded"
+    assert (crew.first_plans, crew.tried, len(crew.logs)) == ([], ["task", "task"], 3)
+
+
+@in_loop
+async def test_without_a_verifier_a_claim_counts_and_the_reason_says_so():
+    crew = Crew(endings=[Ending.STALLED, Ending.CLAIMED_DONE])
+    outcome, reason = await outcome_of(crew, verifier=False)
+    assert (outcome, crew.tried, crew.logs) == ("succeeded", ["pick-1", "pick-1", "place-2"], [])
+    assert "nothing was verified" in reason

@@ -336,3 +336,24 @@ async def test_a_provisional_aim_goes_to_the_hover_unasked_and_no_lower(given, u
     await attempt(body, asker, **given).run()
     assert (len(body.batches), len(asker.requests)) == (unasked, 1)
     assert body.arm.pose.position[2] == pytest.approx(0.12 if unasked else 0.3)
+
+
+@in_loop
+async def test_fixed_magnitudes_keep_only_the_models_direction_and_it_is_told_so():
+    turn = {"action": "rotate", "direction": "turn_left", "degrees": 90}
+    body, asker = Body(), ScriptedAsker(propose(UP, turn), propose(done=True))
+    await attempt(body, asker, **{"executor.magnitudes": "fixed"}).run()
+    rise, turned = body.batches[0].primitives
+    assert (rise.translation_m[2], turned.rotation_rad[2]) == pytest.approx((0.02, 0.2618), 1e-3)
+    assert "each translate or push goes 20 mm" in text_of(asker.requests[0])
+
+
+@in_loop
+async def test_nothing_is_proposed_until_a_synchronous_monitor_has_looked():
+    body, asker, looked = Body(), ScriptedAsker(propose(done=True)), asyncio.Event()
+    body.monitored = looked.wait
+    running = asyncio.ensure_future(attempt(body, asker, **{"monitor.synchronous": True}).run())
+    await settle()
+    assert asker.requests == []
+    looked.set()
+    assert (await running).ending is Ending.CLAIMED_DONE

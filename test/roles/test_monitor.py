@@ -193,3 +193,12 @@ async def test_a_wrong_object_stops_only_if_the_grasp_leaves_room_for_doubt(fix,
     await watch.ring()
     assert len(watch.asker.requests) == 1
     assert watch.stopped == [(StopCause.TASK, "wrong_object")] * stops
+
+
+@in_loop
+async def test_a_synchronous_monitor_looks_when_asked_and_not_on_the_timer():
+    watch = Watch(alert("unsafe"), **{"monitor.synchronous": True})
+    await watch.ring()
+    assert watch.asker.requests == []
+    await watch.monitor.check()
+    assert [stop.cause for stop in watch.stops] == [StopCause.UNSAFE]

@@ -11,6 +11,12 @@ class MissionSettings(Section):
     time_limit_s: float = Field(
         default=900.0, gt=0, le=86400, description="Give up after this long."
     )
+    planner: bool = Field(
+        default=True, description="For ablations: without it, the task is one free `move`."
+    )
+    verifier: bool = Field(
+        default=True, description="For ablations: without it, the executor's claims go unchecked."
+    )
     retries: int = Field(default=1, ge=0, le=10, description="Of a subgoal, before a replan.")
     resumes: int = Field(
         default=8, ge=0, le=100, description="Of a subgoal after task stops, which cost no retry."
@@ -56,6 +62,11 @@ class ExecutorSettings(Section):
     views: Literal["two", "all"] = Field(
         default="two", description="The model sees the watched and wrist cameras, or every one."
     )
+    magnitudes: Literal["model", "fixed"] = Field(
+        default="model", description="For ablations: who sizes a `translate`, `rotate` or `push`."
+    )
+    fixed_step_m: float = Field(default=0.02, gt=0, le=0.1, description="Each one's, if fixed.")
+    fixed_turn_deg: float = Field(default=15.0, gt=0, le=90, description="Likewise.")
     max_cycles: int = Field(default=10, ge=1, le=100, description="Proposals in one attempt.")
     max_actions: int = Field(default=6, ge=1, le=12, description="In one proposal.")
     history: int = Field(default=3, ge=0, le=20, description="Recent cycles that the model sees.")

@@ -13,6 +13,10 @@ class MonitorSettings(Section):
         default="change",
         description="Act on measured changes, with the timer behind them, or on the timer alone.",
     )
+    synchronous: bool = Field(
+        default=False,
+        description="For ablations: the model looks before each cycle, not on the timer.",
+    )
     period_s: float = Field(
         default=15.0, gt=0, le=600, description="The longest pause between the model's looks."
     )
