@@ -1,7 +1,7 @@
 Ids ids  # the attempt is empty in a verdict on the whole task
 bool done
 string reason
-string basis  # measured, model or both
+string basis  # measured, model or both; claim without a verifier
 bool replan  # the plan was at fault, so a retry would not help
 string[] met  # true, false or unknown for each requirement; only for the whole task
 string[] measured  # likewise, by geometry alone

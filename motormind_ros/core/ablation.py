@@ -10,6 +10,7 @@ from motormind_ros.core.plan import (
     Plan,
     Requirement,
     Skill,
+    Stages,
     Subgoal,
     Verdict,
 )
@@ -50,9 +51,12 @@ class Ablated:
         subgoal: Subgoal | None,
         report: AttemptReport | None,
         log: Sequence[str],
+        stages: Stages,
     ) -> Verdict:
         if self._settings.verifier:
-            return await self._crew.verify(ids, instruction, requirements, subgoal, report, log)
+            return await self._crew.verify(
+                ids, instruction, requirements, subgoal, report, log, stages
+            )
         if report is None:
             return Verdict(ids, True, "no subgoal is left, and nothing was verified", CLAIM)
         done = report.ending in (Ending.CLAIMED_DONE, Ending.MEASURED_DONE)

@@ -14,6 +14,7 @@ from motormind_ros.core.plan import (
     Phase,
     Plan,
     Requirement,
+    Stages,
     Subgoal,
     Trend,
     Verdict,
@@ -49,6 +50,7 @@ class Crew(Protocol):
         subgoal: Subgoal | None,
         report: AttemptReport | None,
         log: Sequence[str],
+        stages: Stages,
     ) -> Verdict: ...
 
     def announce(self, state: MissionState) -> None:
@@ -131,15 +133,22 @@ class Course:
         requirements: Sequence[Requirement],
         subgoal: Subgoal | None = None,
         report: AttemptReport | None = None,
+        stages: Stages | None = None,
     ) -> Verdict:
-        """Judge an attempt or, with none, the whole task."""
+        """Judge an attempt or, with none, the whole task or a stage of it."""
         ids = report.ids if report else self.ids
         if report is None:
             self.enter(Phase.VERIFYING)
         elif report.ending is Ending.VOID:
             return Verdict(ids, False, report.reason, "measured")
         verdict = await self._crew.verify(
-            ids, self.instruction, requirements, subgoal, report, tuple(self._log)
+            ids,
+            self.instruction,
+            requirements,
+            subgoal,
+            report,
+            tuple(self._log),
+            stages or Stages(),
         )
         if verdict.ids != ids:
             return Verdict(ids, False, "the verifier answered for another attempt", "measured")

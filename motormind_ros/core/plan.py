@@ -69,6 +69,12 @@ class Plan:
     more: bool = False
 
 
+@dataclass(frozen=True)
+class Stages:
+    more: bool = False
+    passed: tuple[str, ...] = ()
+
+
 class Ending(Enum):
     CLAIMED_DONE = "claimed_done"
     MEASURED_DONE = "measured_done"

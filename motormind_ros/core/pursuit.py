@@ -13,6 +13,7 @@ from motormind_ros.core.plan import (
     Relation,
     Requirement,
     Skill,
+    Stages,
     Subgoal,
     Trend,
     Verdict,
@@ -33,6 +34,7 @@ class Pursuit:
         self._progress = Progress(settings)
         self._remaining: Plan | None = None
         self._stages = 0
+        self._passed: tuple[str, ...] = ()
         self._achieved = False  # some requirement's last subgoal has been carried out
 
     def renew(self, afresh: bool) -> None:
@@ -54,10 +56,11 @@ class Pursuit:
                 if all(later.requirement != subgoal.requirement for later in rest):
                     self._progress.met[subgoal.requirement] = self._achieved = True
             else:
-                if plan.more:
-                    plan = await self._next_stage()
+                verify = self._verify_stage if plan.more else self._verify_task
+                verdict = await verify(plan.requirements)
+                if verdict.done and plan.more:
+                    plan = await self._next_stage(plan.requirements)
                     continue
-                verdict = await self._verify_task(plan.requirements)
                 if verdict.done:
                     return verdict.reason
             self._progress.replanning(verdict.reason)
@@ -65,8 +68,16 @@ class Pursuit:
             misread = bool(verdict.met) and all(each is Truth.TRUE for each in verdict.met)
             plan = await self._plan(None if misread else plan)
 
-    async def _next_stage(self) -> Plan:
+    async def _verify_stage(self, requirements: Sequence[Requirement]) -> Verdict:
+        verdict = await self._course.verify(requirements, stages=Stages(more=True))
+        if not verdict.done:
+            self._course.record(None, verdict)
+            self._course.trending(self._progress.verified(verdict))
+        return verdict
+
+    async def _next_stage(self, passed: Sequence[Requirement]) -> Plan:
         """What comes next could not be known before, so it has requirements of its own."""
+        self._passed += tuple(each.text for each in passed)
         self._stages += 1
         if self._stages >= self._settings.max_stages:
             reason = f"more was to come after each of {self._stages} stages (mission.max_stages)"
@@ -82,14 +93,14 @@ class Pursuit:
         if plan.impossible:
             raise give_up(Cause.IMPOSSIBLE, f"the planner found it impossible: {plan.impossible}")
         # Whichever planner is plugged in, a replan cannot change what the task requires.
-        requirements = plan.requirements if previous is None else previous.requirements
+        requirements, more = (previous or plan).requirements, (previous or plan).more
         if not requirements or any(s.requirement >= len(requirements) for s in plan.subgoals):
             raise End(Outcome.FAILED, "the plan does not say which end state each subgoal serves")
         if previous is None:
             self._progress.require(len(requirements))
         steps = "; ".join(f"{n}. {each.text}" for n, each in enumerate(plan.subgoals, 1))
-        course.tell(course.ids, "plan", (steps or "nothing is left to do") + _MORE * plan.more)
-        self._remaining = Plan(requirements, plan.subgoals, more=plan.more)
+        course.tell(course.ids, "plan", (steps or "nothing is left to do") + _MORE * more)
+        self._remaining = Plan(requirements, plan.subgoals, more=more)
         return self._remaining
 
     async def _pursue(self, subgoal: Subgoal, requirements: Sequence[Requirement]) -> Verdict:
@@ -126,11 +137,11 @@ class Pursuit:
                 advice = f"{verdict.reason}. Already carried out: {' '.join(so_far)}"
 
     async def _verify_task(self, requirements: Sequence[Requirement]) -> Verdict:
-        course = self._course
-        verdict = await course.verify(requirements)
+        course, stages = self._course, Stages(passed=self._passed)
+        verdict = await course.verify(requirements, stages=stages)
         if course.moved and _needs_a_better_look(requirements, verdict):
             await course.attempt(WITHDRAW, again="for a better look")
-            verdict = await course.verify(requirements)
+            verdict = await course.verify(requirements, stages=stages)
         if verdict.done and verdict.basis == "model" and not self._achieved:
             reason = "the model calls the task done, but nothing was carried out or measured"
             verdict = Verdict(course.ids, False, reason, "measured")

@@ -55,6 +55,7 @@ class Decision:
 class EntryKind(Enum):
     ACTION = "action"
     VERDICT = "verdict"
+    INSTRUCTION = "instruction"
     NOTE = "note"
 
 
@@ -82,11 +83,14 @@ class Recollection:
     footage: Footage = field(default_factory=Footage)
 
 
+SILENCE = Recollection(remarks=("the memory does not answer, so the past is not shown",))
+
+
 class Memory(Protocol):
     """As the deciding roles see it."""
 
     async def recall(self, ids: Ids, frames_only: bool = False) -> Recollection:
-        """Never waits for a model, and never fails: a silent memory gives a remark instead."""
+        """Never waits for a model, and never fails: a silent memory gives `SILENCE`."""
         ...
 
     async def review(self, ids: Ids, gaze: Gaze) -> Footage: ...

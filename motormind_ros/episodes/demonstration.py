@@ -6,6 +6,7 @@ import math
 import re
 import sqlite3
 from collections.abc import Iterator, Sequence
+from decimal import Decimal
 from pathlib import Path
 from typing import Any
 
@@ -28,13 +29,15 @@ from motormind_ros.nodes.images import rgb_of
 from motormind_ros.perception.shot import picture_of
 
 VIDEOS = (".avi", ".m4v", ".mkv", ".mov", ".mp4", ".webm")
-IMAGES = (".bmp", ".jpeg", ".jpg", ".png", ".webp")
+IMAGES = (".bmp", ".jpeg", ".jpg", ".png", ".tif", ".tiff", ".webp")
 MAX_PIXELS = 64_000_000
 
 _CAMERA = "demonstration"
 _QUALITY = 85
-_READ_THROUGH = 30  # frames; a seek decodes from the last key frame, so it is no short cut here
-_END_SLACK_S = (0.0, 0.2, 0.5, 1.0)  # a container's count of frames is an estimate
+_READ_THROUGH_S = 1.0  # a seek decodes from the last key frame, so it is no short cut below this
+_HOLE_S = 1.0
+_NOT_COLOUR = re.compile("depth|infra", re.IGNORECASE)
+_OTHER_IMAGES = (".avif", ".gif", ".heic", ".heif", ".pgm", ".ppm")
 _TOPICS_BEGIN_S = 5.0
 _IMAGE_TYPES = {"sensor_msgs/msg/Image": Image, "sensor_msgs/msg/CompressedImage": CompressedImage}
 
@@ -73,29 +76,32 @@ def _view(bgr: Any, time_s: float, settings: MemorySettings) -> View:
 
 
 class _Video:
+    """Read through once for its frames' times: only that finds damage, and rates may vary."""
+
     def __init__(self, path: Path, settings: MemorySettings) -> None:
         self._path, self._settings = path, settings
+        self._times: list[float] = []
         if not path.stat().st_size:
             raise _refusal(path, "is empty")
         with self._opened() as video:
-            self._rate_hz = video.get(cv2.CAP_PROP_FPS)
-            count = video.get(cv2.CAP_PROP_FRAME_COUNT)
-            if not video.isOpened():
-                raise _refusal(path, "is damaged, cut short or not a video")
-            if not (count >= 1 and 0 < self._rate_hz < math.inf):
-                raise _refusal(path, "has no frames, or does not state its length: save it as MP4")
             pixels = video.get(cv2.CAP_PROP_FRAME_WIDTH) * video.get(cv2.CAP_PROP_FRAME_HEIGHT)
             if pixels > MAX_PIXELS:
                 raise _refusal(path, f"has frames of over {MAX_PIXELS // 10**6} megapixels")
-            stated_s = (count - 1) / self._rate_hz
+            rate_hz, stated = video.get(cv2.CAP_PROP_FPS), video.get(cv2.CAP_PROP_FRAME_COUNT)
+            stated_s = (stated - 1) / rate_hz if stated > 0 and rate_hz > 0 else 0.0
             _check_length(path, stated_s, settings)
-            for slack_s in _END_SLACK_S:
-                last = max(round((stated_s - slack_s) * self._rate_hz), 0)
-                if video.set(cv2.CAP_PROP_POS_FRAMES, last) and video.grab():
-                    break
-            else:
-                raise _refusal(path, f"is cut short: it should last {stated_s:.1f} s")
-        self.span = Span(0.0, last / self._rate_hz)
+            while video.grab():
+                self._times.append(_time_s(video))
+                _check_length(path, self._times[-1], settings)
+        if not self._times:
+            raise _refusal(path, "is damaged, cut short or not a video")
+        # A container's count is an estimate, so frames are missed only where time is missing too.
+        pairs = itertools.pairwise([0.0, *self._times, stated_s])
+        holes = [one for one, other in pairs if other - one > max(_HOLE_S, 2 / max(rate_hz, 0.01))]
+        if holes and len(self._times) < stated - 2:
+            what = f"is damaged or cut short at {holes[0]:.1f} of {stated_s:.1f} s"
+            raise _refusal(path, f"{what}; if it does play, convert it to a constant frame rate")
+        self.span = Span(0.0, self._times[-1])
 
     @contextlib.contextmanager
     def _opened(self) -> Iterator[cv2.VideoCapture]:
@@ -107,22 +113,35 @@ class _Video:
 
     def at(self, times_s: Sequence[float]) -> Iterator[View]:
         with self._opened() as video:
-            position = 0
-            for index in dict.fromkeys(round(time_s * self._rate_hz) for time_s in times_s):
-                if index - position > _READ_THROUGH:
-                    video.set(cv2.CAP_PROP_POS_FRAMES, position := index)
-                for _ in range(index - position):
-                    video.grab()
-                (read, bgr), position = video.read(), index + 1
+            video.grab()
+            for index in dict.fromkeys(nearest_index(self._times, each) for each in times_s):
+                wanted_s, early_s = self._times[index], _READ_THROUGH_S
+                far = wanted_s - _time_s(video) > 2 * early_s
+                # Where the rate varies, a seek can land late.
+                while far:
+                    video.set(cv2.CAP_PROP_POS_MSEC, max(wanted_s - early_s, 0.0) * 1000)
+                    landed = video.grab() and _time_s(video) <= wanted_s
+                    far = not landed and early_s <= wanted_s
+                    early_s *= 4
+                while _time_s(video) < wanted_s and video.grab():
+                    pass
+                read, bgr = video.retrieve()
                 if not read:
-                    raise _refusal(self._path, f"is damaged at {index / self._rate_hz:.1f} s")
-                yield _view(bgr, index / self._rate_hz, self._settings)
+                    raise _refusal(self._path, f"cannot be read at {wanted_s:.1f} s any more")
+                yield _view(bgr, _time_s(video), self._settings)
+
+
+def _time_s(video: cv2.VideoCapture) -> float:
+    return video.get(cv2.CAP_PROP_POS_MSEC) / 1000
 
 
 class _Folder:
     def __init__(self, path: Path, files: Sequence[Path], settings: MemorySettings) -> None:
         self._path, self._settings = path, settings
-        self._files = sorted((each for each in files if each.suffix.lower() in IMAGES), key=_order)
+        for file in (each for each in files if each.suffix.lower() in _OTHER_IMAGES):
+            raise _refusal(path, f"holds {file.name!r}: convert it to PNG or JPEG, or remove it")
+        images = sorted((each for each in files if each.suffix.lower() in IMAGES), key=_order)
+        self._files = [each for each in images if not _NOT_COLOUR.search(each.name)] or images
         if not self._files:
             raise _refusal(path, f"holds no images ({', '.join(IMAGES)}) and no bag")
         self.span = Span(0.0, (len(self._files) - 1) / settings.folder_rate_hz)
@@ -151,9 +170,9 @@ class _Folder:
 
 
 def _order(file: Path) -> list[Any]:
-    """2.png comes before 10.png."""
-    parts = re.split(r"([0-9]+)", file.name.lower())
-    return [int(part) if index % 2 else part for index, part in enumerate(parts)]
+    """2.png comes before 10.png, and 1.25.png before 1.5.png."""
+    parts = re.split(r"([0-9]+(?:\.[0-9]+)?)", file.stem.lower())
+    return [Decimal(part) if index % 2 else part for index, part in enumerate(parts)]
 
 
 class _Recorded:
@@ -190,7 +209,7 @@ class _Recorded:
 
 def _topic(bag: Bag, cameras: Sequence[str]) -> str:
     images = (each for each in bag.messages() if each.type_name in _IMAGE_TYPES)
-    colour = (each for each in images if not re.search("depth|infra", each.topic, re.IGNORECASE))
+    colour = (each for each in images if not _NOT_COLOUR.search(each.topic))
     if (first := next(colour, None)) is None:
         return ""
     until_ns = first.time_ns + _TOPICS_BEGIN_S * 1e9

@@ -1,6 +1,7 @@
 """From a clip and a model's wish to the frames that it is shown, with words on what is left out."""
 
 import bisect
+import itertools
 import math
 from collections import deque
 from collections.abc import Iterable, Sequence
@@ -15,6 +16,7 @@ from motormind_ros.core.settings.memory import MemorySettings
 from motormind_ros.memory import gating
 
 MAX_COMPARED = 300  # frames in one look; a longer span is sampled more coarsely
+_GAP_S = 2.0
 
 
 class Clip(Protocol):
@@ -69,6 +71,10 @@ def footage_of(clip: Clip, gaze: Gaze, settings: MemorySettings) -> Footage:
     if not gaze.demonstration and any(each.from_s < whole.from_s - 1 for each in gaze.spans):
         kept = f"before {whole.from_s:.1f} s" if whole.from_s <= whole.to_s else "at all"
         words.append(f"The memory holds no frames {kept}.")
+    if not gaze.demonstration and (gaps := _gaps(clip, spans, settings)):
+        words.append(
+            f"The camera gave no frames from {_in_words(gaps[:5])}: anything may have happened."
+        )
     if not spans:
         frames, said = [], "There is no frame in the time asked for."
     elif gated and not gaze.spans:
@@ -111,6 +117,17 @@ def _strided(clip: Clip, spans: Sequence[Span], settings: MemorySettings) -> tup
         clip, [spans[n].to_s - ends[n] + s for n, s in zip(indices, along, strict=True)]
     )
     return frames, f"One frame for each {total_s / count:.1f} s of {_in_words(spans)}."
+
+
+def _gaps(clip: Clip, spans: Sequence[Span], settings: MemorySettings) -> list[Span]:
+    least_s = max(_GAP_S, 3 / settings.frame_rate_hz)
+    gaps = []
+    for span in spans:
+        frames = _frames(clip, np.arange(span.from_s, span.to_s, least_s / 8))
+        within = (min(max(each.arrival_s, span.from_s), span.to_s) for each in frames)
+        pairs = itertools.pairwise([span.from_s, *within, span.to_s])
+        gaps += [Span(*pair) for pair in pairs if pair[1] - pair[0] > least_s]
+    return gaps
 
 
 def _frames(clip: Clip, times_s: Iterable[float]) -> list[View]:

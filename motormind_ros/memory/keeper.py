@@ -2,9 +2,9 @@
 
 import asyncio
 from collections import deque
-from collections.abc import Awaitable, Callable, Coroutine
+from collections.abc import Callable, Coroutine
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, Protocol
 
 from motormind_ros.core.asking import Asker, Role
 from motormind_ros.core.errors import MotorMindError
@@ -28,6 +28,12 @@ from motormind_ros.memory.notebook import Notebook
 _UNSEEN_BATCHES = 16
 
 
+class Show(Protocol):
+    async def __call__(self, gaze: Gaze, began_s: float, within_s: float | None = None) -> Footage:
+        """`began_s` is the mission's start. Past `within_s` it gives words and no frames."""
+        ...
+
+
 @dataclass(frozen=True)
 class Outlets:
     asker: Asker
@@ -35,7 +41,7 @@ class Outlets:
     tell: Narrator
     entry: Callable[[Entry], None]
     note: Callable[[Note], None]
-    show: Callable[[Gaze, float], Awaitable[Footage]]  # with the time at which the mission began
+    show: Show
     spawn: Callable[[Coroutine[Any, Any, None]], "asyncio.Task[None]"]
 
 
@@ -59,7 +65,7 @@ class _Record:
         )
         self.ledger = Ledger(settings, outlets.entry, self._fold)
         self.writing = outlets.spawn(self.notebook.keep_writing())
-        self.subgoal: Subgoal | None = None
+        self.subgoals: deque[Subgoal] = deque(maxlen=8)  # the next may overtake a verdict
         self.watching: Decision | None = None
         self.sent_s: float | None = None  # of the batch in flight
         self.unseen: deque[_Unseen] = deque(maxlen=_UNSEEN_BATCHES)
@@ -84,8 +90,15 @@ class Keeper:
             self._record = None
         if mission:
             record = self._record = self._record or _Record(mission, self._settings, self._outlets)
+            if record.notebook.instruction not in ("", state.instruction):
+                entry = record.ledger.instruction(
+                    state.ids, state.instruction, self._time_s(record)
+                )
+                if self._rewrites_all:
+                    record.notebook.add(entry, rewrite=False)
             record.notebook.instruction = state.instruction
-            record.subgoal = state.subgoal or record.subgoal
+            if state.subgoal and state.subgoal not in record.subgoals:
+                record.subgoals.append(state.subgoal)
 
     def on_decision(self, decision: Decision) -> None:
         if not (record := self._of(decision.ids)):
@@ -124,13 +137,12 @@ class Keeper:
     def on_verdict(self, verdict: Verdict) -> None:
         if not (record := self._of(verdict.ids)):
             return
-        subgoal = record.subgoal
-        if verdict.ids.subgoal and (subgoal is None or subgoal.id != verdict.ids.subgoal):
-            return  # it is late, and the supervisor has dropped it too
-        about = subgoal if verdict.ids.subgoal else None
+        about = {each.id: each for each in record.subgoals}.get(verdict.ids.subgoal)
+        if about is None and (verdict.ids.subgoal or verdict.done):
+            return  # a task that is done either ends, or has been overruled by the supervisor
         entry = record.ledger.verdict(verdict, about, self._time_s(record))
         if self._rewrites_all:
-            record.notebook.add(entry, rewrite=bool(about) or not verdict.done)
+            record.notebook.add(entry, rewrite=True)
 
     async def recall(self, ids: Ids, frames_only: bool = False) -> Recollection:
         if not (record := self._of(ids)):
@@ -141,7 +153,8 @@ class Keeper:
             return written
         spots = tuple(spot for each in record.unseen for spot in each.spots)
         gaze = Gaze("", tuple(each.span for each in record.unseen), spots)
-        return replace(written, footage=await self._outlets.show(gaze, record.began_s))
+        footage = await self._outlets.show(gaze, record.began_s, self._settings.recall_s / 2)
+        return replace(written, footage=footage)
 
     async def review(self, ids: Ids, gaze: Gaze) -> Footage:
         if gaze.demonstration:

@@ -11,6 +11,7 @@ from motormind_ros.core.values import Ids
 from motormind_ros.core.words import quoted, result_words, verdict_words
 
 MAX_TOTALS = 40  # different steps; any further ones are counted together, by skill
+_EARLIER = "before the task changed, "
 
 
 def line_of(entry: Entry) -> str:
@@ -55,8 +56,17 @@ class Ledger:
             if step not in self._totals and len(self._totals) >= MAX_TOTALS:
                 step = f"{subgoal.skill.value}, all others"
             self._totals.setdefault(step, Counter())[verdict.done] += 1
-        text = verdict_words(subgoal, verdict)
+        text = verdict_words(subgoal, verdict) + " (not measured)" * (verdict.basis == "model")
         return self._add(verdict.ids, EntryKind.VERDICT, "verifier", time_s, text)
+
+    def instruction(self, ids: Ids, text: str, time_s: float) -> Entry:
+        """Totals start again, so that "two more" does not read as done."""
+        earlier: dict[str, Counter[bool]] = {}
+        for step, counts in self._totals.items():
+            earlier.setdefault(_EARLIER + step.removeprefix(_EARLIER), Counter()).update(counts)
+        self._totals = earlier
+        text = f"the task became {quoted(text)}"
+        return self._add(ids, EntryKind.INSTRUCTION, "supervisor", time_s, text)
 
     def note(self, decision: Decision, time_s: float) -> Entry:
         return self._add(decision.ids, EntryKind.NOTE, decision.role, time_s, decision.text)

@@ -14,7 +14,7 @@ from motormind_ros.model import cards
 from motormind_ros.model.client import ModelClient
 from motormind_ros.model.pictures import BoxConvention
 
-MOST_PICTURES = len(cards.SEQUENCE)  # that any role sends at once
+MOST_PICTURES = len(cards.SEQUENCE)  # that any role sends at once, without remembered frames
 GOOD_OVERLAP = 0.5
 SLOW_S = 5.0
 SMALL_CAP = 16

@@ -6,7 +6,15 @@ from dataclasses import replace
 
 from motormind_ros import action, srv
 from motormind_ros.core.asking import Role
-from motormind_ros.core.plan import AttemptReport, MissionState, Plan, Requirement, Subgoal, Verdict
+from motormind_ros.core.plan import (
+    AttemptReport,
+    MissionState,
+    Plan,
+    Requirement,
+    Stages,
+    Subgoal,
+    Verdict,
+)
 from motormind_ros.core.recall import Brief
 from motormind_ros.core.values import Ids
 from motormind_ros.nodes import topics
@@ -75,6 +83,7 @@ class RosCrew:
         subgoal: Subgoal | None,
         report: AttemptReport | None,
         log: Sequence[str],
+        stages: Stages,
     ) -> Verdict:
         verifier = self._settings.verifier
         watching_s = verifier.earlier_s + max((each.seconds for each in requirements), default=0)
@@ -86,6 +95,7 @@ class RosCrew:
             subgoal=subgoal,
             report=report,
             log=log,
+            stages=stages,
             brief=self.brief,
         )
         return from_message(response.verdict, Verdict)

@@ -56,13 +56,17 @@ class MemoryNode(Shell):
         ids, gaze = from_message(request.ids, Ids), from_message(request.gaze, Gaze)
         return build(srv.Review.Response, footage=await self._keeper.review(ids, gaze))
 
-    async def _show(self, gaze: Gaze, began_s: float) -> Footage:
+    async def _show(self, gaze: Gaze, began_s: float, within_s: float | None = None) -> Footage:
         """A bag holds the frames that were chosen, and not those that they were chosen from."""
 
         async def choose() -> Footage:
             path = gaze.demonstration
             clip = await self._demonstration(path) if path else self._film.since(began_s)
-            footage = await asyncio.to_thread(footage_of, clip, gaze, self.settings.memory)
+            choosing = asyncio.to_thread(footage_of, clip, gaze, self.settings.memory)
+            try:
+                footage = await asyncio.wait_for(choosing, within_s)
+            except asyncio.TimeoutError:
+                footage = Footage(text="None are shown, since choosing them took too long.")
             self._publish_footage(footage)
             return footage
 

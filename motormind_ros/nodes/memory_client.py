@@ -2,7 +2,7 @@
 
 from motormind_ros import srv
 from motormind_ros.core.errors import MotorMindError
-from motormind_ros.core.recall import Decision, Footage, Gaze, Recollection
+from motormind_ros.core.recall import SILENCE, Decision, Footage, Gaze, Recollection
 from motormind_ros.core.settings import Settings
 from motormind_ros.core.values import Ids
 from motormind_ros.nodes import topics
@@ -18,13 +18,10 @@ def review_wait_s(settings: Settings) -> float:
 
 
 class MemoryClient:
-    """A memory that misses one deadline is not waited for again in that mission."""
-
     def __init__(self, shell: Shell) -> None:
         self._shell = shell
         self._recall = ServiceCaller(shell, srv.Recall, "memory/recall")
         self._review = ServiceCaller(shell, srv.Review, "memory/review")
-        self._silent_in: str | None = None
         self._publish = shell.publisher(topics.DECISIONS)
 
     def decided(self, decision: Decision) -> None:
@@ -34,15 +31,13 @@ class MemoryClient:
         settings = self._shell.settings.memory
         if not settings.enabled:
             return Recollection()
-        served = self._shell.tape.read("memory/served", self._recall.is_ready())
-        if served and ids.mission != self._silent_in:
+        if self._shell.tape.read("memory/served", self._recall.is_ready()):
             try:
                 response = await self._recall(settings.recall_s, ids=ids, frames_only=frames_only)
                 return from_message(response.recollection, Recollection)
             except MotorMindError as error:
-                self._silent_in = ids.mission
-                self._shell.tell(ids, "alert", f"going on without the memory: {error.message}")
-        return Recollection(remarks=("the memory does not answer, so the past is not shown",))
+                self._shell.tell(ids, "alert", f"deciding without the memory: {error.message}")
+        return SILENCE
 
     async def review(self, ids: Ids, gaze: Gaze) -> Footage:
         response = await self._review(review_wait_s(self._shell.settings), ids=ids, gaze=gaze)

@@ -37,13 +37,14 @@ class VerifierNode(Shell):
         ids = from_message(request.ids, Ids)
         subgoal = optional(request.subgoal, Subgoal)
         report = optional(request.report, AttemptReport)
+        requirements = [from_message(each, Requirement) for each in request.requirements]
         if subgoal and report:
             judging = self._verifier.judge_attempt(ids, request.instruction, subgoal, report)
+        elif request.stages.more:
+            judging = self._verifier.judge_stage(ids, requirements)
         else:
-            requirements = [from_message(each, Requirement) for each in request.requirements]
-            judging = self._verifier.judge_task(
-                ids, request.instruction, requirements, request.log, request.brief.criteria
-            )
+            given = request.log, request.brief.criteria, request.stages.passed
+            judging = self._verifier.judge_task(ids, request.instruction, requirements, *given)
         verdict = await self._while_mission_runs(ids, request.instruction, judging)
         self._publish(verdict)
         return build(srv.Verify.Response, verdict=verdict)

@@ -9,8 +9,9 @@ from typing import Annotated, Any, Literal, get_args
 from pydantic import Field
 
 from motormind_ros.core.asking import Asker, Rejected, Reply, Request, Role
+from motormind_ros.core.errors import MotorMindError
 from motormind_ros.core.plan import Plan, Relation, Requirement, Skill, Subgoal
-from motormind_ros.core.recall import Brief, Memory
+from motormind_ros.core.recall import SILENCE, Brief, Memory
 from motormind_ros.core.rig import Rig
 from motormind_ros.core.scene import Observer
 from motormind_ros.core.settings import Settings
@@ -75,7 +76,6 @@ class Revision(Reply):
     note: str = ""
     look: Look | None = None
     subgoals: list[Step]
-    more: bool = False
     impossible: str | None
 
 
@@ -106,6 +106,7 @@ class Planner:
         self._tell = tell
         self._numbers = itertools.count(1)
         self._planned_for: str | None = None  # the latest mission
+        self._staged: tuple[str, str] | None = None  # the latest mission and task with stages
 
     async def plan(self, ids: Ids, instruction: str, so_far: SoFar) -> Plan:
         """Asks again after each look that the model takes."""
@@ -117,6 +118,9 @@ class Planner:
             viewing.parts.append("Demonstration: shown for an earlier plan of this mission.")
         observation = await self._observer.observe(ids)
         recalled = await self._memory.recall(ids)
+        if recalled is SILENCE and self._staged == (ids.mission, instruction):
+            message = "the memory does not answer, and the next stage rests on what has been done"
+            raise MotorMindError("unavailable", message)
         viewing.parts += footage_parts(recalled.footage)
         began_s = observation.arm.stamp_s - recalled.time_s
         while True:
@@ -142,6 +146,7 @@ class Planner:
             self._memory.decided(decision(ids, Role.PLANNER, note, arm.stamp_s, recalled))
             if isinstance(answer, Plan):
                 self._planned_for = ids.mission
+                self._staged = (ids.mission, instruction) if answer.more else self._staged
                 return answer
             self._tell(ids, "look", words_for(answer))
             await viewing.take(answer, note)
@@ -179,12 +184,13 @@ class Planner:
             raise Rejected("give at least one requirement, or say why the task is impossible")
         if max(len(reply.subgoals), len(requirements)) > self._max_subgoals:
             raise Rejected(f"give at most {self._max_subgoals} subgoals and requirements")
-        if reply.more and not reply.subgoals and isinstance(reply, FirstPlan):
+        more = isinstance(reply, FirstPlan) and reply.more
+        if more and not reply.subgoals:
             raise Rejected("a stage needs a subgoal: to wait for something, ask for a live look")
         subgoals = [self._to_subgoal(step) for step in reply.subgoals]
         _check_purposes(subgoals, requirements, met)
         _check_hands(subgoals, hold)
-        return Plan(requirements, _paired(subgoals), reply.rationale, more=reply.more)
+        return Plan(requirements, _paired(subgoals), reply.rationale, more=more)
 
     def _to_subgoal(self, step: Step) -> Subgoal:
         skill, relation = Skill(step.skill), Relation(step.relation)
@@ -217,7 +223,7 @@ def _so_far_lines(so_far: SoFar) -> list[str]:
 
 def _question(so_far: SoFar) -> str:
     if so_far.plan:
-        return "Revise the plan."
+        return "Revise the plan." + " It is one stage, and more follows." * so_far.plan.more
     if so_far.history:
         return "Write a new plan, with its requirements, for what remains of this task."
     return "Write the first plan for this task."

@@ -24,10 +24,12 @@ from motormind_ros.core.words import quoted
 from motormind_ros.roles.completion import Case, Consultant
 from motormind_ros.roles.completion_replies import AttemptJudgment, task_judgment
 from motormind_ros.roles.completion_weighing import UNMEASURED, weigh
-from motormind_ros.roles.prompts import brief_lines, requirement_line, subgoal_lines
+from motormind_ros.roles.prompts import brief_lines, listed, requirement_line, subgoal_lines
 
 # A pick cannot be retried with full jaws, nor a place with empty ones.
 _SPENT = {Skill.PICK: Truth.TRUE, Skill.PLACE: Truth.FALSE}
+_EARLIER_STAGES = "Required by earlier stages, which passed ({} in all, latest last)"
+_SHOWN_STAGES = 12
 
 
 class Senses(Observer, Protocol):
@@ -102,6 +104,16 @@ class Verifier:
         basis = "both" if spent else "model"
         return verdict(judgment.done, judgment.evidence, basis, judgment.plan_at_fault)
 
+    async def judge_stage(self, ids: Ids, requirements: Sequence[Requirement]) -> Verdict:
+        """Its subgoals have each been judged, so only a measurement can still fail it."""
+        now = await self._senses.observe(ids)
+        found = await self._measure(ids, now, requirements, self._settings.measure_requirements)
+        if not any(each.truth is Truth.FALSE for each in found):
+            return Verdict(ids, True, "no measurement refutes this stage", "measured")
+        verdict = weigh(ids, requirements, found, None)
+        met = (Truth.FALSE if each is Truth.FALSE else Truth.TRUE for each in verdict.met)
+        return replace(verdict, met=tuple(met))
+
     async def judge_task(
         self,
         ids: Ids,
@@ -109,6 +121,7 @@ class Verifier:
         requirements: Sequence[Requirement],
         log: Sequence[str],
         criteria: str = "",
+        passed: Sequence[str] = (),
     ) -> Verdict:
         now = await self._senses.observe(ids)
         seen_s = self._clock.now()
@@ -124,6 +137,7 @@ class Verifier:
 
         heading = [f"Task: {quoted(instruction)}", *brief_lines(Brief(criteria=criteria))]
         heading += [requirement_line(index, each) for index, each in enumerate(requirements)]
+        heading += listed(_EARLIER_STAGES.format(len(passed)), map(quoted, passed[-_SHOWN_STAGES:]))
         phrases = [phrase for each in requirements for phrase in (each.subject, each.reference)]
         case = Case(
             ids,

@@ -17,6 +17,7 @@ from motormind_ros.core.plan import (
     Plan,
     Relation,
     Requirement,
+    Stages,
 )
 from motormind_ros.core.settings.mission import MissionSettings
 from motormind_ros.core.values import Ids, Truth
@@ -169,8 +170,20 @@ async def test_a_stage_leads_to_a_new_plan_and_only_the_last_is_the_whole_task()
     stage = replace(PLAN, more=True)
     crew = Crew([stage, stage, replace(PLAN, subgoals=())])
     assert (await outcome_of(crew, replans=0))[0] == "succeeded"
-    assert (len(crew.first_plans), len(crew.attempts), len(crew.logs)) == (3, 4, 5)
+    assert (len(crew.first_plans), len(crew.attempts), len(crew.logs)) == (3, 4, 7)
     assert crew.first_plans[2][1] == ('place "put it in": done, "seen"',)
+    assert crew.stages[-1] == Stages(passed=("the cube is in the bowl",) * 2)
+
+
+@in_loop
+async def test_a_revision_can_neither_end_a_staged_task_nor_escape_a_refuted_one():
+    refuted = NOT_DONE | {"met": (Truth.FALSE,)}
+    escape = replace(PLAN, subgoals=(), more=True)
+    crew = Crew([PLAN, escape, escape], verdicts=[DONE, DONE, refuted, refuted, refuted])
+    assert (await outcome_of(crew))[0] == "unproductive_loop" and len(crew.first_plans) == 1
+    crew = Crew([replace(PLAN, more=True), PLAN, PLAN], verdicts=[DONE, DONE, refuted])
+    assert (await outcome_of(crew))[0] == "succeeded"
+    assert (len(crew.replans), len(crew.first_plans), len(crew.attempts)) == (1, 2, 6)
 
 
 @in_loop

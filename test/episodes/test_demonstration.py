@@ -89,6 +89,17 @@ def halved(make, pattern=""):
     return cut
 
 
+def holed(name, codec):
+    def make(folder):
+        path = video(folder, 200, name, codec)
+        with path.open("r+b") as file:
+            file.seek(path.stat().st_size * 2 // 5)
+            file.write(bytes(path.stat().st_size // 6))
+        return path
+
+    return make
+
+
 def pipe(folder):
     os.mkfifo(folder / "a.mp4")
     return folder / "a.mp4"
@@ -106,6 +117,9 @@ def pipe(folder):
         (written("a.mcap", b""), "is empty"),
         (halved(video), "cut short"),
         (halved(lambda folder: video(folder, 200, "a.avi", "MJPG")), "cut short"),
+        (holed("a.mp4", "mp4v"), "damaged"),
+        (holed("a.mkv", "MJPG"), "damaged"),
+        (lambda folder: written("1.HEIC", b"")(images(folder)).parent, "'1.HEIC': convert"),
         (halved(images, "f7.png"), "unreadable image, 'f7.png'"),
         (halved(bag, "*.mcap"), "cut short"),
         (lambda folder: video(folder, 301), "longer than the limit of 50 s"),
@@ -117,11 +131,19 @@ def test_a_bad_one_is_refused_when_it_is_opened(tmp_path, make, message):
 
 
 def test_a_long_video_is_looked_through_without_being_loaded(tmp_path):
-    path = video(tmp_path, 6000)
+    path = video(tmp_path, 3000)
     tracemalloc.start()
     clip = open_demonstration(path, SETTINGS)
-    footage = footage_of(clip, Gaze("d", (Span(0, 1200),)), SETTINGS)
+    footage = footage_of(clip, Gaze("d", (Span(0, 600),)), SETTINGS)
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
-    assert peak < 6000 * picture(0).nbytes / 20
-    assert "frames compared were 4.0 s apart" in footage.text
+    assert peak < 3000 * picture(0).nbytes / 10
+    assert "frames compared were 2.0 s apart" in footage.text
+
+
+def test_images_named_by_their_times_play_in_order_and_without_their_depth(tmp_path):
+    for name, number in ("1.25_color", 20), ("1.5_color", 0), ("1.0_color", 0), ("1.0_depth", 20):
+        cv2.imwrite(str(tmp_path / f"{name}.png"), picture(number))
+    clip = open_demonstration(tmp_path, SETTINGS)
+    assert clip.span.to_s == 0.4
+    assert list(map(is_blue, clip.at([0, 0.2, 0.4]))) == [False, True, False]

@@ -76,3 +76,8 @@ def test_any_spans_give_distinct_frames_in_order_from_within_them(wishes, gated)
     assert times == sorted(set(times)) and len(times) <= 12
     assert all(any(s.from_s - 0.11 <= t <= s.to_s + 0.11 for s in spans) for t in times)
     assert bool(times) == any(span.from_s <= 10 for span in spans)
+
+
+def test_a_stalled_camera_does_not_pass_for_a_still_scene():
+    _, text = shown(FLASHES[:8] + FLASHES[40:], Gaze("", (Span(2, 7),), (LAMP,)))
+    assert "no frames from 2.0 to 7.0 s: anything may have happened" in text

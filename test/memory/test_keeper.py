@@ -54,7 +54,7 @@ class Mind:
         self.keeper = Keeper(self.settings, outlets)
         self.keeper.on_mission(MissionState(Ids("m"), Phase.PLANNING, "do it"))
 
-    async def _show(self, gaze, began_s):
+    async def _show(self, gaze, began_s, within_s=None):
         self.gazes.append(gaze)
         return Footage(text="frames")
 
@@ -237,3 +237,25 @@ async def test_nothing_of_one_mission_reaches_the_next():
     await mind.note("from the old mission")
     assert mind.notes == []
     assert await mind.keeper.recall(Ids("next")) == Recollection(time_s=2.0)
+
+
+@in_loop
+async def test_a_verdict_that_the_next_subgoal_overtakes_still_counts_and_shows_its_basis():
+    mind = Mind()
+    for subgoal in PLACE, PICK:
+        mind.keeper.on_mission(MissionState(IDS, Phase.ATTEMPTING, "do it", subgoal))
+    mind.keeper.on_verdict(Verdict(replace(IDS, subgoal=PLACE.id), True, "seen", "model"))
+    mind.keeper.on_verdict(Verdict(Ids("m"), True, "overruled next", "model"))
+    saw = await mind.keeper.recall(IDS)
+    assert saw.totals == ('place "cube" in "bowl": 1 done, 0 not done',)
+    assert saw.log == ('1. At 0.0 s: place "put it in": done, "seen" (not measured)',)
+
+
+@in_loop
+async def test_totals_start_again_with_a_new_instruction():
+    mind = Mind()
+    await mind.judge()
+    mind.keeper.on_mission(MissionState(Ids("m"), Phase.PLANNING, "two more"))
+    saw = await mind.keeper.recall(IDS)
+    assert saw.totals == ('before the task changed, place "cube" in "bowl": 1 done, 0 not done',)
+    assert saw.log[-1].endswith('the task became "two more"')

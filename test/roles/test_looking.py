@@ -13,7 +13,7 @@ from support.logic import (
 )
 
 from motormind_ros.core.errors import MotorMindError, UsageError
-from motormind_ros.core.recall import Brief, Footage, Gaze, Span, Spot
+from motormind_ros.core.recall import SILENCE, Brief, Footage, Gaze, Span, Spot
 from motormind_ros.core.scene import Mount, View
 from motormind_ros.roles.planner import SoFar
 
@@ -104,3 +104,11 @@ async def test_a_bad_demonstration_ends_the_planning_but_a_lost_live_look_is_onl
     memory = ScriptedMemory(footage=[MotorMindError("unavailable", "no memory")])
     await planner(asker, memory).plan(IDS, "watch", SoFar())
     assert "Earlier frames: None can be shown: no memory." in text_of(asker.requests[1])
+
+
+@in_loop
+async def test_no_later_stage_is_planned_without_the_record():
+    one = planner(ScriptedAsker(PLAN | {"more": True}), ScriptedMemory(SILENCE))
+    assert (await one.plan(IDS, "three cubes", SoFar())).more
+    with pytest.raises(MotorMindError, match="the next stage"):
+        await one.plan(IDS, "three cubes", SoFar(history=["done"]))

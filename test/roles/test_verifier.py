@@ -331,3 +331,11 @@ async def test_a_log_that_is_too_long_to_show_is_counted():
     asker = ScriptedAsker(task("yes"))
     await judge_task(World(TRUE), asker, log=cycle * 20)
     assert "80 batches, with 20 grasps and 20 releases" in text_of(asker.requests[0])
+
+
+@pytest.mark.parametrize(("second", "done"), [(UNKNOWN, True), (FALSE, False)])
+@in_loop
+async def test_only_a_measurement_fails_a_stage(second, done):
+    judge = verifier(World(UNKNOWN, second), ScriptedAsker())
+    verdict = await judge.judge_stage(IDS, [CUBE_IN_BOWL] * 2)
+    assert (verdict.done, verdict.met) == (done, () if done else (TRUE, FALSE))

@@ -54,13 +54,16 @@ class MemorySettings(Section):
     )
     max_words: int = Field(default=200, ge=20, le=2000, description="Of a note, or the summary.")
     recall_s: float = Field(
-        default=2.0, gt=0, le=60, description="A mission goes on without a memory silent this long."
+        default=2.0,
+        gt=0,
+        le=60,
+        description="A decision goes on without a memory silent this long.",
     )
     folder_rate_hz: float = Field(
         default=1.0, gt=0, le=240, description="Images a second, in a folder that demonstrates."
     )
     max_demonstration_s: float = Field(
-        default=1800.0, gt=0, le=86400, description="A longer demonstration is refused."
+        default=600.0, gt=0, le=86400, description="A longer demonstration is refused."
     )
 
     def uses(self, part: Literal["log", "note_history", "gated_frames", "skim"]) -> bool:
