@@ -10,13 +10,15 @@ from motormind_ros.core.declared import nearest
 from motormind_ros.core.errors import UsageError
 from motormind_ros.core.geometry import Array, length, vector
 from motormind_ros.sim.chronicle import Chronicle
+from motormind_ros.sim.feeding import Feeding
 from motormind_ros.sim.goals import bound, holds_now, judge
 from motormind_ros.sim.grammar import parse_goal
-from motormind_ros.sim.meddling import Motion, drop, load_of, reach_in, shift
+from motormind_ros.sim.meddling import Motion, drop, load_of, put_on, reach_in, shift
 from motormind_ros.sim.props import HAND
 from motormind_ros.sim.script import ANYTHING, GRIPPER, UNFIRED, Act, Event, Trigger
 from motormind_ros.sim.world import World
 
+_SHOW, _FEEDER = "event:show", "event:feeder"  # keys of motions that no object can have
 _LOOK_S = 0.1
 _LEFT_HOME_M = 0.01
 _TAKEN_OUT_M = 0.16
@@ -38,7 +40,9 @@ class Director:
         self._story = Chronicle(self._objects, world.scene.on_belt)
         self._past: list[Chronicle] = []  # the story at the last look before each change
         self._home = world.tcp().position
-        self._waiting = list(world.scene.events)
+        self._scene = world.scene.drawn(world.seed)
+        self._waiting = list(self._scene.events)
+        self._feeding = Feeding(world, world.scene.feeder) if world.scene.feeder else None
         self._motions: dict[str, Motion] = {}  # by what they move
         self._moving: set[str] = set()  # objects that a motion is moving
         self._lines: list[str] = []
@@ -46,11 +50,14 @@ class Director:
         self._start_s: float | None = None
         self._look_s = 0.0
         self._due_s: float | None = None  # of the next event, once its trigger has held
-        self._asking = self._hand_touched = False
+        self._asking = self._hand_touched = self._begun = False
 
     def start(self, belt_m_s: float = 0.0) -> None:
         self._start_s = self.world.time
         self.world.run_belt(belt_m_s)
+
+    def mission_begins(self) -> None:
+        self._begun = True
 
     def tick(self) -> None:
         self._motions = {
@@ -61,6 +68,8 @@ class Director:
         self._look_s = self.world.time + _LOOK_S
         if not self.world.still:
             self._look()
+        if self._feeding and _FEEDER not in self._motions:
+            self._feed(self._feeding)
         if HAND in self._motions and not self._hand_touched and self.world.hand_gap_m(0.01) <= 0:
             self._hand_touched = True
             self._lines.append(f"contact: the robot and the hand, at {self._now():.1f} s")
@@ -79,6 +88,9 @@ class Director:
         world = self.world
         if event.do is Act.DROP:
             drop(world, self._random)
+        elif event.do is Act.SHOW:
+            cast, self._motions[_SHOW] = put_on(world, event.steps)
+            self._moving.update(cast)
         elif (event.do, event.target) == (Act.HAND, GRIPPER):
             self.show_hand(world.tcp().position - vector(z=_HAND_BELOW_M), event.stay_s)
         elif (name := world.scene.resolve(event.target)) is None:
@@ -107,13 +119,13 @@ class Director:
     def report(self, instruction: str) -> tuple[bool | None, list[str]]:
         """Whether the goal holds, and the happenings. The script's own instruction comes first."""
         self._look(afresh=True)
-        verdict = judge(self.world.scene, self._instruction or instruction, self._story)
+        verdict = judge(self._scene, self._instruction or instruction, self._story)
         unfired = [f"{UNFIRED}: {event}" for event in self._waiting]
         return verdict.holds, [*self._lines, *unfired, *verdict.lines]
 
     def ever_held(self, instruction: str) -> bool | None:
         """Whether `report` would have said at any moment that the present goal holds."""
-        scene, goal = self.world.scene, self._instruction or instruction
+        scene, goal = self._scene, self._instruction or instruction
         if (now := judge(scene, goal, self._story).holds) is not False:
             return now
         return any(judge(scene, goal, _without_hindsight(each)).holds for each in self._past)
@@ -134,6 +146,14 @@ class Director:
         self._story.note(self._now(), self._objects, afresh)
         if (before.facts, before.disturbed) != (self._story.facts, self._story.disturbed):
             self._past.append(before)
+
+    def _feed(self, feeding: Feeding) -> None:
+        for name in feeding.take_away(self._objects):
+            self._lines.append(f"fired: take away {name}, at {self._now():.1f} s")
+        if arrival := feeding.bring(self._objects):
+            name, self._motions[_FEEDER] = arrival
+            self._moving.add(name)
+            self._lines.append(f"fired: feed {name}, at {self._now():.1f} s")
 
     def _cue(self, event: Event) -> None:
         if self._due_s is None and self._triggered(event.when):
@@ -160,7 +180,8 @@ class Director:
         gap_m = length((self._objects[near].pose.position - tcp)[:2]) if near else 0.0
         holding = lifted if when.holding == ANYTHING else lifted & {scene.resolve(when.holding)}
         return (
-            (not when.moving or length(tcp - self._home) > _LEFT_HOME_M)
+            (self._begun or not when.begun)
+            and (not when.moving or length(tcp - self._home) > _LEFT_HOME_M)
             and (not when.holding or bool(holding))
             and gap_m <= when.within_m
             and tcp[2] - float(self.world.rig.table.z_at(tcp[:2])) < when.below_m

@@ -1,5 +1,6 @@
 """Tests an instruction against what has really happened."""
 
+import itertools
 import math
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -11,6 +12,7 @@ from motormind_ros.sim.scene import Scene
 from motormind_ros.sim.truth import Fact, ObjectState
 
 _ANY_OBJECT = ("one", "object", "thing", "item")
+_RESTING = (Relation.IN, Relation.ON)
 
 
 @dataclass(frozen=True)
@@ -74,6 +76,8 @@ def goal_holds(scene: Scene, instruction: str, objects: Mapping[str, ObjectState
 def holds_now(scene: Scene, clause: Clause, story: Chronicle) -> bool:
     facts = facts_for(scene, clause)
     wanted = 1 if clause.count is None else clause.count
+    if clause.in_all:
+        return sum(story.met_at(each, clause.seconds) < math.inf for each in facts) == wanted
     return bool(facts) and sum(story.holds(each, clause.seconds) for each in facts) == wanted
 
 
@@ -87,22 +91,45 @@ def _steps(scene: Scene, way: Sequence[Clause], story: Chronicle) -> list[tuple[
         since = max(undone, default=0.0) if clause.reference else 0.0
         times = sorted(story.met_at(fact, clause.seconds, since) for fact in facts)
         at = max([*times, math.inf][: 1 if clause.count is None else clause.count], default=0.0)
+        lifted = any((Relation.HELD, each[1], "") in story.spans for each in facts)
         done.append((clause, at))
         if at == math.inf:
             checks.append((False, str(clause)))
+        elif clause.in_all and not holds_now(scene, clause, story):
+            checks.append((False, f"{clause}: there were {sum(t < math.inf for t in times)}"))
         elif not (clause.passing or holds_now(scene, clause, story)):
             checks.append((False, f"{clause}: it was so at {at:.1f} s, but is not now"))
         elif clause.reference and 0 < at < max(earlier, default=0.0):
             checks.append((False, f"{clause}: at {at:.1f} s, before an earlier step"))
-        elif clause.pushed and any((Relation.HELD, each[1], "") in story.spans for each in facts):
+        elif clause.pushed and lifted:
             checks.append((False, f"{clause}: it was lifted, not pushed"))
+        elif clause.carried and not lifted:
+            checks.append((False, f"{clause}: it was never lifted"))
         else:
             checks.append((True, f"{clause}, at {at:.1f} s"))
     return checks
 
 
+def _detours(scene: Scene, way: Sequence[Clause], story: Chronicle) -> list[tuple[bool, str]]:
+    """Or trying every place in turn would meet any route."""
+    asked = [fact for clause in way if clause.carried for fact in facts_for(scene, clause)]
+    checks = []
+    for subject in dict.fromkeys(fact[1] for fact in asked):
+        visits = sorted(
+            (start_s, receiver)
+            for (relation, name, receiver), spans in story.spans.items()
+            for start_s, _ in spans
+            if name == subject and relation in _RESTING and start_s > 0
+        )
+        route = [receiver for receiver, _ in itertools.groupby(each for _, each in visits)]
+        if len(route) > sum(fact[0] in _RESTING and fact[1] == subject for fact in asked):
+            checks.append((False, f"{subject} with no detour: it went to {', '.join(route)}"))
+    return checks
+
+
 def _side_effects(scene: Scene, way: Sequence[Clause], story: Chronicle) -> list[tuple[bool, str]]:
     checks = [(name not in story.disturbed, f"{name} left alone") for name in scene.untouched]
+    checks += _detours(scene, way, story)
     if not scene.exclusive:
         return checks
     asked = [fact for clause in way for fact in facts_for(scene, clause)]
@@ -110,7 +137,7 @@ def _side_effects(scene: Scene, way: Sequence[Clause], story: Chronicle) -> list
     strays = {
         (name, receiver)
         for relation, name, receiver in story.facts - story.at_first
-        if relation in (Relation.IN, Relation.ON) and receiver in receivers and name not in subjects
+        if relation in _RESTING and receiver in receivers and name not in subjects
     }
     checks += [(False, f"{receiver} free of {name}") for name, receiver in sorted(strays)]
     held = {name for relation, name, _ in story.facts if relation is Relation.HELD}

@@ -9,7 +9,7 @@ MAX_INSTRUCTION_CHARACTERS = 2000
 
 _ARTICLES = ("the", "a", "an")
 _NUMBERS = {"one": 1, "two": 2, "three": 3, "four": 4, "five": 5, "ten": 10}
-_NUMBER = rf"(\d{{1,3}}|{'|'.join(_NUMBERS)})"
+NUMBER = rf"(\d{{1,3}}|{'|'.join(_NUMBERS)})"
 _PREPOSITIONS = {
     "in front of": Relation.IN_FRONT_OF,
     "to left of": Relation.LEFT_OF,
@@ -28,7 +28,7 @@ _PREPOSITIONS = {
     "in": Relation.IN,
 }
 _PREPOSITION = re.compile(f" ({'|'.join(_PREPOSITIONS)}) ")
-_VERBS = "put|place|move|stack|stand|push"
+_VERBS = "put|place|move|stack|stand|push|carry"
 _PUT = re.compile(f"({_VERBS}) (.+)")
 _ALONE = {
     Relation.HELD: re.compile(r"(?:pick up|lift|hold) (.+)|pick (.+) up"),
@@ -37,8 +37,9 @@ _ALONE = {
     Relation.AT_REST: re.compile(r"let (.+) come to rest"),
 }
 _JOIN = re.compile(f" (and then|and|then) | (?=(?:{_VERBS}|pick) )")
-_LASTING = re.compile(f"(.+) for {_NUMBER} seconds?")
-_COUNTED = re.compile(f"(?:exactly )?{_NUMBER} (?:of )?(.+)")
+_LASTING = re.compile(f"(.+) for {NUMBER} seconds?")
+_IN_ALL = " in all"
+_COUNTED = re.compile(f"(?:exactly )?{NUMBER} (?:of )?(.+)")
 
 
 def words(text: str) -> tuple[str, ...]:
@@ -58,6 +59,8 @@ class Clause:
     stage: int = 0  # every clause of an earlier stage must be met first
     passing: bool = False  # a later clause undoes it
     pushed: bool = False  # the subject may not be lifted
+    carried: bool = False  # it must be lifted, and be set on or in nothing that is not asked for
+    in_all: bool = False  # the count includes those that have since been taken away
 
     def __str__(self) -> str:
         count = "" if self.count is None else f"{self.count} of "
@@ -83,8 +86,10 @@ def parse_goal(instruction: str) -> tuple[Clause, ...] | None:
     for joint, part in zip(["", *pieces[1::2]], pieces[::2], strict=True):
         stage += "then" in (joint or "")
         lasting = _LASTING.fullmatch(part)
-        part, seconds = (lasting[1], _number(lasting[2])) if lasting else (part, 0)
+        part, seconds = (lasting[1], number(lasting[2])) if lasting else (part, 0)
         step = Clause(Relation.OTHER, "", seconds=seconds, stage=stage)
+        if part.endswith(_IN_ALL):
+            part, step = part.removesuffix(_IN_ALL), replace(step, in_all=True)
         if alone := _alone(part):
             if waiting:
                 return None
@@ -102,16 +107,17 @@ def parse_goal(instruction: str) -> tuple[Clause, ...] | None:
             waiting.append(last)
             continue
         step = replace(step, relation=_PREPOSITIONS[subject.pop()], reference=last)
+        step = replace(step, pushed=verb == "push", carried=verb == "carry")
         for each in (*waiting, " ".join(subject)):
             name = each.removesuffix(" upright")
-            clauses = _with(clauses, replace(step, subject=name, pushed=verb == "push"))
+            clauses = _with(clauses, replace(step, subject=name))
             if name != each or verb == "stand":
                 clauses.append(replace(clauses[-1], relation=Relation.UPRIGHT, reference=""))
         waiting = []
     return None if waiting else tuple(clauses)
 
 
-def _number(text: str) -> int:
+def number(text: str) -> int:
     return _NUMBERS.get(text) or int(text)
 
 
@@ -127,7 +133,7 @@ def _with(clauses: list[Clause], new: Clause) -> list[Clause]:
     if new.subject == "it" and clauses:
         new = replace(new, subject=clauses[-1].subject, count=clauses[-1].count)
     elif (counted := _COUNTED.fullmatch(new.subject)) and not description(new.subject):
-        new = replace(new, subject=counted[2], count=_number(counted[1]))
+        new = replace(new, subject=counted[2], count=number(counted[1]))
     if new.relation in (Relation.UPRIGHT, Relation.AT_REST):
         return [*clauses, new]
     # Moving an object again undoes what was asked of it before. A plain pick goes without saying.

@@ -2,6 +2,7 @@
 
 import asyncio
 import time
+from pathlib import Path
 from typing import Any
 
 from rclpy.context import Context
@@ -11,6 +12,8 @@ from rosgraph_msgs.msg import Clock
 
 from motormind_ros import srv
 from motormind_ros.core.errors import MotorMindError, UsageError
+from motormind_ros.core.plan import MissionState, Phase
+from motormind_ros.nodes import topics
 from motormind_ros.nodes.calls import ServiceCaller, serve
 from motormind_ros.nodes.convert import build
 from motormind_ros.nodes.shell import Shell
@@ -42,6 +45,7 @@ class SimNode(Shell):
         self._driver = XArmDriver(world, self.rig, self.settings.twin, context)
         self._pacer = Pacer(world, self._driver, self.settings.sim.speed, self._stepped)
         self._physics = self.spawn(asyncio.to_thread(self._pacer.run))
+        self.listen(topics.MISSION, self._on_mission)
         self.spawn(self._start())
 
     async def _start(self) -> None:
@@ -50,6 +54,7 @@ class SimNode(Shell):
         serve(self, srv.SimReset, "sim/reset", self._reset)
         serve(self, srv.SimInject, "sim/inject", self._inject)
         serve(self, srv.SimTrace, "sim/trace", self._trace)
+        serve(self, srv.SimDemonstrate, "sim/demonstrate", self._demonstrate)
         serve(self, srv.SimTruth, "sim/truth", self._truth)  # last: launchers wait for it
         await self._cameras.watch()
 
@@ -75,6 +80,10 @@ class SimNode(Shell):
         with self._pacer.lock:
             self._director.start(self.settings.sim.belt_speed_m_s)
 
+    def _on_mission(self, state: MissionState) -> None:
+        if state.phase is Phase.PLANNING:
+            self._director.mission_begins()
+
     def _stepped(self, world: World) -> None:
         if self._director.world is world:
             self._director.tick()
@@ -92,6 +101,14 @@ class SimNode(Shell):
             await self._cameras.call("reset", scene, request.seed, self._pacer.generation)
             self._begin()
         return srv.SimReset.Response()
+
+    async def _demonstrate(self, request: Any) -> Any:
+        async with self._resetting:
+            world = self._pacer.world
+            written = bool(world.scene.drawn(world.seed).demonstration)
+            if written:
+                await self._cameras.call("demonstrate", Path(request.path))
+        return build(srv.SimDemonstrate.Response, written=written)
 
     async def _truth(self, request: Any) -> Any:
         with self._pacer.lock:

@@ -17,6 +17,7 @@ _JITTER_M = 0.008  # about a slot, or a place on the belt
 _BELT_YAW_DEG = 25
 _LAYOUTS = 300
 _SPOTS = 100
+_OFFSTAGE_X_M = -20.0  # beyond every camera's range
 
 
 def radius_of(item: Item) -> float:
@@ -48,11 +49,30 @@ def off_belt(scene: Scene, spots: Array, radius_m: float) -> NDArray[np.bool_]:
     return np.abs(spots[:, 0] - scene.belt.x_m) >= scene.belt.width_m / 2 + radius_m
 
 
-def _try_centres(scene: Scene, random: np.random.Generator) -> dict[str, Array] | None:
+def offstage(scene: Scene, name: str) -> tuple[float, float]:
+    """Where an object waits out of sight."""
+    return _OFFSTAGE_X_M, float(list(scene.objects).index(name))
+
+
+def feed_order(scene: Scene, seed: int) -> list[str]:
+    names = list(dict.fromkeys(scene.feeder.objects)) if scene.feeder else []
+    return [names[index] for index in np.random.default_rng([seed, 2]).permutation(len(names))]
+
+
+def _fixed_centres(scene: Scene, seed: int) -> dict[str, Array]:
+    places = {name: item.position_m for name, item in scene.objects.items() if item.position_m}
+    places |= scene.places_m
+    signals = [name for name, item in scene.objects.items() if item.shape.is_signal]
+    fed = feed_order(scene, seed)
+    places |= {name: offstage(scene, name) for name in (*signals, *fed)}
+    if scene.feeder:
+        places[fed[0]] = scene.feeder.at_m
+    return {name: np.array(place) for name, place in places.items()}
+
+
+def _try_centres(scene: Scene, seed: int, random: np.random.Generator) -> dict[str, Array] | None:
     room = {name: room_for(item) for name, item in scene.objects.items()}
-    centres = {
-        name: np.array(item.position_m) for name, item in scene.objects.items() if item.position_m
-    }
+    centres = _fixed_centres(scene, seed)
     for place, name in enumerate(scene.on_belt):
         assert scene.belt
         centre = np.array([scene.belt.x_m, scene.belt.lead_y_m - place * scene.belt.spacing_m])
@@ -75,7 +95,7 @@ def _try_centres(scene: Scene, random: np.random.Generator) -> dict[str, Array] 
 def lay_out(scene: Scene, table: Table, seed: int) -> dict[str, Pose]:
     random = np.random.default_rng(seed)
     for _ in range(_LAYOUTS):
-        if (centres := _try_centres(scene, random)) is not None:
+        if (centres := _try_centres(scene, seed, random)) is not None:
             break
     else:
         raise UsageError("the scene's objects do not fit: enlarge its area or reduce gap_m")

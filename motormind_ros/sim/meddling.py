@@ -4,14 +4,17 @@ What cannot be done raises `UsageError` and changes nothing. What takes time ret
 iterator to advance after each step of the world, until it ends.
 """
 
-from collections.abc import Iterator
+import itertools
+from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 
 from motormind_ros.core.errors import UsageError
-from motormind_ros.core.geometry import Array, length, to_rpy, vector
+from motormind_ros.core.geometry import Array, Pose, length, to_rpy, vector
 from motormind_ros.core.plan import Relation
 from motormind_ros.sim.layout import off_belt, radius_of, room_for
+from motormind_ros.sim.script import Step
+from motormind_ros.sim.show import Show
 from motormind_ros.sim.truth import reach_along, relations
 from motormind_ros.sim.world import World
 
@@ -22,6 +25,7 @@ _BEYOND_AREA_M = 0.04
 _GAP_M = 0.02  # from other objects
 _GRIPPER_RADIUS_M = 0.08
 _HOVER_M = 0.0015  # a sliding object is just clear of the table, so that friction cannot trip it
+_ON_CUE_M = 0.0005
 _HAND_M_S, _HAND_FROM_Y_M = 0.6, 0.8
 
 
@@ -83,16 +87,16 @@ def shift(
         return iter(())
     heights = world.rig.table.z_at(np.array([state.pose.position[:2], spot]))
     way = np.append(spot - state.pose.position[:2], heights[1] - heights[0])
+    return slide(world, starts, way, seconds)
 
-    def slide() -> Motion:
-        for share in _shares(world, seconds):
-            for each, start in starts.items():
-                world.set_object(each, start.moved(way * share + vector(z=_HOVER_M)), way / seconds)
-            yield
+
+def slide(world: World, starts: Mapping[str, Pose], way: Array, seconds: float) -> Motion:
+    for share in _shares(world, seconds):
         for each, start in starts.items():
-            world.set_object(each, start.moved(way))
-
-    return slide()
+            world.set_object(each, start.moved(way * share + vector(z=_HOVER_M)), way / seconds)
+        yield
+    for each, start in starts.items():
+        world.set_object(each, start.moved(way))
 
 
 def drop(world: World, random: np.random.Generator) -> None:
@@ -119,6 +123,24 @@ def reach_in(world: World, palm_m: Array, stay_s: float) -> Motion:
             world.move_hand(start + (end - start) * share)
             yield
     world.move_hand(None)
+
+
+def put_on(world: World, steps: Sequence[Step]) -> tuple[list[str], Motion]:
+    """A show in which the objects move by themselves, and those that it moves."""
+    poses = {name: world.object_pose(name) for name in world.scene.objects}
+    show = Show(world.scene, world.rig.table, poses, steps)
+    cast = list(show.poses_at(0.0))
+    if touched := [name for name, state in world.objects().items() if state.held and name in cast]:
+        raise UsageError(f"'{touched[0]}' is in the jaws; drop it first")
+
+    def play() -> Motion:
+        for share in itertools.chain(_shares(world, show.length_s), [1.0]):
+            for name, pose in show.poses_at(share * show.length_s).items():
+                if length(pose.position - world.object_pose(name).position) > _ON_CUE_M:
+                    world.set_object(name, pose)
+            yield
+
+    return cast, play()
 
 
 def _shares(world: World, seconds: float) -> Iterator[float]:

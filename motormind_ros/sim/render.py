@@ -61,7 +61,6 @@ class Renderer:
         model.vis.global_.offwidth, model.vis.global_.offheight = pinhole.width, pinhole.height
         gl = _gl_thread()
         self._context = gl.submit(mujoco.MjrContext, model, 50).result()
-        gl.submit(mujoco.mjr_setBuffer, mujoco.mjtFramebuffer.mjFB_OFFSCREEN, self._context)
         weakref.finalize(self, gl.submit, self._context.free).atexit = False
 
     def colour_and_depth(self, data: Any, camera: Pose) -> tuple[Image, NDArray[np.float32]]:
@@ -97,6 +96,8 @@ class Renderer:
         scene.flags[mujoco.mjtRndFlag.mjRND_SEGMENT] = segment
         scene.flags[mujoco.mjtRndFlag.mjRND_IDCOLOR] = segment
         rgb, depth = np.empty((height, width, 3), np.uint8), np.empty((height, width), np.float32)
+        # Renderers share one OpenGL context, which draws into the buffer that was bound last.
+        mujoco.mjr_setBuffer(mujoco.mjtFramebuffer.mjFB_OFFSCREEN, self._context)
         mujoco.mjr_render(self._viewport, scene, self._context)
         mujoco.mjr_readPixels(rgb, None if segment else depth, self._viewport, self._context)
         return rgb, depth

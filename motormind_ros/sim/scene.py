@@ -1,22 +1,23 @@
 """Scene files: which objects are set out, what they are called, and the tasks among them."""
 
+import math
 import re
 from enum import Enum
 from pathlib import Path
 from typing import Annotated
 
-from pydantic import Field, model_validator
+from pydantic import Field, PrivateAttr, model_validator
 
 from motormind_ros.core.declared import Section, nearest, read_yaml, validated
 from motormind_ros.core.errors import UsageError
 from motormind_ros.sim.grammar import description, parse_goal, words
-from motormind_ros.sim.script import Goal, Name, Staging, Task
+from motormind_ros.sim.script import Coordinate, Goal, Name, Staging, Step, Task, Trick
 
 BUNDLED = Path(__file__).parent / "scenes"
+WALL_M = 0.004  # of whatever is hollow
 
 Extent = Annotated[float, Field(ge=0.01, le=0.5)]
 Share = Annotated[float, Field(ge=0, le=1)]
-Coordinate = Annotated[float, Field(ge=-1, le=1)]
 
 
 class Shape(Enum):
@@ -31,6 +32,15 @@ class Shape(Enum):
     MUG = "mug"
     FRUIT = "fruit"
     SPONGE = "sponge"
+    COVER = "cover"
+    LAMP = "lamp"
+    GLOW = "glow"
+    RING = "ring"
+
+    @property
+    def is_signal(self) -> bool:
+        """Mere light: it is out of sight until a show uses it, and nothing can touch it."""
+        return self in (Shape.GLOW, Shape.RING)
 
     @property
     def is_container(self) -> bool:
@@ -43,7 +53,8 @@ class Shape(Enum):
     @property
     def is_round(self) -> bool:
         """Seen from above."""
-        return self.is_dish or self in (Shape.CAN, Shape.BOTTLE, Shape.MUG, Shape.FRUIT)
+        turned = (Shape.CAN, Shape.BOTTLE, Shape.MUG, Shape.FRUIT, Shape.COVER, Shape.LAMP)
+        return self.is_dish or self.is_signal or self in turned
 
     @property
     def is_rod(self) -> bool:
@@ -67,11 +78,14 @@ class Item(Section):
         x, y, z = self.size_m
         if self.shape.is_round and x != y:
             raise ValueError(f"a {self.shape.value} is round, so its x and y sizes must be equal")
-        if self.shape is Shape.FRUIT and x != z:
-            raise ValueError("a fruit needs three equal sizes")
+        if self.shape in (Shape.FRUIT, Shape.GLOW) and x != z:
+            raise ValueError(f"a {self.shape.value} needs three equal sizes")
+        if self.shape is Shape.LAMP and z <= x:
+            raise ValueError("a lamp must be taller than it is wide")
         if self.shape.is_rod and not x > y == z:
             raise ValueError(f"a {self.shape.value} needs equal y and z sizes, and a longer x")
-        if (self.shape.is_dish or self.shape.is_container) and min(x, y) < 0.04:
+        hollow = self.shape.is_dish or self.shape.is_container or self.shape is Shape.COVER
+        if hollow and min(x, y) < 0.04:
             raise ValueError(f"a {self.shape.value} must be at least 0.04 m wide")
         return self
 
@@ -103,21 +117,21 @@ class Scene(Staging):
         description="Where seeded objects are centred.",
     )
     gap_m: float = Field(default=0.035, ge=0, le=0.5, description="Kept around seeded objects.")
-    slots_m: tuple[tuple[Coordinate, Coordinate], ...] = Field(
-        default=(), description="Places among which the seed deals the objects, in place of `area`."
-    )
     belt: Belt | None = Field(default=None, description="A conveyor.")
     objects: dict[Name, Item] = Field(default={}, max_length=20, description="By name.")
     exclusive: bool = Field(
         default=False, description="A goal fails if its receivers gain anything that it omits."
     )
     tasks: dict[Name, Task] = Field(default={}, max_length=100, description="By name.")
+    _task: Task | None = PrivateAttr(default=None)  # that it is set out for
 
     @model_validator(mode="after")
     def _consistent(self) -> "Scene":
         for task in "", *self.tasks:
             try:
-                self.staged(task)._check_phrases()
+                staged = self.staged(task)
+                for seed in range(max(len(self.tasks[task].variants), 1) if task else 1):
+                    staged.drawn(seed)._check_phrases()
             except ValueError as error:
                 raise ValueError(f"in task {task}, {error}" if task else error) from None
         return self
@@ -125,16 +139,47 @@ class Scene(Staging):
     def _check_phrases(self) -> None:
         if self.on_belt and self.belt is None:
             raise ValueError("on_belt needs a belt")
-        for phrase in (*self.untouched, *(p for event in self.events for p in event.phrases())):
+        for name in {*self.places_m, *([self.feeder.receiver] if self.feeder else [])}:
+            if name not in self.objects:
+                raise ValueError(f"'{name}' is not set out; {nearest(name, self.objects)}")
+        steps = (*self.demonstration, *(step for event in self.events for step in event.steps))
+        named = [phrase for event in self.events for phrase in event.phrases()]
+        named += [phrase for step in steps for phrase in (step.target, step.other) if phrase]
+        for phrase in (*self.untouched, *named):
             if self.resolve(phrase) is None:
                 hint = nearest(phrase, self.objects)
                 raise ValueError(f"'{phrase}' does not name one object; {hint}")
+        for step in steps:
+            self._check_step(step)
         texts = [text for goal in self.goals for text in goal.means]
         texts += [event.when.met for event in self.events if event.when.met]
         for clause in (each for text in texts for each in parse_goal(text) or ()):
             for phrase in filter(None, (clause.subject, clause.reference)):
                 if not (description(phrase) or self.fitting(phrase.removeprefix("all "))):
                     raise ValueError(f"'{phrase}' names no object; {nearest(phrase, self.objects)}")
+
+    def _check_step(self, step: Step) -> None:
+        if not step.other:
+            return
+        target, other = (self.objects[self.resolve(p) or ""] for p in (step.target, step.other))
+        if target is other:
+            raise ValueError(f"{step.do.value} needs two different objects")
+        if target.shape.is_signal or other.shape.is_signal != (step.do is Trick.SIGNAL):
+            raise ValueError("a glow or a ring is the `other` of a signal, and of nothing else")
+        fits = math.hypot(*target.size_m[:2]) < other.size_m[0] - 2 * WALL_M
+        fits &= target.size_m[2] < other.size_m[2] - WALL_M
+        if step.do is Trick.HIDE and not (other.shape is Shape.COVER and fits):
+            raise ValueError(f"'{step.other}' is no cover that '{step.target}' fits under")
+
+    def drawn(self, seed: int) -> "Scene":
+        """With the variant of its task that this seed takes. It then gives the answer away."""
+        if self._task is None or not self._task.variants:
+            return self
+        variant = self._task.variants[seed % len(self._task.variants)]
+        added = variant.model_fields_set - {"means"}
+        given = {key: getattr(self, key) + getattr(variant, key) for key in added}
+        goal = Goal(instructions=(self._task.instruction,), means=variant.means)
+        return self.model_copy(update={**given, "goals": (goal, *self.goals)})
 
     def staged(self, task: str = "") -> "Scene":
         """As it is set out, for one of its tasks or for none."""
@@ -145,7 +190,9 @@ class Scene(Staging):
             goal = chosen.means and (Goal(instructions=(chosen.instruction,), means=chosen.means),)
             changes = {"goals": (*goal, *chosen.goals, *self.goals), "exclusive": True}
             scene = self.model_copy(update={key: getattr(chosen, key) for key in given} | changes)
+            scene._task = chosen
         present = (*scene.on_belt, *(self.objects if scene.on_table is None else scene.on_table))
+        present += scene.feeder.objects if scene.feeder else ()
         for name in set(present) - set(self.objects):
             raise ValueError(f"there is no object '{name}'; {nearest(name, self.objects)}")
         objects = {name: item for name, item in self.objects.items() if name in present}

@@ -14,6 +14,8 @@ GRIPPER = "gripper"
 UNFIRED = "unfired"  # starts the report of an event that has not happened
 
 Name = Annotated[str, Field(pattern=r"^[A-Za-z][A-Za-z0-9_]{0,39}$")]
+Coordinate = Annotated[float, Field(ge=-1, le=1)]
+Place = tuple[Coordinate, Coordinate]
 
 
 def _in_grammar(text: str) -> str:
@@ -33,6 +35,7 @@ class Goal(Section):
 class Trigger(Section):
     """All that it names must hold at once. The event follows `after_s` later."""
 
+    begun: bool = Field(default=False, description="A mission has begun.")
     moving: bool = Field(default=False, description="The gripper has left its starting place.")
     gripper_near: str = Field(default="", description="An object that the gripper is over.")
     within_m: float = Field(default=0.06, gt=0, le=1, description="How near, seen from above.")
@@ -42,12 +45,44 @@ class Trigger(Section):
     after_s: float = Field(default=0.0, ge=0, le=3600, description="The delay.")
 
 
+class Trick(Enum):
+    WAIT = "wait"
+    RESET = "reset"
+    LIFT = "lift"
+    CARRY = "carry"
+    PUSH = "push"
+    HIDE = "hide"
+    SWAP = "swap"
+    SIGNAL = "signal"
+
+
+class Step(Section):
+    """One part of a show or a demonstration."""
+
+    do: Trick = Field(description="What happens.")
+    target: str = Field(default="", description="The object that it happens to.")
+    other: str = Field(default="", description="Its landmark, cover, partner or signal.")
+    seconds: float = Field(default=2.0, ge=0.1, le=120, description="Of a wait, swap or signal.")
+
+    @model_validator(mode="after")
+    def _complete(self) -> "Step":
+        needed = {Trick.WAIT: 0, Trick.RESET: 0, Trick.LIFT: 1}.get(self.do, 2)
+        if (bool(self.target), bool(self.other)) != (needed > 0, needed > 1):
+            takes = ("no object", "a target and no other", "a target and an other")[needed]
+            raise ValueError(f"{self.do.value} takes {takes}")
+        return self
+
+
+Steps = Annotated[tuple[Step, ...], Field(max_length=50)]
+
+
 class Act(Enum):
     SHIFT = "shift"
     TAKE_OUT = "take_out"
     DROP = "drop"
     HAND = "hand"
     INSTRUCT = "instruct"
+    SHOW = "show"
 
 
 class Event(Section):
@@ -58,13 +93,16 @@ class Event(Section):
     slide_s: float = Field(default=0.5, ge=0, le=60, description="A shift's length; 0 is a leap.")
     stay_s: float = Field(default=3.0, ge=0, le=3600, description="How long a hand stays.")
     instruction: str = Field(default="", description="The new one, for `instruct`.")
+    steps: Steps = Field(default=(), description="In order, for `show`.")
 
     @model_validator(mode="after")
     def _complete(self) -> "Event":
-        if bool(self.target) == (self.do in (Act.DROP, Act.INSTRUCT)):
+        if bool(self.target) == (self.do in (Act.DROP, Act.INSTRUCT, Act.SHOW)):
             raise ValueError(f"{self.do.value} takes {'no' if self.target else 'a'} target")
         if bool(self.instruction) != (self.do is Act.INSTRUCT):
             raise ValueError("instruct takes an instruction, and nothing else does")
+        if bool(self.steps) != (self.do is Act.SHOW):
+            raise ValueError("show takes steps, and nothing else does")
         return self
 
     def phrases(self) -> Iterator[str]:
@@ -77,6 +115,14 @@ class Event(Section):
         return f"{self.do.value} {self.target or self.instruction}".strip()
 
 
+class Feeder(Section):
+    """Brings one object at a time, and takes away those that have been delivered."""
+
+    objects: tuple[Name, ...] = Field(min_length=1, description="The seed decides their order.")
+    at_m: Place = Field(description="Where each waits to be picked.")
+    receiver: Name = Field(description="Emptied whenever the next object is lifted.")
+
+
 class Staging(Section):
     """What a task may change about its scene."""
 
@@ -87,9 +133,27 @@ class Staging(Section):
     untouched: tuple[Name, ...] = Field(default=(), description="Those to be left alone.")
     goals: tuple[Goal, ...] = Field(default=(), description="Tests for other instructions.")
     events: tuple[Event, ...] = Field(default=(), max_length=50, description="In order.")
+    slots_m: tuple[Place, ...] = Field(
+        default=(), description="Places among which the seed deals the objects, in place of `area`."
+    )
+    places_m: dict[Name, Place] = Field(default={}, description="Fixed places, by object.")
+    feeder: Feeder | None = Field(default=None, description="It adds its objects to the scene.")
+    demonstration: Steps = Field(default=(), description="The scene starts as this ends.")
+
+
+class Variant(Section):
+    """One of a task's hidden answers. What it gives is added after the task's own."""
+
+    means: tuple[Testable, ...] = Field(min_length=1, description="The goal, as in `goals`.")
+    untouched: tuple[Name, ...] = Field(default=(), description="Those to be left alone.")
+    events: tuple[Event, ...] = Field(default=(), max_length=50, description="In order.")
+    demonstration: Steps = Field(default=(), description="How the task's goes on.")
 
 
 class Task(Staging):
     instruction: str = Field(min_length=1, description="What a benchmark asks for.")
     means: tuple[Testable, ...] = Field(default=(), description="Its goal, as in `goals`.")
     group: str = Field(default="", description="Its heading in a benchmark's summary.")
+    variants: tuple[Variant, ...] = Field(
+        default=(), max_length=50, description="Successive seeds take them in turn."
+    )

@@ -11,11 +11,10 @@ import numpy as np
 
 from motormind_ros.core.geometry import Pose, from_rpy, vector
 from motormind_ros.sim.mjcf import SOLID, UNSEEN, Assets, Image, add, placed
-from motormind_ros.sim.scene import Item, Shape
+from motormind_ros.sim.scene import WALL_M, Item, Shape
 
 Colour = tuple[float, float, float]
 
-WALL_M = 0.004
 _WHITE, _METAL = (0.95, 0.95, 0.95), (0.75, 0.75, 0.78)
 # Without rolling friction a rod would never come to rest.
 _ROLLING = {"condim": 6, "friction": (0.8, 0.003, 0.0006)}
@@ -193,7 +192,51 @@ def _sponge(body: Element, item: Item, assets: Assets) -> None:
     add(body, "geom", type="box", **scourer, rgba=(0.05, 0.33, 0.15, 1))
 
 
+def _cover(body: Element, item: Item, assets: Assets) -> None:
+    """An upturned cup. It stands on four points, which make only four contacts."""
+    radius, top = item.size_m[0] / 2, item.size_m[2] / 2
+    middle = radius - WALL_M / 2
+    stave = (WALL_M / 2, radius * math.tan(math.pi / 8), top - WALL_M / 4)
+    for side, yaw in enumerate(np.arange(8) * math.pi / 4):
+        x, y = middle * math.cos(yaw), middle * math.sin(yaw)
+        at = {"pos": (x, y, WALL_M / 4), "euler": (0, 0, yaw)}
+        add(body, "geom", type="box", size=stave, **at, **SOLID, **UNSEEN)
+        if side % 2:
+            foot = {"pos": (x, y, WALL_M / 2 - top), "size": WALL_M / 2}
+            add(body, "geom", type="sphere", **foot, **SOLID, **UNSEEN)
+    lid = {"pos": (0, 0, top - WALL_M / 2), "size": (0.7 * radius, 0.7 * radius, WALL_M / 2)}
+    add(body, "geom", type="box", **lid, **SOLID, **UNSEEN)
+    outline = [(0.9, -1), (1.06, -1), (1.06, -0.88), (1, -0.84), (0.92, 0.94), (0.86, 1), (0.01, 1)]
+    cup = assets.lathe([(r * radius, z * top) for r, z in outline], 20)
+    add(body, "geom", type="mesh", mesh=cup, rgba=(*item.colour, 1))
+
+
+def _lamp(body: Element, item: Item, _: Assets) -> None:
+    """An unlit bulb, as wide as the lamp, on a stand."""
+    radius, top = item.size_m[0] / 2, item.size_m[2] / 2
+    _prism(body, radius, -top, top)
+    neck = 1 - 1.7 * radius / top
+    _bands(body, item, (-1, -0.8, 1, (0.1, 0.1, 0.1)), (-0.8, max(neck, -0.7), 0.45, _METAL))
+    add(body, "geom", type="sphere", size=radius, pos=(0, 0, top - radius), rgba=(*item.colour, 1))
+
+
+def _signal(body: Element, item: Item, assets: Assets) -> None:
+    body.set("gravcomp", "1")
+    colour = np.full((2, 2, 3), np.multiply(item.colour, 255), np.uint8)
+    shine, radius = assets.material(colour, emission=1), item.size_m[0] / 2
+    if item.shape is Shape.GLOW:
+        add(body, "geom", type="sphere", size=radius, material=shine)
+        return
+    low = -item.size_m[2] / 2
+    outline = [(radius, low), (radius, low + 0.002), (0.7 * radius, low + 0.002)]
+    add(body, "geom", type="mesh", mesh=assets.lathe(outline, 24), material=shine)
+
+
 _BUILDERS = {
+    Shape.COVER: _cover,
+    Shape.LAMP: _lamp,
+    Shape.GLOW: _signal,
+    Shape.RING: _signal,
     Shape.CAN: _can,
     Shape.BOTTLE: _bottle,
     Shape.MUG: _mug,

@@ -3,8 +3,9 @@
 import contextlib
 import os
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from multiprocessing.connection import Connection
+from pathlib import Path
 
 import cv2
 import numpy as np
@@ -19,6 +20,8 @@ from motormind_ros.nodes.shell import give_way
 from motormind_ros.sim.boards import boards_for
 from motormind_ros.sim.cameras import Cameras
 from motormind_ros.sim.channel import SharedState
+from motormind_ros.sim.demonstration import film, write_video
+from motormind_ros.sim.mjcf import Image
 from motormind_ros.sim.realsense import RealSense
 from motormind_ros.sim.scene import Scene
 from motormind_ros.sim.sight import Eyes
@@ -26,7 +29,7 @@ from motormind_ros.sim.world import World
 
 
 class Studio:
-    """`start` comes first. The physics calls it, `reset` and `inject` through the pipe."""
+    """`start` comes first. The physics calls it, and all but `publish`, through the pipe."""
 
     def __init__(self, state: SharedState, context: Context, cleanup: contextlib.ExitStack) -> None:
         self._state, self._context, self._cleanup = state, context, cleanup
@@ -35,6 +38,7 @@ class Studio:
 
     def start(self, settings: Settings, rig: Rig, scene: Scene) -> None:
         self._settings, self._rig = settings.sim, rig
+        self._memory = settings.memory
         self.period_s = 1 / settings.sim.camera_rate_hz
         self._cameras, self._generation = self._cameras_for(scene, settings.sim.seed), 0
         self._eyes = Eyes(self._cameras)
@@ -68,6 +72,21 @@ class Studio:
                 device.frozen = bool(value)
             else:
                 device.skew_s = value
+
+    def demonstrate(self, path: Path) -> None:
+        world = self._cameras.world
+        stage = Cameras(World(world.scene, self._rig, world.seed), self._rig, self._settings)
+
+        def frames() -> Iterator[Image]:
+            due_s = time.monotonic()
+            for exposure in film(stage, self._memory.filmed(self._rig)):
+                self._eyes.remember(exposure)
+                yield exposure.rgb
+                if time.monotonic() > due_s:  # or the live cameras would pass for dead
+                    self.publish()
+                    due_s = time.monotonic() + self.period_s
+
+        write_video(path, frames())
 
     def publish(self) -> None:
         for device in self._devices.values():

@@ -18,6 +18,7 @@ from motormind_ros.sim.model import TIMESTEP_S, Board, body_name, build_model
 from motormind_ros.sim.props import BELT, HAND, HAND_AWAY_M
 from motormind_ros.sim.robot import FINGERS, SERVO_DAMPING_S
 from motormind_ros.sim.scene import Scene
+from motormind_ros.sim.show import Show
 from motormind_ros.sim.truth import ObjectState, reach_along
 
 _ARM, _DRIVE, _GRIPPER = slice(0, 6), 6, slice(6, 10)
@@ -52,7 +53,9 @@ class World:
         self._belt_m_s = 0.0
         self.move_hand(None)
         self._force_n: float | None = None
-        for name, pose in lay_out(scene, rig.table, seed).items():
+        laid_out = lay_out(scene, rig.table, seed)
+        shown = Show(scene, rig.table, laid_out, scene.drawn(seed).demonstration)
+        for name, pose in (laid_out | shown.poses_at(shown.length_s)).items():
             self.set_object(name, pose)
         self.teleport(self._target, 0.0)
 

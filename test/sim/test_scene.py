@@ -10,7 +10,7 @@ from support.world import RIG
 from motormind_ros.core.declared import read_yaml, validated
 from motormind_ros.core.errors import UsageError
 from motormind_ros.core.geometry import length
-from motormind_ros.sim.layout import lay_out, radius_of
+from motormind_ros.sim.layout import feed_order, lay_out, radius_of
 from motormind_ros.sim.scene import BUNDLED, Scene, bundled_scenes, load_scene
 
 FILE = """version: 1
@@ -35,16 +35,19 @@ def written(tmp_path, text):
     return path
 
 
-@pytest.mark.parametrize("name", bundled_scenes())
+@pytest.mark.parametrize("bundled", bundled_scenes())
 @pytest.mark.parametrize("seeds", [range(20), range(2**32 - 5, 2**32)])
-def test_every_seed_gives_a_layout_within_reach_and_without_overlap(name, seeds):
-    for scene, seed in itertools.product(stagings(name), seeds):
+def test_every_seed_gives_a_layout_within_reach_and_without_overlap(bundled, seeds):
+    for scene, seed in itertools.product(stagings(bundled), seeds):
         poses = lay_out(scene, RIG.table, seed)
         for (one, first), (other, second) in itertools.combinations(poses.items(), 2):
             radii = radius_of(scene.objects[one]) + radius_of(scene.objects[other])
             gap_m = 0.015 if {one, other} <= set(scene.on_belt) else scene.gap_m
             assert length((first.position - second.position)[:2]) >= radii + gap_m
-        for pose in poses.values():
+        waiting = feed_order(scene, seed)[1:]
+        for name, pose in poses.items():
+            if name in waiting or scene.objects[name].shape.is_signal:
+                continue
             assert RIG.arm.inner_reach_m + 0.05 < length(pose.position[:2]) < RIG.arm.reach_m - 0.05
 
 
@@ -72,6 +75,11 @@ def test_a_file_saved_on_windows_in_other_letter_case_is_the_same_scene(tmp_path
     assert load_scene(written(tmp_path, messy)) == clean
 
 
+def shown(step):
+    cup = "shape: cover, size_m: [0.05, 0.05, 0.05], mass_kg: 1, colour: [0, 0, 0], phrases: [cup]"
+    return f"demonstration: [{{{step}}}]\nobjects:\n  cup: {{{cup}}}"
+
+
 def goal(text):
     return f"goals: [{{instructions: [tidy], means: [{text}]}}]\nobjects:"
 
@@ -93,6 +101,18 @@ def goal(text):
         ("objects:", "events: [{do: instruct}]\nobjects:", "takes an instruction"),
         ("objects:", "tasks: {t: {instruction: x, untouched: [cup]}}\nobjects:", "task t, 'cup'"),
         ("objects:", "area: {min_m: [0.5, 0], max_m: [0.3, 0]}\nobjects:", "exceed"),
+        ("objects:", "places_m: {brik: [0.4, 0]}\nobjects:", "did you mean 'brick'"),
+        ("objects:", "feeder: {objects: [brick], at_m: [0, 0], receiver: bin}\nobjects:", "'bin'"),
+        ("objects:", "events: [{do: show}]\nobjects:", "show takes steps"),
+        ("objects:", shown("do: swap, target: brick"), "swap takes a target and an other"),
+        ("objects:", shown("do: push, target: brick, other: brick"), "two different objects"),
+        ("objects:", shown("do: hide, target: brick, other: cup"), "no cover that 'brick' fits"),
+        ("objects:", shown("do: signal, target: brick, other: cup"), "a glow or a ring"),
+        (
+            "objects:",
+            "tasks: {t: {instruction: x, variants: [{means: [lift pen]}]}}\nobjects:",
+            "pen",
+        ),
     ],
 )
 def test_a_bad_file_is_refused_with_its_cause(tmp_path, old, new, cause):
