@@ -1,5 +1,6 @@
 """The stand-in as executor. It reads only the request's text: if perception is wrong, it misses."""
 
+import math
 import re
 from typing import Any
 
@@ -7,6 +8,7 @@ from motormind_ros.core.words import DIRECTIONS, TURNS
 from motormind_ros.sim.stand_in.question import Question, Unanswerable
 
 WRONG_MOVE_RATE = 0.1
+_LONGEST_WAIT_S = 10
 
 Action = dict[str, Any]
 
@@ -15,6 +17,8 @@ def answer(question: Question) -> dict[str, Any]:
     anchors = dict(re.findall(r"^- (\w+): ([\w ,]+)\. ", question.text, re.MULTILINE))
     if question.line("Skill") == "push":
         return _push(question, anchors)
+    if pause := re.fullmatch(r"wait (\d+) seconds", question.quote("Subgoal")):
+        return _wait(question, int(pause[1]))
     assessment, goal, grip = _next_step(question, anchors)
     actions: list[Action] = []
     if grip == "close" and not _may_move_to(question):
@@ -34,7 +38,17 @@ def _proposal(assessment: str, actions: list[Action], expected: str) -> dict[str
         "actions": actions or None,
         "expected": expected,
         "confidence": 0.9,
+        "note": "",  # it reads no images, so it learns nothing and has nothing to watch
+        "watch": [],
     }
+
+
+def _wait(question: Question, seconds: int) -> dict[str, Any]:
+    if "Measured: wait " in question.text:
+        return _proposal("The time has passed.", [], "Nothing moves.")
+    parts = math.ceil(seconds / _LONGEST_WAIT_S)
+    waits = [{"action": "wait", "seconds": seconds / parts} for _ in range(parts)]
+    return _proposal("Keep still meanwhile.", waits, "Time passes.")
 
 
 def _push(question: Question, anchors: dict[str, str]) -> dict[str, Any]:

@@ -13,7 +13,6 @@ from motormind_ros.sim.stand_in.question import Question
 from motormind_ros.sim.truth import Fact
 
 COMPLETION_RIGHT_RATE = 0.65
-_COUNT = re.compile(r"^Requirement \d+: (?:.* for exactly (\d+) such objects)?", re.MULTILINE)
 _SENTENCE = re.compile(r"The (\S+) is (\w+(?: front)?(?: of| rest)?)(?: the (\S+))?\.(?: |$)")
 
 
@@ -61,7 +60,7 @@ def verify(question: Question) -> dict[str, Any]:
 def describe(question: Question) -> dict[str, Any]:
     """Never wrong, so that a two-stage route errs at the same rate as the direct one."""
     shown, phrases = _Shown.in_images(question), re.findall('^- "(.*)"$', question.text, re.M)
-    named = {"", *(name for phrase in phrases for name in question.scene.fitting(phrase))}
+    named = {"", *(name for phrase in phrases for name in question.fitting(phrase))}
     facts = frozenset(
         fact for fact in shown.facts if {*fact[1:]} <= named or fact[0] is Relation.HELD
     )
@@ -79,29 +78,35 @@ def _judgment(question: Question, shown: _Shown, description: str) -> dict[str, 
 
     def so(relation: Relation, subject: str, reference: str) -> set[str]:
         """The objects that fit the subject and stand in that relation."""
-        others = question.scene.fitting(reference) if reference else [""]
-        names = question.scene.fitting(subject)
+        others = question.fitting(reference) if reference else [""]
+        names = question.fitting(subject)
         return {
             name for name in names for other in others if (relation, name, other) in shown.facts
         }
 
-    def requirement(relation: Relation, subject: str, reference: str, count: str) -> dict[str, str]:
-        if shown.visible.isdisjoint(question.scene.fitting(subject)):
+    def requirement(
+        relation: Relation, subject: str, reference: str, count: int | None
+    ) -> dict[str, str]:
+        if shown.visible.isdisjoint(question.fitting(subject)):
             return {"evidence": f"Nothing shows the {subject}.", "met": "cannot_tell"}
         names = so(relation, subject, reference)
         names &= shown.lifted if relation is Relation.HELD else names
-        met = len(names) == int(count) if count else bool(names)
+        met = bool(names) if count is None else len(names) == count
         met ^= errs(f"{subject} {relation.value} {reference}")
         evidence = _sentence(subject, relation.value, reference, met)
         return {"evidence": evidence, "met": "yes" if met else "no"}
 
     if not (skill := question.line("Skill")):
-        listed = zip(question.requirements(), _COUNT.findall(question.text), strict=True)
+        listed = zip(question.requirements(), question.counts(), strict=True)
         entries = {
             f"requirement_{n}": requirement(*r, count) for n, (r, count) in enumerate(listed)
         }
         return entries | {"unlisted": {"evidence": "nothing", "missing": False}}
 
+    if skill == "move":
+        waited = bool(re.search(r"^- wait \d", question.text, re.MULTILINE))
+        evidence = f"The log shows {'a' if waited else 'no'} wait."
+        return {"evidence": evidence, "done": waited ^ errs(skill), "plan_at_fault": False}
     target, receiver = question.quote("Target"), question.quote("Receiver")
     if skill == "pick":
         relation, receiver = Relation.HELD, ""

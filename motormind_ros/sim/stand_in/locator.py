@@ -1,12 +1,13 @@
 """The stand-in as locator: the boxes of what the image shows, in the request's convention."""
 
 import json
+import math
 import random
 import re
 from typing import Any
 
 from motormind_ros.sim.cameras import Box
-from motormind_ros.sim.stand_in.question import Question, Unanswerable
+from motormind_ros.sim.stand_in.question import ROW, Question, Unanswerable
 
 EDGE_NOISE = 0.01  # the standard deviation of each edge, as a share of the image
 WRONG_OBJECT = 0.1
@@ -44,6 +45,23 @@ def _kind(question: Question, quoted: str, camera: str, names: list[str]) -> lis
     return [name for name in names if name in fitting]
 
 
+def _meant(question: Question, phrase: str, notes: str, boxes: dict[str, Box]) -> str | None:
+    """Among look-alikes, where one is expected outranks a row that the image may cut short."""
+    place, _, kind = phrase.partition(" ")
+    if place not in ROW:
+        return question.resolve(phrase)
+    alike = [name for name in question.scene.fitting(kind) if name in boxes]
+    if not (expected := re.search(r"expected (\d+)% of the way across .* (\d+)% down", notes)):
+        close_up = "wrist" in question.line("Camera") and len(alike) < len(ROW)
+        return None if close_up else question.resolve(phrase)
+
+    def off(name: str) -> float:
+        left, top, right, bottom = boxes[name]
+        return math.dist((50 * (left + right), 50 * (top + bottom)), map(int, expected.groups()))
+
+    return min(alike, key=off, default=None)
+
+
 def answer(question: Question) -> dict[str, Any]:
     sight = question.sights[0] if question.sights else None
     camera, boxes = (sight.camera, sight.boxes) if sight else ("", {})
@@ -56,13 +74,13 @@ def answer(question: Question) -> dict[str, Any]:
         label = question.scene.objects[name].phrases[0]
         objects.append({"label": label, "box": _written(box, question.line("Boxes"))})
     choices = []
-    asked = re.findall(r'^Phrase (\d+): (".*")$(\n  Note: choose every)?', question.text, re.M)
-    for number, quoted, every in asked:
-        if every:
+    asked = re.findall(r'^Phrase (\d+): (".*")$((?:\n  Note: .*)*)', question.text, re.M)
+    for number, quoted, notes in asked:
+        if "Note: choose every" in notes:
             positions = [names.index(name) + 1 for name in _kind(question, quoted, camera, names)]
             choices += [{"phrase": int(number), "object": each} for each in positions or [0]]
             continue
-        meant = question.scene.resolve(json.loads(quoted))
+        meant = _meant(question, json.loads(quoted), notes, boxes)
         others = [name for name in sorted(names) if name != meant]
         chance = question.chance(f"choice {camera} {meant}")
         if question.noisy and meant and others and chance.random() < WRONG_OBJECT:

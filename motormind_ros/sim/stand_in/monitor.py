@@ -21,14 +21,14 @@ def watch(question: Question) -> dict[str, Any]:
 def _trouble(question: Question) -> tuple[str, str]:
     if any(sight.hand for sight in question.seen("now")):
         return "unsafe", "A person's hand is in the workspace."
-    target = question.scene.resolve(question.quote("Target"))
+    target = question.resolve(question.quote("Target"))
     if target is None or not question.seen("now"):
         return "unsure", "I do not know this target, or these images."
     if wrong := question.held() - {target}:
         return "wrong_object", f"The jaws hold the {min(wrong)}."
     # Jaws that hold or have been sent to the target may themselves have moved it.
     untouched = question.line("Skill") == "pick" and "jaws to 0 mm" not in question.text
-    watched = [question.scene.resolve(question.quote("Receiver")), target if untouched else None]
+    watched = [question.resolve(question.quote("Receiver")), target if untouched else None]
     for before in question.seen("at the start"):
         for now in question.seen("now"):
             for name in before.positions.keys() & now.positions.keys() & set(watched):

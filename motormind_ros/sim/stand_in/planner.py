@@ -1,41 +1,54 @@
 """The stand-in as planner: it knows what the instruction asks for, and sees what is there."""
 
-import re
 from dataclasses import replace
 from typing import Any
 
 from motormind_ros.core.plan import Relation
 from motormind_ros.core.words import quoted
 from motormind_ros.sim.goals import bound, facts_for, ways_to
-from motormind_ros.sim.grammar import Clause
+from motormind_ros.sim.grammar import Clause, parse_goal
+from motormind_ros.sim.stand_in import recall, recollection
 from motormind_ros.sim.stand_in.question import Question, Unanswerable
 
 REAL_MODEL = "To connect a real model, give --base-url URL --model NAME (see docs/models.md)."
 
 _UNSEEN_LOAD = "object in the jaws"
 
+Ways = list[tuple[Clause, ...]]
 Move = tuple[Clause, int]  # of one object, and the requirement that it serves
 
 
 def answer(question: Question) -> dict[str, Any]:
     revising = bool(question.requirements())
-    clauses = _required(question) if revising else _meant(question)
+    reading = recall.read(question)
+    ways = _ways(question) if reading is None else [parse_goal(reading.plain) or ()]
+    reading = reading or recall.Reading()
+    reply: dict[str, Any] = {
+        "rationale": "Each object is moved in the order that the task gives.",
+        "note": reading.note,
+        "look": reading.look,
+        **({} if revising else {"requirements": []}),
+        "subgoals": [],
+        "more": reading.more,
+        "impossible": reading.impossible or None,
+    }
+    if reading.look or reading.impossible:
+        return {**reply, "rationale": "The present images do not settle this task."}
+    clauses = _required(question, ways) if revising else _meant(question, ways)
     ends = [each for each in clauses if not each.passing]
     load = _load(question)
     moves = _moves(question, clauses, ends, load)
     if load and not revising and not moves and not _wanted_in_hand(question, ends, load):
         ends.append(Clause(Relation.RELEASED, load))
         moves = [(ends[-1], len(ends) - 1)]
-    absent = _absent(question, moves, load)
-    reply = {
-        "rationale": "Each object is moved in the order that the task gives.",
-        "subgoals": [] if absent else _subgoals(question, moves, load),
-        "impossible": f"no image shows {absent}" if absent else None,
-    }
+    if absent := _absent(question, moves, load):
+        reply["impossible"] = f"no image shows {absent}"
+    else:
+        reply["subgoals"] = [*_wait(reading.wait_s), *_subgoals(question, moves, load)]
     return reply if revising else {**reply, "requirements": [_requirement(each) for each in ends]}
 
 
-def _ways(question: Question) -> list[tuple[Clause, ...]]:
+def _ways(question: Question) -> Ways:
     task = question.quote("Task")
     if ways := ways_to(question.scene, task):
         return ways
@@ -45,10 +58,10 @@ def _ways(question: Question) -> list[tuple[Clause, ...]]:
     )
 
 
-def _meant(question: Question) -> list[Clause]:
+def _meant(question: Question, known: Ways) -> list[Clause]:
     """The way to do the task that leaves least to do, with each object named by its look."""
     facts, ways = question.facts(), []
-    for way in _ways(question):
+    for way in known:
         said = {each.subject for each in way}
         ways.append(
             [
@@ -59,17 +72,17 @@ def _meant(question: Question) -> list[Clause]:
     return min(ways, key=lambda way: sum(len(_to_do(question, each)) for each in way))
 
 
-def _required(question: Question) -> list[Clause]:
+def _required(question: Question, known: Ways) -> list[Clause]:
     """A revision keeps the listed end states: "the one left of the bowl" may be another by now."""
-    asked = [each for way in _ways(question) for each in way]
+    asked = [each for way in known for each in way]
     clauses = []
-    for relation, subject, reference in question.requirements():
+    listed = zip(question.requirements(), question.counts(), strict=True)
+    for (relation, subject, reference), count in listed:
         same = [each for each in asked if each.subject == subject]
         clauses += [each for each in same if each.passing and each not in clauses]
         ends = [each for each in same if each.relation is relation and not each.passing]
-        clauses.append(
-            replace(ends[0], reference=reference) if ends else Clause(relation, subject, reference)
-        )
+        end = ends[0] if ends else Clause(relation, subject, count=count)
+        clauses.append(replace(end, reference=reference))
     return clauses
 
 
@@ -86,10 +99,10 @@ def _load(question: Question) -> str:
 
 
 def _is_load(question: Question, phrase: str, load: str) -> bool:
-    name = question.scene.resolve(phrase)
+    name = question.resolve(phrase)
     if load == _UNSEEN_LOAD:  # the jaws may hide what they hold
         return phrase == load or (name is not None and name not in question.visible())
-    return bool(load) and name == question.scene.resolve(load)
+    return bool(load) and (phrase == load or name in question.held())
 
 
 def _wanted_in_hand(question: Question, ends: list[Clause], load: str) -> bool:
@@ -115,6 +128,11 @@ def _to_do(question: Question, clause: Clause) -> list[Clause]:
     return [_about(question, clause, name) for name in spare[:needed]]
 
 
+def _is_done(question: Question, command: str) -> bool:
+    """By the memory, or by the latest verdict, which a request holds even without one."""
+    return bool(recollection.done(question)[command]) or f"{quoted(command)}: done" in question.text
+
+
 def _moves(question: Question, clauses: list[Clause], ends: list[Clause], load: str) -> list[Move]:
     moves: list[Move] = []
     for clause in clauses:
@@ -122,9 +140,7 @@ def _moves(question: Question, clauses: list[Clause], ends: list[Clause], load: 
         index = list(serves).index(True)
         if question.line(f"Requirement {index}").endswith(": met"):
             continue
-        if clause.passing and re.search(
-            rf"{re.escape(quoted(_command(clause)))}: done", question.text
-        ):
+        if clause.passing and _is_done(question, _command(clause)):
             continue
         todo = _to_do(question, clause)
         if any(earlier.subject == clause.subject for earlier, _ in moves) and clause.reference:
@@ -147,7 +163,7 @@ def _absent(question: Question, moves: list[Move], load: str) -> str:
     unseen = [
         phrase
         for phrase in phrases
-        if question.scene.resolve(phrase) not in visible and not _is_load(question, phrase, load)
+        if question.resolve(phrase) not in visible and not _is_load(question, phrase, load)
     ]
     if not unseen:
         return ""
@@ -190,6 +206,19 @@ def _requirement(clause: Clause) -> dict[str, Any]:
         "count": clause.count,
         "seconds": clause.seconds,
     }
+
+
+def _wait(seconds: int) -> list[dict[str, Any]]:
+    step = {
+        "skill": "move",
+        "text": f"wait {seconds} seconds",
+        "criterion": "that time has passed",
+        "target": "",
+        "receiver": "",
+        "relation": "other",
+        "requirement": 0,
+    }
+    return [step] if seconds else []
 
 
 def _pick(clause: Clause, requirement: int) -> dict[str, Any]:

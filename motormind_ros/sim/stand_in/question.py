@@ -13,6 +13,9 @@ if TYPE_CHECKING:
     from motormind_ros.sim.sight import Sight
     from motormind_ros.sim.truth import Fact
 
+QUOTE = r'"(?:[^"\\]|\\.)*"'
+ROW = ("leftmost", "middle", "rightmost")  # of look-alikes, in the robot's directions
+
 
 class Unanswerable(Exception):
     """The stand-in has no script for this request."""
@@ -42,6 +45,22 @@ class Question:
         pairs = zip(labels, self.sights, strict=True)
         return [sight for label, sight in pairs if sight and label.startswith(when)]
 
+    def fitting(self, phrase: str) -> list[str]:
+        """As the scene's, but the present images settle a phrase such as "leftmost cup"."""
+        place, _, kind = phrase.lower().removeprefix("the ").partition(" ")
+        if place not in ROW:
+            return self.scene.fitting(phrase)
+        sights = self.seen("now") if self.line("Image") else filter(None, self.sights)
+        names = self.scene.fitting(kind)
+        rows = [sorted((-s.positions[n][1], n) for n in names if n in s.positions) for s in sights]
+        row = [name for _, name in max(rows, key=len, default=[])]
+        middle = row[1:2] if len(row) == len(ROW) else []
+        return (row[:1], middle, row[-1:])[ROW.index(place)]
+
+    def resolve(self, phrase: str) -> str | None:
+        found = [phrase] if phrase in self.scene.objects else self.fitting(phrase)
+        return found[0] if len(found) == 1 else None
+
     def visible(self) -> set[str]:
         """The names of the objects in the images of the present."""
         return {name for sight in self.seen("now") for name in sight.boxes}
@@ -52,7 +71,7 @@ class Question:
 
     def shows(self, relation: Relation, subject: str, reference: str = "") -> bool:
         """Whether an image of the present shows this relation between the objects so named."""
-        fact = (relation, self.scene.resolve(subject), reference and self.scene.resolve(reference))
+        fact = (relation, self.resolve(subject), reference and self.resolve(reference))
         return fact in self.facts()
 
     def held(self) -> set[str]:
@@ -61,11 +80,15 @@ class Question:
 
     def requirements(self) -> list[tuple[Relation, str, str]]:
         """The relation, subject and reference of each listed requirement."""
-        quote = r'"(?:[^"\\]|\\.)*"'
         found = re.findall(
-            rf"^Requirement \d+: {quote} \(({quote}) (\w+) ({quote})", self.text, re.M
+            rf"^Requirement \d+: {QUOTE} \(({QUOTE}) (\w+) ({QUOTE})", self.text, re.M
         )
         return [(Relation(how), json.loads(what), json.loads(where)) for what, how, where in found]
+
+    def counts(self) -> list[int | None]:
+        """How many objects each listed requirement asks for, if it leaves open which."""
+        form = r"^Requirement \d+: (?:.* for exactly (\d+) such objects)?"
+        return [int(each) if each else None for each in re.findall(form, self.text, re.M)]
 
     def chance(self, key: str) -> random.Random:
         """Randomness that asking again does not wash out, until the scene's relations change."""

@@ -1,0 +1,128 @@
+"""The stand-in as planner of a task that the present does not settle: look, recall, or guess."""
+
+import random
+import re
+from dataclasses import dataclass
+from typing import Any
+
+from motormind_ros.core.plan import Relation
+from motormind_ros.sim.grammar import NUMBER, number, words
+from motormind_ros.sim.sight import Sight
+from motormind_ros.sim.stand_in import recollection
+from motormind_ros.sim.stand_in.question import Question
+from motormind_ros.sim.stand_in.riddles import DEMONSTRATION, LIVE, RIDDLES, Case, Riddle
+
+_FEED = re.compile(f"put (?P<kind>.+) in (?P<receiver>.+) as they come and stop after {NUMBER}")
+_MEANS = re.compile(r"the task is to ([^.]+)\.")
+_TURN = re.compile(r"Now number (\d+) of")
+_FEED_WAIT_S = 3.0
+_MOST_POINTS = 8
+
+
+@dataclass(frozen=True)
+class Reading:
+    """What to do next about such a task: a look, or a plan for the plain instruction."""
+
+    plain: str = ""  # empty in a revision that has only its requirements to go by
+    note: str = ""
+    look: dict[str, Any] | None = None
+    more: bool = False
+    wait_s: int = 0  # for what it was told to watch, and cannot
+    impossible: str = ""
+
+
+def read(question: Question) -> Reading | None:
+    """None if the task needs no memory."""
+    task = " ".join(words(question.quote("Task")))
+    if found := _FEED.fullmatch(task):
+        return _feed(question, found["kind"], found["receiver"], number(found[3]))
+    for riddle in RIDDLES:
+        if found := riddle.form.fullmatch(task):
+            return _solve(question, riddle, found.groupdict())
+    return None
+
+
+def _solve(question: Question, riddle: Riddle, said: dict[str, str]) -> Reading:
+    if known := _MEANS.search(recollection.learnt(question)):
+        return Reading(known[1])
+    if question.requirements():
+        return Reading()
+    if (present := _watched_view(question)) is None:
+        return Reading(impossible="no image shows the table")
+    sights = question.seen("earlier" if riddle.source == LIVE else DEMONSTRATION)
+    case = Case(said, question.scene, sights, present)
+    looked, may_look = _has_looked(question, riddle.source), _may_look(question, riddle.source)
+    enough = looked or riddle.at_a_glance or (riddle.source == DEMONSTRATION and not may_look)
+    if enough and (plain := riddle.solve(case)):
+        return Reading(plain, f"By the frames, the task is to {plain}.")
+    seconds = int(said.get("seconds", 0))
+    if may_look and not looked:
+        length = re.match(r"([\d.]+) s long", question.line("Demonstration"))
+        end_s = seconds or float(length[1] if length else 3600)
+        return Reading(look=_look(riddle.source, 0.0, end_s, _points(case)))
+    if not (choices := riddle.choices(case)):
+        return Reading(impossible="no image shows the objects that the task is about")
+    plain = random.Random(f"{question.seed} {said}").choice(choices)
+    note = f"Nothing showed the answer. As a guess, the task is to {plain}."
+    return Reading(plain, note, wait_s=0 if looked else seconds)
+
+
+def _feed(question: Question, kind: str, receiver: str, wanted: int) -> Reading:
+    scene, revising = question.scene, bool(question.requirements())
+    shown = sorted(question.visible().intersection(scene.fitting(kind)))
+    there = [name for name in shown if question.shows(Relation.IN, name, receiver)]
+    waiting = [name for name in shown if name not in there]
+    counted = sum(
+        times
+        for command, times in recollection.done(question).items()
+        if (put := re.fullmatch("put the (.+) in the (.+)", command))
+        and scene.resolve(put[1]) in scene.fitting(kind)
+        and scene.resolve(put[2]) == scene.resolve(receiver)
+    )
+    turn = _TURN.search(recollection.learnt(question))
+    # A new stage is asked for only when the one that the note announced is done.
+    delivered = max(counted, int(turn[1]) - revising if turn else 0)
+    if there and not (delivered or turn):
+        delivered = random.Random(f"{question.seed} {there}").randrange(1, max(wanted, 2))
+    more = delivered + 1 < wanted
+    if revising:
+        return Reading(more=more)
+    if delivered >= wanted and there:
+        return Reading(f"put the {scene.objects[there[0]].phrases[0]} in the {receiver}")
+    if not waiting and _may_look(question, LIVE):
+        now_s = float(question.line("Time now").removesuffix(" s"))
+        return Reading(look=_look(LIVE, now_s, now_s + _FEED_WAIT_S, []))
+    if not waiting:
+        return Reading(impossible=f"no more {kind} have come")
+    plain = f"put the {scene.objects[waiting[0]].phrases[0]} in the {receiver}"
+    return Reading(plain, f"Now number {delivered + 1} of {wanted}.", more=more)
+
+
+def _watched_view(question: Question) -> Sight | None:
+    views, camera = question.seen("now"), question.quote("Watched camera")
+    return min(views, key=lambda sight: sight.camera != camera, default=None)
+
+
+def _may_look(question: Question, source: str) -> bool:
+    return source in question.line("Looks allowed")
+
+
+def _has_looked(question: Question, source: str) -> bool:
+    return bool(re.search(rf"^- {source}, [\d.]+ to ", question.text, re.MULTILINE))
+
+
+def _points(case: Case) -> list[dict[str, int]]:
+    """The lamp, or the places to visit, or else the objects among which the answer lies."""
+    part = next(each for each in ("lamp", "places", "kind") if each in case.said)
+    names = set(case.scene.fitting(case.said[part]))
+    boxes = [box for name, box in case.present.boxes.items() if name in names]
+    if part == "kind" and len(boxes) == 1:  # it may go anywhere
+        return []
+    return [
+        {"across_pct": round(50 * (left + right)), "down_pct": round(50 * (top + bottom))}
+        for left, top, right, bottom in sorted(boxes)[:_MOST_POINTS]
+    ]
+
+
+def _look(source: str, from_s: float, to_s: float, points: list[dict[str, int]]) -> dict[str, Any]:
+    return {"source": source, "spans": [{"from_s": from_s, "to_s": to_s}], "points": points}

@@ -1,0 +1,118 @@
+"""What the stand-in makes of a run of frames.
+
+It knows an object by its look and its position in each frame, so look-alikes have no identity.
+Each reader returns None if the frames do not show the answer.
+"""
+
+import itertools
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from motormind_ros.sim.layout import radius_of
+from motormind_ros.sim.scene import Item, Scene, Shape
+from motormind_ros.sim.sight import Sight
+
+_AWAY_M = 0.02  # from where it stood
+_RAISED_M = 0.025
+_BESIDE_M = 0.05
+
+
+@dataclass(frozen=True)
+class Thing:
+    item: Item
+    xy: tuple[float, float]
+    base_m: float  # the height of its underside
+
+    @property
+    def look(self) -> str:
+        return self.item.phrases[0]
+
+    def apart(self, other: "Thing") -> float:
+        return math.dist(self.xy, other.xy)
+
+
+Frame = Sequence[Thing]
+
+
+def things(scene: Scene, sight: Sight, phrase: str = "") -> list[Thing]:
+    """Those that fit the phrase, or all, from the robot's left to its right."""
+    found = [
+        Thing(scene.objects[name], (x, y), z - scene.objects[name].size_m[2] / 2)
+        for name, (x, y, z) in sight.positions.items()
+        if not phrase or name in scene.fitting(phrase)
+    ]
+    return sorted(found, key=lambda thing: -thing.xy[1])
+
+
+def flashes(frames: Sequence[Frame]) -> int | None:
+    lit = (any(thing.item.shape is Shape.GLOW for thing in frame) for frame in frames)
+    return sum(on for on, _ in itertools.groupby(lit)) or None
+
+
+def marked(frames: Sequence[Frame], candidates: Sequence[Frame]) -> str | None:
+    for frame, shown in zip(frames, candidates, strict=True):
+        for mark in (thing for thing in frame if thing.item.shape.is_signal):
+            for thing in shown:
+                if thing.apart(mark) < _AWAY_M:
+                    return thing.look
+    return None
+
+
+def raised(frames: Sequence[Frame]) -> str | None:
+    seen = [thing for frame in frames for thing in frame]
+    floor_m = min((thing.base_m for thing in seen), default=0.0)
+    return next((thing.look for thing in seen if thing.base_m > floor_m + _RAISED_M), None)
+
+
+def hiding_place(hidden: Sequence[Frame], covers: Sequence[Frame], places: Frame) -> int | None:
+    """Which of the places that the covers now have holds the hidden thing."""
+    holder, swapping = None, None
+    floor_m = min((each.base_m for each in places), default=0.0)
+    for shown, frame in zip(hidden, covers, strict=True):
+        standing = [each for each in frame if each.base_m < floor_m + _AWAY_M]
+        left = {
+            index
+            for index, place in enumerate(places)
+            if all(each.apart(place) > _AWAY_M for each in standing)
+        }
+        if shown:
+            under = {n for n, place in enumerate(places) if shown[0].apart(place) < _AWAY_M}
+            holder, swapping = min(under or left, default=holder), None
+        elif len(left) == 2 and left != swapping:  # two are under way, each to the other's place
+            swapping = left
+            if holder in left:
+                (holder,) = left - {holder}
+        elif not left:
+            swapping = None
+    return holder
+
+
+def stops(moved: Sequence[Frame], landmarks: Frame) -> list[str]:
+    """The landmarks that it was set down on or beside, in order."""
+    floor_m = min((each.base_m for each in landmarks), default=0.0)
+    visited = [
+        landmark.look
+        for frame in moved
+        for thing in frame
+        for landmark in landmarks
+        if thing.base_m < floor_m + _RAISED_M and _is_at(thing, landmark)
+    ]
+    return [look for look, _ in itertools.groupby(visited)]
+
+
+def method(moved: Sequence[Frame], landmarks: Frame) -> str | None:
+    """`carry` if it was seen in the air, and `push` if on the table halfway to a landmark."""
+    if raised([landmarks, *moved]):
+        return "carry"
+    seen = [thing for frame in moved for thing in frame]
+    ends = [thing for thing in seen if any(_is_at(thing, each) for each in landmarks)]
+    between = (all(thing.apart(end) > _AWAY_M for end in (seen[0], ends[-1])) for thing in seen)
+    return "push" if ends and any(between) else None
+
+
+def _is_at(thing: Thing, landmark: Thing) -> bool:
+    reach_m = radius_of(landmark.item)
+    if not (landmark.item.shape.is_dish or landmark.item.shape.is_container):
+        reach_m += radius_of(thing.item) + _BESIDE_M
+    return thing.apart(landmark) < reach_m
