@@ -27,9 +27,8 @@ def answer(question: Question) -> dict[str, Any]:
         "rationale": "Each object is moved in the order that the task gives.",
         "note": reading.note,
         "look": reading.look,
-        **({} if revising else {"requirements": []}),
+        **({} if revising else {"requirements": [], "more": reading.more}),
         "subgoals": [],
-        "more": reading.more,
         "impossible": reading.impossible or None,
     }
     if reading.look or reading.impossible:

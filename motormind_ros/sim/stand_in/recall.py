@@ -68,7 +68,9 @@ def _solve(question: Question, riddle: Riddle, said: dict[str, str]) -> Reading:
 
 
 def _feed(question: Question, kind: str, receiver: str, wanted: int) -> Reading:
-    scene, revising = question.scene, bool(question.requirements())
+    if question.requirements():
+        return Reading()
+    scene = question.scene
     shown = sorted(question.visible().intersection(scene.fitting(kind)))
     there = [name for name in shown if question.shows(Relation.IN, name, receiver)]
     waiting = [name for name in shown if name not in there]
@@ -81,12 +83,9 @@ def _feed(question: Question, kind: str, receiver: str, wanted: int) -> Reading:
     )
     turn = _TURN.search(recollection.learnt(question))
     # A new stage is asked for only when the one that the note announced is done.
-    delivered = max(counted, int(turn[1]) - revising if turn else 0)
+    delivered = max(counted, int(turn[1]) if turn else 0)
     if there and not (delivered or turn):
         delivered = random.Random(f"{question.seed} {there}").randrange(1, max(wanted, 2))
-    more = delivered + 1 < wanted
-    if revising:
-        return Reading(more=more)
     if delivered >= wanted and there:
         return Reading(f"put the {scene.objects[there[0]].phrases[0]} in the {receiver}")
     if not waiting and _may_look(question, LIVE):
@@ -95,7 +94,7 @@ def _feed(question: Question, kind: str, receiver: str, wanted: int) -> Reading:
     if not waiting:
         return Reading(impossible=f"no more {kind} have come")
     plain = f"put the {scene.objects[waiting[0]].phrases[0]} in the {receiver}"
-    return Reading(plain, f"Now number {delivered + 1} of {wanted}.", more=more)
+    return Reading(plain, f"Now number {delivered + 1} of {wanted}.", more=delivered + 1 < wanted)
 
 
 def _watched_view(question: Question) -> Sight | None:
