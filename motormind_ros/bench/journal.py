@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from operator import itemgetter
 from pathlib import Path
 from typing import Any
@@ -13,23 +13,34 @@ from motormind_ros.nodes.graph import STAND_IN, Setup
 VERSION = 2
 
 
+def deciding(settings: Mapping[str, Any]) -> dict[str, Any]:
+    incidental = {"stand_in.port", "record.directory", "sim.seed"}
+    if settings["model.name"] == STAND_IN:
+        incidental.add("model.base_url")  # a free port
+    return {name: value for name, value in settings.items() if name not in incidental}
+
+
 def described(setup: Setup) -> dict[str, Any]:
     """The settings that decide a suite's results."""
-    values = {name: value for name, value, _ in walk(setup.settings)}
-    del values["stand_in.port"], values["record.directory"], values["sim.seed"]
-    if values["model.name"] == STAND_IN:
-        del values["model.base_url"]  # a free port
+    values = deciding({name: value for name, value, _ in walk(setup.settings)})
     if setup.without or setup.companions:
         values |= {"without": list(setup.without), "with": list(setup.companions)}
     return values
 
 
 class Journal:
-    """One file for each setup, so episodes that ran under other settings are never mixed in."""
+    """One file for each setup, so episodes that ran under other settings are never mixed in.
 
-    def __init__(self, folder: Path, setup: Setup, by: Sequence[str] = ("task", "seed")) -> None:
+    For a graph that somebody else started, `setup` is what that graph says of itself.
+    """
+
+    def __init__(
+        self, folder: Path, setup: Setup | Sequence[Any], by: Sequence[str] = ("task", "seed")
+    ) -> None:
         self.key_of = itemgetter(*by)
-        identity = json.dumps([VERSION, described(setup), setup.rig.model_dump(mode="json")])
+        if isinstance(setup, Setup):
+            setup = described(setup), setup.rig.model_dump(mode="json")
+        identity = json.dumps([VERSION, *setup])
         digest = hashlib.sha256(identity.encode()).hexdigest()[:12]
         self._path = folder / f"unfinished-{digest}.json"
         saved = json.loads(self._path.read_bytes())["episodes"] if self._path.exists() else []
@@ -47,7 +58,7 @@ class Journal:
     def close(self, reported: Sequence[dict[str, Any]] = ()) -> None:
         """Forget these, or all, so that running them again measures again."""
         for episode in reported or [*self.episodes.values()]:
-            del self.episodes[self.key_of(episode)]
+            self.episodes.pop(self.key_of(episode), None)
         if self.episodes:
             self._save()
         else:

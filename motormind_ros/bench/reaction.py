@@ -20,6 +20,7 @@ import numpy as np
 
 from motormind_ros import action, srv
 from motormind_ros.arm.waiting import News
+from motormind_ros.bench.journal import described
 from motormind_ros.core.errors import MotorMindError, UsageError
 from motormind_ros.core.geometry import Array, vector
 from motormind_ros.core.motion import ArmState, Batch, BatchResult, Kind, Primitive, Stop
@@ -66,6 +67,7 @@ def run(setup: Setup, episodes: int | None, seed: int, out: Path) -> dict[str, A
         "suite": "reaction",
         "model": settings.model.name,
         "profile": setup.profile,
+        "settings": described(setup),
         "episodes": trials,
         "summary": summary | ({"by_latency_s": by_latency} if swept else {}),
     }

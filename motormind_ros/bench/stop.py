@@ -15,6 +15,7 @@ import numpy as np
 
 from motormind_ros import action, srv
 from motormind_ros.arm.waiting import News
+from motormind_ros.bench.journal import described
 from motormind_ros.core.errors import MotorMindError
 from motormind_ros.core.geometry import length, vector
 from motormind_ros.core.motion import ArmState, Batch, BatchResult, Kind, Primitive, Stop, StopCause
@@ -51,6 +52,7 @@ async def _run(setup: Setup, count: int, seed: int) -> dict[str, Any]:
         "suite": "stop",
         "model": setup.settings.model.name,
         "profile": setup.profile,
+        "settings": described(setup),
         "episodes": stops,
         "summary": summary,
     }

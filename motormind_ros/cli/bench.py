@@ -1,12 +1,37 @@
-"""Run a suite of simulated trials or measurements, and write its results.json."""
+"""Run a suite on the twin, or a list of trials on the running graph, and write its results, tables
+and plots. `compare` sets results against each other, pair by pair."""
 
 import argparse
+import asyncio
+import contextlib
+import fcntl
 import importlib
+import importlib.util
 import json
+import os
+from collections.abc import Iterator, Sequence
 from pathlib import Path
+from typing import Any
 
+from motormind_ros.bench import results as files
+from motormind_ros.bench.attended import Session
+from motormind_ros.bench.journal import described
+from motormind_ros.bench.missions import campaign
+from motormind_ros.bench.pairing import comparisons
+from motormind_ros.bench.provenance import provenance
+from motormind_ros.bench.publishing import publish_measurements, publish_missions
+from motormind_ros.bench.questions import Operator
+from motormind_ros.bench.results import Results, Series, series_of
+from motormind_ros.bench.statistics import figures, summarise
+from motormind_ros.bench.tables import summary_table
+from motormind_ros.bench.trial_list import TrialList, load_trial_list
+from motormind_ros.bench.trials import Trial, chosen
 from motormind_ros.cli import options
 from motormind_ros.core.errors import UsageError
+from motormind_ros.episodes.collection import RESULTS_FILE
+from motormind_ros.nodes.graph import Setup
+from motormind_ros.nodes.processes import SIM_DOMAINS, joined
+from motormind_ros.nodes.runtime import interrupted
 
 MISSION_SUITES = ("tabletop", "adaptive", "semantic", "memory")
 SUITES = (
@@ -18,43 +43,178 @@ SUITES = (
     "reaction",
     "calibration",
 )
-RESULTS_VERSION = 1
+TRIALS, COMPARE = "trials", "compare"
+_NO_FOLDER = {"record.directory": ""}
+_FLAGS = {
+    "episodes": (*SUITES, TRIALS),
+    "task": (*MISSION_SUITES, TRIALS),
+    "jobs": MISSION_SUITES,
+    "ray": MISSION_SUITES,
+}
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("suite", choices=SUITES, type=str.lower)
+    parser.add_argument("suite", choices=(*SUITES, TRIALS, COMPARE), type=str.lower)
+    parser.add_argument(
+        "files",
+        nargs="*",
+        type=Path,
+        metavar="FILE",
+        help="for trials, the trial list; for compare, results or their folders, baseline first",
+    )
     parser.add_argument("--episodes", type=int, metavar="N", help="run at most this many")
     parser.add_argument(
         "--task",
         action="append",
         metavar="NAME",
-        help=f"run only these tasks or groups of {', '.join(MISSION_SUITES)}; may be repeated",
+        help=f"run only these tasks or groups of {', '.join(_FLAGS['task'])}; may be repeated",
     )
+    parser.add_argument("--jobs", type=int, metavar="N", help="run this many graphs at once")
+    parser.add_argument("--ray", metavar="ADDRESS", help="run the graphs on this Ray cluster")
     options.add_shared(parser)
     options.add_nodes(parser)
 
 
 def run(args: argparse.Namespace) -> int:
-    if args.episodes is not None and args.episodes < 1:
-        raise UsageError("--episodes must be at least 1")
-    if args.task and args.suite not in MISSION_SUITES:
-        raise UsageError(f"--task is for the suites {', '.join(MISSION_SUITES)}")
     setup = options.setup_from(args)
+    _check_flags(args, setup)
     out = Path(args.out or Path(setup.settings.record.directory) / f"bench-{args.suite}")
+    if args.suite == COMPARE:
+        _compare(args, out)
+    elif args.suite == TRIALS:
+        listed = load_trial_list(args.files[0])
+        trials = chosen(listed.trials(), args.task or (), args.episodes)
+        with _holding(out):
+            _publish(args, asyncio.run(_attend(listed, trials, out)), out)
+    else:
+        _simulate(args, setup.simulated(), out)
+    return 0
+
+
+def _check_flags(args: argparse.Namespace, setup: Setup) -> None:
+    for flag, suites in _FLAGS.items():
+        value = getattr(args, flag)
+        if value is not None and args.suite not in suites:
+            raise UsageError(f"--{flag} is for the suites {', '.join(suites)}")
+        if isinstance(value, int) and value < 1:
+            raise UsageError(f"--{flag} must be at least 1")
+    if args.suite == TRIALS and len(args.files) != 1:
+        raise UsageError("give one trial list: motormind bench trials FILE")
+    if args.suite == COMPARE and not args.files:
+        raise UsageError("give the results: motormind bench compare BASELINE OTHER...")
+    if args.suite in SUITES and args.files:
+        raise UsageError(f"the suite {args.suite} takes no file, but got {args.files[0]}")
+    if args.suite not in SUITES and setup.changed(_NO_FOLDER) != Setup().changed(_NO_FOLDER):
+        # Ignoring them would be worse: the user might be counting on a dry run.
+        raise UsageError(f"`bench {args.suite}` starts no graph, so it takes no settings or nodes")
+    if args.ray is None and (args.jobs or 1) > len(SIM_DOMAINS):
+        raise UsageError(f"one machine has DDS domains for {len(SIM_DOMAINS)} jobs; use --ray")
+    if (args.ray is not None or (args.jobs or 1) > 1) and _has_fixed_port(args):
+        raise UsageError("each graph serves a stand-in of its own, so drop --stand-in-port")
+    if args.ray is not None and args.ray.strip() in ("", "local"):  # Ray would start a cluster
+        raise UsageError("--ray takes the address of a running cluster: HOST:PORT, or auto")
+    if args.ray and not importlib.util.find_spec("ray"):
+        raise UsageError("--ray needs the extra `ray`: pip install -e '.[ray]'")
+
+
+def _has_fixed_port(args: argparse.Namespace) -> bool:
+    return args.stand_in_port is not None or "stand_in.port" in options.overrides_from(args)
+
+
+@contextlib.contextmanager
+def _holding(out: Path) -> Iterator[None]:
+    """Two benchmarks in one folder would overwrite each other's episodes."""
     try:
         out.mkdir(parents=True, exist_ok=True)
+        folder = os.open(out, os.O_RDONLY)
     except OSError as error:
         raise UsageError(f"cannot write to {out}: {error.strerror}") from None
+    try:
+        if not os.access(out, os.W_OK):
+            raise UsageError(f"cannot write to {out}: Permission denied")
+        try:
+            fcntl.flock(folder, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            raise UsageError(f"another benchmark is writing to {out}: give another --out") from None
+        yield
+    finally:
+        os.close(folder)
+
+
+def _simulate(args: argparse.Namespace, setup: Setup, out: Path) -> None:
+    origin = provenance() | {"jobs": args.jobs or (None if args.ray else 1), "ray": bool(args.ray)}
+    rig = setup.rig.model_dump(mode="json")
     suite = importlib.import_module(f"motormind_ros.bench.{args.suite}")
-    chosen = {"only": args.task} if args.task else {}
-    results = suite.run(setup.simulated(), args.episodes, setup.settings.sim.seed, out, **chosen)
-    results = {"version": RESULTS_VERSION, **results}
-    (out / "results.json").write_text(json.dumps(results, indent=2))
-    lines = [f"{results['suite']} (model: {results['model']}, profile: {results['profile']})"]
-    for name, value in results["summary"].items():
-        if name == "by_group":
-            lines += [f"  {group}: {json.dumps(figures)}" for group, figures in value.items()]
-        else:
-            lines.append(f"  {name}: {json.dumps(value)}")
-    options.emit(args, results, "\n".join([*lines, f"Results: {out / 'results.json'}"]))
-    return 0
+    only = {"only": args.task} if args.task else {}
+    with _holding(out):
+        with campaign(args.jobs, args.ray):
+            results = suite.run(setup, args.episodes, setup.settings.sim.seed, out, **only)
+            results = {"version": files.VERSION, **results, "provenance": origin, "rig": rig}
+            if results["model"] != "none":
+                results["stand_in_served"] = bool(setup.settings.stand_in.port)
+            if args.suite in MISSION_SUITES:
+                results["comparisons"] = comparisons(series_of(results))
+            results.setdefault("settings", described(setup))
+            files.save(results, out)
+        _publish(args, results, out)
+
+
+async def _attend(listed: TrialList, trials: Sequence[Trial], out: Path) -> Results:
+    origin = provenance()
+    async with joined() as link:
+        session = Session(link, Operator(interrupted()), listed, out)
+        results = {"version": files.VERSION, **await session.run(trials), "provenance": origin}
+        files.save(results, out)
+        session.close()
+    return results
+
+
+def _publish(args: argparse.Namespace, results: Results, out: Path) -> None:
+    if args.suite in (*MISSION_SUITES, TRIALS):
+        usual = summarise(results["episodes"])
+        own = {name: each for name, each in results["summary"].items() if name not in usual}
+        more = [summary_table(results, own)] if own else []
+        text = publish_missions(series_of(results), results.get("comparisons", []), out, more)
+    else:
+        text = publish_measurements(results, out)
+    options.emit(args, results, f"{text}\n\nResults: {out / RESULTS_FILE}")
+
+
+def _compare(args: argparse.Namespace, out: Path) -> None:
+    series: list[Series] = []
+    for path, name in zip(args.files, _names(args.files), strict=True):
+        series += series_of(files.load(path), name)
+    compared = comparisons(series)
+    its_own = {out.resolve(), (out / RESULTS_FILE).resolve()}
+    if (out / RESULTS_FILE).exists() and not its_own >= {each.resolve() for each in args.files}:
+        raise UsageError(f"{out} holds the tables of another run: give another --out")
+    report: dict[str, Any] = {
+        "version": files.VERSION,
+        "series": [
+            {
+                "name": each.name,
+                "model": each.model,
+                **{key: each.results.get(key) for key in ("suite", "profile", "provenance")},
+                "summary": figures(each.episodes),
+            }
+            for each in series
+        ],
+        "comparisons": compared,
+    }
+    with _holding(out):
+        (out / "comparison.json").write_text(json.dumps(report, indent=2))
+        text = publish_missions(series, compared, out)
+    options.emit(args, report, f"{text}\n\nTables and plots: {out}")
+
+
+def _names(paths: Sequence[Path]) -> list[str]:
+    """Each one's folder or file name, numbered if any two are alike."""
+    places = [each.resolve() for each in paths]
+    names = [
+        (each.parent if each.name == RESULTS_FILE else each).name.removesuffix(".json")
+        for each in places
+    ]
+    if len(names) == 1:
+        return [""]
+    alike = len(set(names)) < len(names)
+    return [f"{number}. {name}" if alike else name for number, name in enumerate(names, 1)]

@@ -3,6 +3,7 @@
 from collections import Counter
 
 import pytest
+from support.suites import episode
 
 from motormind_ros.bench import adaptive, semantic, tabletop
 from motormind_ros.bench.journal import Journal
@@ -11,13 +12,6 @@ from motormind_ros.bench.statistics import summarise, wilson
 from motormind_ros.bench.trials import chosen
 from motormind_ros.core.errors import UsageError
 from motormind_ros.nodes.graph import Setup
-
-
-def episode(task="t", seed=0, outcome="succeeded", truth=True, **changes):
-    spent = {"wall_s": 1, "motion_s": 1, "blocking_calls": 1, "tokens": 1}
-    trial = {"name": "n", "group": "g", "scene": "tabletop", "task": task, "seed": seed}
-    seen = {"disturbed": False, "happenings": [], "stops": []}
-    return {**trial, "outcome": outcome, "truth": truth, **spent, **seen, **changes}
 
 
 def test_a_resumed_suite_runs_only_what_is_left(tmp_path):
@@ -29,6 +23,7 @@ def test_a_resumed_suite_runs_only_what_is_left(tmp_path):
     assert first == earlier
     assert (second["task"], second["seed"]) == ("put the corn in the bowl", 6)
     assert (second["outcome"], second["truth"]) == ("succeeded", True), second
+    assert (second["ever_true"], second["grasped"], second["failure"]) == (True, True, None)
     assert second["happenings"][0].startswith("met: corn in bowl")
     assert (results["model"], results["summary"]["successes"]) == ("stand-in", 1)
     assert not list(tmp_path.glob("unfinished*"))
