@@ -2,13 +2,14 @@
 
 import sys
 from collections.abc import Sequence
-from dataclasses import asdict, replace
+from dataclasses import replace
 from pathlib import Path
 from statistics import mean
 from typing import Any
 
-from motormind_ros.bench.journal import Journal, described
+from motormind_ros.bench.journal import described
 from motormind_ros.bench.missions import bench_setup, run_trials
+from motormind_ros.bench.outcomes import Episode
 from motormind_ros.bench.statistics import summarise
 from motormind_ros.bench.trials import Trial, chosen
 from motormind_ros.core.declared import nearest
@@ -29,8 +30,6 @@ _ABLATIONS = ("enabled", "mode", "log", "note_history", "gated_frames", "skim", 
 # The feeder's task has no variants. With no memory, the second and third deliveries look alike,
 # so the best policy stops at each with even odds.
 _BLIND_STOP = 1 / 4
-
-Episode = dict[str, Any]
 
 
 def trials(seed: int) -> list[Trial]:
@@ -83,21 +82,12 @@ def run(
     setup: Setup, episodes: int | None, seed: int, out: Path, only: Sequence[str] = ()
 ) -> dict[str, Any]:
     played: list[Episode] = []
-    finished: list[tuple[Journal, list[Episode]]] = []
     for condition, listed in planned(seed, only, episodes).items():
         print(f"Memory: {condition}", file=sys.stderr)
-        own, folder = setup_for(condition, setup), out / condition
+        folder = out / condition
         folder.mkdir(exist_ok=True)
-        # A run of trials forgets its episodes as it ends, but a later condition may be cut short.
-        journal = Journal(out, bench_setup(own, folder), by=("scene", "task", "seed"))
-        keys = [journal.key_of(asdict(each)) for each in listed]
-        left = [each for each, key in zip(listed, keys, strict=True) if key not in journal.episodes]
-        for episode in run_trials("memory", own, left, folder)["episodes"] if left else ():
-            journal.add(episode)
-        finished.append((journal, [journal.episodes[key] for key in keys]))
-        played += [{**each, "condition": condition} for each in finished[-1][1]]
-    for journal, reported in finished:
-        journal.close(reported)
+        results = run_trials("memory", setup_for(condition, setup), listed, folder)
+        played += [{**each, "condition": condition} for each in results["episodes"]]
     return {
         "suite": "memory",
         "model": setup.settings.model.name,
@@ -123,7 +113,7 @@ def compare(episodes: Sequence[Episode]) -> dict[str, Any]:
 
     return {
         "episodes": len(episodes),
-        "success_rate": {name: each["success_rate"] for name, each in by_condition.items()},
+        **{f"{name}_success_rate": each["success_rate"] for name, each in by_condition.items()},
         "chance_rate": round(mean(chances[each["name"]] for each in episodes), 4),
         "token_ratio": ratio("tokens"),
         "image_ratio": ratio("images"),

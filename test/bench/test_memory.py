@@ -2,12 +2,15 @@
 
 from collections import Counter
 from dataclasses import asdict
+from pathlib import Path
 
 import pytest
 
-from motormind_ros.bench import memory
+from motormind_ros.bench import memory, missions
 from motormind_ros.core.errors import UsageError
+from motormind_ros.core.plan import Outcome
 from motormind_ros.nodes.graph import Setup
+from motormind_ros.nodes.mission_client import ended_early
 
 
 def test_every_condition_has_the_same_trials_and_only_off_has_no_demonstration():
@@ -42,27 +45,23 @@ def test_ablations_reach_the_grounded_condition_alone_and_sizes_reach_all():
 def test_a_run_that_is_cut_short_keeps_the_conditions_that_it_finished(tmp_path, monkeypatch):
     started = []
 
-    def run_trials(suite, setup, trials, out):
-        started.append(out.name)
+    def played_here(setup, trials, jobs):
+        started.append(condition := Path(setup.settings.record.directory).name)
         if started == ["grounded", "note_only"]:
-            raise KeyboardInterrupt
-        tokens, images = (400, 10) if out.name == "grounded" else (1000, 40)
-        spent = {
-            "wall_s": 1,
-            "motion_s": 1,
-            "blocking_calls": 1,
-            "tokens": tokens,
-            "images": images,
-        }
-        ended = {"outcome": "succeeded", "truth": out.name != "off", "happenings": [], "stops": []}
-        return {"episodes": [asdict(each) | spent | ended for each in trials]}
+            raise UsageError("cut short")
+        tokens, images = (400, 10) if condition == "grounded" else (1000, 40)
+        own = {"tokens": tokens, "images": images, "truth": condition != "off"}
+        ended = ended_early(Outcome.SUCCEEDED, "done", "stand-in") | {"happenings": [], "stops": []}
+        yield from (asdict(each) | ended | own for each in trials)
 
-    monkeypatch.setattr(memory, "run_trials", run_trials)
-    with pytest.raises(KeyboardInterrupt):
-        memory.run(Setup().simulated(), 2, 0, tmp_path, ["reference"])
-    summary = memory.run(Setup().simulated(), 2, 0, tmp_path, ["reference"])["summary"]
+    monkeypatch.setattr(missions, "played_here", played_here)
+    arguments = Setup().simulated(), 2, 0, tmp_path, ["reference"]
+    with pytest.raises(UsageError, match="cut short"), missions.campaign():
+        memory.run(*arguments)
+    with missions.campaign():
+        summary = memory.run(*arguments)["summary"]
     assert started == ["grounded", "note_only", "note_only", "off"]
-    assert summary["success_rate"] == {"grounded": 1, "note_only": 1, "off": 0}
+    assert [summary[f"{each}_success_rate"] for each in memory.CONDITIONS] == [1, 1, 0]
     assert (summary["token_ratio"], summary["image_ratio"]) == (0.4, 0.25)
     assert (summary["chance_rate"], summary["by_condition"]["off"]["tokens"]) == (0.25, 2000)
-    assert not list(tmp_path.glob("unfinished*"))
+    assert not list(tmp_path.rglob("unfinished*"))
