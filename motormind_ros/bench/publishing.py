@@ -12,7 +12,7 @@ from motormind_ros.bench.markup import Table, as_latex, as_markdown, as_text
 from motormind_ros.bench.outcomes import FAILURES, crashed, ever_succeeded, failure, spent
 from motormind_ros.bench.results import Results, Series, model_of
 from motormind_ros.bench.tables import by_group, flattened, mission_tables, summary_table
-from motormind_ros.episodes.export import _cell
+from motormind_ros.episodes.export import inert_cell
 
 _Row = Mapping[str, Any]
 _TRIAL = ("name", "group", "scene", "task", "seed", "disturbed")
@@ -95,7 +95,7 @@ def _write_csv(path: Path, rows: Sequence[_Row]) -> None:
         lines: list[Sequence[Any]] = [columns, *([*map(row.get, columns)] for row in rows)]
         for values in lines:
             writer.writerow(
-                _cell(json.dumps(each) if isinstance(each, list | dict) else each)
+                inert_cell(json.dumps(each) if isinstance(each, list | dict) else each)
                 for each in values
             )
 

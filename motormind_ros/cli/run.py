@@ -100,7 +100,8 @@ async def _scenes_own(link: Link, setup: Setup) -> str:
     """The path of the video that a simulated task comes with, if it has one."""
     from motormind_ros.sim.scene import load_scene
 
-    if not getattr(load_scene(setup.settings.sim.scene), "demonstration", None):
+    sim = setup.settings.sim
+    if not load_scene(sim.scene).drawn(sim.seed).demonstration:
         return ""
     folder = Path(setup.settings.record.directory).expanduser().resolve()
     folder.mkdir(parents=True, exist_ok=True)

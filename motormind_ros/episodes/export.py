@@ -54,7 +54,7 @@ def export(
             calls = opened("calls.jsonl", "utf-8")
         for trial in trials:
             if table:
-                table.writerow({name: _cell(value) for name, value in summary(trial).items()})
+                table.writerow({name: inert_cell(value) for name, value in summary(trial).items()})
             if (episode := trial.episode) is None:
                 warn(f"{trial.name}: {trial.problem}")
                 continue
@@ -98,7 +98,7 @@ def summary(trial: Trial) -> dict[str, Any]:
     }
 
 
-def _cell(value: Any) -> Any:
+def inert_cell(value: Any) -> Any:
     """A spreadsheet runs a cell that starts like a formula, unless an apostrophe comes first."""
     if isinstance(value, bool):
         return str(value).lower()

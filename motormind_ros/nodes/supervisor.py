@@ -142,14 +142,13 @@ class SupervisorNode(Shell):
         self._mission = None
         wall_s = self.now() - started_s
         models = dict.fromkeys(self.settings.model.endpoint(role).name for role in Role)
-        try:
+        with contextlib.suppress(asyncio.CancelledError):  # too late: the mission has its ending
             await asyncio.sleep(LAST_WORDS_S)
-        finally:
-            motion_s = max((self._arm or arm).motion_s - arm.motion_s, 0.0)
-            result = MissionResult(name, end.outcome, end.reason, " + ".join(models), wall_s)
-            cause = end.cause.value if end.cause else ""
-            result = self._tally.added_to(replace(result, motion_s=motion_s, bag=bag, cause=cause))
-            self._publish_result(result)
+        motion_s = max((self._arm or arm).motion_s - arm.motion_s, 0.0)
+        result = MissionResult(name, end.outcome, end.reason, " + ".join(models), wall_s)
+        cause = end.cause.value if end.cause else ""
+        result = self._tally.added_to(replace(result, motion_s=motion_s, bag=bag, cause=cause))
+        self._publish_result(result)
         return result
 
     async def close(self) -> None:

@@ -88,6 +88,7 @@ def test_the_server_accepts_every_roles_request(url, stand_in_port, tmp_path):
         async with Server(lambda request: asyncio.to_thread(forward, request)) as tap:
             settings = {"model.name": "smolvlm", "model.base_url": tap.url, "monitor.period_s": 1}
             settings |= {"model.profile": "llama.cpp", "stand_in.port": stand_in_port}
+            settings |= {"memory.mode": "note_only", "memory.frames": False}  # it summarises
             for words in ["run", TASK], ["bench", "completion", "--episodes", "1"]:
                 await asyncio.to_thread(motormind, tmp_path, settings, *words)
         return {kind_of(each): each for each in reversed(tap.requests)}
