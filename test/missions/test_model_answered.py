@@ -1,7 +1,7 @@
 """Today's code decides as it did in a recorded mission whose answers came from a vision model.
 
 The mission is model-answered: "put the one left of the bowl in the box", on the twin's `lineup`
-scene. The model saw nothing but the requests. The stand-in answered as monitor and memory.
+scene. The model saw nothing but the requests. The stand-in answered as monitor.
 """
 
 from pathlib import Path

@@ -2,11 +2,22 @@ rosbag2_bagfile_information:
   version: 8
   storage_identifier: mcap
   starting_time:
-    nanoseconds_since_epoch: 8247999999
+    nanoseconds_since_epoch: 43619999999
   duration:
-    nanoseconds: 122748000001
-  message_count: 2078
+    nanoseconds: 227128000000
+  message_count: 3148
   topics_with_message_count:
+  - topic_metadata:
+      name: /motormind/mission
+      type: motormind_ros/msg/MissionState
+      serialization_format: cdr
+      offered_qos_profiles: "- history: 1\n  depth: 10\n  reliability: 1\n  durability:
+        2\n  deadline:\n    sec: 9223372036\n    nsec: 854775807\n  lifespan:\n    sec:
+        9223372036\n    nsec: 854775807\n  liveliness: 1\n  liveliness_lease_duration:\n
+        \   sec: 9223372036\n    nsec: 854775807\n  avoid_ros_namespace_conventions:
+        false\n"
+      type_description_hash: ''
+    message_count: 9
   - topic_metadata:
       name: /motormind/record/settings
       type: rcl_interfaces/msg/ParameterEvent
@@ -30,8 +41,8 @@ rosbag2_bagfile_information:
       type_description_hash: ''
     message_count: 1
   - topic_metadata:
-      name: /motormind/mission
-      type: motormind_ros/msg/MissionState
+      name: /motormind/arm_state
+      type: motormind_ros/msg/ArmState
       serialization_format: cdr
       offered_qos_profiles: "- history: 1\n  depth: 10\n  reliability: 1\n  durability:
         2\n  deadline:\n    sec: 9223372036\n    nsec: 854775807\n  lifespan:\n    sec:
@@ -39,7 +50,7 @@ rosbag2_bagfile_information:
         \   sec: 9223372036\n    nsec: 854775807\n  avoid_ros_namespace_conventions:
         false\n"
       type_description_hash: ''
-    message_count: 9
+    message_count: 1724
   - topic_metadata:
       name: /motormind/trace
       type: motormind_ros/msg/Trace
@@ -50,18 +61,7 @@ rosbag2_bagfile_information:
         \   sec: 9223372036\n    nsec: 854775807\n  avoid_ros_namespace_conventions:
         false\n"
       type_description_hash: ''
-    message_count: 1159
-  - topic_metadata:
-      name: /motormind/arm_state
-      type: motormind_ros/msg/ArmState
-      serialization_format: cdr
-      offered_qos_profiles: "- history: 1\n  depth: 10\n  reliability: 1\n  durability:
-        2\n  deadline:\n    sec: 9223372036\n    nsec: 854775807\n  lifespan:\n    sec:
-        9223372036\n    nsec: 854775807\n  liveliness: 1\n  liveliness_lease_duration:\n
-        \   sec: 9223372036\n    nsec: 854775807\n  avoid_ros_namespace_conventions:
-        false\n"
-      type_description_hash: ''
-    message_count: 865
+    message_count: 1372
   - topic_metadata:
       name: /motormind/events
       type: motormind_ros/msg/Event
@@ -72,7 +72,7 @@ rosbag2_bagfile_information:
         \   sec: 9223372036\n    nsec: 854775807\n  avoid_ros_namespace_conventions:
         false\n"
       type_description_hash: ''
-    message_count: 19
+    message_count: 18
   - topic_metadata:
       name: /motormind/exposures
       type: motormind_ros/msg/Exposure
@@ -83,7 +83,7 @@ rosbag2_bagfile_information:
         \   sec: 9223372036\n    nsec: 854775807\n  avoid_ros_namespace_conventions:
         false\n"
       type_description_hash: ''
-    message_count: 13
+    message_count: 12
   - topic_metadata:
       name: /motormind/batches
       type: motormind_ros/msg/Batch
@@ -124,10 +124,10 @@ rosbag2_bagfile_information:
   files:
   - path: mission_0.mcap
     starting_time:
-      nanoseconds_since_epoch: 8247999999
+      nanoseconds_since_epoch: 43619999999
     duration:
-      nanoseconds: 122748000001
-    message_count: 2078
+      nanoseconds: 227128000000
+    message_count: 3148
   custom_data:
     motormind_format_version: '1'
   ros_distro: ''
