@@ -13,6 +13,7 @@ from typing import Any
 
 import rclpy
 from rclpy.context import Context
+from rclpy.exceptions import InvalidHandle
 from rclpy.executors import ExternalShutdownException, ShutdownException, SingleThreadedExecutor
 from rclpy.node import Node
 from rclpy.signals import SignalHandlerOptions
@@ -39,7 +40,7 @@ def ros_context(args: Sequence[str] | None = None, domain_id: int | None = None)
 async def spinning(node: Node) -> AsyncIterator["asyncio.Future[None]"]:
     """Serve a node's callbacks, and destroy it afterwards.
 
-    The future that this yields fails if a callback raises.
+    The future that this yields fails if a callback raises, or the waiting does.
     """
     loop = asyncio.get_running_loop()
     executor = SingleThreadedExecutor(context=node.context)
@@ -48,20 +49,31 @@ async def spinning(node: Node) -> AsyncIterator["asyncio.Future[None]"]:
     handled = threading.Semaphore(0)
     closing = False
 
+    def crash(error: BaseException) -> None:
+        if not crashed.done():
+            crashed.set_exception(error)
+
     def handle(callback: Any) -> None:
         try:
             callback()
-            if callback.exception() is not None and not crashed.done():
-                crashed.set_exception(callback.exception())
+            if callback.exception() is not None:
+                crash(callback.exception())
         finally:
             handled.release()
 
     def wait_for_work() -> None:
-        with contextlib.suppress(ShutdownException, ExternalShutdownException):
-            while not closing:
+        while not closing:
+            try:
                 callback, _, _ = executor.wait_for_ready_callbacks()
-                loop.call_soon_threadsafe(handle, callback)
-                handled.acquire()
+            except InvalidHandle:  # something was destroyed while rclpy still had it listed
+                continue
+            except (ShutdownException, ExternalShutdownException):
+                return
+            except Exception as error:  # or the node would live on, deaf
+                loop.call_soon_threadsafe(crash, error)
+                return
+            loop.call_soon_threadsafe(handle, callback)
+            handled.acquire()
 
     waiter = threading.Thread(target=wait_for_work, name="ros-wait", daemon=True)
     waiter.start()

@@ -1,0 +1,42 @@
+"""A node never lives on deaf: its waiting survives a destroyed handle, or ends the node."""
+
+import asyncio
+
+import pytest
+from rclpy.exceptions import InvalidHandle
+from rclpy.executors import SingleThreadedExecutor
+from rclpy.node import Node
+from support.logic import in_loop
+
+from motormind_ros.nodes.runtime import ros_context, spinning
+
+
+def fail_once(monkeypatch, error):
+    errors, wait = [error], SingleThreadedExecutor._wait_for_ready_callbacks
+
+    def failing(*args, **keywords):
+        if errors:
+            raise errors.pop()
+        yield from wait(*args, **keywords)
+
+    monkeypatch.setattr(SingleThreadedExecutor, "_wait_for_ready_callbacks", failing)
+
+
+@in_loop
+async def test_callbacks_go_on_after_a_destroyed_handle(monkeypatch):
+    fail_once(monkeypatch, InvalidHandle("destruction was requested"))
+    with ros_context() as context:
+        node, ticked = Node("listener", context=context), asyncio.Event()
+        node.create_timer(0.01, ticked.set)
+        async with spinning(node) as crashed:
+            await ticked.wait()
+            assert not crashed.done()
+
+
+@in_loop
+async def test_any_other_fault_of_the_waiting_is_the_nodes_crash(monkeypatch):
+    fail_once(monkeypatch, RuntimeError("the wait set broke"))
+    with ros_context() as context:
+        async with spinning(Node("listener", context=context)) as crashed:
+            with pytest.raises(RuntimeError, match="the wait set broke"):
+                await crashed
