@@ -23,7 +23,9 @@ from motormind_ros.nodes.convert import build
 from motormind_ros.nodes.graph import Setup
 from motormind_ros.nodes.processes import running
 
-TOPICS = [each for each in vars(topics).values() if isinstance(each, topics.Topic)]
+TOPICS = [
+    each for each in vars(topics).values() if isinstance(each, topics.Topic) and each.recorded
+]
 KEY = "sk-test-0123456789abcdef"
 
 
