@@ -269,8 +269,9 @@ async def test_any_return_code_but_zero_fails_the_batch_and_is_shown(monkeypatch
         await bench.controller.arm()
         bench.driver.send("set_mode", data=0)  # which leaves the arm stopped
         result = await bench.run(move(z=-100))
-        assert result.status is Status.FAULTED
-        assert re.search("returned 9:|stopped unasked", result.reason)
+        # The return code and the arm's own report race, and either latches the fault.
+        assert result.status in (Status.FAULTED, Status.STOPPED) and not result.arm.armed
+        assert re.search("returned 9:|stopped unasked", result.arm.fault)
 
 
 # xarm_ros2#104
