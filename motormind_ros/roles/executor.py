@@ -126,10 +126,10 @@ class Attempt:
             return False
         if not (routine and self._may_follow_through) or self._settings.safety.dry_run:
             return False
-        if not way_to(anchor, arm, survey, self._max_opening_m, self._settings):
-            return False
-        await self._go_on_to(anchor, arm, survey)
-        return True
+        steps = way_to(anchor, arm, survey, self._max_opening_m, self._settings)
+        if steps:
+            await self._go_on_to(anchor, steps, arm, survey)
+        return bool(steps)
 
     async def _follow_through(self, arm: ArmState, survey: Survey) -> bool:
         """After a measured hold or release there is nothing to choose, unless this once fails."""
@@ -138,12 +138,14 @@ class Attempt:
         if anchor is None or not self._may_follow_through:
             return False
         self._may_follow_through = False
-        result = await self._go_on_to(anchor, arm, survey)
+        steps = way_to(anchor, arm, survey, self._max_opening_m, self._settings)
+        result = await self._go_on_to(anchor, steps, arm, survey)
         self._went_to = anchor.name if result.status is BatchStatus.COMPLETED else ""
         return True
 
-    async def _go_on_to(self, anchor: Anchor, arm: ArmState, survey: Survey) -> BatchResult:
-        steps = way_to(anchor, arm, survey, self._max_opening_m, self._settings)
+    async def _go_on_to(
+        self, anchor: Anchor, steps: Sequence[Primitive], arm: ArmState, survey: Survey
+    ) -> BatchResult:
         result = await self._execute(steps, arm, survey)
         self._history.append(f"The robot went on to {anchor.name}: {result_words(result)}")
         return result
