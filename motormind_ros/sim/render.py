@@ -3,6 +3,7 @@
 import atexit
 import functools
 import weakref
+from collections import deque
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import Any
@@ -19,6 +20,9 @@ from motormind_ros.sim.mjcf import Image
 _NEAR_M, _FAR_M = 0.02, 10.0
 _BACKDROP = (214, 219, 224)
 _MAX_GEOMS = 400
+# A finaliser may run while its thread holds any lock, the executor's included. So it only leaves
+# its context here, for the drawing thread to free.
+_orphans: deque[Any] = deque()
 
 
 @dataclass(frozen=True)
@@ -48,6 +52,12 @@ def _gl_thread() -> ThreadPoolExecutor:
     return thread
 
 
+def _new_context(model: Any) -> Any:
+    while _orphans:
+        _orphans.pop().free()
+    return mujoco.MjrContext(model, 50)
+
+
 class Renderer:
     """Thread-safe. Its images are bottom row first, as OpenGL gives them."""
 
@@ -59,9 +69,8 @@ class Renderer:
         for flag in "SHADOW", "REFLECTION", "SKYBOX", "HAZE":
             self._scene.flags[getattr(mujoco.mjtRndFlag, f"mjRND_{flag}")] = False
         model.vis.global_.offwidth, model.vis.global_.offheight = pinhole.width, pinhole.height
-        gl = _gl_thread()
-        self._context = gl.submit(mujoco.MjrContext, model, 50).result()
-        weakref.finalize(self, gl.submit, self._context.free).atexit = False
+        self._context = _gl_thread().submit(_new_context, model).result()
+        weakref.finalize(self, _orphans.append, self._context).atexit = False
 
     def colour_and_depth(self, data: Any, camera: Pose) -> tuple[Image, NDArray[np.float32]]:
         rgb, buffer = _gl_thread().submit(self._draw, data, camera, False).result()
