@@ -6,6 +6,8 @@ BUILT_FROM := setup.py setup.cfg CMakeLists.txt \
 	$(wildcard msg/* srv/* action/* compat/*/*/* compat/*/*.py)
 
 export ROS_AUTOMATIC_DISCOVERY_RANGE := LOCALHOST
+# With it, each of a graph's processes would compile the package again.
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: demo setup test lint test-real-model
 

@@ -23,7 +23,15 @@ from motormind_ros.arm.waiting import News
 from motormind_ros.bench.journal import described
 from motormind_ros.core.errors import MotorMindError, UsageError
 from motormind_ros.core.geometry import Array, vector
-from motormind_ros.core.motion import ArmState, Batch, BatchResult, Kind, Primitive, Stop
+from motormind_ros.core.motion import (
+    ArmState,
+    Batch,
+    BatchResult,
+    BatchStatus,
+    Kind,
+    Primitive,
+    Stop,
+)
 from motormind_ros.core.plan import MissionState, Phase, Plan, Skill, Subgoal
 from motormind_ros.core.values import Ids
 from motormind_ros.nodes import topics
@@ -210,7 +218,8 @@ class _Stage:
         start, step = self._rested or self._arm, Primitive(Kind.MOVE, shift_m)
         batch = Batch(self._ids, self._arm.epoch, "", start.pose, (step,))
         result = from_message((await self._execute(math.inf, batch=batch)).result, BatchResult)
-        if result.arm.fault or result.status.value == "refused":
+        stopped = result.arm.epoch != batch.epoch and not result.arm.fault
+        if result.status is not BatchStatus.COMPLETED and not stopped:
             raise MotorMindError("bench", f"a move ended {result.status.value}: {result.reason}")
         self._rested = result.arm
 
