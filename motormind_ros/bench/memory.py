@@ -11,9 +11,7 @@ from motormind_ros.bench.journal import described
 from motormind_ros.bench.missions import bench_setup, run_trials
 from motormind_ros.bench.outcomes import Episode
 from motormind_ros.bench.statistics import summarise
-from motormind_ros.bench.trials import Trial, chosen
-from motormind_ros.core.declared import nearest
-from motormind_ros.core.errors import UsageError
+from motormind_ros.bench.trials import Trial, chosen, named
 from motormind_ros.nodes.graph import Setup
 from motormind_ros.sim.scene import load_scene
 
@@ -62,12 +60,8 @@ def setup_for(condition: str, setup: Setup) -> Setup:
 
 def planned(seed: int, only: Sequence[str], episodes: int | None) -> dict[str, list[Trial]]:
     """For each condition that is asked for, the same trials."""
-    wanted = {name.strip().lower() for each in only for name in each.split(",")} - {""}
     every = trials(seed)
-    known = {*CONDITIONS, *(name for trial in every for name in (trial.name, trial.group))}
-    if unknown := sorted(wanted - known):
-        hint = nearest(unknown[0], known)
-        raise UsageError(f"the suite has no task, family or condition '{unknown[0]}'; {hint}")
+    wanted = named(only, every, CONDITIONS)
     kept = chosen(every, sorted(wanted - CONDITIONS.keys()), episodes)
     return {
         condition: [replace(each, demonstrated=False) for each in kept]

@@ -1,7 +1,7 @@
 """The missions that a suite lists, and choosing among them."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from motormind_ros.core.declared import nearest
@@ -36,14 +36,20 @@ def tasks_of(scenes: Sequence[str], repeats: int, seed: int) -> list[Trial]:
     ]
 
 
-def chosen(trials: Sequence[Trial], only: Sequence[str], episodes: int | None) -> list[Trial]:
-    """Those of the named tasks or groups. The groups take turns, so any cap is spread evenly."""
+def named(only: Sequence[str], trials: Sequence[Trial], others: Iterable[str] = ()) -> set[str]:
+    """The names in `--task` flags. Each must be a task's, a group's or one of `others`."""
     wanted = {name.strip().lower() for each in only for name in each.split(",")} - {""}
-    known = {name for trial in trials for name in (trial.name, trial.group)}
+    known = {*others, *(name for trial in trials for name in (trial.name, trial.group))}
     if unknown := sorted(wanted - known):
         raise UsageError(
             f"the suite has no task or group '{unknown[0]}'; {nearest(unknown[0], known)}"
         )
+    return wanted
+
+
+def chosen(trials: Sequence[Trial], only: Sequence[str], episodes: int | None) -> list[Trial]:
+    """Those of the named tasks or groups. The groups take turns, so any cap is spread evenly."""
+    wanted = named(only, trials)
     kept = [each for each in trials if not wanted or wanted & {each.name, each.group}]
     sizes, turns = Counter(each.group for each in kept), Counter[str]()
 

@@ -64,7 +64,7 @@ async def _findings(setup: Setup, square_m: float) -> list[Finding]:
     if _has_model(setup):
         from motormind_ros.model.probe import probe
 
-        findings += await probe(setup.settings.model)
+        findings += await probe(setup.settings.model, setup.settings.memory.most_frames)
     return findings
 
 

@@ -2,6 +2,7 @@
 
 import statistics
 from dataclasses import replace
+from itertools import cycle, islice
 from typing import Any, get_args
 
 from motormind_ros.core.asking import ModelCall, R, Rejected, Request, Role
@@ -65,6 +66,19 @@ class Examination:
         said = ", ".join(reply.colours[: 2 * count]) if reply else "nothing usable"
         detail = f"shown {', '.join(shown)} at once, it said {said or 'none'}"
         return Finding("pictures", "failed", detail, f"{fix}, or use a stronger model")
+
+    async def frames(self, remembered: int) -> Finding:
+        count = MOST_PICTURES + remembered
+        discs = map(cards.disc, islice(cycle(cards.SEQUENCE), count))
+        try:
+            await self._ask(cards.OneColour, *discs, "What colour is the last disc?")
+        except MotorMindError as error:
+            if error.code not in ("model_request", "model_server"):
+                raise
+            detail = f"a request with remembered frames can have {count} pictures: {error.message}"
+            fix = "raise the server's limits, or lower memory.max_frames (memory.max_stride_frames)"
+            return Finding("frames", "warning", detail, fix)
+        return Finding("frames", "ok", f"the server took {count} pictures at once")
 
     async def boxes(self) -> Finding:
         configured = self._endpoint.boxes

@@ -2,6 +2,7 @@
 
 from collections.abc import Awaitable, Callable
 from dataclasses import replace
+from functools import partial
 from urllib.parse import urlsplit
 
 from motormind_ros.core.asking import Role
@@ -14,6 +15,7 @@ from motormind_ros.model.examination import Examination
 
 _OPTIONAL = (Role.DESCRIBER, Role.JUDGE)  # only the two-stage completion routes ask them
 _TEXT_ONLY = {Role.MEMORY, Role.JUDGE}
+_REMEMBERING = {Role.PLANNER, Role.EXECUTOR, Role.VERIFIER, Role.DESCRIBER}
 _PROFILE_BY_HOST = {
     "api.openai.com": "openai",
     "generativelanguage.googleapis.com": "gemini",
@@ -27,8 +29,11 @@ _PROFILE_BY_OWNER = {
 }
 
 
-async def probe(settings: ModelSettings) -> list[Finding]:
-    """Findings for each distinct endpoint. The last of each says fit or unfit."""
+async def probe(settings: ModelSettings, remembered: int = 0) -> list[Finding]:
+    """Findings for each distinct endpoint. The last of each says fit or unfit.
+
+    `remembered` is the most frames that the memory adds to a request.
+    """
     groups: dict[Endpoint, list[Role]] = {}
     for role in Role:
         endpoint = settings.endpoint(role)
@@ -42,7 +47,7 @@ async def probe(settings: ModelSettings) -> list[Finding]:
         sections = ["model"] if len(groups) == 1 else [f"model.{name}" for name in names]
         findings += [
             replace(finding, subject=f"{title} {finding.subject}".strip())
-            for finding in await _examine(endpoint, roles, sections)
+            for finding in await _examine(endpoint, roles, sections, remembered)
         ]
     return findings
 
@@ -62,13 +67,17 @@ def _as_sent(endpoint: Endpoint) -> Endpoint:
     )
 
 
-async def _examine(endpoint: Endpoint, roles: list[Role], sections: list[str]) -> list[Finding]:
+async def _examine(
+    endpoint: Endpoint, roles: list[Role], sections: list[str], remembered: int
+) -> list[Finding]:
     if missing := unset(endpoint):
         return [Finding("", "failed", "unfit: no model is set", f"set {missing}")]
     exam = Examination(endpoint, roles[0])
     checks: dict[str, Callable[[], Awaitable[Finding]]] = {}
     if not _TEXT_ONLY.issuperset(roles):
         checks |= {"sight": exam.sight, "pictures": exam.pictures}
+    if remembered and not _REMEMBERING.isdisjoint(roles):
+        checks["frames"] = partial(exam.frames, remembered)
     if Role.LOCATOR in roles:  # no other role writes boxes
         checks["boxes"] = exam.boxes
     checks |= {"schema": exam.schema, "speed": exam.speed, "token cap": exam.cap}

@@ -65,10 +65,10 @@ class Viewer:
         return box[[1, 0, 3, 2] if order == "yxyx" else [0, 1, 2, 3]].tolist()
 
 
-def examine(*script, owner="someone", **settings):
+def examine(*script, owner="someone", remembered=0, **settings):
     async def run():
         async with Server(*script, owner=owner) as server:
-            return await probe(model_settings(server.url, **settings)), server
+            return await probe(model_settings(server.url, **settings), remembered), server
 
     findings, server = asyncio.run(run())
     return {finding.subject: finding for finding in findings}, server
@@ -99,6 +99,13 @@ def test_a_limit_on_pictures_is_measured(limit):
     assert found["model pictures"].status == found["model"].status == "failed"
     assert f"takes {limit} at once" in found["model pictures"].detail
     assert "may be provided" in found["model pictures"].detail
+
+
+@pytest.mark.parametrize(("limit", "status"), [(17, "warning"), (18, "ok")])
+def test_a_limit_that_only_remembered_frames_pass_is_a_warning(limit, status):
+    found, _ = examine(Viewer(most_pictures=limit), remembered=12)
+    assert (found["model frames"].status, found["model"].status) == (status, "ok")
+    assert "18 pictures" in found["model frames"].detail
 
 
 def test_pictures_that_are_dropped_silently_are_caught():

@@ -22,7 +22,7 @@ from motormind_ros.core.motion import ArmState, BatchResult
 from motormind_ros.model.connection import Connection
 from motormind_ros.model.probe import probe
 
-pytestmark = pytest.mark.real_model
+pytestmark = [pytest.mark.real_model, pytest.mark.timeout(3600)]
 
 TASK = "put the blue cube in the bowl"
 PATIENCE_S = 1800  # for one call, on one busy core

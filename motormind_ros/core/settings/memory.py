@@ -73,6 +73,13 @@ class MemorySettings(Section):
     def films(self) -> bool:
         return self.enabled and self.frames
 
+    @property
+    def most_frames(self) -> int:
+        """Of the mission's own, in one request."""
+        return self.films * (
+            self.max_frames if self.uses("gated_frames") else self.max_stride_frames
+        )
+
     def filmed(self, rig: Rig) -> str:
         """The camera whose frames are kept."""
         fixed = rig.mounted(Mount.FIXED)
