@@ -11,6 +11,7 @@ The metadata is version 8, the last that Humble reads: version 9 turns QoS from 
 import fcntl
 import os
 import struct
+import textwrap
 import zlib
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
@@ -93,7 +94,7 @@ class BagWriter:
     def __init__(self, folder: Path, channels: Sequence[Channel]) -> None:
         self._folder = folder
         self._ids = {channel.topic: number for number, channel in enumerate(channels, 1)}
-        self._topics = [
+        topics = [
             {
                 "name": channel.topic,
                 "type": channel.type_name,
@@ -103,6 +104,8 @@ class BagWriter:
             }
             for channel in channels
         ]
+        # Dumping these again at every commit would be most of the recorder's work.
+        self._listings = [_yaml([{"topic_metadata": topic}]) for topic in topics]
         texts = {channel.type_name: channel.definition() for channel in channels}
         types = list(texts)
         self._schema_count = len(types)
@@ -121,7 +124,7 @@ class BagWriter:
                     "topic_type_hash": topic["type_description_hash"],
                 },
             )
-            for number, topic in enumerate(self._topics, 1)
+            for number, topic in enumerate(topics, 1)
         )
         self._counts = dict.fromkeys(self._ids.values(), 0)
         self._chunk_indexes: list[bytes] = []
@@ -189,10 +192,11 @@ class BagWriter:
 
     def _append(self, data: bytes) -> None:
         metadata = self._metadata()
-        ending = self._ending_at(self._data_end + len(data), _yaml(metadata))
+        ending = self._ending_at(self._data_end + len(data), metadata)
         draft = self._folder / f".{METADATA_FILE}"
         try:
-            draft.write_text(_yaml({"rosbag2_bagfile_information": metadata}), encoding="utf-8")
+            text = f"rosbag2_bagfile_information:\n{textwrap.indent(metadata, '  ')}"
+            draft.write_text(text, encoding="utf-8")
             self._write_at_end(data + ending)
         except OSError:
             # The old ending's blocks are still ours, so this works on a full disk.
@@ -241,7 +245,7 @@ class BagWriter:
         summary = b"".join(groups.values()) + _packed(directory) + footer
         return closing + summary + struct.pack("<I", zlib.crc32(summary)) + MCAP0_MAGIC
 
-    def _metadata(self) -> dict[str, Any]:
+    def _metadata(self) -> str:
         def extent() -> dict[str, Any]:
             return {
                 "starting_time": {"nanoseconds_since_epoch": self._first_ns},
@@ -249,14 +253,10 @@ class BagWriter:
                 "message_count": sum(self._counts.values()),
             }
 
-        return {
+        whole = {
             "version": 8,
             "storage_identifier": "mcap",
             **extent(),
-            "topics_with_message_count": [
-                {"topic_metadata": topic, "message_count": count}
-                for topic, count in zip(self._topics, self._counts.values(), strict=True)
-            ],
             "compression_format": "",
             "compression_mode": "",
             "relative_file_paths": [STORAGE_FILE],
@@ -264,3 +264,6 @@ class BagWriter:
             "custom_data": {f"motormind_{FORMAT_PARAMETER}": str(FORMAT_VERSION)},
             "ros_distro": os.environ.get("ROS_DISTRO", ""),
         }
+        counted = zip(self._listings, self._counts.values(), strict=True)
+        topics = "".join(f"\n{listing}  message_count: {count}" for listing, count in counted)
+        return f"{_yaml(whole)}topics_with_message_count: {topics or '[]'}\n"

@@ -6,8 +6,10 @@ asyncio thread, so logic needs no locks, and it has asyncio's deadlines and canc
 
 import asyncio
 import contextlib
+import math
 import signal
 import threading
+import time
 from collections.abc import AsyncIterator, Sequence
 from typing import Any
 
@@ -18,6 +20,27 @@ from rclpy.executors import ExternalShutdownException, ShutdownException, Single
 from rclpy.node import Node
 from rclpy.signals import SignalHandlerOptions
 from rclpy.task import Future
+
+_EVENTS_PERIOD_S, _EVENTS_WINDOW_S = 1.0, 0.002
+
+
+class _Executor(SingleThreadedExecutor):
+    """Looks for QoS events, which only log a warning, once a second.
+
+    rclpy builds its wait set twice for each message, and each publisher and subscription adds two
+    event handlers to it. They would be most of a node's idle work.
+    """
+
+    _events_s = -math.inf
+
+    def can_execute(self, entity: Any) -> bool:
+        if hasattr(entity, "event_type"):
+            now_s = time.monotonic()
+            if now_s > self._events_s + _EVENTS_PERIOD_S:
+                self._events_s = now_s
+            elif now_s > self._events_s + _EVENTS_WINDOW_S:
+                return False
+        return bool(super().can_execute(entity))
 
 
 @contextlib.contextmanager
@@ -43,7 +66,7 @@ async def spinning(node: Node) -> AsyncIterator["asyncio.Future[None]"]:
     The future that this yields fails if a callback raises, or the waiting does.
     """
     loop = asyncio.get_running_loop()
-    executor = SingleThreadedExecutor(context=node.context)
+    executor = _Executor(context=node.context)
     executor.add_node(node)
     crashed: asyncio.Future[None] = loop.create_future()
     handled = threading.Semaphore(0)

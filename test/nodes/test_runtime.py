@@ -5,7 +5,9 @@ import asyncio
 import pytest
 from rclpy.exceptions import InvalidHandle
 from rclpy.executors import SingleThreadedExecutor
-from rclpy.node import Node
+from rclpy.node import Node, SubscriptionEventCallbacks
+from rclpy.qos import qos_profile_sensor_data
+from std_msgs.msg import String
 from support.logic import in_loop
 
 from motormind_ros.nodes.runtime import ros_context, spinning
@@ -40,3 +42,17 @@ async def test_any_other_fault_of_the_waiting_is_the_nodes_crash(monkeypatch):
         async with spinning(Node("listener", context=context)) as crashed:
             with pytest.raises(RuntimeError, match="the wait set broke"):
                 await crashed
+
+
+@in_loop
+async def test_a_qos_event_still_reaches_its_callback():
+    with ros_context() as context:
+        node, refused = Node("listener", context=context), asyncio.Event()
+        node.create_timer(0.01, lambda: None)
+        events = SubscriptionEventCallbacks(incompatible_qos=lambda _: refused.set())
+        node.create_subscription(String, "words", print, 1, event_callbacks=events)
+        async with spinning(node):
+            await asyncio.sleep(0.05)  # past the first look for events
+            node.create_publisher(String, "words", qos_profile_sensor_data)
+            await refused.wait()
+        assert refused.is_set()
