@@ -19,6 +19,7 @@ from support.model_server import Response, Server, model_settings
 
 from motormind_ros.core.asking import ModelCall, Role
 from motormind_ros.core.motion import ArmState, BatchResult
+from motormind_ros.core.plan import MissionResult
 from motormind_ros.model.connection import Connection
 from motormind_ros.model.probe import probe
 
@@ -138,9 +139,11 @@ def test_a_mission_ends_inside_the_envelope_with_no_false_success(
     )
     assert {call.failure.code for call in calls} <= {"", "model_reply"}
     assert (Role.EXECUTOR if helped else Role.PLANNER) in {call.role for call in calls}
-    states = [record.value for record in episode.bag.records(ArmState)]
+    records = list(episode.bag.records(ArmState))
+    states = [record.value for record in records]
     path = np.array([state.pose.position for state in states])
     workspace = episode.rig.workspace
     assert (path >= workspace.min_m).all() and (path <= workspace.max_m).all()
     assert path[:, 2].min() > episode.rig.table.height_m
-    assert not any(state.fault for state in states)
+    (result,) = episode.bag.records(MissionResult)  # after it, the graph shuts down
+    assert not any(each.value.fault for each in records if each.time_s <= result.time_s)
