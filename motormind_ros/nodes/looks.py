@@ -8,7 +8,7 @@ from motormind_ros.core.scene import Observation
 from motormind_ros.episodes.exposures import LazyFrames, developed, exposed
 from motormind_ros.episodes.trace import LOOK
 from motormind_ros.nodes import topics
-from motormind_ros.nodes.shell import Shell
+from motormind_ros.nodes.shell import Shell, give_way
 from motormind_ros.perception.camera import Frame
 from motormind_ros.perception.look import Look
 
@@ -25,7 +25,8 @@ class TapedLooks:
     def __init__(self, shell: Shell, take: Callable[[], Awaitable[Look]]) -> None:
         self._shell, self._take = shell, take
         self._publish = shell.publisher(topics.EXPOSURES)
-        self._packer = ThreadPoolExecutor(1)  # nobody waits for depth to be compressed
+        # Nobody waits for depth to be compressed, and the measuring runs at the same time.
+        self._packer = ThreadPoolExecutor(1, initializer=give_way)
 
     async def __call__(self) -> Look:
         taken: list[Look] = []

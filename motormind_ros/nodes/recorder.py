@@ -27,7 +27,7 @@ from motormind_ros.nodes import topics
 from motormind_ros.nodes.cameras import CameraHub
 from motormind_ros.nodes.convert import build, from_message
 from motormind_ros.nodes.images import info_of
-from motormind_ros.nodes.shell import Shell, run
+from motormind_ros.nodes.shell import Shell, give_way, run
 from motormind_ros.perception.camera import Frame
 
 _QUEUE = 100
@@ -187,4 +187,5 @@ class Recorder(Shell):
 
 
 def main() -> int:
+    give_way()  # to the deciding nodes too
     return run(Recorder)

@@ -178,7 +178,7 @@ class Shell(Link):
 
 
 def give_way() -> None:
-    """Let a stop have a core first. Raising the controller's priority instead would need root."""
+    """Lower this thread's priority, and its children's. Raising the others' would need root."""
     os.nice(_NICENESS)
 
 
