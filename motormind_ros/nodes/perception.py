@@ -27,6 +27,7 @@ from motormind_ros.nodes.filming import host_film
 from motormind_ros.nodes.gate import host_gate
 from motormind_ros.nodes.looks import TapedLooks
 from motormind_ros.nodes.shell import Shell, run
+from motormind_ros.nodes.video import Video
 from motormind_ros.perception.look import Look, Looks
 from motormind_ros.perception.surveyor import Surveyor
 from motormind_ros.roles.locator import Locator
@@ -66,6 +67,8 @@ class Perception(Shell):
 
     def displayed(self) -> "Perception":
         Display(self, self._hub, lambda: self._arm, self._looks.get)
+        if self.settings.record.frame_rate_hz:
+            self.spawn(Video(self, self._hub, self.settings.record).keep_filming())
         return self
 
     def _feel(self, arm: ArmState) -> None:

@@ -1,7 +1,6 @@
-"""The recorder: writes each mission as a bag, and publishes what only a bag needs."""
+"""The recorder: writes each mission as a bag, and publishes the settings and the rig for it."""
 
 import asyncio
-import itertools
 import os
 from typing import Any
 
@@ -16,24 +15,18 @@ from std_msgs.msg import String
 from motormind_ros import msg
 from motormind_ros.core.asking import Role
 from motormind_ros.core.errors import MotorMindError
-from motormind_ros.core.plan import MissionState, Phase
+from motormind_ros.core.plan import MissionState
 from motormind_ros.core.settings import walk
 from motormind_ros.core.values import Ids
 from motormind_ros.episodes import layout
-from motormind_ros.episodes.frames import shrunk
 from motormind_ros.episodes.recording import Recording
 from motormind_ros.episodes.writer import Channel, Entry
 from motormind_ros.nodes import topics
-from motormind_ros.nodes.cameras import CameraHub
 from motormind_ros.nodes.convert import build, from_message
-from motormind_ros.nodes.images import info_of
 from motormind_ros.nodes.shell import Shell, give_way, run
-from motormind_ros.perception.camera import Frame
 
 _QUEUE = 100
 _MIN_KEY_LENGTH = 8  # local servers are given placeholders such as "none", which are also words
-_RESTING_STRIDE = 4  # with a slow model the arm mostly waits, and video is most of a bag
-_IDLE_POLL_S = 0.1
 _SUPERVISOR_POLL_S = 2.0
 
 
@@ -48,13 +41,11 @@ class Recorder(Shell):
         self._subscribe(String, topics.CONTROLLER_BOOT, topics.LATCHED)
         send_settings = self._outlet(ParameterEvent, layout.SETTINGS_TOPIC, topics.LATCHED)
         send_rig = self._outlet(String, layout.RIG_TOPIC, topics.LATCHED)
-        self._video = {
-            camera: (
-                self._outlet(CompressedImage, layout.FRAME_TOPIC.format(camera=camera)),
-                self._outlet(CameraInfo, layout.LENS_TOPIC.format(camera=camera)),
+        for camera in self.rig.cameras:
+            self._subscribe(
+                CompressedImage, layout.FRAME_TOPIC.format(camera=camera), topics.LATEST
             )
-            for camera in self.rig.cameras
-        }
+            self._subscribe(CameraInfo, layout.LENS_TOPIC.format(camera=camera), topics.LATEST)
         self._recording = Recording(
             self._channels,
             lambda: self.get_clock().now().nanoseconds,
@@ -65,9 +56,6 @@ class Recorder(Shell):
         send_settings(self._settings_message())
         with open(self._rig_path, encoding="utf-8-sig", errors="replace") as rig:
             send_rig(build(String, data=rig.read()))
-        self._filming = False
-        self._under_way = 0  # batches; a result can overtake its batch
-        self.spawn(self._film())
         self.spawn(self._watch_supervisor())
 
     async def close(self) -> None:
@@ -89,8 +77,6 @@ class Recorder(Shell):
         def receive(data: bytes) -> None:
             if message_type is msg.MissionState:
                 self._on_state(deserialize_message(data, message_type))
-            elif message_type in (msg.Batch, msg.BatchResult):
-                self._under_way += 1 if message_type is msg.Batch else -1
             self._recording.add(topic, data)
             if message_type is msg.MissionResult:
                 self._recording.on_result(deserialize_message(data, message_type).mission)
@@ -98,7 +84,7 @@ class Recorder(Shell):
         every = QoSProfile(depth=_QUEUE, durability=qos.durability)
         self.create_subscription(message_type, name, receive, every, raw=True)
 
-    def _outlet(self, message_type: Any, name: str, qos: QoSProfile = topics.LATEST) -> Any:
+    def _outlet(self, message_type: Any, name: str, qos: QoSProfile) -> Any:
         """Publishes on a topic that is recorded like any other.
 
         `serialize_message` is no short cut: it can leave uninitialised memory after the message.
@@ -112,9 +98,6 @@ class Recorder(Shell):
         except MotorMindError as error:
             self.get_logger().error(f"ignored a mission state: {error}")
         else:
-            self._filming = state.phase not in (Phase.IDLE, Phase.ENDED)
-            if state.phase is not Phase.ATTEMPTING:
-                self._under_way = 0
             self._recording.on_state(state)
 
     def _mission_of(self, entry: Entry) -> str:
@@ -144,45 +127,11 @@ class Recorder(Shell):
             ],
         )
 
-    async def _film(self) -> None:
-        if not (rate_hz := self.settings.record.frame_rate_hz):
-            return
-        hub = CameraHub(self, self.rig, self.settings.cameras, depth=False)
-        kept: dict[str, float] = {}
-        ticks = itertools.cycle(range(_RESTING_STRIDE))
-        while True:
-            if not (self._filming or self._recording.active):
-                await asyncio.sleep(_IDLE_POLL_S)
-                continue
-            due = self.now() + 1 / rate_hz
-            for camera in self._video if next(ticks) == 0 or self._under_way > 0 else ():
-                frame = hub.latest(camera)
-                if frame is not None and frame.arrival_s != kept.get(camera):
-                    kept[camera] = frame.arrival_s
-                    await self._keep(frame)
-            await self.sleep(min(due - self.now(), 1 / rate_hz))
-
-    async def _keep(self, frame: Frame) -> None:
-        record = self.settings.record
-        jpeg, lens = await asyncio.to_thread(
-            shrunk, frame, record.frame_width_px, record.jpeg_quality
-        )
-        image = build(CompressedImage, format="bgr8; jpeg compressed bgr8", data=jpeg)
-        image.header.frame_id = f"recorded_{frame.camera}"
-        stamp = image.header.stamp
-        stamp.sec, stamp.nanosec = divmod(round(frame.arrival_s * 1e9), 10**9)
-        send_image, send_lens = self._video[frame.camera]
-        info = info_of(lens)
-        info.header = image.header
-        send_lens(info)
-        send_image(image)
-
     async def _watch_supervisor(self) -> None:
         """A supervisor that dies never ends its mission, and the bag would fill the disk."""
         while True:
             await asyncio.sleep(_SUPERVISOR_POLL_S)
             if not self.count_publishers(self.resolve_topic_name(topics.MISSION.name)):
-                self._filming = False
                 self._recording.end()
 
 

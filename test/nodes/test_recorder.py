@@ -19,9 +19,11 @@ from motormind_ros.episodes.episode import load_episodes
 from motormind_ros.episodes.layout import METADATA_FILE, STORAGE_FILE, is_closed, wait_closed
 from motormind_ros.episodes.reader import Bag, VideoFrame
 from motormind_ros.nodes import topics
+from motormind_ros.nodes.cameras import CameraHub
 from motormind_ros.nodes.convert import build
 from motormind_ros.nodes.graph import Setup
 from motormind_ros.nodes.processes import running
+from motormind_ros.nodes.video import Video
 
 TOPICS = [
     each for each in vars(topics).values() if isinstance(each, topics.Topic) and each.recorded
@@ -89,7 +91,10 @@ def test_missions_in_a_row_each_get_their_own_standard_bag_without_the_key(tmp_p
     first, second, third = tmp_path / "first", tmp_path / "second", tmp_path / "third"
 
     async def script(graph, actor):
-        filming = asyncio.ensure_future(actor.film())
+        rig, settings = graph.setup.rig, graph.setup.settings
+        hub = CameraHub(graph.link, rig, settings.cameras, depth=False)
+        video = Video(graph.link, hub, settings.record)
+        filming = asyncio.gather(actor.film(), video.keep_filming())
         values = story("m1", said=f"my key is {KEY}")
         actor.send[Event](Event(Ids("m1"), "supervisor", "info", "before the first state"))
         actor.play(values[:-2], first)
