@@ -5,11 +5,14 @@ INSTALLED := .venv/installed
 BUILT_FROM := setup.py setup.cfg CMakeLists.txt \
 	$(wildcard msg/* srv/* action/* compat/*/*/* compat/*/*.py)
 
+# The extra's own pins, so that the interfaces are not compiled again.
+LIBERO := $(shell sed -n '/^libero =/,/^[^ ]/s/^  *//p' setup.cfg)
+
 export ROS_AUTOMATIC_DISCOVERY_RANGE := LOCALHOST
 # With it, each of a graph's processes would compile the package again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo setup test lint test-real-model
+.PHONY: demo setup setup-libero test lint test-real-model
 
 demo: $(INSTALLED)
 	$(BIN)/motormind run "put the blue cube in the bowl" --sim tabletop --animation runs/demo.gif
@@ -22,6 +25,12 @@ $(INSTALLED): $(BUILT_FROM)
 	@echo "Installing, and compiling the ROS interfaces. This takes a few minutes, once."
 	$(BIN)/pip install --quiet --disable-pip-version-check --editable '.[sim,dev]'
 	@touch $@
+
+# LIBERO asks for opencv-python, which overwrites the headless build's files, so put those back.
+setup-libero: $(INSTALLED)
+	$(BIN)/pip install --quiet --disable-pip-version-check $(LIBERO)
+	$(BIN)/pip uninstall --quiet --yes opencv-python
+	$(BIN)/pip install --quiet --disable-pip-version-check --force-reinstall --no-deps opencv-python-headless
 
 lint: $(INSTALLED)
 	$(BIN)/ruff check .

@@ -54,6 +54,8 @@ class _Stage:
         self._arm = ServiceCaller(link, Trigger, "controller/arm")
         self._client = MissionClient(link)
         self._home_rad = np.radians(graph.setup.rig.arm.home_joints_deg)
+        # LIBERO's initial states scatter the joints.
+        self._home_within_rad = 0.01 if graph.setup.rig.arm.kind == "xarm6" else 0.15
         self._at_home = asyncio.Event()
         self._witness = Witness(link)
         link.listen(topics.ARM_STATE, self._on_arm)
@@ -74,7 +76,7 @@ class _Stage:
         if (
             arm.joints_rad
             and not arm.moving
-            and np.allclose(arm.joints_rad, self._home_rad, atol=0.01)
+            and np.allclose(arm.joints_rad, self._home_rad, atol=self._home_within_rad)
         ):
             self._at_home.set()
 

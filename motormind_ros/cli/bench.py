@@ -29,11 +29,12 @@ from motormind_ros.bench.trials import Trial, chosen
 from motormind_ros.cli import options
 from motormind_ros.core.errors import UsageError
 from motormind_ros.episodes.collection import RESULTS_FILE
-from motormind_ros.nodes.graph import Setup
+from motormind_ros.nodes.graph import Setup, is_libero
 from motormind_ros.nodes.processes import SIM_DOMAINS, joined
 from motormind_ros.nodes.runtime import interrupted
 
-MISSION_SUITES = ("tabletop", "adaptive", "semantic", "memory")
+LIBERO_SUITES = ("libero", "libero-pro")
+MISSION_SUITES = ("tabletop", "adaptive", "semantic", "memory", *LIBERO_SUITES)
 SUITES = (
     *MISSION_SUITES,
     "grounding",
@@ -87,6 +88,8 @@ def run(args: argparse.Namespace) -> int:
         with _holding(out):
             _publish(args, asyncio.run(_attend(listed, trials, out)), out)
     else:
+        if args.suite in LIBERO_SUITES and args.sim is None:  # the graph starts on some scene
+            setup = setup.changed({"sim.scene": "libero_goal:0"})
         _simulate(args, setup.simulated(), out)
     return 0
 
@@ -98,6 +101,8 @@ def _check_flags(args: argparse.Namespace, setup: Setup) -> None:
             raise UsageError(f"--{flag} is for the suites {', '.join(suites)}")
         if isinstance(value, int) and value < 1:
             raise UsageError(f"--{flag} must be at least 1")
+    if args.sim and args.suite in SUITES and is_libero(args.sim) != (args.suite in LIBERO_SUITES):
+        raise UsageError(f"the suite {args.suite} cannot run on {args.sim}: drop --sim")
     if args.suite == TRIALS and len(args.files) != 1:
         raise UsageError("give one trial list: motormind bench trials FILE")
     if args.suite == COMPARE and not args.files:
@@ -144,7 +149,7 @@ def _holding(out: Path) -> Iterator[None]:
 def _simulate(args: argparse.Namespace, setup: Setup, out: Path) -> None:
     origin = provenance() | {"jobs": args.jobs or (None if args.ray else 1), "ray": bool(args.ray)}
     rig = setup.rig.model_dump(mode="json")
-    suite = importlib.import_module(f"motormind_ros.bench.{args.suite}")
+    suite = importlib.import_module(f"motormind_ros.bench.{args.suite.replace('-', '_')}")
     only = {"only": args.task} if args.task else {}
     with _holding(out):
         with campaign(args.jobs, args.ray):

@@ -7,13 +7,13 @@ from typing import Any
 
 from motormind_ros.core.errors import UsageError
 from motormind_ros.core.settings import PROFILES, read_overrides
-from motormind_ros.nodes.graph import Setup
+from motormind_ros.nodes.graph import Setup, is_libero
 
 # Flags that are short for a setting.
 SHORTCUTS = {
     "--model": ("model.name", "NAME", "the model's name at its endpoint"),
     "--base-url": ("model.base_url", "URL", "an OpenAI-compatible endpoint"),
-    "--sim": ("sim.scene", "SCENE", "use the twin, with a bundled scene or a scene file"),
+    "--sim": ("sim.scene", "SCENE", "simulate a bundled scene, a scene file or a LIBERO task"),
     "--seed": ("sim.seed", "N", "places the objects in simulation"),
     "--out": ("record.directory", "DIR", "where bags and results go (default: runs)"),
     "--stand-in": ("stand_in.mode", "MODE", "exact or noisy"),
@@ -75,9 +75,10 @@ def setup_from(args: argparse.Namespace) -> Setup:
     _ = setup.settings
     if args.sim is None:
         return setup
+    from motormind_ros.sim.libero.catalogue import task_named
     from motormind_ros.sim.scene import load_scene
 
-    load_scene(args.sim)
+    _ = task_named(args.sim).file if is_libero(args.sim) else load_scene(args.sim)
     return setup.simulated()
 
 

@@ -17,7 +17,7 @@ from motormind_ros.core.plan import Outcome
 from motormind_ros.core.recall import Brief
 from motormind_ros.core.values import Event
 from motormind_ros.nodes.calls import ServiceCaller
-from motormind_ros.nodes.graph import STAND_IN, Setup
+from motormind_ros.nodes.graph import STAND_IN, Setup, is_libero
 from motormind_ros.nodes.mission_client import MissionClient, ended_early, summary
 from motormind_ros.nodes.processes import joined, running
 from motormind_ros.nodes.runtime import interrupted
@@ -27,7 +27,11 @@ _FILMING_S = 120.0
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("instruction", help='such as "put the blue cube in the bowl"')
+    parser.add_argument(
+        "instruction",
+        nargs="?",
+        help='such as "put the blue cube in the bowl"; a LIBERO task has its own',
+    )
     parser.add_argument(
         "--demo", type=Path, metavar="FILE", help="a demonstration: video, folder of images or bag"
     )
@@ -40,7 +44,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     setup = options.setup_from(args)
-    instruction = check_instruction(args.instruction, setup.settings.mission)
+    instruction = check_instruction(_instruction(args), setup.settings.mission)
     if not setup.in_sim and setup != Setup():
         # Ignoring them would be worse: the user might be counting on a dry run.
         raise UsageError(
@@ -59,6 +63,16 @@ def run(args: argparse.Namespace) -> int:
         _animate(Path(mission["bag"]), args.animation, progress)
     options.emit(args, mission, _verdict(mission))
     return 0 if mission["outcome"] == Outcome.SUCCEEDED.value else 1
+
+
+def _instruction(args: argparse.Namespace) -> str:
+    if args.instruction is not None:
+        return str(args.instruction)
+    if not is_libero(args.sim or ""):
+        raise UsageError('give an instruction, as in: motormind run "put the cube in the bowl"')
+    from motormind_ros.sim.libero.catalogue import task_named
+
+    return task_named(args.sim).instruction
 
 
 async def _mission(
@@ -101,7 +115,7 @@ async def _scenes_own(link: Link, setup: Setup) -> str:
     from motormind_ros.sim.scene import load_scene
 
     sim = setup.settings.sim
-    if not load_scene(sim.scene).drawn(sim.seed).demonstration:
+    if is_libero(sim.scene) or not load_scene(sim.scene).drawn(sim.seed).demonstration:
         return ""
     folder = Path(setup.settings.record.directory).expanduser().resolve()
     folder.mkdir(parents=True, exist_ok=True)

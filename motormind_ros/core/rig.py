@@ -8,14 +8,19 @@ from typing import Annotated, Literal
 
 import numpy as np
 from numpy.typing import ArrayLike
-from pydantic import AfterValidator, Field, field_validator, model_validator
+from pydantic import AfterValidator, Field, ValidationInfo, field_validator, model_validator
 
 from motormind_ros.core import rig_example
 from motormind_ros.core.declared import Section, read_yaml, validated
 from motormind_ros.core.geometry import Array, Pose, from_quaternion, length, vector
 from motormind_ros.core.scene import Mount
 
-JOINT_LIMITS_DEG = ((-360, 360), (-118, 120), (-225, 11), (-360, 360), (-97, 180), (-360, 360))
+JOINT_LIMITS_DEG = {
+    "xarm6": ((-360, 360), (-118, 120), (-225, 11), (-360, 360), (-97, 180), (-360, 360)),
+    "libero_panda": (
+        (-166, 166), (-101, 101), (-166, 166), (-176, -4), (-166, 166), (-1, 215), (-166, 166),
+    ),
+}  # fmt: skip
 MAX_CAMERAS = 8
 MAX_SLOPE = 0.2
 _MAX_FROM_FLANGE_M = 0.5
@@ -58,7 +63,9 @@ Label = Annotated[str, AfterValidator(_label)]
 
 
 class Arm(Section):
-    kind: Literal["xarm6"] = Field("xarm6", description="Which arm implementation to use.")
+    kind: Literal["xarm6", "libero_panda"] = Field(
+        "xarm6", description="Which arm implementation to use."
+    )
     namespace: RosName = Field("/xarm", description="Where the driver's services and topics are.")
     gripper_action: RosName = Field(
         "/xarm_gripper/gripper_action", description="The gripper's action."
@@ -71,10 +78,11 @@ class Arm(Section):
 
     @field_validator("home_joints_deg")
     @classmethod
-    def _reachable(cls, angles: tuple[float, ...]) -> tuple[float, ...]:
-        if len(angles) != len(JOINT_LIMITS_DEG):
-            raise ValueError(f"expected {len(JOINT_LIMITS_DEG)} angles, not {len(angles)}")
-        for joint, (angle, (low, high)) in enumerate(zip(angles, JOINT_LIMITS_DEG, strict=True), 1):
+    def _reachable(cls, angles: tuple[float, ...], info: ValidationInfo) -> tuple[float, ...]:
+        limits = JOINT_LIMITS_DEG[info.data.get("kind", "xarm6")]
+        if len(angles) != len(limits):
+            raise ValueError(f"expected {len(limits)} angles, not {len(angles)}")
+        for joint, (angle, (low, high)) in enumerate(zip(angles, limits, strict=True), 1):
             if not low <= angle <= high:
                 raise ValueError(f"joint {joint} turns from {low}° to {high}°, not to {angle:g}°")
         if max(map(abs, angles)) <= math.tau and any(angle % 1 for angle in angles):
@@ -97,6 +105,9 @@ class Gripper(Section):
     """A parallel gripper that points along the TCP's z and closes along its y."""
 
     max_opening_m: float = Field(0.088, gt=0, le=0.3, description="The widest gap.")
+    opening_step_m: float = Field(
+        0.0, ge=0, le=0.05, description="If the gap can be set only to multiples of this."
+    )
     tip_beyond_tcp_m: float = Field(
         0.0031, ge=-0.05, le=0.05, description="How far the tips pass the TCP, at any opening."
     )

@@ -11,6 +11,8 @@ from std_srvs.srv import Trigger
 
 from motormind_ros import action, msg, srv
 from motormind_ros.arm.controller import Controller
+from motormind_ros.arm.interface import Arm
+from motormind_ros.arm.panda import Panda
 from motormind_ros.arm.waiting import wall_s
 from motormind_ros.arm.xarm import XArm
 from motormind_ros.core.errors import MotorMindError
@@ -19,6 +21,7 @@ from motormind_ros.core.values import Ids
 from motormind_ros.nodes import topics
 from motormind_ros.nodes.calls import serve, serve_action
 from motormind_ros.nodes.convert import build, from_message
+from motormind_ros.nodes.panda_link import PandaLink
 from motormind_ros.nodes.shell import Shell, run
 from motormind_ros.nodes.xarm_link import XArmLink
 
@@ -36,8 +39,7 @@ class ControllerNode(Shell):
         super().__init__("controller", context, sections=("motion", "safety"))
         # Callbacks that are ready together run in the order of their creation, so this is first.
         self.create_subscription(msg.Stop, topics.STOP.name, self._on_stop, topics.STOP.qos)
-        driver = XArmLink(self, self.rig, self.settings.safety.reply_timeout_s)
-        self._arm = XArm(driver, self.rig, self.settings, self)
+        self._arm = self._rigs_arm()
         self._controller = controller = Controller(
             self._arm, self.rig, self.settings, self, self._announce
         )
@@ -66,6 +68,12 @@ class ControllerNode(Shell):
         self.spawn(controller.watch())
         self.spawn(self._keep_publishing())
         self.spawn(self._listen_for_a_rival())
+
+    def _rigs_arm(self) -> Arm:
+        if self.rig.arm.kind == "libero_panda":
+            return Panda(PandaLink(self, self.rig), self.rig, self.settings)
+        driver = XArmLink(self, self.rig, self.settings.safety.reply_timeout_s)
+        return XArm(driver, self.rig, self.settings, self)
 
     async def close(self) -> None:
         busy = self._controller.busy

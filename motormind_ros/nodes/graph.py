@@ -49,11 +49,28 @@ _ON_THE_TWIN = {
     "cameras.start_s": 30.0,
     "cameras.recorded_after_s": 7200.0,  # a fast world ages a frame by seconds on its way
 }
+# LIBERO's cameras are drawn only while the arm rests, and nothing but the arm moves its objects.
+_ON_LIBERO = {
+    "motion.speed_m_s": 0.22,
+    "motion.turn_speed_rad_s": 0.8,
+    "motion.max_batch_m": 1.5,
+    "monitor.trigger": "timer",
+    "cameras.stale_s": 30.0,
+    "cameras.start_s": 120.0,
+    "safety.report_timeout_s": 30.0,
+    "safety.reply_timeout_s": 30.0,
+    "safety.heartbeat_timeout_s": 15.0,
+}
 _ON_HARDWARE = {"cameras.identical_is_frozen": True}  # a real sensor never repeats a picture
 
 
 def executable(node: str) -> str:
     return f"motormind_{node}"
+
+
+def is_libero(scene: str) -> bool:
+    """Whether a scene's name is meant as one of LIBERO's, and not as a file's."""
+    return scene.strip().lower().startswith("libero") and not set(scene) & set("./")
 
 
 def bundled(name: str) -> Path:
@@ -103,6 +120,10 @@ class Setup:
         absent = self.without if self.in_sim else (*self.without, SIM)
         return tuple(name for name in NODES if name not in absent)
 
+    def module(self, node: str) -> str:
+        libero = node == SIM and is_libero(self.settings.sim.scene)
+        return f"{PACKAGE}.sim.libero.node" if libero else NODES[node]
+
     def narrowed(self, without: str, only: str) -> "Setup":
         """This setup with fewer nodes. Each argument is empty, or names with commas."""
         kept = set(_roles_in(only) or _ROLES) - set(_roles_in(without))
@@ -130,7 +151,9 @@ class Setup:
                 "model.name": STAND_IN,
                 "model.base_url": f"http://127.0.0.1:{port}/v1",
             }
-        rig_path = self.rig_path or bundled("rig.sim.yaml")
+        if libero := is_libero(self.settings.sim.scene):
+            overrides = _ON_LIBERO | overrides
+        rig_path = self.rig_path or bundled("rig.libero.yaml" if libero else "rig.sim.yaml")
         return replace(self, rig_path=rig_path, overrides=_ON_THE_TWIN | overrides, in_sim=True)
 
     def physical(self) -> "Setup":

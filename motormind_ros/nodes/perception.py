@@ -10,7 +10,7 @@ from typing import Any
 from rclpy.context import Context
 
 from motormind_ros import srv
-from motormind_ros.arm.kinematics import link_poses
+from motormind_ros.arm.chains import links_of
 from motormind_ros.core.errors import MotorMindError
 from motormind_ros.core.motion import ArmState
 from motormind_ros.core.plan import Requirement, Subgoal
@@ -47,7 +47,7 @@ class Perception(Shell):
         )
         source = grounding(self, self._hub, Locator(make_asker(self)))
         self._surveyor = Surveyor(
-            self.rig, settings, source, link_poses, self.tell, self._look_after
+            self.rig, settings, source, links_of(self.rig), self.tell, self._look_after
         )
         self._gate = host_gate(self, self._hub, self._surveyor)
         host_film(self, self._hub)

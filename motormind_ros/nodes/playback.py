@@ -22,7 +22,7 @@ from sensor_msgs.msg import CameraInfo, CompressedImage, Image
 
 from motormind_ros import action
 from motormind_ros.arm.approval import describe
-from motormind_ros.arm.xarm_chain import XArmChain
+from motormind_ros.arm.chains import chain_of
 from motormind_ros.core.envelope import Envelope, Stance
 from motormind_ros.core.envelope_sizes import Refusal
 from motormind_ros.core.errors import UsageError
@@ -110,7 +110,7 @@ class PlaybackNode(Shell):
         self._source_rig = _source_rig(self._bag, self.settings.playback.rig)
         found = playable(self._bag, self._source_rig)
         self._source, self._has_arm = found.source, found.has_arm
-        self._chain = XArmChain(self.rig)
+        self._chain = chain_of(self.rig)
         self._envelope = Envelope(self.rig, self.settings, self._chain)
         self._outlets = {
             (name, suffix): self.create_publisher(_TYPES[suffix], camera.topic_prefix + suffix, 5)

@@ -60,7 +60,7 @@ class Graph:
         self._parameters.write_text(json.dumps(document, ensure_ascii=False), encoding="utf-8")
 
     def start(self, name: str) -> None:
-        code = f"import sys; from {NODES[name]} import main; sys.exit(main())"
+        code = f"import sys; from {self.setup.module(name)} import main; sys.exit(main())"
         self._spawn(name, [sys.executable, "-c", code, executable(name)])
 
     def start_companion(self, command: str) -> None:

@@ -19,7 +19,7 @@ from tf2_msgs.msg import TFMessage
 from motormind_ros.core.geometry import from_rpy, to_quaternion
 from motormind_ros.core.rig import Camera
 from motormind_ros.nodes.topics import LATCHED
-from motormind_ros.perception.camera import Intrinsics
+from motormind_ros.perception.camera import Frame, Intrinsics
 from motormind_ros.sim.cameras import Cameras
 from motormind_ros.sim.sight import Eyes
 
@@ -75,6 +75,11 @@ def _image(header: Header, pixels: NDArray[Any], encoding: str) -> Image:
     return Image(header=header, encoding=encoding, data=_bytes(pixels), **shape)
 
 
+def _compressed(header: Header, rgb: NDArray[np.uint8]) -> CompressedImage:
+    _, jpeg = cv2.imencode(".jpg", rgb[..., ::-1])
+    return CompressedImage(header=header, format="rgb8; jpeg compressed bgr8", data=_bytes(jpeg))
+
+
 class RealSense:
     def __init__(self, name: str, camera: Camera, context: Context) -> None:
         namespace, _, node_name = camera.topic_prefix.rstrip("/").rpartition("/")
@@ -125,6 +130,22 @@ class RealSense:
             if topic in wanted:
                 self._publishers[topic].publish(message)
 
+    def show(self, frame: Frame, time_s: float) -> None:
+        """A frame as it is, with no noise, on the streams that have a subscriber."""
+        header = Header(stamp=Time(seconds=time_s).to_msg(), frame_id=self._frame_id)
+        for topic, publisher in self._publishers.items():
+            if not publisher.get_subscription_count():
+                continue
+            if topic == _COLOUR:
+                publisher.publish(_image(header, frame.rgb, "rgb8"))
+            elif topic == _COMPRESSED:
+                publisher.publish(_compressed(header, frame.rgb))
+            elif topic == _DEPTH and frame.depth_m is not None:
+                millimetres = np.rint(frame.depth_m * 1000).astype(np.uint16)
+                publisher.publish(_image(header, millimetres, "16UC1"))
+            elif topic != _DEPTH:
+                publisher.publish(_info(header, frame.intrinsics))
+
     def _messages(self, wanted: list[str], cameras: Cameras, eyes: Eyes) -> dict[str, Any]:
         # Aligned depth shares its colour frame's stamp. Different cameras share nothing.
         stamp = Time(seconds=max(0.0, cameras.world.time + self.skew_s)).to_msg()
@@ -141,9 +162,7 @@ class RealSense:
         if _COLOUR in wanted:
             messages[_COLOUR] = _image(header, cameras.colour(exposure), "rgb8")
         if _COMPRESSED in wanted:
-            _, jpeg = cv2.imencode(".jpg", cameras.colour(exposure)[..., ::-1])
-            label = "rgb8; jpeg compressed bgr8"
-            messages[_COMPRESSED] = CompressedImage(header=header, format=label, data=_bytes(jpeg))
+            messages[_COMPRESSED] = _compressed(header, cameras.colour(exposure))
         if _DEPTH in wanted and (millimetres := cameras.depth_mm(exposure)) is not None:
             messages[_DEPTH] = _image(header, millimetres, "16UC1")
         return messages

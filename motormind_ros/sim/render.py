@@ -58,10 +58,17 @@ def _new_context(model: Any) -> Any:
     return mujoco.MjrContext(model, 50)
 
 
+def _metres(buffer: NDArray[np.float32]) -> NDArray[np.float32]:
+    return _NEAR_M / (1 - buffer * np.float32(1 - _NEAR_M / _FAR_M))
+
+
 class Renderer:
     """Thread-safe. Its images are bottom row first, as OpenGL gives them."""
 
-    def __init__(self, model: Any, pinhole: Pinhole) -> None:
+    def __init__(self, model: Any, pinhole: Pinhole, hidden_group: int | None = None) -> None:
+        self._options = mujoco.MjvOption()
+        if hidden_group is not None:
+            self._options.geomgroup[hidden_group] = False
         self._model, self._pinhole = model, pinhole
         self._viewport = mujoco.MjrRect(0, 0, pinhole.width, pinhole.height)
         self._backdrop = np.full((pinhole.height, pinhole.width, 3), _BACKDROP, np.uint8)
@@ -72,29 +79,41 @@ class Renderer:
         self._context = _gl_thread().submit(_new_context, model).result()
         weakref.finalize(self, _orphans.append, self._context).atexit = False
 
-    def colour_and_depth(self, data: Any, camera: Pose) -> tuple[Image, NDArray[np.float32]]:
-        rgb, buffer = _gl_thread().submit(self._draw, data, camera, False).result()
+    def colour_and_depth(
+        self, data: Any, camera: Pose, focal_px: float | None = None
+    ) -> tuple[Image, NDArray[np.float32]]:
+        rgb, buffer = _gl_thread().submit(self._draw, data, camera, focal_px, False).result()
         cv2.copyTo(self._backdrop, (buffer == 1).view(np.uint8), rgb)
-        return rgb, _NEAR_M / (1 - buffer * np.float32(1 - _NEAR_M / _FAR_M))
+        return rgb, _metres(buffer)
 
     def bodies(self, data: Any, camera: Pose) -> NDArray[np.int32]:
         """The id of the body at each pixel; 0 where there is none."""
+        return self.bodies_and_depth(data, camera)[0]
 
-        def draw() -> NDArray[np.int32]:
-            rgb, _ = self._draw(data, camera, True)
-            geoms = [geom.objid for geom in self._scene.geoms[: self._scene.ngeom]]
-            body_of = np.array([0, *self._model.geom_bodyid[geoms]], dtype=np.int32)
-            return body_of[rgb[..., 0] + 256 * rgb[..., 1].astype(np.int32)]
+    def bodies_and_depth(
+        self, data: Any, camera: Pose, focal_px: float | None = None
+    ) -> tuple[NDArray[np.int32], NDArray[np.float32]]:
+        def draw() -> tuple[NDArray[np.int32], NDArray[np.float32]]:
+            rgb, buffer = self._draw(data, camera, focal_px, True)
+            model, site = self._model, mujoco.mjtObj.mjOBJ_SITE
+            owners = [
+                (model.site_bodyid if geom.objtype == site else model.geom_bodyid)[geom.objid]
+                for geom in self._scene.geoms[: self._scene.ngeom]
+            ]
+            body_of = np.array([0, *owners], dtype=np.int32)
+            return body_of[rgb[..., 0] + 256 * rgb[..., 1].astype(np.int32)], _metres(buffer)
 
         return _gl_thread().submit(draw).result()
 
-    def _draw(self, data: Any, camera: Pose, segment: bool) -> tuple[Image, NDArray[np.float32]]:
+    def _draw(
+        self, data: Any, camera: Pose, focal_px: float | None, segment: bool
+    ) -> tuple[Image, NDArray[np.float32]]:
         scene, (width, height) = self._scene, (self._pinhole.width, self._pinhole.height)
         everything = mujoco.mjtCatBit.mjCAT_ALL
         mujoco.mjv_updateScene(
-            self._model, data, mujoco.MjvOption(), None, mujoco.MjvCamera(), everything, scene
+            self._model, data, self._options, None, mujoco.MjvCamera(), everything, scene
         )
-        top = _NEAR_M * height / 2 / self._pinhole.focal_px
+        top = _NEAR_M * height / 2 / (focal_px or self._pinhole.focal_px)
         for eye in scene.camera:
             eye.pos = camera.position
             eye.forward, eye.up = camera.rotation[:, 2], -camera.rotation[:, 1]
@@ -108,5 +127,5 @@ class Renderer:
         # Renderers share one OpenGL context, which draws into the buffer that was bound last.
         mujoco.mjr_setBuffer(mujoco.mjtFramebuffer.mjFB_OFFSCREEN, self._context)
         mujoco.mjr_render(self._viewport, scene, self._context)
-        mujoco.mjr_readPixels(rgb, None if segment else depth, self._viewport, self._context)
+        mujoco.mjr_readPixels(rgb, depth, self._viewport, self._context)
         return rgb, depth

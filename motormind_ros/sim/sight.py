@@ -1,7 +1,9 @@
 """The stand-in's eyes: from an image back to the published frame that it is, and to its truth."""
 
 import threading
+from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import partial
 
 import cv2
 import numpy as np
@@ -41,8 +43,7 @@ class Sight:
 
 @dataclass(eq=False)
 class _Seen:
-    camera: str
-    snapshot: Snapshot
+    look: Callable[[], Sight]
     fine: Image
     sight: Sight | None = None
 
@@ -52,34 +53,25 @@ def _thumbnails(rgb: Image) -> tuple[Image, Image]:
     return fine, cv2.resize(fine, _COARSE, interpolation=cv2.INTER_AREA).ravel()
 
 
-class Eyes:
-    """Thread-safe."""
+class Album:
+    """Frames, each with a way to learn its truth. Thread-safe."""
 
-    def __init__(self, cameras: Cameras, capacity: int = CAPACITY) -> None:
+    def __init__(self, capacity: int = CAPACITY) -> None:
         self._lock = threading.Lock()
         self._coarse: NDArray[np.uint8] = np.zeros((capacity, 3 * np.prod(_COARSE)), np.uint8)
-        self.reset(cameras)
+        self.forget()
 
-    @property
-    def scene(self) -> Scene:
-        return self._cameras.world.scene
-
-    def reset(self, cameras: Cameras) -> None:
-        """Forget every frame, and look at another world."""
+    def forget(self) -> None:
         with self._lock:
-            self._cameras, self._count = cameras, 0
+            self._count = 0
             self._seen: dict[int, _Seen] = {}
-            self._latest: dict[str, Snapshot] = {}
 
-    def remember(self, exposure: Exposure) -> None:
+    def keep(self, rgb: Image, look: Callable[[], Sight]) -> None:
         """Call before publishing a frame. Only the oldest views are ever forgotten."""
-        if self._latest.get(exposure.camera) is exposure.snapshot:
-            return
-        fine, coarse = _thumbnails(exposure.rgb)
+        fine, coarse = _thumbnails(rgb)
         with self._lock:
             slot = self._count % len(self._coarse)
-            self._seen[slot] = _Seen(exposure.camera, exposure.snapshot, fine)
-            self._coarse[slot], self._latest[exposure.camera] = coarse, exposure.snapshot
+            self._seen[slot], self._coarse[slot] = _Seen(look, fine), coarse
             self._count += 1
 
     def recognise(self, jpeg: bytes) -> Sight | None:
@@ -89,10 +81,10 @@ class Eyes:
             return None
         fine, coarse = _thumbnails(cv2.cvtColor(bgr, cv2.COLOR_BGR2RGB))
         with self._lock:
-            cameras, seen = self._cameras, self._match(fine, coarse)
+            seen = self._match(fine, coarse)
         if seen is None:
             return None
-        seen.sight = seen.sight or _look(cameras, seen)
+        seen.sight = seen.sight or seen.look()
         return seen.sight
 
     def _match(self, fine: Image, coarse: Image) -> _Seen | None:
@@ -110,6 +102,30 @@ class Eyes:
         return next(seen for seen in near if cv2.norm(seen.fine, best.fine, cv2.NORM_INF) <= _SAME)
 
 
+class Eyes(Album):
+    """The frames of the twin's cameras."""
+
+    def __init__(self, cameras: Cameras, capacity: int = CAPACITY) -> None:
+        super().__init__(capacity)
+        self.reset(cameras)
+
+    @property
+    def scene(self) -> Scene:
+        return self._cameras.world.scene
+
+    def reset(self, cameras: Cameras) -> None:
+        """Forget every frame, and look at another world."""
+        self.forget()
+        self._cameras = cameras
+        self._latest: dict[str, Snapshot] = {}
+
+    def remember(self, exposure: Exposure) -> None:
+        camera, snapshot = exposure.camera, exposure.snapshot
+        if self._latest.get(camera) is not snapshot:
+            self._latest[camera] = snapshot
+            self.keep(exposure.rgb, partial(_look, self._cameras, camera, snapshot))
+
+
 def _resembles(one: Image, other: Image) -> bool:
     """In every cell. JPEG keeps brightness far better than hue."""
     greys = [cv2.cvtColor(each, cv2.COLOR_RGB2GRAY) for each in (one, other)]
@@ -117,14 +133,14 @@ def _resembles(one: Image, other: Image) -> bool:
     return bool(grey <= _GREY_TOLERANCE and colour <= _COLOUR_TOLERANCE)
 
 
-def _look(cameras: Cameras, seen: _Seen) -> Sight:
-    then = cameras.world.at(seen.snapshot)
+def _look(cameras: Cameras, camera: str, snapshot: Snapshot) -> Sight:
+    then = cameras.world.at(snapshot)
     objects = then.objects()
     then.bodies = {**then.bodies, HAND: then.model.body(HAND).id}
-    boxes = cameras.true_boxes(seen.camera, then)
+    boxes = cameras.true_boxes(camera, then)
     hand = boxes.pop(HAND, None)
     return Sight(
-        seen.camera,
+        camera,
         boxes,
         frozenset(fact for fact in relations(objects) if {*fact[1:]} <= {*boxes, ""}),
         frozenset(name for name in boxes if objects[name].lifted),

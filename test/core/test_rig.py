@@ -136,4 +136,4 @@ def test_a_measured_rig_arms_unless_two_cameras_share_a_place(load):
 
 
 def test_joint_limits_are_those_of_the_kinematics():
-    assert np.allclose(JOINT_LIMITS_DEG, np.degrees(JOINT_LIMITS_RAD), atol=0.05)
+    assert np.allclose(JOINT_LIMITS_DEG["xarm6"], np.degrees(JOINT_LIMITS_RAD), atol=0.05)

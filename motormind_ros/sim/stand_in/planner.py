@@ -44,7 +44,7 @@ def answer(question: Question) -> dict[str, Any]:
         reply["impossible"] = f"no image shows {absent}"
     else:
         reply["subgoals"] = [*_wait(reading.wait_s), *_subgoals(question, moves, load)]
-    return reply if revising else {**reply, "requirements": [_requirement(each) for each in ends]}
+    return reply if revising else {**reply, "requirements": [end_state(each) for each in ends]}
 
 
 def _ways(question: Question) -> Ways:
@@ -174,12 +174,12 @@ def _subgoals(question: Question, moves: list[Move], load: str) -> list[dict[str
     steps = []
     for clause, index in moves:
         if load and (clause.pushed or not _is_load(question, clause.subject, load)):
-            steps.append(_put(Clause(Relation.RELEASED, load), index))
+            steps.append(put_step(Clause(Relation.RELEASED, load), index))
             load = ""
         if not (load or clause.pushed):
-            steps.append(_pick(clause, index))
+            steps.append(pick_step(clause, index))
         if clause.relation is not Relation.HELD:
-            steps.append(_put(clause, index))
+            steps.append(put_step(clause, index))
         load = clause.subject if clause.relation is Relation.HELD else ""
     return steps
 
@@ -195,7 +195,7 @@ def _command(clause: Clause) -> str:
     return f"{'push' if clause.pushed else 'put'} the {clause.subject} {_where(clause)}"
 
 
-def _requirement(clause: Clause) -> dict[str, Any]:
+def end_state(clause: Clause) -> dict[str, Any]:
     subject = "the {} is" if clause.count is None else f"{clause.count} of the {{}} are"
     return {
         "text": f"{subject.format(clause.subject)} {_where(clause)}",
@@ -220,7 +220,7 @@ def _wait(seconds: int) -> list[dict[str, Any]]:
     return [step] if seconds else []
 
 
-def _pick(clause: Clause, requirement: int) -> dict[str, Any]:
+def pick_step(clause: Clause, requirement: int) -> dict[str, Any]:
     return {
         "skill": "pick",
         "text": f"pick up the {clause.subject}",
@@ -232,7 +232,7 @@ def _pick(clause: Clause, requirement: int) -> dict[str, Any]:
     }
 
 
-def _put(clause: Clause, requirement: int) -> dict[str, Any]:
+def put_step(clause: Clause, requirement: int) -> dict[str, Any]:
     return {
         "skill": "push" if clause.pushed else "place",
         "text": _command(clause),

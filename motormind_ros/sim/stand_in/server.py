@@ -8,7 +8,7 @@ import math
 import random
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import Any, Protocol
 
@@ -29,7 +29,9 @@ from motormind_ros.sim.stand_in import (
 )
 from motormind_ros.sim.stand_in.question import Question, Unanswerable
 
-ANSWERS: dict[str, Callable[[Question], dict[str, Any]]] = {
+Answers = Mapping[str, Callable[[Question], dict[str, Any]]]  # by role
+
+ANSWERS: Answers = {
     "planner": planner.answer,
     "locator": locator.answer,
     "executor": executor.answer,
@@ -55,7 +57,9 @@ class Seeing(Protocol):
     def recognise(self, jpeg: bytes) -> Sight | None: ...
 
 
-def complete(request: dict[str, Any], eyes: Seeing, noisy: bool, seed: int) -> dict[str, Any]:
+def complete(
+    request: dict[str, Any], eyes: Seeing, noisy: bool, seed: int, answers: Answers = ANSWERS
+) -> dict[str, Any]:
     """The reply to one chat completion request. Nothing is kept from one to the next."""
     role = request.get("response_format", {}).get("json_schema", {}).get("name")
     if role not in ANSWERS:
@@ -75,7 +79,7 @@ def complete(request: dict[str, Any], eyes: Seeing, noisy: bool, seed: int) -> d
                 said.append(part["text"])
     sights = tuple(map(eyes.recognise, images))
     question = Question(role, "\n".join(said), sights, eyes.scene, noisy, seed)
-    text = json.dumps(ANSWERS[role](question))
+    text = json.dumps(answers[role](question))
     if noisy and random.random() < (
         MALFORMED_MONITOR_RATE if role == "monitor" else MALFORMED_RATE
     ):
@@ -108,6 +112,7 @@ class StandInServer:
         eyes: Seeing,
         now: Callable[[], float],
         seed: Callable[[], int],
+        answers: Answers = ANSWERS,
     ) -> None:
         closing = self._closing = threading.Event()
 
@@ -125,7 +130,7 @@ class StandInServer:
                     if not 0 <= size <= MAX_REQUEST_BYTES:
                         raise Unanswerable(f"a request may have at most {MAX_REQUEST_BYTES} bytes")
                     request = json.loads(self.rfile.read(size))
-                    answer = complete(request, eyes, settings.mode == "noisy", seed())
+                    answer = complete(request, eyes, settings.mode == "noisy", seed(), answers)
                 except Unanswerable as error:
                     return self.refuse(str(error))
                 except (ValueError, LookupError, TypeError, AttributeError, OSError) as error:

@@ -1,0 +1,84 @@
+"""The Franka Panda's chain, with the figures of robosuite's model, which LIBERO uses."""
+
+import math
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from motormind_ros.core.envelope_margins import Sweep, straight
+from motormind_ros.core.envelope_sizes import Refusal
+from motormind_ros.core.geometry import Array, Pose, from_rotvec, vector
+from motormind_ros.core.rig import JOINT_LIMITS_DEG, Rig
+
+# Each joint: translate, roll about x by so many quarter turns, then turn about the local z.
+_FIXED = [
+    Pose(vector(*xyz), from_rotvec([quarters * math.pi / 2, 0, 0]))
+    for xyz, quarters in (
+        ((0, 0, 0.333), 0),
+        ((0, 0, 0), -1),
+        ((0, -0.316, 0), 1),
+        ((0.0825, 0, 0), 1),
+        ((-0.0825, 0.384, 0), -1),
+        ((0, 0, 0), 1),
+        ((0.088, 0, 0), 1),
+    )
+]
+_FLANGE = Pose(vector(z=0.1065), from_rotvec([0, 0, -math.pi / 4]))
+_LOW_RAD, _HIGH_RAD = np.radians(JOINT_LIMITS_DEG["libero_panda"]).T
+_STRIDE = 25  # poses of a sweep between two solutions: at most 50 mm
+_SOLVED = 1e-3  # metres and radians
+_ITERATIONS = 30
+_DAMPING = 1e-4 * np.eye(6)
+
+
+def link_poses(joints_rad: ArrayLike) -> list[Pose]:
+    """The frames of links 1 to 7 in the base frame, and then the flange."""
+    poses, pose = [], Pose()
+    for fixed, angle in zip(_FIXED, np.asarray(joints_rad, dtype=float), strict=True):
+        cos, sin = math.cos(angle), math.sin(angle)
+        turn = np.array([[cos, -sin, 0.0], [sin, cos, 0.0], [0.0, 0.0, 1.0]])
+        pose = pose @ Pose(fixed.position, fixed.rotation @ turn)
+        poses.append(pose)
+    return [*poses, pose @ _FLANGE]
+
+
+class PandaChain:
+    """LIBERO's controller spends the seventh joint as it likes, so these joints are a forecast."""
+
+    def __init__(self, rig: Rig) -> None:
+        self.home_rad: Array = np.radians(rig.arm.home_joints_deg)
+        self._tool = rig.arm.tcp_in_flange
+
+    def tcp(self, joints_rad: Array) -> Pose:
+        return link_poses(joints_rad)[-1] @ self._tool
+
+    def way_home(self, joints_rad: Array, radius_m: float) -> Sweep:
+        """A straight line: LIBERO takes no joint commands."""
+        start = self.tcp(joints_rad)
+        return straight(start, *start.offset_to(self.tcp(self.home_rad)), radius_m)
+
+    def follow(self, joints_rad: Array, sweep: Sweep) -> Array:
+        last = len(sweep.positions) - 1
+        for index in np.linspace(0, last, math.ceil(last / _STRIDE) + 1).astype(int)[1:]:
+            solved = self._solve(joints_rad, sweep.pose(index))
+            if solved is None:
+                raise Refusal(
+                    f"would stretch the arm out or take a joint beyond its limit at "
+                    f"{100 * index / last:.0f}% of its length; shorten it, turn back, or go home"
+                )
+            joints_rad = solved
+        return joints_rad
+
+    def _solve(self, joints_rad: Array, target: Pose) -> Array | None:
+        for _ in range(_ITERATIONS):
+            *links, flange = link_poses(joints_rad)
+            tcp = flange @ self._tool
+            error = np.concatenate(tcp.offset_to(target))
+            if np.abs(error).max() < _SOLVED:
+                return joints_rad
+            axes = np.array([each.rotation[:, 2] for each in links])
+            levers = tcp.position - np.array([each.position for each in links])
+            jacobian = np.hstack([np.cross(axes, levers), axes])  # a row a joint
+            step = jacobian @ np.linalg.solve(jacobian.T @ jacobian + _DAMPING, error)
+            joints_rad = np.clip(joints_rad + step, _LOW_RAD, _HIGH_RAD)
+        return None

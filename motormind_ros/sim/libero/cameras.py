@@ -1,0 +1,147 @@
+"""The rig's cameras in a LIBERO scene. A view is drawn only when the physics has changed."""
+
+import math
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from motormind_ros.core.geometry import Pose
+from motormind_ros.core.plan import Relation
+from motormind_ros.core.rig import Rig
+from motormind_ros.core.scene import Mount
+from motormind_ros.core.settings.sim import SimSettings
+from motormind_ros.perception.camera import Frame, Intrinsics
+from motormind_ros.sim.cameras import Box
+from motormind_ros.sim.engine import mujoco
+from motormind_ros.sim.libero.errand import errand_of
+from motormind_ros.sim.libero.things import Thing, outwards, things_in
+from motormind_ros.sim.libero.world import LiberoWorld
+from motormind_ros.sim.render import Pinhole, Renderer
+from motormind_ros.sim.scene import Scene
+from motormind_ros.sim.sight import Album, Sight
+from motormind_ros.sim.truth import Fact
+
+_FOV_DEG = {Mount.FIXED: 45.0, Mount.WRIST: 75.0}  # vertical, as LIBERO's own
+_LARGEST_TEXTURE_PX = 1024  # larger ones take seconds to load, and show no more from here
+_VISIBLE_PX = 12
+_CAPACITY = 1000
+
+
+@dataclass(frozen=True, eq=False)
+class _Moment:
+    qpos: NDArray[np.float64]
+    facts: frozenset[Fact]
+    lifted: frozenset[str]
+
+
+class LiberoCameras(Album):
+    """They are also the stand-in's eyes, since they know the truth of every frame they made."""
+
+    def __init__(self, world: LiberoWorld, rig: Rig, settings: SimSettings) -> None:
+        super().__init__(_CAPACITY)
+        self._world, self._rig = world, rig
+        self._things = things_in(world)
+        self.errand = errand_of(world, self._things)
+        self._frames: dict[str, tuple[int, Frame]] = {}
+        self._size = width, height = settings.image_width_px, settings.image_height_px
+        _shrink_textures(world.model)
+        world.model.vis.quality.offsamples = 0  # or depth and ids would be blended at edges
+        self._renderer = Renderer(world.model, Pinhole(width, height, 1.0), hidden_group=0)
+
+    @property
+    def scene(self) -> Scene:
+        return self.errand.scene
+
+    def is_current(self) -> bool:
+        versions = [version for version, _ in self._frames.values()]
+        return versions == [self._world.version] * len(self._rig.cameras)
+
+    def frame(self, name: str) -> Frame:
+        world = self._world
+        if name in self._frames and self._frames[name][0] == world.version:
+            return self._frames[name][1]
+        width, height = self._size
+        fov_rad = math.radians(_FOV_DEG[self._rig.cameras[name].mount])
+        focal = height / 2 / math.tan(fov_rad / 2)
+        lens = Intrinsics(width, height, focal, focal, (width - 1) / 2, (height - 1) / 2)
+        drawn = self._renderer.colour_and_depth(world.data, self._pose(name, world.data), focal)
+        rgb, depth_m = (np.ascontiguousarray(each[::-1]) for each in drawn)
+        frame = Frame(name, lens, rgb, depth_m)
+        self._frames[name] = world.version, frame
+        self.keep(rgb, partial(self._sight, name, lens, self._moment()))
+        return frame
+
+    def _pose(self, name: str, data: Any) -> Pose:
+        """In LIBERO's world frame."""
+        return self._rig.camera_in_base(name, self._world.tcp(data)).moved(self._world.origin)
+
+    def _moment(self) -> _Moment:
+        world, model = self._world, self._world.model
+        touching = model.geom_bodyid[world.data.contact.geom]
+        fingers = [
+            {model.body(f"gripper0_{each}").id for each in (finger, f"finger_joint{number}_tip")}
+            for number, finger in ((1, "leftfinger"), (2, "rightfinger"))
+        ]
+        facts: set[Fact] = set()
+        lifted = set()
+        for name, thing in self._things.items():
+            own = np.isin(touching, thing.bodies)
+            others = set(touching[own[:, ::-1] & ~own].tolist())
+            if thing.movable and all(others & finger for finger in fingers):
+                facts.add((Relation.HELD, name, ""))
+                lifted |= {name} if others <= fingers[0] | fingers[1] else set()
+            elif thing.movable:
+                facts.add((Relation.RELEASED, name, ""))
+        for aim in self.errand.aims:
+            if world.holds(aim.predicate) and (Relation.HELD, aim.subject, "") not in facts:
+                facts.add((aim.relation, aim.subject, aim.reference))
+            if f"{aim.reference}_handle" in self._things and world.holds(("open", aim.reference)):
+                facts.add((Relation.OTHER, f"{aim.reference}_handle", ""))
+        return _Moment(world.data.qpos.copy(), frozenset(facts), frozenset(lifted))
+
+    def _sight(self, camera: str, lens: Intrinsics, moment: _Moment) -> Sight:
+        world, then = self._world, mujoco.MjData(self._world.model)
+        then.qpos[:] = moment.qpos
+        mujoco.mj_kinematics(world.model, then)
+        pose = self._pose(camera, then)
+        bodies, depth_m = (e[::-1] for e in self._renderer.bodies_and_depth(then, pose, lens.fx))
+        boxes: dict[str, Box] = {}
+        for name, thing in self._things.items():
+            pixels = np.argwhere(np.isin(bodies, thing.bodies))[:, ::-1]
+            if thing.beyond_m is not None and len(pixels):
+                points = lens.rays(pixels) * depth_m[pixels[:, 1], pixels[:, 0], None]
+                pixels = pixels[self._is_beyond(thing, then, pose.apply(points))]
+            if len(pixels) >= _VISIBLE_PX:
+                corners = np.array([pixels.min(axis=0), pixels.max(axis=0) + 1]) / self._size
+                left, top, right, bottom = corners.ravel().tolist()
+                boxes[name] = left, top, right, bottom
+        places = {name: then.xpos[self._things[name].bodies[0]] - world.origin for name in boxes}
+        return Sight(
+            camera,
+            boxes,
+            frozenset(fact for fact in moment.facts if {*fact[1:]} <= {*boxes, ""}),
+            moment.lifted & boxes.keys(),
+            {name: tuple(place.tolist()) for name, place in places.items()},
+            tool=world.tcp(then),
+        )
+
+    def _is_beyond(self, thing: Thing, data: Any, points: Any) -> Any:
+        assert thing.joint is not None
+        body = data.body(thing.bodies[0])
+        out = body.xmat.reshape(3, 3) @ outwards(self._world.model, thing.joint)
+        return (points - body.xpos) @ out > thing.beyond_m
+
+
+def _shrink_textures(model: Any) -> None:
+    for index in np.flatnonzero(model.tex_type == mujoco.mjtTexture.mjTEXTURE_2D):
+        shape = model.tex_height[index], model.tex_width[index], model.tex_nchannel[index]
+        if (factor := int(max(shape[:2])) // _LARGEST_TEXTURE_PX) > 1:
+            stored = model.tex_data[model.tex_adr[index] :][: np.prod(shape)]
+            size = shape[1] // factor, shape[0] // factor
+            small = cv2.resize(stored.reshape(shape), size, interpolation=cv2.INTER_AREA)
+            stored[: small.size] = small.ravel()
+            model.tex_width[index], model.tex_height[index] = size

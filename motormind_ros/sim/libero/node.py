@@ -1,0 +1,143 @@
+"""The `sim` node for LIBERO. The world steps when it is commanded, and is drawn when it rests."""
+
+import asyncio
+import os
+import time
+from typing import Any
+
+import cv2
+from rclpy.context import Context
+from rclpy.parameter import Parameter
+from rclpy.time import Time
+from rosgraph_msgs.msg import Clock
+from sensor_msgs.msg import Joy
+
+from motormind_ros import srv
+from motormind_ros.arm.panda import Command
+from motormind_ros.arm.waiting import News
+from motormind_ros.core.errors import UsageError
+from motormind_ros.nodes import panda_link, topics
+from motormind_ros.nodes.calls import serve
+from motormind_ros.nodes.convert import build
+from motormind_ros.nodes.drivers import camera_environment
+from motormind_ros.nodes.shell import Shell, run
+from motormind_ros.sim.grammar import words
+from motormind_ros.sim.libero import stand_in
+from motormind_ros.sim.libero.cameras import LiberoCameras
+from motormind_ros.sim.libero.catalogue import task_named
+from motormind_ros.sim.libero.world import LiberoWorld
+from motormind_ros.sim.realsense import RealSense
+from motormind_ros.sim.scene import Scene
+from motormind_ros.sim.sight import Sight
+from motormind_ros.sim.stand_in.server import StandInServer
+
+_COMMANDED_S = 0.15  # of wall time: so long after a step, the next command is still expected
+_TICK_S = 0.05
+_LONGEST_UNSEEN_S = 5.0  # of world time, while the arm moves
+
+
+class LiberoNode(Shell):
+    def __init__(self, context: Context) -> None:
+        own_time = [Parameter("use_sim_time", value=False)]
+        super().__init__("sim", context, ("sim", "stand_in"), parameter_overrides=own_time)
+        if self.rig.arm.kind != "libero_panda":
+            raise UsageError("a LIBERO scene needs a rig with `arm.kind: libero_panda`")
+        self._load(self.settings.sim.scene, self.settings.sim.seed, 0.0)
+        self._busy, self._news = asyncio.Lock(), News()
+        self._command: Command | None = None
+        self._shown_s = 0.0
+        self._ticks = self.create_publisher(Clock, "/clock", 1)
+        self._report = self.publisher(panda_link.reports(self.rig))
+        self._devices = {
+            name: RealSense(name, camera, context) for name, camera in self.rig.cameras.items()
+        }
+        self._server = None
+        if self.settings.stand_in.port:
+            self._server = StandInServer(
+                self.settings.stand_in,
+                self,
+                lambda: self._world.time_s,
+                lambda: self._world.seed,
+                stand_in.answers(lambda: self._cameras.errand),
+            )
+        self.create_subscription(Joy, panda_link.commands(self.rig), self._hear, topics.EVERY)
+        self.spawn(self._live())
+        serve(self, srv.SimReset, "sim/reset", self._reset)
+        serve(self, srv.SimTruth, "sim/truth", self._truth)  # last: launchers wait for it
+
+    @property
+    def scene(self) -> Scene:
+        return self._cameras.scene
+
+    def recognise(self, jpeg: bytes) -> Sight | None:
+        return self._cameras.recognise(jpeg)
+
+    def _load(self, scene: str, seed: int, time_s: float) -> None:
+        world = LiberoWorld(task_named(scene), seed, time_s)
+        self._world, self._cameras = world, LiberoCameras(world, self.rig, self.settings.sim)
+
+    def _hear(self, message: Joy) -> None:
+        self._command = panda_link.command_of(message) or self._command
+        self._news.tell()
+
+    async def _live(self) -> None:
+        sim, wait_s, frames_due_s = self.settings.sim, _TICK_S, 0.0
+        while True:
+            since_s = time.monotonic()
+            await self._news.until(lambda: self._command, wait_s)
+            async with self._busy:
+                world, command, self._command = self._world, self._command, None
+                if command:
+                    world.step(command)
+                    wait_s, frames_due_s = _COMMANDED_S, 0.0
+                    due = world.time_s > self._shown_s + _LONGEST_UNSEEN_S
+                elif world.coast():
+                    wait_s, due = 0.001, False
+                else:  # nothing would move, so only the clock goes on
+                    world.time_s += (time.monotonic() - since_s) * sim.speed
+                    wait_s, due = _TICK_S, time.monotonic() > frames_due_s
+                self._ticks.publish(Clock(clock=Time(seconds=world.time_s).to_msg()))
+                self._report(world.report())
+                if due:
+                    self._show()
+                    frames_due_s = time.monotonic() + 1 / sim.camera_rate_hz
+
+    def _show(self) -> None:
+        self._shown_s = self._world.time_s
+        for name, device in self._devices.items():
+            device.show(self._cameras.frame(name), self._shown_s)
+
+    async def _reset(self, request: Any) -> Any:
+        async with self._busy:
+            scene = request.scene or self.settings.sim.scene
+            await asyncio.to_thread(self._load, scene, request.seed, self._world.time_s)
+            self._command = None
+            self._report(self._world.report())
+            self._show()
+        return srv.SimReset.Response()
+
+    async def _truth(self, request: Any) -> Any:
+        async with self._busy:
+            world = self._world
+            if words(request.instruction) != words(world.instruction):
+                return srv.SimTruth.Response()
+            met = world.met_at_step
+            first = [] if met is None else [f"the goal first held at step {met}"]
+            return build(
+                srv.SimTruth.Response,
+                holds=world.succeeded(),
+                ever_held=met is not None,
+                happenings=[f"{world.steps} steps", *first],
+            )
+
+    async def close(self) -> None:
+        if self._server:
+            self._server.close()
+        for device in self._devices.values():
+            device.node.destroy_node()
+
+
+def main() -> int:
+    cv2.setNumThreads(0)
+    os.environ.update(camera_environment(os.environ))
+    return run(LiberoNode, carries_stops=True)

@@ -1,0 +1,84 @@
+"""Where the stand-in's answers on LIBERO differ from those on the twin."""
+
+import re
+from collections.abc import Callable
+from typing import Any
+
+from motormind_ros.core.plan import Relation
+from motormind_ros.sim.grammar import Clause, words
+from motormind_ros.sim.libero.errand import Aim, Errand
+from motormind_ros.sim.stand_in import executor, judges, planner
+from motormind_ros.sim.stand_in.question import Question, Unanswerable
+from motormind_ros.sim.stand_in.server import ANSWERS, Answers
+
+_VERBS = {"open": "open", "close": "close", "turnon": "turn on", "turnoff": "turn off"}
+
+
+def answers(errand: Callable[[], Errand]) -> Answers:
+    return {**ANSWERS, "planner": lambda question: plan(question, errand())}
+
+
+def plan(question: Question, errand: Errand) -> dict[str, Any]:
+    if words(task := question.quote("Task")) != words(errand.instruction):
+        raise Unanswerable(
+            f'the stand-in does not know the instruction "{task:.80}": in this scene it knows only '
+            f'"{errand.instruction}". {planner.REAL_MODEL}'
+        )
+    facts, steps = question.facts(), []
+    holding = "holding something" in question.line("Jaws")
+    for index, aim in enumerate(errand.aims):
+        met = question.line(f"Requirement {index}").endswith(": met")
+        if met or (aim.relation, aim.subject, aim.reference) in facts:
+            continue
+        handle = f"{aim.reference}_handle"
+        shut = handle in errand.scene.objects and (Relation.OTHER, handle, "") not in facts
+        if holding and (aim.relation is Relation.OTHER or question.held() - {aim.subject}):
+            load = errand.phrase(min(question.held(), default="")) or "object in the jaws"
+            steps.append(planner.put_step(Clause(Relation.RELEASED, load), index))
+            holding = False
+        if aim.relation is Relation.OTHER:
+            steps.append(_work(errand, aim.predicate[0], aim.subject, index))
+            continue
+        if shut and not holding:
+            steps.append(_work(errand, "open", handle, index))
+        clause = _clause(errand, aim)
+        steps += [] if holding else [planner.pick_step(clause, index)]
+        steps.append(planner.put_step(clause, index))
+        holding = False
+    reply = {
+        "rationale": "These steps are left, by what the images show.",
+        "note": "",
+        "look": None,
+        "subgoals": steps,
+        "impossible": None,
+    }
+    if question.requirements():
+        return reply
+    return {**reply, "requirements": [_requirement(errand, aim) for aim in errand.aims]}
+
+
+def _clause(errand: Errand, aim: Aim) -> Clause:
+    return Clause(aim.relation, errand.phrase(aim.subject), errand.phrase(aim.reference))
+
+
+def _command(errand: Errand, how: str, grip: str) -> str:
+    return f"{_VERBS[how]} the {errand.phrase(grip).partition(' of the ')[2]}"
+
+
+def _requirement(errand: Errand, aim: Aim) -> dict[str, Any]:
+    written = planner.end_state(_clause(errand, aim))
+    if aim.relation is Relation.OTHER:
+        written["text"] = _command(errand, aim.predicate[0], aim.subject)
+    return written
+
+
+def _work(errand: Errand, how: str, grip: str, requirement: int) -> dict[str, Any]:
+    return {
+        "skill": "move",
+        "text": _command(errand, how, grip),
+        "criterion": "that is done, and the gripper has let go",
+        "target": errand.phrase(grip),
+        "receiver": "",
+        "relation": "other",
+        "requirement": requirement,
+    }
