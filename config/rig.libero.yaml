@@ -28,6 +28,7 @@ cameras:
     topic_prefix: /camera/agentview
     position_m: [1.3186, 0.0, 0.7104]
     quaternion_xyzw: [-0.638018, -0.638018, 0.30485, 0.30485]
+    fine_depth: true
     position_error_m: 0.001
     angle_error_deg: 0.1
   side:
@@ -35,6 +36,7 @@ cameras:
     topic_prefix: /camera/side
     position_m: [0.56, 0.85, 0.80]
     quaternion_xyzw: [0.0, -0.92388, 0.382683, 0.0]
+    fine_depth: true
     position_error_m: 0.001
     angle_error_deg: 0.1
   wrist:
@@ -42,6 +44,7 @@ cameras:
     topic_prefix: /camera/wrist
     position_m: [0.05, 0.0, 0.0]
     quaternion_xyzw: [0.0, 0.0, 0.707107, 0.707107]
+    fine_depth: true
     position_error_m: 0.001
     angle_error_deg: 0.1
     body_size_m: [0.001, 0.001, 0.001]

@@ -16,5 +16,5 @@ def chain_of(rig: Rig) -> XArmChain | PandaChain:
 
 
 def links_of(rig: Rig) -> Callable[[ArrayLike], list[Pose]]:
-    """From joint angles to link frames, of which the last is the flange."""
-    return kinematics.link_poses if rig.arm.kind == "xarm6" else panda_chain.link_poses
+    """From joint angles to frames along the arm, of which the last is the flange."""
+    return kinematics.link_poses if rig.arm.kind == "xarm6" else panda_chain.skeleton

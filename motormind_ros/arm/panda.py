@@ -6,6 +6,7 @@ A command therefore sets a velocity more than a position, and the loop is closed
 
 import asyncio
 import itertools
+import math
 import secrets
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -22,13 +23,15 @@ from motormind_ros.core.rig import Rig
 from motormind_ros.core.settings import Settings
 
 STEP_S = 0.05
-_RESPONSE = 5.3  # per second: the steady speed for each metre or radian commanded
-_GAIN = 8.0  # per second, on the error
-_INTEGRAL_GAIN = 0.25  # per step, once the line has been run through
+RESPONSE = 5.3  # per second: the steady speed for each metre or radian commanded
+_GAIN = 7.0  # per second, on the error
+_INTEGRAL_GAIN = 0.1  # per step, once the line has been run through
 _LEASH_M = 0.02  # the point that the tool follows waits when it is this far ahead
 _LEVER_M = 0.15  # a turn counts as the travel of a point this far from the TCP
-_ARRIVED_M = 0.001
-_STILL_M = 0.0004  # in one step
+_ARRIVED_M = 0.0015
+_HEADWAY_M = 0.0004
+_RAMP_STEPS = 3
+_CRUISE = 0.93  # of the top speed, so that the tool can catch up
 _PATIENCE = 8  # steps without headway, after which the arm is blocked
 _MOST_GRIP_STEPS = 30
 _LEAST_CLOSING_STEPS = 3
@@ -53,10 +56,6 @@ class PandaDriver(Protocol):
 def _apart(one: Pose, other: Pose) -> float:
     shift, turn = one.offset_to(other)
     return length(shift) + _LEVER_M * length(turn)
-
-
-def _capped(values: Array, most: float) -> Array:
-    return values * min(1.0, most / max(length(values), 1e-12))
 
 
 class Panda:
@@ -117,32 +116,28 @@ class Panda:
 
     async def move(self, target: Pose, speed: Speed, until_contact: bool) -> bool:
         start = now = self._latest().pose
-        shift, turn = start.offset_to(target)
-        seconds = max(length(shift) / speed.linear_m_s, length(turn) / speed.angular_rad_s, STEP_S)
-        share, stuck, least_m = 0.0, 0, _apart(start, target)
-        bias = vector(), vector()
+        way = np.array(start.offset_to(target))
+        most = np.array([speed.linear_m_s, speed.angular_rad_s])
+        seconds = max(*np.linalg.norm(way, axis=1) / most / _CRUISE, STEP_S)
+        top_pace = STEP_S / seconds  # the share of the way in one step
+        share = pace = 0.0
+        stuck, least_m, bias = 0, _apart(start, target), np.zeros((2, 3))
         while stuck < _PATIENCE:
-            lead = start.moved(share * shift, share * turn)
-            gain = min(STEP_S / seconds, 1 - share) if _apart(now, lead) < _LEASH_M else 0.0
-            share += gain
-            errors = now.offset_to(lead)
-            if not gain:  # friction and a payload leave an error that a velocity does not remove
-                bias = bias[0] + _INTEGRAL_GAIN * errors[0], bias[1] + _INTEGRAL_GAIN * errors[1]
-            linear, angular = (
-                _capped(whole * gain / STEP_S + _GAIN * (error + more), most) / _RESPONSE
-                for whole, error, more, most in zip(
-                    (shift, turn),
-                    errors,
-                    bias,
-                    (speed.linear_m_s, speed.angular_rad_s),
-                    strict=True,
-                )
-            )
-            before, now = now, (await self._step(linear, angular)).pose
+            lead = start.moved(*share * way)
+            error, behind_m = np.array(now.offset_to(lead)), _apart(now, lead)
+            change = top_pace / _RAMP_STEPS
+            pace = min(pace + change, top_pace, math.sqrt(2 * change * (1 - share)), 1 - share)
+            pace *= behind_m < _LEASH_M
+            share = min(share + pace, 1.0)
+            if share == 1:  # friction and a payload leave an error that a velocity does not remove
+                bias += _INTEGRAL_GAIN * error
+            velocity = way * pace / STEP_S + _GAIN * (error + bias)
+            velocity /= max(*np.linalg.norm(velocity, axis=1) / most, 1.0)
+            before, now = now, (await self._step(*velocity / RESPONSE)).pose
             left_m = _apart(now, target)
-            if left_m < _ARRIVED_M and _apart(before, now) < 2 * _STILL_M:
+            if left_m < _ARRIVED_M and _apart(before, now) < _ARRIVED_M:
                 return True
-            stuck = 0 if left_m < least_m - _STILL_M else stuck + 1
+            stuck = 0 if left_m < least_m - _HEADWAY_M else stuck + 1
             least_m = least_m if stuck else left_m
         return False
 

@@ -24,6 +24,7 @@ _FIXED = [
     )
 ]
 _FLANGE = Pose(vector(z=0.1065), from_rotvec([0, 0, -math.pi / 4]))
+_FOREARM_M = ((0, 0.02, -0.22), (0, 0.07, -0.02))  # in link 5's frame
 _LOW_RAD, _HIGH_RAD = np.radians(JOINT_LIMITS_DEG["libero_panda"]).T
 _STRIDE = 25  # poses of a sweep between two solutions: at most 50 mm
 _SOLVED = 1e-3  # metres and radians
@@ -40,6 +41,12 @@ def link_poses(joints_rad: ArrayLike) -> list[Pose]:
         pose = pose @ Pose(fixed.position, fixed.rotation @ turn)
         poses.append(pose)
     return [*poses, pose @ _FLANGE]
+
+
+def skeleton(joints_rad: ArrayLike) -> list[Pose]:
+    """Those frames, and two more that follow the forearm, which bends far to one side."""
+    poses = link_poses(joints_rad)
+    return [*poses[:4], *(poses[4] @ Pose(vector(*each)) for each in _FOREARM_M), *poses[4:]]
 
 
 class PandaChain:

@@ -97,6 +97,11 @@ class Arm(Section):
         return self
 
     @property
+    def yields(self) -> bool:
+        """Whether a blocked move ends short, with no fault."""
+        return self.kind == "libero_panda"
+
+    @property
     def tcp_in_flange(self) -> Pose:
         return Pose(vector(z=self.tcp_offset_m))
 
@@ -155,6 +160,9 @@ class Camera(Section):
     topic_prefix: RosName = Field(description="What comes before /color/image_raw.")
     serial: str = Field("", description="The RealSense serial number, for the launch file.")
     depth: bool = Field(True, description="Whether it has depth aligned to colour.")
+    fine_depth: bool = Field(
+        False, description="Whether that is right to a millimetre, even at the edges of things."
+    )
     compressed: bool = Field(False, description="Read colour from image_raw/compressed.")
     position_m: Triple = Field(
         description="Of the colour optical frame: in the base frame, or on the wrist the flange's."
@@ -231,6 +239,11 @@ class Rig(Section):
                 " surface, not from the floor"
             )
         return self
+
+    @property
+    def works_mechanisms(self) -> bool:
+        """Whether it can find a drawer's handle or a knob, and follow where that leads."""
+        return self.arm.yields and any(each.fine_depth for each in self.cameras.values())
 
     def mounted(self, mount: Mount) -> list[str]:
         return [name for name, camera in self.cameras.items() if camera.mount is mount]

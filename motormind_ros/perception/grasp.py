@@ -103,6 +103,13 @@ def _lowest(
     return free
 
 
+def settable(rig: Rig, opening_m: float) -> float:
+    """The least gap that the jaws can be set to and that is no narrower, or else their widest."""
+    if step := rig.gripper.opening_step_m:
+        opening_m = math.ceil(opening_m / step - 1e-6) * step
+    return min(opening_m, rig.gripper.max_opening_m)
+
+
 def out_of_reach(rig: Rig, xy: Array) -> str:
     return (
         f"it lies at x {xy[0] * 1e3:.0f}, y {xy[1] * 1e3:.0f} mm, outside the workspace or the "
@@ -142,7 +149,7 @@ def _across(target: Located, rig: Rig, present: float) -> list[_Option]:
             for slide in slides:
                 xy = solid.xy + slide * solid.length * heading(solid.yaw)
                 cost = _PLAY_COST * (roomy - opening) + 0.03 * abs(slide)
-                options.append(_Option(xy, yaw, min(opening, widest), cost))
+                options.append(_Option(xy, yaw, settable(rig, opening), cost))
     return options
 
 
@@ -152,7 +159,7 @@ def _on_rim(target: Located, rig: Rig, present: float) -> list[_Option]:
         sides = present + np.radians(np.arange(-180, 180, 15))
     else:
         sides = solid.yaw + np.radians(np.arange(0, 360, 90))
-    opening = min(0.024 + 2 * target.error_m, rig.gripper.max_opening_m)
+    opening = settable(rig, 0.024 + 2 * target.error_m)
     options = []
     for side in sides:
         lever = solid.radius_towards(heading(side)) - _RIM_INSET_M

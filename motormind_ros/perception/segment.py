@@ -10,6 +10,7 @@ from scipy import ndimage
 from motormind_ros.core.geometry import Array
 from motormind_ros.perception.body import Body
 from motormind_ros.perception.boxes import Sighting, around
+from motormind_ros.perception.supports import cuts
 
 Mask = NDArray[np.bool_]
 
@@ -20,6 +21,7 @@ _MOST_VOXELS = 100
 _MOST_PIXELS = 20_000
 _GOOD_FIT = 2.6  # in edge sigmas
 _LOOSE_FIT = 1.7
+_WORTH_A_CUT = 0.4  # in edge sigmas
 _COLOURS = 6
 _VIVID = 20  # Lab chroma
 _ONE_HUE_COST = 0.3  # in edge sigmas, since an object may have two colours
@@ -68,6 +70,12 @@ def patch_of(sighting: Sighting, body: Body) -> Patch | None:
     step_m = shot.metres_per_pixel(np.median(points, axis=0)) * columns.step
     chosen = _best_union(clusters(points, 2 * step_m), pixels, sighting)
     cut = False
+    fine = shot.camera.fine_depth
+    if (
+        fine
+        and (part := _off_its_support(points, pixels, sighting, 2 * step_m, chosen)) is not None
+    ):
+        chosen = part
     if chosen is None or _overshoot(pixels[chosen], sighting).max() > _GOOD_FIT:
         colours = _lab(shot.frame.rgb[rows, columns]).reshape(-1, 3)[kept]
         part = _by_colour(colours, points, pixels, sighting, 2 * step_m)
@@ -78,9 +86,29 @@ def patch_of(sighting: Sighting, body: Body) -> Patch | None:
         return None
     own = points[chosen]
     support_z = float(body.rig.table.z_at(own.mean(axis=0)))
-    if cut and (lowest := float(np.percentile(own[:, 2], 2))) > support_z + 0.012:
+    if (cut or fine) and (lowest := float(np.percentile(own[:, 2], 2))) > support_z + 0.012:
         support_z = lowest - 0.003
     return Patch(own, pixels[chosen], support_z, cut)
+
+
+def _off_its_support(
+    points: Array, pixels: Array, sighting: Sighting, voxel_m: float, whole: Mask | None
+) -> Mask | None:
+    """What fills the box once its support is cut away, if that is plainly a better fit."""
+    before = np.inf if whole is None else misfit(pixels[whole], sighting)
+    heights = points[_inside(pixels, sighting, 0.0), 2]
+    if before < _WORTH_A_CUT or not len(heights):
+        return None
+    fits = []
+    for kept in cuts(points, heights, sighting.shot.pose.position):
+        parts = clusters(points[kept], voxel_m) if kept.any() else []
+        if (chosen := _best_union(parts, pixels[kept], sighting)) is not None:
+            kept[kept] = chosen
+            fits.append((misfit(pixels[kept], sighting), kept))
+    least = min((fit for fit, _ in fits), default=np.inf)
+    if least > min(before - _WORTH_A_CUT, _LOOSE_FIT):
+        return None
+    return next(kept for fit, kept in fits if fit < least + _WORTH_A_CUT / 4)
 
 
 def _slack(sighting: Sighting) -> float:

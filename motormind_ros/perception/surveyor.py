@@ -21,9 +21,11 @@ from motormind_ros.perception.hand import Grip, Hand
 from motormind_ros.perception.heights import HeightMap
 from motormind_ros.perception.look import Look, LookAfter
 from motormind_ros.perception.measure import Inspection
+from motormind_ros.perception.mechanisms import find_mechanism, fine_cloud
 from motormind_ros.perception.place import plan_place, plan_push
 from motormind_ros.perception.tracker import Tracker
 from motormind_ros.perception.tracks import Track, key
+from motormind_ros.perception.working import Work
 
 T = TypeVar("T")
 
@@ -58,6 +60,7 @@ class Surveyor:
         self._hand = Hand(rig)
         self._tracker = Tracker("", Finder(source), self._hand, tell, look_after)
         self._later: tuple[str, ...] = ()
+        self._work: Work | None = None
         self._planned: tuple[tuple[Any, ...], Any] = ((), None)
 
     @property
@@ -101,7 +104,11 @@ class Surveyor:
             body = await self._body(look)
             if subgoal.skill is Skill.PICK:
                 self._hand.aiming_at = key(subgoal.target)
-            needed = _needed(subgoal, body)
+            if self._work and self._work.ids != ids:
+                if self._work.gripped:  # a drawer takes along what is in it
+                    tracker.tracks.clear()
+                self._work = None
+            needed = [] if self._work and subgoal.target else _needed(subgoal, body)
             held = body.load.phrase if body.load else ""
             later = [phrase for phrase in self._later if key(phrase) != held]
             missing = await tracker.ensure(ids, look, body, needed, later, afresh)
@@ -109,6 +116,8 @@ class Surveyor:
                 await tracker.follow(look, body, [subgoal.target])  # the first of two looks at rest
             ground = await asyncio.to_thread(HeightMap.measured, look.shots, body)
             survey = await self._survey(ids, look, body, ground, subgoal, tracker, missing)
+            if subgoal.skill is Skill.MOVE and subgoal.target and self._rig.works_mechanisms:
+                return await asyncio.to_thread(self._with_work, survey, look, body, ground)
             if not survey.settled and _is_close(look, survey.anchors, tracker.get(needed[0])):
                 if not await tracker.look_closely(ids, look, body, needed[0]):
                     del tracker.tracks[key(needed[0])]
@@ -174,6 +183,19 @@ class Surveyor:
             settled=not (len(found) > 1 and self._wants_close_look(subgoal, known)),
             remarks=tuple(remarks),
         )
+
+    def _with_work(self, survey: Survey, look: Look, body: Body, ground: HeightMap) -> Survey:
+        if self._work is None and survey.target and body.load is None:
+            centre, pull_m = survey.target.centre_m, self._settings.pull_m
+            try:
+                found = find_mechanism(
+                    centre, fine_cloud(look, body), self._rig, look.arm.pose, pull_m
+                )
+                self._work = Work(survey.ids, found)
+            except NoAnchor as error:
+                survey = replace(survey, remarks=(*survey.remarks, f"it cannot be worked: {error}"))
+        room = anchors.Room(ground, look.arm, None, self._settings, False)
+        return self._work.surveyed(survey, room) if self._work else survey
 
     def _once(self, inputs: tuple[Any, ...], plan: Callable[[], T]) -> T:
         """Keep a choice among equally good poses until what it rests on changes."""

@@ -40,6 +40,10 @@ StateName = Literal["held", "released", "upright", "at_rest"]
 MAX_SECONDS = 120
 _STATES = tuple(map(Relation, get_args(StateName)))  # of one object, so with no reference
 _PLACELESS = (*_STATES, Relation.OTHER)
+_MECHANISMS = (
+    "This arm also works drawers and knobs: give one move whose target is the handle or the knob "
+    "itself. It grips that, pulls, pushes or turns it, and lets go. The jaws must be empty."
+)
 
 
 class EndState(Reply):
@@ -129,6 +133,7 @@ class Planner:
                 f"Task: {quoted(instruction)}",
                 *brief_lines(so_far.brief),
                 f"Jaws: {jaw_words(arm)}",
+                *[_MECHANISMS] * self._rig.works_mechanisms,
                 *camera_directions(self._rig, views, arm.pose),
                 *recalled_lines(recalled, self._settings),
                 *_so_far_lines(so_far),

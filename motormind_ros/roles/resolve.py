@@ -27,6 +27,7 @@ SLOW_APPROACH_M = 0.02
 JAW_TOLERANCE_M = 0.003
 MAX_RELEASE_DROP_M = 0.04
 MAX_RELEASE_MISS_M = 0.05
+_STRAIGHT = ("push_end", "grip", "pulled", "pushed", "backed_off")  # anchors that are pushed to
 _NEGLIGIBLE_M = 0.0007
 _NEGLIGIBLE_RAD = math.radians(0.7)
 
@@ -166,7 +167,7 @@ class _Path:
             return self._hold_back()
         shift = vector(action.forward_mm, action.left_mm, action.up_mm) / 1000
         goal = anchor.pose.moved(shift)
-        if anchor.name == "push_end":
+        if anchor.name in _STRAIGHT:
             self._push(goal.position - self._pose.position)
         else:
             self.travel(anchor, goal)

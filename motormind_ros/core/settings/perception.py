@@ -39,6 +39,12 @@ class PerceptionSettings(Section):
     beside_m: float = Field(
         default=0.03, gt=0, le=0.3, description="The gap left when placing beside an object."
     )
+    pull_m: float = Field(
+        default=0.18,
+        gt=0,
+        le=0.25,
+        description="How far a handle is pulled, on an arm that yields.",
+    )
     near_m: float = Field(
         default=0.1, gt=0, le=1, description="The widest gap between two objects that are near."
     )

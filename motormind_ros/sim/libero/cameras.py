@@ -49,6 +49,7 @@ class LiberoCameras(Album):
         self._frames: dict[str, tuple[int, Frame]] = {}
         self._size = width, height = settings.image_width_px, settings.image_height_px
         _shrink_textures(world.model)
+        world.model.vis.quality.shadowsize = 0
         world.model.vis.quality.offsamples = 0  # or depth and ids would be blended at edges
         self._renderer = Renderer(world.model, Pinhole(width, height, 1.0), hidden_group=0)
 

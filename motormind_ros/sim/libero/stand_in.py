@@ -11,11 +11,59 @@ from motormind_ros.sim.stand_in import executor, judges, planner
 from motormind_ros.sim.stand_in.question import Question, Unanswerable
 from motormind_ros.sim.stand_in.server import ANSWERS, Answers
 
+_Answer = Callable[[Question], dict[str, Any]]
+
+_GRIPPED, _WORKED, _CLEAR = "The jaws grip it.", "It moves.", "The gripper is clear."
 _VERBS = {"open": "open", "close": "close", "turnon": "turn on", "turnoff": "turn off"}
 
 
 def answers(errand: Callable[[], Errand]) -> Answers:
-    return {**ANSWERS, "planner": lambda question: plan(question, errand())}
+    return {
+        **ANSWERS,
+        "planner": lambda question: plan(question, errand()),
+        "executor": _for_moves(work, ANSWERS["executor"]),
+        "verifier": _for_moves(judge_work, ANSWERS["verifier"]),
+    }
+
+
+def _for_moves(answer: _Answer, otherwise: _Answer) -> _Answer:
+    return lambda question: (answer if question.line("Skill") == "move" else otherwise)(question)
+
+
+def work(question: Question) -> dict[str, Any]:
+    """Of a knob it assumes only the custom that anticlockwise is on."""
+    anchors = dict(re.findall(r"^- (\w+): ([\w ,]+)\. ", question.text, re.MULTILINE))
+    last = ["", *re.findall(r'^- You expected "(.*?)"', question.text, re.MULTILINE)][-1]
+    command = question.quote("Subgoal")
+    close, release = ({"action": "gripper", "command": each} for each in ("close", "open"))
+
+    def to(*names: str) -> list[executor.Action]:
+        return [step for name in names for step in executor.go(question, name, anchors[name])]
+
+    if "holding something" in question.line("Jaws"):
+        if last == _WORKED:
+            return executor.proposal("It has been worked, so let go.", [release], "The jaws open.")
+        if "pulled" in anchors:
+            steps = to("pulled" if command.startswith("open") else "pushed")
+        else:
+            way, degrees = ("turn_left", 60) if " on " in command else ("turn_right", 130)
+            steps = [{"action": "rotate", "direction": way, "degrees": degrees}]
+        return executor.proposal("The jaws hold it, so work it.", steps, _WORKED)
+    if "retreat" in anchors and last != _CLEAR:
+        return executor.proposal("It is let go, so withdraw.", to("backed_off", "retreat"), _CLEAR)
+    if "grip" in anchors and last != _GRIPPED:
+        return executor.proposal("It is lined up, so grip.", [*to("grip"), close], _GRIPPED)
+    if "before_grip" in anchors:
+        return executor.proposal("Line up with it.", to("before_grip"), "The gripper faces it.")
+    return executor.proposal("Nothing more can be done.", [], "Nothing moves.")
+
+
+def judge_work(question: Question) -> dict[str, Any]:
+    target = question.quote("Target")
+    done = question.shows(Relation.OTHER, target)
+    done ^= question.errs(f"move {target}", judges.COMPLETION_RIGHT_RATE)
+    evidence = f"The {target} is {'' if done else 'not '}where the subgoal wants it."
+    return {"evidence": evidence, "done": done, "plan_at_fault": False}
 
 
 def plan(question: Question, errand: Errand) -> dict[str, Any]:

@@ -5,14 +5,16 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+from scipy.linalg import block_diag, expm
 
-from motormind_ros.arm.panda import STEP_S, Command
+from motormind_ros.arm.panda import RESPONSE, STEP_S, Command
 from motormind_ros.core.geometry import Array, Pose, from_rotvec, length
 from motormind_ros.core.motion import ArmState
 from motormind_ros.sim.engine import mujoco
 from motormind_ros.sim.libero.catalogue import Task, imported
 
-_FULL_SHIFT_M, _FULL_TURN_RAD = 0.05, 0.5  # what an action of 1 asks for
+_FULL = np.repeat([0.05, 0.5], 3)  # the metres and radians an action of 1 asks for
+_LEAST_MODE = 0.02  # bounds the correction where the arm is stretched out
 _WIDEST_M = 0.08
 _NOTCH_M = 0.01  # one step of the gripper's action moves its goal this far
 _NOTCH_SLACK_M = 0.001
@@ -91,13 +93,28 @@ class LiberoWorld:
         goal_m = (float(self._robot.gripper.current_action[0]) + 1) / 2 * _WIDEST_M
         notches = (self._opening_m + _NOTCH_SLACK_M) // _NOTCH_M - round(goal_m / _NOTCH_M)
         self._jaws_moving = bool(notches) and 0 <= goal_m + np.sign(notches) * _NOTCH_M < 0.085
-        motion = np.concatenate([shift_m / _FULL_SHIFT_M, turn_rad / _FULL_TURN_RAD])
-        self.act([*np.clip(motion, -1, 1), -np.sign(notches)])
+        motion = self._decoupled(np.concatenate([shift_m, turn_rad])) / _FULL
+        self.act([*motion / max(np.abs(motion).max(), 1.0), -np.sign(notches)])
         self.time_s += STEP_S
         self.steps += 1
         self.version += 1
         if self.met_at_step is None and self.succeeded():
             self.met_at_step = self.steps
+
+    def _decoupled(self, wanted: Array) -> Array:
+        """The offset that moves the tool as `wanted` would if each axis were on its own.
+
+        LIBERO's controller ignores the inertia that joins shifts to turns, so the wrist swings
+        slowly about its goal. Over one step, velocity v becomes decay v + (1 - decay) RESPONSE x.
+        """
+        osc = self._robot.controller
+        mobility = osc.J_full @ np.linalg.solve(osc.mass_matrix, osc.J_full.T)
+        assumed = block_diag(np.linalg.pinv(mobility[:3, :3]), np.linalg.pinv(mobility[3:, 3:]))
+        damping, one = osc.kd[0] * STEP_S, np.eye(6)
+        decay, ideal = expm(-damping * (mobility @ assumed + _LEAST_MODE * one)), np.exp(-damping)
+        velocity = osc.J_full @ self.data.qvel[:7]
+        aim = (ideal * one - decay) @ velocity / RESPONSE + (1 - ideal) * wanted
+        return np.linalg.solve(one - decay, aim)
 
     def succeeded(self) -> bool:
         return bool(self.env._check_success())

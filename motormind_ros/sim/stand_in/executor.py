@@ -24,14 +24,14 @@ def answer(question: Question) -> dict[str, Any]:
     if grip == "close" and not _may_move_to(question):
         actions.append({"action": "gripper", "command": "open"})
     if anchors[goal] != "reached":
-        actions += _go(question, goal, anchors[goal])
+        actions += go(question, goal, anchors[goal])
     if grip:
         actions.append({"action": "gripper", "command": grip})
     expected = f"The gripper reaches {goal}" + (f", and the jaws {grip}." if grip else ".")
-    return _proposal(assessment, actions, expected)
+    return proposal(assessment, actions, expected)
 
 
-def _proposal(assessment: str, actions: list[Action], expected: str) -> dict[str, Any]:
+def proposal(assessment: str, actions: list[Action], expected: str) -> dict[str, Any]:
     return {
         "assessment": assessment,
         "done": not actions,
@@ -45,20 +45,20 @@ def _proposal(assessment: str, actions: list[Action], expected: str) -> dict[str
 
 def _wait(question: Question, seconds: int) -> dict[str, Any]:
     if "Measured: wait " in question.text:
-        return _proposal("The time has passed.", [], "Nothing moves.")
+        return proposal("The time has passed.", [], "Nothing moves.")
     parts = math.ceil(seconds / _LONGEST_WAIT_S)
     waits = [{"action": "wait", "seconds": seconds / parts} for _ in range(parts)]
-    return _proposal("Keep still meanwhile.", waits, "Time passes.")
+    return proposal("Keep still meanwhile.", waits, "Time passes.")
 
 
 def _push(question: Question, anchors: dict[str, str]) -> dict[str, Any]:
     if re.search(r"Measured: .*\bpush (forward|back|left|right) \d", question.text):
-        return _proposal("The push has been made.", [], "Nothing moves.")
+        return proposal("The push has been made.", [], "Nothing moves.")
     if not _may_move_to(question):
         raise Unanswerable("the stand-in pushes only with move_to")
-    along = [step for name in ("push_start", "push_end") for step in _go(question, name, "")]
+    along = [step for name in ("push_start", "push_end") for step in go(question, name, "")]
     steps = [*along, _move(question, "up", 100)] if "push_end" in anchors else []
-    return _proposal("Push it along, and rise.", steps, "The target slides to its place.")
+    return proposal("Push it along, and rise.", steps, "The target slides to its place.")
 
 
 def _next_step(question: Question, anchors: dict[str, str]) -> tuple[str, str, str]:
@@ -82,7 +82,7 @@ def _may_move_to(question: Question) -> bool:
     return "move_to" in question.line("Actions allowed")
 
 
-def _go(question: Question, anchor: str, remaining: str) -> list[Action]:
+def go(question: Question, anchor: str, remaining: str) -> list[Action]:
     if _may_move_to(question):
         return [{"action": "move_to", "anchor": anchor, "forward_mm": 0, "left_mm": 0, "up_mm": 0}]
     order = ["up", "turn_left", "turn_right", "forward", "back", "left", "right", "down"]

@@ -1,0 +1,135 @@
+"""Where to grip a handle or a knob, from the depth around it. This needs depth to a millimetre."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from motormind_ros.core.geometry import Array, Pose, length, vector
+from motormind_ros.core.rig import Rig
+from motormind_ros.perception.body import Body, corners, pointing_down, reachable, yaw_of
+from motormind_ros.perception.grasp import NoAnchor, out_of_reach, settable
+from motormind_ros.perception.look import Look
+from motormind_ros.perception.segment import LEAST_POINTS, clusters
+from motormind_ros.perception.solid import wrapped
+from motormind_ros.perception.supports import upright_face
+
+_CLOUD_PIXELS = 310_000
+_AROUND_M, _ABOVE_M = 0.08, 0.025  # how far from the fix its points are looked for
+_LEAST_FACE_M = 0.12  # a narrower face is the knob's own
+_STANDS_OUT_M = (0.012, 0.06)  # a handle, from its face
+_BAR_M = 0.008  # from a handle's front to where the pads meet it
+_PLAY_M = 0.016
+_PITCHES = np.radians(np.arange(0, 91, 5))  # below level
+_BEST_PITCH = math.radians(30)  # keeps the wrist off the table, and the pads on the bar
+_WRIST_M = (0.1, 0.1, 0.2)
+_KNOB_DEPTH_M = 0.015
+
+
+@dataclass(frozen=True, eq=False)
+class Mechanism:
+    grip: Pose
+    opening_m: float
+    outwards: Array | None  # the way that a handle pulls; None for a knob, which turns upright
+
+
+def fine_cloud(look: Look, body: Body) -> Array:
+    """What the cameras with fine depth show, but for the table and the robot."""
+    shots = [shot for shot in look.shots if shot.has_depth and shot.camera.fine_depth]
+    clouds = [(shot, shot.cloud(_CLOUD_PIXELS)) for shot in shots]
+    return np.vstack([np.empty((0, 3)), *(each[body.stands_out(s, each)] for s, each in clouds)])
+
+
+def find_mechanism(centre: Array, cloud: Array, rig: Rig, tcp: Pose, pull_m: float) -> Mechanism:
+    """A bar that stands out from an upright face is a handle, and anything else a knob."""
+    if not reachable(rig, centre[:2]):
+        raise NoAnchor(out_of_reach(rig, centre[:2]))
+    near = cloud[np.linalg.norm(cloud[:, :2] - centre[:2], axis=1) < _AROUND_M]
+    level = near[np.abs(near[:, 2] - centre[2]) < _ABOVE_M]
+    if len(level) < LEAST_POINTS:
+        raise NoAnchor("depth shows nothing to grip there")
+    if (found := _bar(level, centre)) is not None:
+        return _handle(*found, cloud, rig, tcp, pull_m)
+    return _knob(near, centre, rig, tcp)
+
+
+def _bar(points: Array, centre: Array) -> tuple[Array, Array] | None:
+    """Its points, and the normal of the face behind it."""
+    beside = np.abs(points[:, 2] - centre[2]) > _BAR_M  # or its own front might pass for the face
+    face = upright_face(points[beside], centre)
+    if face is None or face.width_m < _LEAST_FACE_M:
+        return None
+    out = face.before(points)
+    proud = points[(out > _STANDS_OUT_M[0]) & (out < _STANDS_OUT_M[1])]
+    bars = [proud[part] for part in clusters(proud, 0.008)] if len(proud) else []
+    bar = min(bars, key=lambda each: length(each.mean(axis=0) - centre), default=None)
+    if bar is None or face.points[:, 2].max() < bar[:, 2].max():
+        return None
+    return bar, face.normal
+
+
+def _handle(bar: Array, out: Array, cloud: Array, rig: Rig, tcp: Pose, pull_m: float) -> Mechanism:
+    """The jaws close on the bar from above and below, at the pitch that touches least else."""
+    up = vector(z=1)
+    axes = np.array([out, np.cross(up, out), up])
+    low, high = np.percentile(bar @ axes.T, [2, 98], axis=0)
+    point = np.array([high[0] - _BAR_M, *(low + high)[1:] / 2]) @ axes
+    opening = settable(rig, high[2] - low[2] + _PLAY_M)
+    cloud = cloud[np.linalg.norm(cloud - point, axis=1) < pull_m + 0.35]
+    local = cloud @ axes.T
+    others = cloud[((local < low - 0.004) | (local > high + 0.004)).any(axis=1)]
+    ahead = others[(others - point) @ out > 2 * _BAR_M]  # the rest comes along, or stays behind
+    options = []
+    for pitch in _PITCHES:
+        z = -math.cos(pitch) * out - math.sin(pitch) * up
+        both = (np.column_stack([x, np.cross(z, x), z]) for x in (axes[1], -axes[1]))
+        pose = min((Pose(point, each) for each in both), key=lambda e: length(tcp.offset_to(e)[1]))
+        boxes = [(pose @ part, size) for part, size in _parts(rig, opening)]
+        tips = np.vstack([corners(*box) for box in boxes])
+        if (tips[:, 2] - rig.table.z_at(tips)).min() > rig.workspace.floor_margin_m + 0.004:
+            on_the_way = (
+                _depth(ahead - pulled * out, boxes) for pulled in np.arange(0, pull_m, 0.04)
+            )
+            touch_m = _depth(others, boxes)
+            cost = touch_m + 0.3 * max(on_the_way) + 0.002 * abs(pitch - _BEST_PITCH)
+            options.append((cost, touch_m, pose))
+    _, touch_m, pose = min(options, key=lambda option: option[0], default=(0.0, math.inf, tcp))
+    if touch_m > _BAR_M:
+        raise NoAnchor("the table and the furniture leave the gripper no room at that handle")
+    return Mechanism(pose, opening, out)
+
+
+def _parts(rig: Rig, opening_m: float) -> list[tuple[Pose, Array]]:
+    """Fingers, palm and wrist as boxes in the TCP's frame."""
+    jaws, flange = rig.gripper, rig.arm.tcp_offset_m
+    tip, palm = jaws.tip_beyond_tcp_m, jaws.palm_behind_tcp_m
+    finger = vector(jaws.finger_width_m, jaws.finger_thickness_m, tip + palm)
+    y = (opening_m + jaws.finger_thickness_m) / 2
+    return [
+        *((Pose(vector(0, side * y, (tip - palm) / 2)), finger) for side in (-1, 1)),
+        (Pose(vector(z=-(palm + flange) / 2)), vector(*jaws.palm_size_m, flange - palm)),
+        (Pose(vector(z=-flange - _WRIST_M[2] / 2)), vector(*_WRIST_M)),
+    ]
+
+
+def _depth(points: Array, boxes: list[tuple[Pose, Array]]) -> float:
+    """How far the deepest point lies inside any box."""
+    inside = ((size / 2 - np.abs(pose.inverse().apply(points))).min(axis=1) for pose, size in boxes)
+    return max(float(each.max(initial=0.0)) for each in inside)
+
+
+def _knob(near: Array, centre: Array, rig: Rig, tcp: Pose) -> Mechanism:
+    """From above, across the narrow side of its top."""
+    over = near[np.linalg.norm(near[:, :2] - centre[:2], axis=1) < _AROUND_M / 2]
+    top = float(over[:, 2].max(initial=centre[2]))
+    upper = near[np.abs(near[:, 2] - top + _KNOB_DEPTH_M / 2) < _KNOB_DEPTH_M]
+    if not len(upper) or not (parts := clusters(upper, 0.008)):
+        raise NoAnchor("depth shows nothing to grip there")
+    xy = upper[min(parts, key=lambda part: length(upper[part].mean(axis=0) - centre)), :2]
+    axes = np.linalg.eigh(np.cov(xy.T))[1].T
+    low, high = np.percentile(xy @ axes.T, [1, 99], axis=0)
+    if (width := high[0] - low[0]) > rig.gripper.max_opening_m - _PLAY_M / 2:
+        raise NoAnchor(f"it is {width * 1e3:.0f} mm wide, which is too much for the jaws")
+    yaw = yaw_of(tcp) + wrapped(math.atan2(axes[1, 1], axes[1, 0]) - yaw_of(tcp), math.pi)
+    grip = pointing_down((low + high) / 2 @ axes, top - _KNOB_DEPTH_M, yaw)
+    return Mechanism(grip, settable(rig, width + 1.5 * _PLAY_M), None)

@@ -1,0 +1,55 @@
+"""Flat things that others stand on or stick out of. Only fine depth can tell the two apart."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from motormind_ros.core.geometry import Array, vector
+
+LEVEL_M = 0.005
+_FACE_M = 0.002  # the thickness of a flat face's points
+_OFF_FACE_M = 0.008
+_LEAST_POINTS = 12
+_MOST_POINTS = 2000
+_YAWS = np.radians(np.arange(0, 180, 1.5))
+
+
+@dataclass(frozen=True, eq=False)
+class Face:
+    """An upright plane."""
+
+    points: Array
+    normal: Array  # level, and towards the side that it was seen from
+
+    def before(self, points: Array) -> Array:
+        """How far each point lies in front of it."""
+        return (points - self.points.mean(axis=0)) @ self.normal
+
+    @property
+    def width_m(self) -> float:
+        return float(np.ptp(self.points @ np.cross(self.normal, vector(z=1))))
+
+
+def upright_face(points: Array, seen_from: Array) -> Face | None:
+    """The upright plane that holds the most points."""
+    if len(points) < _LEAST_POINTS:
+        return None
+    points = points[:: len(points) // _MOST_POINTS + 1]
+    slabs = np.rint(np.column_stack([np.cos(_YAWS), np.sin(_YAWS)]) @ points[:, :2].T / _FACE_M)
+    slabs = (slabs - slabs.min(axis=1, keepdims=True)).astype(int)
+    best = max(slabs, key=lambda each: np.bincount(each).max())
+    own = points[np.abs(best - np.bincount(best).argmax()) <= 1]
+    if len(own) < _LEAST_POINTS:
+        return None
+    normal = vector(*np.linalg.eigh(np.cov(own[:, :2].T))[1][:, 0])
+    return Face(own, normal if (seen_from - own[0]) @ normal > 0 else -normal)
+
+
+def cuts(points: Array, heights: Array, camera: Array) -> Iterator[NDArray[np.bool_]]:
+    """What is left above each level among `heights`, lowest first; then in front of a face."""
+    for level in np.arange(heights.min() + LEVEL_M / 2, heights.max() - LEVEL_M, LEVEL_M):
+        yield points[:, 2] > level
+    if face := upright_face(points, camera):
+        yield face.before(points) > _OFF_FACE_M
