@@ -59,7 +59,7 @@ def _new_context(model: Any) -> Any:
 
 
 def _metres(buffer: NDArray[np.float32]) -> NDArray[np.float32]:
-    return _NEAR_M / (1 - buffer * np.float32(1 - _NEAR_M / _FAR_M))
+    return np.asarray(_NEAR_M / (1 - buffer * np.float32(1 - _NEAR_M / _FAR_M)))
 
 
 class Renderer:

@@ -1,9 +1,8 @@
 """The Panda closes its own loop around LIBERO's steps, and yields to what blocks it."""
 
-import asyncio
-
 import numpy as np
 import pytest
+from support.logic import in_loop
 
 from motormind_ros.arm.interface import ArmAbsent, ArmFault, Speed
 from motormind_ros.arm.panda import RESPONSE, STEP_S, Command, Panda
@@ -51,9 +50,10 @@ def panda(plant):
     return Panda(plant, RIG, load_settings(quick))
 
 
-def test_a_move_keeps_to_its_line_and_its_speed_and_arrives():
+@in_loop
+async def test_a_move_keeps_to_its_line_and_its_speed_and_arrives():
     arm, target = panda(plant := Plant()), HOME.moved([0.2, 0.1, 0], [0, 0, 0.5])
-    assert asyncio.run(arm.move(target, SPEED, False))
+    assert await arm.move(target, SPEED, False)
     path = np.array([each.position for each in plant.poses]) - HOME.position
     assert np.abs(np.cross(path, vector(2, 1, 0) / 5**0.5)).max() < 0.002
     assert np.linalg.norm(np.diff(path, axis=0), axis=1).max() < 1.01 * SPEED.linear_m_s * STEP_S
@@ -61,32 +61,31 @@ def test_a_move_keeps_to_its_line_and_its_speed_and_arrives():
     assert 1.1 < arm.motion_s < 1.6
 
 
-def test_a_blocked_move_ends_short_with_no_fault():
+@in_loop
+async def test_a_blocked_move_ends_short_with_no_fault():
     arm = panda(plant := Plant(floor_z=HOME.position[2] - 0.05))
-    assert not asyncio.run(arm.move(HOME.moved([0, 0, -0.2]), SPEED, False))
+    assert not await arm.move(HOME.moved([0, 0, -0.2]), SPEED, False)
     assert len(plant.poses) < 25 and not arm.fault()
 
 
-def test_a_halted_arm_sends_no_motion_until_it_resumes():
+@in_loop
+async def test_a_halted_arm_sends_no_motion_until_it_resumes():
     arm, target = panda(plant := Plant()), HOME.moved([0.02, 0, 0])
     arm.halt()
     with pytest.raises(ArmFault, match="halted"):
-        asyncio.run(arm.move(target, SPEED, False))
+        await arm.move(target, SPEED, False)
     assert len(plant.poses) == 1
-    asyncio.run(arm.resume())
-    assert asyncio.run(arm.move(target, SPEED, False))
+    await arm.resume()
+    assert await arm.move(target, SPEED, False)
 
 
-def test_a_silent_simulator_is_a_fault_and_cannot_be_armed():
+@in_loop
+async def test_a_silent_simulator_is_a_fault_and_cannot_be_armed():
     arm = panda(Plant(answers=False))
-
-    async def go():
-        with pytest.raises(ArmFault, match="did not take a step"):
-            await arm.grip(0.0)
-        with pytest.raises(ArmAbsent, match="not reported"):
-            await arm.enable(False)
-
-    asyncio.run(go())
+    with pytest.raises(ArmFault, match="did not take a step"):
+        await arm.grip(0.0)
+    with pytest.raises(ArmAbsent, match="not reported"):
+        await arm.enable(False)
 
 
 def test_the_chain_follows_a_turn_and_refuses_what_is_out_of_reach():

@@ -70,7 +70,7 @@ class LiberoCameras(Album):
         focal = height / 2 / math.tan(fov_rad / 2)
         lens = Intrinsics(width, height, focal, focal, (width - 1) / 2, (height - 1) / 2)
         drawn = self._renderer.colour_and_depth(world.data, self._pose(name, world.data), focal)
-        rgb, depth_m = (np.ascontiguousarray(each[::-1]) for each in drawn)
+        rgb, depth_m = drawn[0][::-1].copy(), drawn[1][::-1].copy()
         frame = Frame(name, lens, rgb, depth_m)
         self._frames[name] = world.version, frame
         self.keep(rgb, partial(self._sight, name, lens, self._moment()))

@@ -44,7 +44,7 @@ def errand_of(world: LiberoWorld, things: dict[str, Thing]) -> Errand:
         if alike[phrase] > 1:  # the instruction tells look-alikes apart
             meant = any(name == aim.subject for aim in aims)
             phrase = described[1].lower() if meant and described else f"other {phrase}"
-        objects[name] = Item.model_construct(phrases=(phrase,))  # type: ignore[call-arg]
+        objects[name] = Item.model_construct(phrases=(phrase,))
     return Errand(world.instruction, aims, Scene.model_construct(version=1, objects=objects))
 
 

@@ -80,7 +80,7 @@ class LiberoWorld:
         self._command_id, self._coasted, self._kept = command.id, 0, self.tcp()
 
     def coast(self) -> bool:
-        """With no command the arm keeps its pose while things come to rest. False once they have."""
+        """Uncommanded, the arm keeps its pose while things come to rest. False once they have."""
         speeds = np.abs(self.data.qvel[9:])
         stirring = self._is_moving() or speeds.max(initial=0.0) > _STILL_RAD_S
         if not stirring or self._coasted >= _LONGEST_COAST:
