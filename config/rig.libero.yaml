@@ -4,17 +4,17 @@ arm:
   kind: libero_panda
   namespace: /libero
   home_joints_deg: [0, -9.2, 0, -140.1, 0, 130.9, 45]
-  tcp_offset_m: 0.097
+  tcp_offset_m: 0.103
   reach_m: 0.85
   inner_reach_m: 0.22
 gripper:
   max_opening_m: 0.08
   opening_step_m: 0.01
-  tip_beyond_tcp_m: 0.0093
+  tip_beyond_tcp_m: 0.0033
   finger_width_m: 0.021
   finger_thickness_m: 0.016
   pad_length_m: 0.03
-  palm_behind_tcp_m: 0.031
+  palm_behind_tcp_m: 0.037
   palm_size_m: [0.064, 0.208]
 table:
   height_m: 0.0

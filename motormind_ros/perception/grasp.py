@@ -1,5 +1,6 @@
 """Where and how to take hold of an object from above."""
 
+import itertools
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
@@ -33,6 +34,7 @@ _TIMING_S = 1.0  # how early or late the fingers may arrive at a moving object
 # Costs are in metres of grasp depth lost to an obstacle.
 _SNAG_COST = 0.5  # a metre by which a finger would reach below something that sticks out
 _TURN_COST = 0.003  # a radian
+_ASKEW_COST = 0.002
 _PLAY_COST = 0.15  # a metre of opening given up
 
 
@@ -69,6 +71,8 @@ def plan_grasp(target: Located, heights: HeightMap, tcp: Pose, velocity: Array =
             f"to {rig.gripper.max_opening_m * 1e3:.0f} mm"
         )
     options = (_on_rim if rim else _across)(target, rig, present)
+    if rig.arm.yields and not rim:
+        options += _askew(solid, rig)
     options = [each for each in options if reachable(rig, each.xy)]
     if not options:
         raise NoAnchor(out_of_reach(rig, solid.xy))
@@ -150,6 +154,25 @@ def _across(target: Located, rig: Rig, present: float) -> list[_Option]:
                 xy = solid.xy + slide * solid.length * heading(solid.yaw)
                 cost = _PLAY_COST * (roomy - opening) + 0.03 * abs(slide)
                 options.append(_Option(xy, yaw, settable(rig, opening), cost))
+    return options
+
+
+def _askew(solid: Solid, rig: Rig) -> list[_Option]:
+    """Off the middle or not square, to fit the palm in. The closing jaws drag the object true."""
+    widest, options = rig.gripper.max_opening_m, []
+    turns = np.radians(np.arange(0, 180, 15) if solid.round else [0, -12, 12, -24, 24])
+    slides = (0.0, -0.3, 0.3) if solid.length > 2 * rig.gripper.finger_width_m else (0.0,)
+    for turn, slide, side in itertools.product(
+        turns, slides[: 1 if solid.round else 3], (-1, 0, 1)
+    ):
+        skew = 0.0 if solid.round else abs(turn)
+        span = solid.width / math.cos(skew) + rig.gripper.finger_width_m * math.tan(skew)
+        if (play := widest - span - _LEAST_PLAY_M) > 0:
+            yaw = solid.yaw + turn
+            xy = solid.xy + slide * solid.length * heading(solid.yaw)
+            xy = xy + side * play / 2 * heading(yaw + math.pi / 2)
+            cost = _ASKEW_COST * (1 + 2 * skew + abs(slide) + abs(side) / 2)
+            options += [_Option(xy, yaw + half, widest, cost) for half in (0, math.pi)]
     return options
 
 

@@ -58,7 +58,7 @@ def _aim(world: LiberoWorld, things: dict[str, Thing], predicate: tuple[str, ...
     if (owner := world.env.object_states_dict[place].parent_name) in things:
         return Aim(predicate, _PLACES[how], subject, owner)
     # A patch of the table, which is named after the furniture that it lies beside.
-    landmark = next(name for name in things if things[name].label.split()[-1] in place.split("_"))
+    landmark = next(name for name in world.env.fixtures_dict if name.split("_")[-2] in place)
     x, y, _ = world.data.site(place).xpos - world.data.xpos[things[landmark].bodies[0]]
     along = Relation.BEHIND if x > 0 else Relation.IN_FRONT_OF
     across = Relation.LEFT_OF if y > 0 else Relation.RIGHT_OF

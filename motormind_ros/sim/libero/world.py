@@ -6,22 +6,24 @@ from typing import Any
 
 import numpy as np
 from scipy.linalg import block_diag, expm
+from scipy.optimize import lsq_linear
 
 from motormind_ros.arm.panda import RESPONSE, STEP_S, Command
-from motormind_ros.core.geometry import Array, Pose, from_rotvec, length
+from motormind_ros.core.geometry import Array, Pose, from_rotvec, length, vector
 from motormind_ros.core.motion import ArmState
 from motormind_ros.sim.engine import mujoco
 from motormind_ros.sim.libero.catalogue import Task, imported
 
 _FULL = np.repeat([0.05, 0.5], 3)  # the metres and radians an action of 1 asks for
-_LEAST_MODE = 0.02  # bounds the correction where the arm is stretched out
+_WEIGHTS = np.repeat([1.0, 0.05], 3)  # where no action is enough, position comes first
 _WIDEST_M = 0.08
 _NOTCH_M = 0.01  # one step of the gripper's action moves its goal this far
 _NOTCH_SLACK_M = 0.001
 _SETTLING_STEPS = 15  # the objects start in the air
 _LONGEST_COAST = 30  # steps after the last command, if something rocks for ever
 _STILL_M_S, _STILL_RAD_S = 0.006, 0.05
-_SITE_TO_TCP = from_rotvec([0, 0, np.pi / 2])  # robosuite's jaws close along x, and ours along y
+# robosuite's jaws close along x and ours along y, and our TCP is nearer to the fingertips.
+_TCP_IN_SITE = Pose(vector(z=0.006), from_rotvec([0, 0, np.pi / 2]))
 
 
 class LiberoWorld:
@@ -93,8 +95,8 @@ class LiberoWorld:
         goal_m = (float(self._robot.gripper.current_action[0]) + 1) / 2 * _WIDEST_M
         notches = (self._opening_m + _NOTCH_SLACK_M) // _NOTCH_M - round(goal_m / _NOTCH_M)
         self._jaws_moving = bool(notches) and 0 <= goal_m + np.sign(notches) * _NOTCH_M < 0.085
-        motion = self._decoupled(np.concatenate([shift_m, turn_rad])) / _FULL
-        self.act([*motion / max(np.abs(motion).max(), 1.0), -np.sign(notches)])
+        motion = self._decoupled(np.concatenate([shift_m, turn_rad]))
+        self.act([*motion, -np.sign(notches)])
         self.time_s += STEP_S
         self.steps += 1
         self.version += 1
@@ -102,7 +104,7 @@ class LiberoWorld:
             self.met_at_step = self.steps
 
     def _decoupled(self, wanted: Array) -> Array:
-        """The offset that moves the tool as `wanted` would if each axis were on its own.
+        """The action that moves the tool as `wanted` would if each axis were on its own.
 
         LIBERO's controller ignores the inertia that joins shifts to turns, so the wrist swings
         slowly about its goal. Over one step, velocity v becomes decay v + (1 - decay) RESPONSE x.
@@ -111,10 +113,11 @@ class LiberoWorld:
         mobility = osc.J_full @ np.linalg.solve(osc.mass_matrix, osc.J_full.T)
         assumed = block_diag(np.linalg.pinv(mobility[:3, :3]), np.linalg.pinv(mobility[3:, 3:]))
         damping, one = osc.kd[0] * STEP_S, np.eye(6)
-        decay, ideal = expm(-damping * (mobility @ assumed + _LEAST_MODE * one)), np.exp(-damping)
+        decay, ideal = expm(-damping * (mobility @ assumed)), np.exp(-damping)
         velocity = osc.J_full @ self.data.qvel[:7]
         aim = (ideal * one - decay) @ velocity / RESPONSE + (1 - ideal) * wanted
-        return np.linalg.solve(one - decay, aim)
+        effect = _WEIGHTS[:, None] * (one - decay) * _FULL
+        return np.asarray(lsq_linear(effect, _WEIGHTS * aim, (-1, 1), "bvls", tol=1e-14).x)
 
     def succeeded(self) -> bool:
         return bool(self.env._check_success())
@@ -124,7 +127,7 @@ class LiberoWorld:
 
     def tcp(self, data: Any = None) -> Pose:
         site = (data or self.data).site("gripper0_grip_site")
-        return Pose(site.xpos - self.origin, site.xmat.reshape(3, 3) @ _SITE_TO_TCP)
+        return Pose(site.xpos - self.origin, site.xmat.reshape(3, 3)) @ _TCP_IN_SITE
 
     def _is_moving(self) -> bool:
         twist, site = np.zeros(6), self.model.site("gripper0_grip_site").id
