@@ -54,6 +54,8 @@ _ON_LIBERO = {
     "motion.speed_m_s": 0.22,
     "motion.turn_speed_rad_s": 0.8,
     "motion.max_batch_m": 1.5,
+    "motion.max_push_m": 0.4,
+    "perception.beside_m": 0.045,
     "monitor.trigger": "timer",
     "cameras.stale_s": 30.0,
     "cameras.start_s": 120.0,

@@ -28,6 +28,7 @@ _NO_TURN_RAD = math.radians(6)
 _PALM_GAP_M = 0.015
 _RIM_DEPTH_M = 0.02
 _RIM_INSET_M = 0.005
+_DANGLING = 0.95  # of a plate's width
 _MARGIN_M = 0.004
 _STILL = np.zeros(2)
 _TIMING_S = 1.0  # how early or late the fingers may arrive at a moving object
@@ -196,12 +197,18 @@ def as_held(solid: Solid, tcp: Pose, gap_m: float, rig: Rig) -> Solid:
     """An object in the tool's level frame, once the closing jaws have centred and squared it."""
     held = in_tool(solid, tcp)
     if is_rim_grip(solid, gap_m, rig):
+        if rig.arm.yields and is_flat_dish(solid):  # the pads turn its rim upright, so it dangles
+            return replace(held, xy=np.zeros(2), bottom=-_DANGLING * solid.width)
         lever = held.radius_towards(np.array([0.0, 1.0])) - _RIM_INSET_M
         return held.at([held.xy[0], math.copysign(lever, held.xy[1])])
     if held.round:
         return held.at([held.xy[0], 0.0])
     squared = held.yaw - wrapped(held.yaw, math.pi / 2)
     return replace(held, xy=np.array([held.xy[0], 0.0]), yaw=squared)
+
+
+def is_flat_dish(solid: Solid) -> bool:
+    return bool(solid.hollow) and solid.height < 0.2 * solid.width
 
 
 def is_rim_grip(solid: Solid, gap_m: float, rig: Rig) -> bool:

@@ -18,7 +18,7 @@ from motormind_ros.perception.body import (
     tool,
     yaw_of,
 )
-from motormind_ros.perception.grasp import NoAnchor, out_of_reach
+from motormind_ros.perception.grasp import NoAnchor, is_flat_dish, out_of_reach
 from motormind_ros.perception.heights import HeightMap
 from motormind_ros.perception.solid import Located, Solid, heading, turning, wrapped
 
@@ -33,6 +33,7 @@ _TURNS = np.radians([0, -20, 20, -45, 45, -70, 70, -90, 90, 180])
 _TURN_COST = 0.006  # metres of landing height that are worth a radian
 _FREE_PUSH_M = 0.1
 _RUN_UP_M = 0.012
+_PRESS_M = 0.008
 
 
 @dataclass(frozen=True, eq=False)
@@ -165,6 +166,8 @@ def plan_push(
         goals, costs = receiver.solid.xy[None], np.zeros(1)
     else:
         goals, costs = _beside(receiver.solid, solid, relation, settings.beside_m)
+    if rig.arm.yields and is_flat_dish(solid):
+        return _drag(solid, goals[int(costs.argmin())], heights, tcp)
     parts, best = tool(rig, 0.0), None
     z = max(solid.bottom + min(0.3 * solid.height, 0.015), lowest_tcp_z(rig, solid.xy))
     for goal, cost in zip(goals, costs, strict=True):
@@ -187,3 +190,19 @@ def plan_push(
         raise NoAnchor("something stands in the way of a straight push")
     z = max(z + blocked, lowest_tcp_z(rig, start), lowest_tcp_z(rig, end))
     return pointing_down(start, z, yaw), pointing_down(end, z, yaw)
+
+
+def _drag(dish: Solid, goal: Array, heights: HeightMap, tcp: Pose) -> tuple[Pose, Pose]:
+    """The fingertips press into a dish ahead of its middle, so it trails them and cannot veer."""
+    rig, along = heights.rig, (goal - dish.xy) / max(length(goal - dish.xy), 1e-9)
+    start, end = (each + dish.width / 4 * along for each in (dish.xy, goal))
+    if not reachable(rig, np.array([start, end])).all():
+        raise NoAnchor(out_of_reach(rig, goal))
+    *jaws, palm = tool(rig, 0.0)[:3]
+    present, path = yaw_of(tcp), np.linspace(start, end, 12)
+    floor = float(heights.lowest_tcp(jaws, start[None], np.array([present]), 0.0)[0])
+    z = max(floor - _PRESS_M, lowest_tcp_z(rig, start))
+    for turn in sorted(np.radians(np.arange(-90, 90, 15)), key=abs):
+        if heights.lowest_tcp([palm], path, np.full(12, present + turn), 0.004).max() < z:
+            return pointing_down(start, z, present + turn), pointing_down(end, z, present + turn)
+    raise NoAnchor("something stands in the way of a straight push")

@@ -32,7 +32,7 @@ from motormind_ros.sim.sight import Sight
 from motormind_ros.sim.stand_in.server import StandInServer
 
 _COMMANDED_S = 0.15  # of wall time: so long after a step, the next command is still expected
-_TICK_S = 0.05
+_TICK_S = 0.1
 _LONGEST_UNSEEN_S = 5.0  # of world time, while the arm moves
 
 
@@ -82,6 +82,7 @@ class LiberoNode(Shell):
 
     async def _live(self) -> None:
         sim, wait_s, frames_due_s = self.settings.sim, _TICK_S, 0.0
+        tick_due_s = 0.0
         while True:
             since_s = time.monotonic()
             await self._news.until(lambda: self._command, wait_s)
@@ -96,7 +97,9 @@ class LiberoNode(Shell):
                 else:  # nothing would move, so only the clock goes on
                     world.time_s += (time.monotonic() - since_s) * sim.speed
                     wait_s, due = _TICK_S, time.monotonic() > frames_due_s
-                self._ticks.publish(Clock(clock=Time(seconds=world.time_s).to_msg()))
+                if due or time.monotonic() > tick_due_s:  # every tick costs every node some CPU
+                    tick_due_s = time.monotonic() + _TICK_S
+                    self._ticks.publish(Clock(clock=Time(seconds=world.time_s).to_msg()))
                 self._report(world.report())
                 if due:
                     self._show()

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 from motormind_ros.core.plan import Relation
@@ -80,7 +81,11 @@ def plan(question: Question, errand: Errand) -> dict[str, Any]:
             continue
         handle = f"{aim.reference}_handle"
         shut = handle in errand.scene.objects and (Relation.OTHER, handle, "") not in facts
-        if holding and (aim.relation is Relation.OTHER or question.held() - {aim.subject}):
+        clause = _clause(errand, aim)
+        if "push" in words(task) and "no anchor" not in question.text:  # or else it carries
+            clause = replace(clause, pushed=True)
+        needs_empty_jaws = aim.relation is Relation.OTHER or clause.pushed
+        if holding and (needs_empty_jaws or question.held() - {aim.subject}):
             load = errand.phrase(min(question.held(), default="")) or "object in the jaws"
             steps.append(planner.put_step(Clause(Relation.RELEASED, load), index))
             holding = False
@@ -89,8 +94,7 @@ def plan(question: Question, errand: Errand) -> dict[str, Any]:
             continue
         if shut and not holding:
             steps.append(_work(errand, "open", handle, index))
-        clause = _clause(errand, aim)
-        steps += [] if holding else [planner.pick_step(clause, index)]
+        steps += [] if holding or clause.pushed else [planner.pick_step(clause, index)]
         steps.append(planner.put_step(clause, index))
         holding = False
     reply = {
