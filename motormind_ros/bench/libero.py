@@ -10,6 +10,7 @@ from motormind_ros.nodes.graph import Setup
 from motormind_ros.sim.libero.catalogue import BASE_SUITES, TASKS, Task
 
 STATES = 2
+ARM = {"arm": "LIBERO's Panda"}
 
 
 def trials(suites: Sequence[str], states: int, seed: int) -> list[Trial]:
@@ -26,4 +27,4 @@ def run(
     setup: Setup, episodes: int | None, seed: int, out: Path, only: Sequence[str] = ()
 ) -> dict[str, Any]:
     listed = trials(BASE_SUITES, STATES, seed)
-    return run_trials("libero", setup, chosen(listed, only, episodes), out)
+    return run_trials("libero", setup, chosen(listed, only, episodes), out) | ARM

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from motormind_ros.bench.libero import trials
+from motormind_ros.bench.libero import ARM, trials
 from motormind_ros.bench.missions import run_trials
 from motormind_ros.bench.trials import chosen
 from motormind_ros.nodes.graph import Setup
@@ -15,4 +15,4 @@ def run(
     setup: Setup, episodes: int | None, seed: int, out: Path, only: Sequence[str] = ()
 ) -> dict[str, Any]:
     listed = trials(PRO_SUITES, 1, seed)
-    return run_trials("libero-pro", setup, chosen(listed, only, episodes), out)
+    return run_trials("libero-pro", setup, chosen(listed, only, episodes), out) | ARM

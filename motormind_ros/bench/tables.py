@@ -170,7 +170,7 @@ def _run_table(
         results, seeds = each.results, [episode["seed"] for episode in each.episodes]
         settings, origin = results.get("settings", {}), results.get("provenance", {})
         commits = dict.fromkeys(episode.get("commit") or "" for episode in each.episodes)
-        on_twin = results.get("arm", "twin") == "twin"
+        on_twin = results.get("arm", "twin") != "real"
         return {
             "Profile": results["profile"],
             "Arm": results.get("arm", "twin"),

@@ -2,15 +2,18 @@
 
 import asyncio
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from motormind_ros.core.values import Ids
 from motormind_ros.perception.body import Body
 from motormind_ros.perception.boxes import BoxSource, Detection, Query, Sighting, Wanted
 from motormind_ros.perception.fusion import Evidence, evidence_from
 from motormind_ros.perception.look import Look
+from motormind_ros.perception.segment import misfit
 from motormind_ros.perception.shot import Shot
 from motormind_ros.perception.solid import Solid
+
+_POORER_FIT = 1.2  # in edge sigmas
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,11 +54,13 @@ class Finder:
                 task.cancel()
         return await asyncio.to_thread(
             lambda: {
-                phrase: [
-                    answer
-                    for shot, reply in zip(shots, replies, strict=True)
-                    for answer in _answers(shot, reply.get(phrase), hint, body)
-                ]
+                phrase: _without_poor_fits(
+                    [
+                        answer
+                        for shot, reply in zip(shots, replies, strict=True)
+                        for answer in _answers(shot, reply.get(phrase), hint, body)
+                    ]
+                )
                 for phrase, hint in hints.items()
             }
         )
@@ -66,6 +71,22 @@ def _answers(shot: Shot, first: Detection | None, hint: Hint, body: Body) -> lis
         return [Answer(shot)]
     sightings = [Sighting.of(shot, each) for each in (first, *(first.others if hint.every else ()))]
     return [Answer(shot, each, evidence_from(each, body)) for each in sightings]
+
+
+def _without_poor_fits(answers: list[Answer]) -> list[Answer]:
+    """Fine depth fills a box well, unless it has taken in what touches or hides the object."""
+    fits = {
+        each: misfit(each.evidence.patch.pixels, each.evidence.sighting)
+        for each in answers
+        if each.shot.camera.fine_depth and each.evidence and each.evidence.patch
+    }
+    limit = min(fits.values(), default=0.0) + _POORER_FIT
+    return [
+        replace(each, evidence=replace(each.evidence, patch=None, solid=None))
+        if each.evidence and fits.get(each, 0.0) > limit
+        else each
+        for each in answers
+    ]
 
 
 def _wanted(phrase: str, hint: Hint, shot: Shot) -> Wanted:
