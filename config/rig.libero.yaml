@@ -5,7 +5,7 @@ arm:
   namespace: /libero
   home_joints_deg: [0, -9.2, 0, -140.1, 0, 130.9, 45]
   tcp_offset_m: 0.103
-  reach_m: 0.85
+  reach_m: 0.78
   inner_reach_m: 0.22
 gripper:
   max_opening_m: 0.08
