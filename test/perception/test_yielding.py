@@ -1,0 +1,82 @@
+"""What an arm that yields, with fine depth, does that the xArm does not."""
+
+import numpy as np
+import pytest
+
+from motormind_ros.core.geometry import vector
+from motormind_ros.core.motion import ArmState
+from motormind_ros.core.plan import Relation
+from motormind_ros.core.rig import load_rig
+from motormind_ros.core.scene import Survey
+from motormind_ros.core.settings.perception import PerceptionSettings
+from motormind_ros.core.values import Ids, Truth
+from motormind_ros.nodes.graph import bundled
+from motormind_ros.perception.anchors import Room
+from motormind_ros.perception.body import pointing_down
+from motormind_ros.perception.grasp import as_held, plan_grasp
+from motormind_ros.perception.heights import HeightMap
+from motormind_ros.perception.mechanisms import Mechanism
+from motormind_ros.perception.place import plan_push
+from motormind_ros.perception.solid import Located, Solid
+from motormind_ros.perception.supports import cuts
+from motormind_ros.perception.working import Work
+
+PANDA, XARM = (load_rig(bundled(f"rig.{name}.yaml")) for name in ("libero", "sim"))
+TCP = pointing_down([0.45, 0], 0.3, 0.0)
+PLATE = Solid(np.array([0.5, 0.0]), 0.0, 0.017, 0.13, 0.13, round=True, hollow=True)
+SETTINGS = PerceptionSettings()
+
+
+def located(solid):
+    return Located(solid, 0.005, "depth", (), measured=True)
+
+
+def test_cuts_part_a_thing_from_the_shelf_below_it_and_from_the_wall_behind_it():
+    x, y = np.mgrid[0:0.2:0.004, 0:0.2:0.004].reshape(2, -1)
+    thing = np.mgrid[0.08:0.12:0.004, 0.02:0.04:0.004, 0.11:0.14:0.004].reshape(3, -1).T
+    for support in np.column_stack([x, y, 0 * x + 0.1]), np.column_stack([x, 0 * y, y]):
+        points = np.vstack([thing, support])
+        alone = np.arange(len(points)) < len(thing)
+        assert any((each == alone).all() for each in cuts(points, points[:, 2], vector(0, 1, 1)))
+
+
+def test_a_grasp_goes_askew_to_keep_the_palm_off_a_tall_neighbour():
+    bar = Solid(np.array([0.5, 0.0]), 0.0, 0.018, 0.08, 0.04)
+    can = Solid(np.array([0.5, 0.128]), 0.0, 0.1, 0.06, 0.06, round=True)
+    grasp = plan_grasp(located(bar), HeightMap.empty(PANDA).with_solids([bar, can]), TCP)
+    assert grasp.pose.position[2] < 0.01 and not grasp.cramped
+    assert np.linalg.norm(grasp.pose.position[:2] - bar.xy) > 0.005
+
+
+def test_a_pinched_plate_dangles_only_from_the_panda():
+    pinch = pointing_down([0.5, 0.06], 0.01, 0.0)
+    assert as_held(PLATE, pinch, 0.005, PANDA).bottom < -0.12
+    assert as_held(PLATE, pinch, 0.005, XARM).bottom == pytest.approx(-0.01)
+
+
+def test_the_panda_drags_a_plate_from_inside_and_the_xarm_pushes_from_behind():
+    def start_y(rig):
+        heights = HeightMap.empty(rig).with_solids([PLATE])
+        start, end = plan_push(located(PLATE), None, Relation.LEFT_OF, heights, TCP, SETTINGS)
+        assert end.position[1] > start.position[1] + 0.09
+        return start.position[1]
+
+    assert 0 < start_y(PANDA) < 0.05 and start_y(XARM) < -0.065
+
+
+def test_a_handles_anchors_follow_the_jaws_from_lining_up_to_retreat():
+    grip = pointing_down([0.6, -0.1], 0.15, 0.0).moved(vector(), [-1.2, 0, 0])
+    work = Work(Ids(), Mechanism(grip, 0.03, vector(y=1)))
+
+    def anchors(pose, hold):
+        room = Room(HeightMap.empty(PANDA), ArmState(pose=pose, hold=hold), None, SETTINGS, False)
+        return {each.name: each.pose for each in work.surveyed(Survey(Ids(), ""), room).anchors}
+
+    far = anchors(TCP, Truth.FALSE)
+    assert list(far) == ["before_grip"]
+    assert list(anchors(far["before_grip"], Truth.FALSE)) == ["grip"]
+    pulled = anchors(grip, Truth.TRUE)["pulled"]
+    assert np.allclose(pulled.position - grip.position, [0, SETTINGS.pull_m, 0])
+    after = anchors(pulled, Truth.FALSE)
+    assert after["backed_off"].position[1] > pulled.position[1] + 0.03
+    assert after["retreat"].rotation[2, 2] == pytest.approx(-1)
