@@ -28,6 +28,7 @@ from motormind_ros.nodes.gate import host_gate
 from motormind_ros.nodes.looks import TapedLooks
 from motormind_ros.nodes.shell import Shell, run
 from motormind_ros.nodes.video import Video
+from motormind_ros.perception.handover import Handover
 from motormind_ros.perception.look import Look, Looks
 from motormind_ros.perception.surveyor import Surveyor
 from motormind_ros.roles.locator import Locator
@@ -52,6 +53,7 @@ class Perception(Shell):
         self._gate = host_gate(self, self._hub, self._surveyor)
         host_film(self, self._hub)
         self._looks = Looks()
+        self._handover = Handover(settings.handover_s, self.now)
         self._taped_look = TapedLooks(self, self._take)
         boot = uuid.uuid4().hex[:6]
         self._ids = (f"{boot}-{number}" for number in itertools.count(1))
@@ -60,6 +62,8 @@ class Perception(Shell):
         self._publish_survey = self.publisher(topics.SURVEYS)
         self.listen(topics.ARM_STATE, self._feel)
         self.listen(topics.PLAN, self._surveyor.expect)
+        self.listen(topics.MISSION, self._handover.on_mission)
+        self.listen(topics.CHANGES, lambda _: self._handover.on_change())
         serve(self, srv.Observe, "perception/observe", self._observe)
         serve(self, srv.Locate, "perception/locate", self._locate)
         serve(self, srv.Measure, "perception/measure", self._measure)
@@ -93,6 +97,7 @@ class Perception(Shell):
     async def _look(self) -> Look:
         look = await self._taped_look()
         self._looks.keep(look)
+        self._handover.saw(look)
         return look
 
     async def _take(self) -> Look:
@@ -121,7 +126,10 @@ class Perception(Shell):
         return self._looks.get(observation_id) if observation_id else await self._look()
 
     async def _observe(self, _: Any) -> Any:
-        return build(srv.Observe.Response, observation=(await self._look()).observation)
+        if look := self._handover.take(self._arm):
+            self._publish_observation(look.observation)  # the monitor keeps an attempt's first
+        look = look or await self._look()
+        return build(srv.Observe.Response, observation=look.observation)
 
     async def _locate(self, request: Any) -> Any:
         look = await self._look_at(request.observation_id)

@@ -19,6 +19,11 @@ _STILL_M = 0.001
 _STILL_RAD = 0.005
 
 
+def same_pose(one: ArmState, other: ArmState) -> bool:
+    shift, turn = one.pose.offset_to(other.pose)
+    return length(shift) < _STILL_M and length(turn) < _STILL_RAD
+
+
 @dataclass(frozen=True, eq=False)
 class Look:
     observation: Observation
@@ -42,8 +47,7 @@ class Look:
             for name in rig.cameras
             if name in frames
         )
-        shift, turn = arm_before.pose.offset_to(arm.pose)
-        still = length(shift) < _STILL_M and length(turn) < _STILL_RAD
+        still = same_pose(arm_before, arm)
         return cls(
             Observation(observation_id, arm, views), frames, rig, settings.method == "depth", still
         )

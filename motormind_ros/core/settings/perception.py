@@ -15,6 +15,12 @@ class PerceptionSettings(Section):
         default=640, ge=128, le=4096, description="The longest side of the images a model sees."
     )
     jpeg_quality: int = Field(default=85, ge=30, le=100, description="Of those images.")
+    handover_s: float = Field(
+        default=1.0,
+        ge=0,
+        le=2,
+        description="A role starts from the last one's look if it is younger, and nothing moved.",
+    )
     refine_above_m: float = Field(
         default=0.006,
         ge=0,
