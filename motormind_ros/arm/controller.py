@@ -55,6 +55,7 @@ class Controller:
         self.approval = Approval(tell, safety.approve_timeout_s)
         self.on_change: Callable[[], None] = lambda: None  # called whenever `summary` may differ
         self.rival: Callable[[], str] = str  # names another publisher of arm state
+        self.jump: Callable[[], str] = str  # tells of a step of the clock
         envelope = Envelope(rig, settings, arm.kinematics)
         self._steps = Execution(arm, envelope, clock, settings.motion, rig.gripper.max_opening_m)
         self._scoped = "supervisor" in safety.required_heartbeats
@@ -159,9 +160,10 @@ class Controller:
     async def _guard(self) -> None:
         while True:
             await asyncio.sleep(_WATCH_S)
+            jump = self.jump()
             if not self._lock.armed or self._lock.arming:
                 continue
-            if fault := self._arm.fault() or self.rival():
+            if fault := self._arm.fault() or self.rival() or jump:
                 self._latch(fault)
             elif self._run and self._run[0].started and (doubt := self._doubt()):
                 self._latch(f"watchdog stop: {doubt}")
@@ -267,7 +269,8 @@ class Controller:
             return error.status, str(error)
         if isinstance(error, Refusal):
             return BatchStatus.STOPPED if run.started else BatchStatus.REFUSED, error.message
-        self._latch(str(error) if isinstance(error, ArmFault) else f"controller error: {error!r}")
+        said = str(error) if isinstance(error, ArmFault) else f"controller error: {error!r}"
+        self._latch(self.jump() or said)  # which makes a move seem late
         return BatchStatus.FAULTED, self._lock.fault
 
     def _result(self, run: Run, status: BatchStatus, reason: str) -> BatchResult:

@@ -35,7 +35,7 @@ async def play_all(
     trial = await take()
     while True:
         async with running(setup) as graph:
-            stage, faulted = _Stage(graph), False
+            stage, faulted = Stage(graph), False
             while not faulted:
                 episode = await stage.episode(trial)
                 faulted = episode["outcome"] == Outcome.FAULTED.value
@@ -43,7 +43,7 @@ async def play_all(
                 trial = await take()
 
 
-class _Stage:
+class Stage:
     def __init__(self, graph: Graph) -> None:
         link = graph.link
         self._graph = graph
@@ -88,7 +88,8 @@ class _Stage:
         await self._demonstrate(120.0, path=str(video))
         return Brief(demonstration=str(video))
 
-    async def _play(self, trial: Trial) -> Episode:
+    async def prepare(self, trial: Trial) -> Brief:
+        """Lay out its scene, and arm the arm."""
         self._witness.forget()
         await self._reset(60.0, scene=trial.scene, seed=trial.seed)
         brief = await self._brief(trial)
@@ -99,7 +100,10 @@ class _Stage:
         if not armed.success:
             raise MotorMindError("not_armed", armed.message)
         self._witness.forget()  # the last mission's stops may have come late
-        result = await self._client.run(trial.task, brief=brief)
+        return brief
+
+    async def _play(self, trial: Trial) -> Episode:
+        result = await self._client.run(trial.task, brief=await self.prepare(trial))
         truth = await self._truth(10.0, instruction=trial.task)
         return summary(result, bool(truth.holds[0]) if truth.holds else None) | {
             "ever_true": bool(truth.ever_held[0]) if truth.ever_held else None,

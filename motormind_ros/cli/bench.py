@@ -43,12 +43,13 @@ SUITES = (
     "stop",
     "reaction",
     "calibration",
+    "faults",
 )
 TRIALS, COMPARE = "trials", "compare"
 _NO_FOLDER = {"record.directory": ""}
 _FLAGS = {
     "episodes": (*SUITES, TRIALS),
-    "task": (*MISSION_SUITES, TRIALS),
+    "task": (*MISSION_SUITES, "faults", TRIALS),
     "jobs": MISSION_SUITES,
     "ray": MISSION_SUITES,
 }

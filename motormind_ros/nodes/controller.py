@@ -10,6 +10,7 @@ from std_msgs.msg import String
 from std_srvs.srv import Trigger
 
 from motormind_ros import action, msg, srv
+from motormind_ros.arm.clock_watch import ClockWatch
 from motormind_ros.arm.controller import Controller
 from motormind_ros.arm.interface import Arm
 from motormind_ros.arm.panda import Panda
@@ -45,6 +46,7 @@ class ControllerNode(Shell):
         )
         controller.on_change = self._publish_if_changed
         controller.rival = self._rival
+        controller.jump = ClockWatch(self.now, self.settings.safety.clock_jump_s).problem
         self._state = self.publisher(topics.ARM_STATE)
         self._batches = self.publisher(topics.BATCHES)
         self._results = self.publisher(topics.BATCH_RESULTS)

@@ -44,6 +44,7 @@ _ON_THE_TWIN = {
     "safety.report_timeout_s": 5.0,
     "safety.reply_timeout_s": 10.0,
     "safety.stop_timeout_s": 10.0,
+    "safety.clock_jump_s": 120.0,
     "memory.recall_s": 10.0,
     "cameras.stale_s": 6.0,
     "cameras.start_s": 30.0,

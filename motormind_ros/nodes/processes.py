@@ -98,6 +98,9 @@ class Graph:
     def log(self, name: str) -> str:
         return self._logs[name].read_text(errors="replace")
 
+    def dead(self) -> list[str]:
+        return [name for name, process in self.processes.items() if process.poll() is not None]
+
     async def watching(self, work: Awaitable[T], cancel: asyncio.Event | None = None) -> T:
         """The result of `work`, or an error as soon as any node ends."""
         task = asyncio.ensure_future(work)
@@ -105,23 +108,25 @@ class Graph:
             while not (await asyncio.wait([task], timeout=0.2))[0]:
                 if cancel and cancel.is_set():
                     raise MotorMindError("cancelled", "interrupted")
-                for name, process in self.processes.items():
-                    if (status := process.poll()) is not None:
-                        said = self.log(name).strip()[-1500:]
-                        raise MotorMindError("node_died", f"{name} ended ({status}): {said}")
+                for name in self.dead():
+                    status, said = self.processes[name].returncode, self.log(name).strip()[-1500:]
+                    raise MotorMindError("node_died", f"{name} ended ({status}): {said}")
             return task.result()
         finally:
             task.cancel()
+
+    async def answering(self, name: str) -> None:
+        probe = (srv.SimTruth, "truth") if name == SIM else (ListParameters, "list_parameters")
+        answers = ServiceCaller(self.link, probe[0], f"{name}/{probe[1]}")
+        await answers.ready(START_S)
+        await _answered(answers)
 
     async def ready(self) -> None:
         """Wait until every node answers and, if it arms itself, the controller has done so."""
         states: list[ArmState] = []
         subscription = self.link.listen(topics.ARM_STATE, states.append)
         for name in filter(NODES.__contains__, self.processes):
-            probe = (srv.SimTruth, "truth") if name == SIM else (ListParameters, "list_parameters")
-            answers = ServiceCaller(self.link, probe[0], f"{name}/{probe[1]}")
-            await answers.ready(START_S)
-            await _answered(answers)
+            await self.answering(name)
         safety = self.setup.settings.safety
         if {SIM, "controller"} <= set(self.processes) and safety.start_armed and not safety.dry_run:
             deadline = asyncio.get_running_loop().time() + START_S / 4

@@ -33,6 +33,7 @@ T = TypeVar("T")
 HEARTBEAT_PERIOD_S = 0.2
 _NOT_SETTINGS = ("rig", "profile", "use_sim_time", "start_type_description_service")
 _SLEEP_POLL_S = 0.05
+_CLOCK_SET_S = 60.0  # a longer step, or one backwards, is no time that has passed
 _NICENESS = 5
 # A stop takes Python's lock from another thread several times; the default is 5 ms a time.
 _SWITCH_INTERVAL_S = 0.0005
@@ -83,9 +84,13 @@ class Link(Node):
         await self.tape.sleep(seconds, lambda: self._sleep(seconds))
 
     async def _sleep(self, seconds: float) -> None:
-        end = self._clock_s() + seconds
-        while (left := end - self._clock_s()) > 0:
-            await asyncio.sleep(min(left, _SLEEP_POLL_S))
+        then_s = self._clock_s()
+        while seconds > 0:
+            await asyncio.sleep(min(seconds, _SLEEP_POLL_S))
+            now_s = self._clock_s()
+            if 0 < now_s - then_s < _CLOCK_SET_S:
+                seconds -= now_s - then_s
+            then_s = now_s
 
 
 class Shell(Link):

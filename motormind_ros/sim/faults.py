@@ -20,7 +20,7 @@ _EVENTS = {
     "drop_payload": (Act.DROP, ()),
     "hand": (Act.HAND, ("stay_s",)),
 }
-SCENE_FAULTS = ("move_object", "place_object", "belt", *_EVENTS)
+SCENE_FAULTS = ("move_object", "place_object", "belt", "clock_jump", *_EVENTS)
 
 _MAX_BELT_M_S = 0.2
 _MAX_SKEW_S = 3600.0
@@ -35,9 +35,14 @@ def camera_fault(
         raise UsageError(f"the rig has no camera '{target}'; {nearest(target, rig.cameras)}")
     if fault == "camera_skew" and not (len(values) == 1 and abs(values[0]) <= _MAX_SKEW_S):
         raise UsageError(f"{fault} takes one value: seconds, at most {_MAX_SKEW_S:g} either way")
-    if fault != "camera_skew" and list(values) not in ([], [0], [1]):
+    value = values[0] if fault == "camera_skew" else float(is_raised(fault, values))
+    return [target] if target else list(rig.cameras), value
+
+
+def is_raised(fault: str, values: Sequence[float]) -> bool:
+    if list(values) not in ([], [0], [1]):
         raise UsageError(f"{fault} takes no value to raise it, or 0 to lift it")
-    return [target] if target else list(rig.cameras), values[0] if values else 1.0
+    return all(values)
 
 
 def disturb(director: Director, fault: str, target: str, values: Sequence[float]) -> None:
@@ -52,6 +57,12 @@ def disturb(director: Director, fault: str, target: str, values: Sequence[float]
                 f"belt needs a scene with a belt, and one value: at most {_MAX_BELT_M_S:g} m/s"
             )
         world.run_belt(values[0])
+    elif fault == "clock_jump":
+        if len(values) != 1 or not abs(values[0]) <= _MAX_SKEW_S:
+            raise UsageError(
+                f"{fault} takes one value: seconds, at most {_MAX_SKEW_S:g} either way"
+            )
+        world.time = max(world.time + values[0], world.timestep)
     elif fault == "hand" and not target:
         if len(values) != 4 or not (
             all(abs(v) <= _MAX_MOVE_M for v in values[:3]) and values[3] >= 0

@@ -20,9 +20,10 @@ from motormind_ros.nodes.shell import Shell
 from motormind_ros.sim.channel import CameraProcess
 from motormind_ros.sim.director import Director
 from motormind_ros.sim.driver import XArmDriver
-from motormind_ros.sim.faults import CAMERA_FAULTS, SCENE_FAULTS, camera_fault, disturb
+from motormind_ros.sim.faults import CAMERA_FAULTS, SCENE_FAULTS, camera_fault, disturb, is_raised
 from motormind_ros.sim.pace import Pacer
 from motormind_ros.sim.scene import load_scene
+from motormind_ros.sim.stand_in.failing import MODEL_FAULTS
 from motormind_ros.sim.world import World
 
 _INSTRUCT_S = 30.0
@@ -128,13 +129,15 @@ class SimNode(Shell):
             await self._cameras.call(
                 "inject", fault, *camera_fault(self.rig, fault, target, values)
             )
+        elif fault in MODEL_FAULTS:
+            await self._cameras.call("fail_model", fault if is_raised(fault, values) else "")
         elif fault in SCENE_FAULTS:
             with self._pacer.lock:
                 disturb(self._director, fault, target, values)
         elif not self._driver.inject(fault, target, values):
             raise UsageError(
                 f"unknown fault '{request.fault}'; the world's are "
-                f"{', '.join(CAMERA_FAULTS + SCENE_FAULTS)}, and the arm's are in"
+                f"{', '.join(CAMERA_FAULTS + MODEL_FAULTS + SCENE_FAULTS)}, and the arm's are in"
                 " docs/twin-driver.md"
             )
         return srv.SimInject.Response()

@@ -11,7 +11,7 @@ import cv2
 import numpy as np
 from rclpy.context import Context
 
-from motormind_ros.core.errors import MotorMindError
+from motormind_ros.core.errors import MotorMindError, UsageError
 from motormind_ros.core.rig import Rig
 from motormind_ros.core.settings import Settings
 from motormind_ros.nodes.drivers import camera_environment
@@ -25,6 +25,7 @@ from motormind_ros.sim.mjcf import Image
 from motormind_ros.sim.realsense import RealSense
 from motormind_ros.sim.scene import Scene
 from motormind_ros.sim.sight import Eyes
+from motormind_ros.sim.stand_in.server import StandInServer
 from motormind_ros.sim.world import World
 
 
@@ -34,6 +35,7 @@ class Studio:
     def __init__(self, state: SharedState, context: Context, cleanup: contextlib.ExitStack) -> None:
         self._state, self._context, self._cleanup = state, context, cleanup
         self._devices: dict[str, RealSense] = {}
+        self._server: StandInServer | None = None
         self.period_s = 1.0
 
     def start(self, settings: Settings, rig: Rig, scene: Scene) -> None:
@@ -47,15 +49,13 @@ class Studio:
             self._cleanup.callback(self._devices[name].node.destroy_node)
         self._repair()
         if settings.stand_in.port:
-            from motormind_ros.sim.stand_in.server import StandInServer
-
-            server = StandInServer(
+            self._server = StandInServer(
                 settings.stand_in,
                 self._eyes,
                 lambda: self._state.time,
                 lambda: self._cameras.world.seed,
             )
-            self._cleanup.callback(server.close)
+            self._cleanup.callback(self._server.close)
 
     def reset(self, scene: Scene, seed: int, generation: int) -> None:
         self._cameras, self._generation = self._cameras_for(scene, seed), generation
@@ -72,6 +72,11 @@ class Studio:
                 device.frozen = bool(value)
             else:
                 device.skew_s = value
+
+    def fail_model(self, fault: str) -> None:
+        if self._server is None:
+            raise UsageError("only the stand-in can be told to fail, and it is not served")
+        self._server.fault = fault
 
     def demonstrate(self, path: Path) -> None:
         world = self._cameras.world
@@ -104,6 +109,8 @@ class Studio:
         return cameras
 
     def _repair(self) -> None:
+        if self._server:
+            self._server.fault = ""
         random = np.random.default_rng(self._cameras.world.seed)
         for device in self._devices.values():
             device.skew_s = random.uniform(-1, 1) * self._settings.stamp_skew_s

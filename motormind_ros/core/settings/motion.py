@@ -61,6 +61,9 @@ class SafetySettings(Section):
     stop_timeout_s: float = Field(
         default=3.0, ge=0.5, le=60, description="A stop with no standstill by then is unconfirmed."
     )
+    clock_jump_s: float = Field(
+        default=1.0, ge=0.2, le=3600, description="A longer step of ROS time stops the arm."
+    )
     payload_slack_m: float = Field(
         default=0.008, ge=0, le=0.03, description="How far a payload's box may sink into the table."
     )

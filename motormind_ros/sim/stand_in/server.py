@@ -27,6 +27,7 @@ from motormind_ros.sim.stand_in import (
     monitor,
     planner,
 )
+from motormind_ros.sim.stand_in.failing import fail
 from motormind_ros.sim.stand_in.question import Question, Unanswerable
 
 Answers = Mapping[str, Callable[[Question], dict[str, Any]]]  # by role
@@ -114,7 +115,9 @@ class StandInServer:
         seed: Callable[[], int],
         answers: Answers = ANSWERS,
     ) -> None:
-        closing = self._closing = threading.Event()
+        self.fault = ""  # one of `MODEL_FAULTS`
+        server, closing = self, threading.Event()
+        self._closing = closing
 
         class Handler(BaseHTTPRequestHandler):
             protocol_version = "HTTP/1.1"
@@ -130,7 +133,11 @@ class StandInServer:
                     if not 0 <= size <= MAX_REQUEST_BYTES:
                         raise Unanswerable(f"a request may have at most {MAX_REQUEST_BYTES} bytes")
                     request = json.loads(self.rfile.read(size))
+                    if fault := server.fault:
+                        return fail(self, fault, closing)
                     answer = complete(request, eyes, settings.mode == "noisy", seed(), answers)
+                except ConnectionError:
+                    return None
                 except Unanswerable as error:
                     return self.refuse(str(error))
                 except (ValueError, LookupError, TypeError, AttributeError, OSError) as error:
