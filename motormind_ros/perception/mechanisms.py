@@ -76,6 +76,8 @@ def _handle(bar: Array, out: Array, cloud: Array, rig: Rig, tcp: Pose, pull_m: f
     point = np.array([high[0] - _BAR_M, *(low + high)[1:] / 2]) @ axes
     opening = settable(rig, high[2] - low[2] + _PLAY_M)
     cloud = cloud[np.linalg.norm(cloud - point, axis=1) < pull_m + 0.35]
+    widest_m = max(size[0] for _, size in _parts(rig, opening))  # along the bar, at any pitch
+    cloud = cloud[np.abs((cloud - point) @ axes[1]) < widest_m / 2]
     local = cloud @ axes.T
     others = cloud[((local < low - 0.004) | (local > high + 0.004)).any(axis=1)]
     ahead = others[(others - point) @ out > 2 * _BAR_M]  # the rest comes along, or stays behind
@@ -114,8 +116,12 @@ def _parts(rig: Rig, opening_m: float) -> list[tuple[Pose, Array]]:
 
 def _depth(points: Array, boxes: list[tuple[Pose, Array]]) -> float:
     """How far the deepest point lies inside any box."""
-    inside = ((size / 2 - np.abs(pose.inverse().apply(points))).min(axis=1) for pose, size in boxes)
-    return max(float(each.max(initial=0.0)) for each in inside)
+    deepest = 0.0
+    for pose, size in boxes:  # one coordinate after another in memory, which is far faster
+        local = pose.rotation.T @ points.T - (pose.position @ pose.rotation)[:, None]
+        inside = (size[:, None] / 2 - np.abs(local)).min(axis=0)
+        deepest = float(inside.max(initial=deepest))
+    return deepest
 
 
 def _knob(near: Array, centre: Array, rig: Rig, tcp: Pose) -> Mechanism:
