@@ -34,6 +34,7 @@ from motormind_ros.sim.stand_in.server import StandInServer
 _COMMANDED_S = 0.15  # of wall time: so long after a step, the next command is still expected
 _TICK_S = 0.1
 _LONGEST_UNSEEN_S = 5.0  # of world time, while the arm moves
+_LONGEST_SILENCE_S = 12.0  # of wall time, or on a busy machine the cameras would pass for dead
 
 
 class LiberoNode(Shell):
@@ -45,7 +46,7 @@ class LiberoNode(Shell):
         self._load(self.settings.sim.scene, self.settings.sim.seed, 0.0)
         self._busy, self._news = asyncio.Lock(), News()
         self._command: Command | None = None
-        self._shown_s = 0.0
+        self._shown_s = self._shown_wall_s = 0.0
         self._ticks = self.create_publisher(Clock, "/clock", 1)
         self._report = self.publisher(panda_link.reports(self.rig))
         self._devices = {
@@ -92,6 +93,7 @@ class LiberoNode(Shell):
                     world.step(command)
                     wait_s, frames_due_s = _COMMANDED_S, 0.0
                     due = world.time_s > self._shown_s + _LONGEST_UNSEEN_S
+                    due |= time.monotonic() > self._shown_wall_s + _LONGEST_SILENCE_S
                 elif world.coast():
                     wait_s, due = 0.001, False
                 else:  # nothing would move, so only the clock goes on
@@ -109,6 +111,7 @@ class LiberoNode(Shell):
         self._shown_s = self._world.time_s
         for name, device in self._devices.items():
             device.show(self._cameras.frame(name), self._shown_s)
+        self._shown_wall_s = time.monotonic()
 
     async def _reset(self, request: Any) -> Any:
         async with self._busy:
