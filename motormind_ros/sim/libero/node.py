@@ -1,6 +1,7 @@
 """The `sim` node for LIBERO. The world steps when it is commanded, and is drawn when it rests."""
 
 import asyncio
+import gc
 import os
 import time
 from typing import Any
@@ -76,6 +77,7 @@ class LiberoNode(Shell):
     def _load(self, scene: str, seed: int, time_s: float) -> None:
         world = LiberoWorld(task_named(scene), seed, time_s)
         self._world, self._cameras = world, LiberoCameras(world, self.rig, self.settings.sim)
+        gc.collect()  # the last world is hundreds of megabytes, in cycles
 
     def _hear(self, message: Joy) -> None:
         self._command = panda_link.command_of(message) or self._command
