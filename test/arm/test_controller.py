@@ -282,6 +282,7 @@ async def test_an_absent_node_refuses_motion_without_a_latch():
         (lambda bench: setattr(bench.arm, "silence", "no reports"), 0.1, "no reports"),
         (lambda bench: setattr(bench.arm, "error", "collision"), 0.1, "collision"),
         (lambda bench: setattr(bench.controller, "rival", lambda: "a bag plays"), 0.1, "a bag"),
+        (lambda bench: setattr(bench.controller, "jump", lambda: "it jumped"), 0.1, "jumped"),
     ],
 )
 @in_virtual_time
