@@ -26,7 +26,6 @@ from motormind_ros.nodes.panda_link import PandaLink
 from motormind_ros.nodes.shell import Shell, run
 from motormind_ros.nodes.xarm_link import XArmLink
 
-MOVING_PERIOD_S = 0.05
 RESTING_PERIOD_S = 0.2
 _RIVAL_MEMORY_S = 2.0
 _LAST_RESULT_S = 0.5
@@ -145,7 +144,7 @@ class ControllerNode(Shell):
 
     async def _keep_publishing(self) -> None:
         while True:
-            await asyncio.sleep(MOVING_PERIOD_S)
+            await asyncio.sleep(1 / self.settings.motion.state_rate_hz)
             if self._arm.moving or wall_s() - self._published[1] >= RESTING_PERIOD_S:
                 self._publish(self._controller.state())
             else:

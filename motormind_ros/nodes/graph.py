@@ -56,6 +56,7 @@ _ON_LIBERO = {
     "motion.turn_speed_rad_s": 0.8,
     "motion.max_batch_m": 1.5,
     "motion.max_push_m": 0.4,
+    "motion.state_rate_hz": 5.0,
     "perception.beside_m": 0.045,
     "monitor.trigger": "timer",
     "cameras.stale_s": 30.0,

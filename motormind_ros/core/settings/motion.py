@@ -30,6 +30,12 @@ class MotionSettings(Section):
     max_push_m: float = Field(default=0.25, gt=0, le=0.5, description="The longest push.")
     max_wait_s: float = Field(default=10.0, gt=0, le=600, description="The longest wait.")
     max_primitives: int = Field(default=12, ge=1, le=64, description="The most steps in a batch.")
+    state_rate_hz: float = Field(
+        default=20.0,
+        ge=5,
+        le=100,
+        description="Of `arm_state` in motion. The change gate needs 20.",
+    )
     empty_gap_m: float = Field(
         default=0.0023, gt=0, le=0.05, description="Jaws that close to this gap hold nothing."
     )

@@ -34,6 +34,7 @@ from motormind_ros.sim.stand_in.server import StandInServer
 
 _COMMANDED_S = 0.15  # of wall time: so long after a step, the next command is still expected
 _TICK_S = 0.1
+_CLOCK_PERIOD_S = 0.25
 _LONGEST_UNSEEN_S = 5.0  # of world time, while the arm moves
 _LONGEST_SILENCE_S = 12.0  # of wall time, or on a busy machine the cameras would pass for dead
 
@@ -102,7 +103,7 @@ class LiberoNode(Shell):
                     world.time_s += (time.monotonic() - since_s) * sim.speed
                     wait_s, due = _TICK_S, time.monotonic() > frames_due_s
                 if due or time.monotonic() > tick_due_s:  # every tick costs every node some CPU
-                    tick_due_s = time.monotonic() + _TICK_S
+                    tick_due_s = time.monotonic() + _CLOCK_PERIOD_S
                     self._ticks.publish(Clock(clock=Time(seconds=world.time_s).to_msg()))
                 self._report(world.report())
                 if due:
