@@ -24,16 +24,27 @@ from rclpy.task import Future
 _EVENTS_PERIOD_S, _EVENTS_WINDOW_S = 1.0, 0.002
 
 
-class _Executor(SingleThreadedExecutor):
-    """Looks for QoS events, which only log a warning, once a second.
+class _Unwired:
+    def trigger(self) -> None:
+        pass
 
-    rclpy builds its wait set twice for each message, and each publisher and subscription adds two
-    event handlers to it. They would be most of a node's idle work.
-    """
+
+class _Executor(SingleThreadedExecutor):
+    """Building rclpy's wait set is most of a node's idle work: make it rarer and smaller."""
 
     _events_s = -math.inf
+    _guard: Any
+
+    def _make_handler(self, *arguments: Any) -> Any:
+        """A handler wakes the executor, for threads that wait while it runs. Here none does."""
+        guard, self._guard = self._guard, _Unwired()
+        try:
+            return super()._make_handler(*arguments)
+        finally:
+            self._guard = guard
 
     def can_execute(self, entity: Any) -> bool:
+        """QoS events only log a warning, and each topic has two, so they get one look a second."""
         if hasattr(entity, "event_type"):
             now_s = time.monotonic()
             if now_s > self._events_s + _EVENTS_PERIOD_S:
