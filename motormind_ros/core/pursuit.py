@@ -1,10 +1,12 @@
 """The pursuit of one instruction: plan, attempt, verify, carry on, retry and replan."""
 
+import contextlib
 from collections.abc import Sequence
 from dataclasses import replace
 
 from motormind_ros.core.course import Course
 from motormind_ros.core.ending import Cause, End, give_up
+from motormind_ros.core.errors import MotorMindError
 from motormind_ros.core.plan import (
     WITHDRAW,
     Ending,
@@ -142,12 +144,23 @@ class Pursuit:
         if course.moved and _needs_a_better_look(requirements, verdict):
             await course.attempt(WITHDRAW, again="for a better look")
             verdict = await course.verify(requirements, stages=stages)
+        elif course.moved and _is_unconfirmed(requirements, verdict):
+            await course.attempt(WITHDRAW, again="since the model does not confirm it")
+            with contextlib.suppress(MotorMindError):
+                again = await course.verify(requirements, stages=stages)
+                verdict = again if Truth.FALSE in again.measured else verdict
         if verdict.done and verdict.basis == "model" and not self._achieved:
             reason = "the model calls the task done, but nothing was carried out or measured"
             verdict = Verdict(course.ids, False, reason, "measured")
         course.record(None, verdict)
         course.trending(self._progress.verified(verdict))
         return verdict
+
+
+def _is_unconfirmed(requirements: Sequence[Requirement], verdict: Verdict) -> bool:
+    """Geometry alone calls it done, and what clings to a finger can pass for set down."""
+    let_go = any(each.relation is not Relation.HELD for each in requirements)
+    return verdict.done and verdict.basis == "measured" and let_go
 
 
 def _needs_a_better_look(requirements: Sequence[Requirement], verdict: Verdict) -> bool:

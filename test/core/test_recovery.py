@@ -118,6 +118,18 @@ async def test_unknown_leads_to_one_better_look(requirement, measured, met, look
 
 
 @pytest.mark.parametrize(
+    ("then", "replans"), [(Truth.FALSE, 1), (Truth.UNKNOWN, 0), (Truth.TRUE, 0)]
+)
+@in_loop
+async def test_a_success_that_the_model_denies_is_measured_again_from_home(then, replans):
+    disputed = {**DONE, "basis": "measured", "measured": (Truth.TRUE,), "met": (Truth.TRUE,)}
+    again = {**disputed, "done": then is Truth.TRUE, "measured": (then,), "met": (then,)}
+    crew = Crew(verdicts=[DONE, DONE, disputed, again])
+    assert (await outcome_of(crew))[0] == "succeeded"
+    assert (crew.tried.count("withdraw"), len(crew.replans)) == (1, replans)
+
+
+@pytest.mark.parametrize(
     ("tokens", "cost", "cause"), [(101, 0, "token_budget"), (1, 0.6, "cost_budget")]
 )
 @in_loop
