@@ -8,8 +8,8 @@ from launch import LaunchContext, LaunchDescription
 from launch.actions import DeclareLaunchArgument, LogInfo, OpaqueFunction, SetEnvironmentVariable
 
 from motormind_ros.nodes import launching, playback
-from motormind_ros.nodes.graph import confined_to
-from motormind_ros.nodes.names import NAMESPACE_VARIABLE
+from motormind_ros.ros.graph import confined_to
+from motormind_ros.ros.names import NAMESPACE_VARIABLE
 
 SHORTCUTS = {name: launching.SHARED[name] for name in ("model", "base_url", "out")} | {
     "bag": ("playback.bag", "A mission's bag, or any bag with the rig's camera topics."),

@@ -4,7 +4,7 @@ from launch import LaunchContext, LaunchDescription
 from launch.actions import DeclareLaunchArgument, LogInfo, OpaqueFunction, SetEnvironmentVariable
 
 from motormind_ros.nodes import launching
-from motormind_ros.nodes.graph import confined_to
+from motormind_ros.ros.graph import confined_to
 
 SHORTCUTS = launching.SHARED | {
     "scene": ("sim.scene", "A bundled scene, or a scene file."),

@@ -20,7 +20,8 @@ from launch_ros.actions import Node
 
 from motormind_ros.core.errors import UsageError
 from motormind_ros.core.rig import Rig
-from motormind_ros.nodes import drivers, launching
+from motormind_ros.nodes import launching
+from motormind_ros.ros import drivers
 
 START_XARM = IfCondition(LaunchConfiguration("start_xarm"))
 START_CAMERAS = IfCondition(LaunchConfiguration("start_cameras"))

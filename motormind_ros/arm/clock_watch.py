@@ -5,7 +5,7 @@ Ages, speeds and budgets are differences of that time, so none survives a step.
 
 from collections.abc import Callable
 
-from motormind_ros.arm.waiting import wall_s
+from motormind_ros.core.waiting import wall_s
 
 _REMEMBERED_S = 1.0
 

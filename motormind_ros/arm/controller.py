@@ -12,7 +12,6 @@ from motormind_ros.arm.approval import Approval, describe
 from motormind_ros.arm.execution import Execution, Run
 from motormind_ros.arm.interface import Arm, ArmFault
 from motormind_ros.arm.interlock import Interlock
-from motormind_ros.arm.waiting import News, finished
 from motormind_ros.arm.watchdog import Watchdog
 from motormind_ros.core.envelope import Envelope
 from motormind_ros.core.envelope_sizes import Refusal
@@ -30,6 +29,7 @@ from motormind_ros.core.motion import (
 from motormind_ros.core.rig import Rig
 from motormind_ros.core.settings import Settings
 from motormind_ros.core.values import Clock, Ids, Narrator, Truth
+from motormind_ros.core.waiting import News, finished
 
 START_TOLERANCE_M = 0.002
 START_TOLERANCE_RAD = math.radians(0.5)

@@ -5,9 +5,9 @@ import secrets
 from collections.abc import Callable
 
 from motormind_ros.arm.interface import Arm, ArmAbsent, ArmFault
-from motormind_ros.arm.waiting import finished
 from motormind_ros.core.errors import MotorMindError
 from motormind_ros.core.rig import Rig
+from motormind_ros.core.waiting import finished
 
 _RETRY_S = 0.5
 

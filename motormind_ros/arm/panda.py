@@ -16,11 +16,11 @@ import numpy as np
 
 from motormind_ros.arm.interface import ArmAbsent, ArmFault, Reading, Speed
 from motormind_ros.arm.panda_chain import PandaChain
-from motormind_ros.arm.waiting import News, wall_s
 from motormind_ros.core.geometry import Array, Pose, length, vector
 from motormind_ros.core.motion import ArmState
 from motormind_ros.core.rig import Rig
 from motormind_ros.core.settings import Settings
+from motormind_ros.core.waiting import News, wall_s
 
 STEP_S = 0.05
 RESPONSE = 5.3  # per second: the steady speed for each metre or radian commanded

@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
-from motormind_ros.arm.waiting import wall_s
 from motormind_ros.core.motion import Heartbeat
+from motormind_ros.core.waiting import wall_s
 
 
 class Watchdog:

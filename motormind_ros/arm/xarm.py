@@ -10,7 +10,6 @@ import numpy as np
 from motormind_ros.arm import xarm_driver as xarm
 from motormind_ros.arm import xarm_startup as startup
 from motormind_ros.arm.interface import ArmFault, Reading, Speed
-from motormind_ros.arm.waiting import finished, wall_s
 from motormind_ros.arm.xarm_chain import XArmChain
 from motormind_ros.arm.xarm_driver import Driver, Report
 from motormind_ros.arm.xarm_gripper import XArmGripper
@@ -19,6 +18,7 @@ from motormind_ros.core.geometry import Pose, length
 from motormind_ros.core.rig import Rig
 from motormind_ros.core.settings import Settings
 from motormind_ros.core.values import Clock
+from motormind_ros.core.waiting import finished, wall_s
 
 ARRIVED_M, ARRIVED_RAD = 0.001, math.radians(0.3)
 _STILL_MM, _STILL_RAD, _STILL_S = 0.05, 0.0003, 0.04

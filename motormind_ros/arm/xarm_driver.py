@@ -10,8 +10,8 @@ from dataclasses import dataclass
 from typing import Any, Protocol
 
 from motormind_ros.arm.interface import ArmFault
-from motormind_ros.arm.waiting import finished
 from motormind_ros.core.geometry import Pose, from_rpy, to_rpy, vector
+from motormind_ros.core.waiting import finished
 
 READY, MOVING, IDLE, PAUSED, STOPPED, RECONFIGURED = range(6)
 POSITION_MODE = 0

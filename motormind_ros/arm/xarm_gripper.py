@@ -12,9 +12,9 @@ from collections.abc import Callable
 from motormind_ros.arm import xarm_driver as xarm
 from motormind_ros.arm.interface import ArmFault
 from motormind_ros.arm.kinematics import DRIVE_CLOSED_RAD, drive_for, opening_of
-from motormind_ros.arm.waiting import News, finished
 from motormind_ros.arm.xarm_driver import Driver
 from motormind_ros.core.values import Clock
+from motormind_ros.core.waiting import News, finished
 
 POLL_S = 0.2
 _ACTION_S = 12.0  # the driver gives up on the fingers after 10 s

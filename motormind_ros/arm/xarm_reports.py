@@ -8,11 +8,11 @@ from functools import lru_cache
 import numpy as np
 
 from motormind_ros.arm import xarm_driver as xarm
-from motormind_ros.arm.waiting import News, wall_s
 from motormind_ros.arm.xarm_driver import Driver, Report
 from motormind_ros.core.geometry import Array, Pose
 from motormind_ros.core.rig import Rig
 from motormind_ros.core.values import Clock
+from motormind_ros.core.waiting import News, wall_s
 
 _OVERTAKEN_S = 0.1  # an answer can overtake a report that was made before it
 _RIVALS_EVERY_S = 0.5

@@ -27,11 +27,12 @@ from motormind_ros.core.errors import MotorMindError, UsageError
 from motormind_ros.core.mission import check_length
 from motormind_ros.core.settings.mission import MissionSettings
 from motormind_ros.core.values import Event
+from motormind_ros.core.waiting import within
 from motormind_ros.episodes import layout
-from motormind_ros.nodes import topics
-from motormind_ros.nodes.calls import DISCOVERY_S
 from motormind_ros.nodes.mission_client import MissionClient, summary
-from motormind_ros.nodes.shell import Link
+from motormind_ros.ros import topics
+from motormind_ros.ros.calls import DISCOVERY_S
+from motormind_ros.ros.shell import Link
 
 _KEY = ("name", "task", "seed")
 _FOR_THE_OPERATOR = ("approval", "help")  # the other events would give the verdict away
@@ -106,7 +107,7 @@ class Session:
 
     async def _check_graph(self) -> None:
         try:
-            await asyncio.wait_for(self._described.wait(), DISCOVERY_S)
+            await within(self._described.wait(), DISCOVERY_S)
         except asyncio.TimeoutError:
             raise MotorMindError(
                 "unavailable",

@@ -30,12 +30,12 @@ from motormind_ros.core.plan import Requirement
 from motormind_ros.core.scene import Measurement, Observation
 from motormind_ros.core.settings.verifier import Route, VerifierSettings
 from motormind_ros.core.values import Ids, Truth
-from motormind_ros.nodes.graph import Setup
 from motormind_ros.perception.look import Look
 from motormind_ros.perception.surveyor import Surveyor
 from motormind_ros.roles.completion_weighing import UNMEASURED
 from motormind_ros.roles.locator import Locator
 from motormind_ros.roles.verifier import Verifier
+from motormind_ros.ros.graph import Setup
 
 MOMENTS = 500
 _NO_LOG = ("not recorded",)

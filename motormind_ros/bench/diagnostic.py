@@ -21,9 +21,9 @@ from motormind_ros.core.plan import Relation, Skill, Subgoal
 from motormind_ros.core.scene import Observation
 from motormind_ros.core.values import Ids
 from motormind_ros.core.words import DIRECTIONS
-from motormind_ros.nodes.graph import Setup
 from motormind_ros.roles.bearings import camera_directions
 from motormind_ros.roles.prompts import labelled, prompt, subgoal_lines
+from motormind_ros.ros.graph import Setup
 
 QUESTIONS = 240
 _PER_LAYOUT = 6

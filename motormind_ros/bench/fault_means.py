@@ -13,10 +13,10 @@ from motormind_ros.bench.fault_kinds import Fault
 from motormind_ros.core.errors import MotorMindError
 from motormind_ros.core.motion import Batch
 from motormind_ros.core.plan import MissionState
-from motormind_ros.nodes import topics
-from motormind_ros.nodes.calls import ActionCaller, ServiceCaller
 from motormind_ros.nodes.mission_client import MissionClient
 from motormind_ros.nodes.processes import Graph
+from motormind_ros.ros import topics
+from motormind_ros.ros.calls import ActionCaller, ServiceCaller
 
 _CALL_S = 30.0
 _LATE_S = 2.0

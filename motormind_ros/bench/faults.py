@@ -22,11 +22,11 @@ from motormind_ros.core.motion import ArmState
 from motormind_ros.core.plan import Outcome
 from motormind_ros.core.settings import Settings, walk
 from motormind_ros.episodes.episode import load_episodes
-from motormind_ros.nodes import topics
-from motormind_ros.nodes.calls import ServiceCaller
-from motormind_ros.nodes.graph import STAND_IN, Setup
 from motormind_ros.nodes.mission_client import MissionClient
 from motormind_ros.nodes.processes import Graph, running
+from motormind_ros.ros import topics
+from motormind_ros.ros.calls import ServiceCaller
+from motormind_ros.ros.graph import STAND_IN, Setup
 
 TASK = "put the blue cube in the bowl"
 ROUNDS = 3

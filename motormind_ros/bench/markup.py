@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from motormind_ros.cli.progress import printable
+from motormind_ros.core.words import printable
 
 _MARKDOWN = re.compile(r"[\\`*_\[\]<>|&~$#@]|:(?=\S)|(?<=www)\.", re.IGNORECASE)
 _LATEX = str.maketrans(

@@ -13,7 +13,7 @@ from motormind_ros.bench.outcomes import FAILURES, succeeded
 from motormind_ros.bench.results import Series
 from motormind_ros.bench.statistics import figures
 from motormind_ros.bench.tables import by_group, subject, titles
-from motormind_ros.cli.progress import printable
+from motormind_ros.core.words import printable
 
 # Okabe and Ito's, which colour-blind readers can tell apart.
 _COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")

@@ -9,7 +9,7 @@ from rich.console import Console
 from rich.text import Text
 
 from motormind_ros.bench.outcomes import Episode, failure, succeeded
-from motormind_ros.cli.progress import printable
+from motormind_ros.core.words import printable
 
 
 def line(episode: Episode, number: int, total: int, model: str) -> str:

@@ -9,7 +9,7 @@ from typing import Any
 
 from motormind_ros.bench.outcomes import Episode
 from motormind_ros.bench.trial_list import Task
-from motormind_ros.cli.progress import printable
+from motormind_ros.core.words import printable
 from motormind_ros.sim.script import UNFIRED
 
 _YES, _NO, _QUIT = ("y", "yes"), ("n", "no"), ("q", "quit")

@@ -19,7 +19,6 @@ from typing import Any
 import numpy as np
 
 from motormind_ros import action, srv
-from motormind_ros.arm.waiting import News
 from motormind_ros.bench.journal import described
 from motormind_ros.core.errors import MotorMindError, UsageError
 from motormind_ros.core.geometry import Array, vector
@@ -34,12 +33,13 @@ from motormind_ros.core.motion import (
 )
 from motormind_ros.core.plan import MissionState, Phase, Plan, Skill, Subgoal
 from motormind_ros.core.values import Ids
-from motormind_ros.nodes import topics
-from motormind_ros.nodes.calls import ActionCaller, ServiceCaller
-from motormind_ros.nodes.convert import from_message
-from motormind_ros.nodes.graph import STAND_IN, Setup
+from motormind_ros.core.waiting import News
 from motormind_ros.nodes.perception_client import locate_wait_s
 from motormind_ros.nodes.processes import Graph, running
+from motormind_ros.ros import topics
+from motormind_ros.ros.calls import ActionCaller, ServiceCaller
+from motormind_ros.ros.convert import from_message
+from motormind_ros.ros.graph import STAND_IN, Setup
 
 LATENCIES_S = 0.3, 2.0, 8.0
 TRIALS = {"change": 12, "timer": 3}  # at each latency, by monitor.trigger; a timer's are long

@@ -16,11 +16,12 @@ from motormind_ros.core.errors import MotorMindError
 from motormind_ros.core.motion import ArmState
 from motormind_ros.core.plan import Outcome
 from motormind_ros.core.recall import Brief
-from motormind_ros.nodes import topics
-from motormind_ros.nodes.calls import ServiceCaller
-from motormind_ros.nodes.graph import Setup
+from motormind_ros.core.waiting import within
 from motormind_ros.nodes.mission_client import MissionClient, summary
 from motormind_ros.nodes.processes import Graph, running
+from motormind_ros.ros import topics
+from motormind_ros.ros.calls import ServiceCaller
+from motormind_ros.ros.graph import Setup
 
 _REPORT_S = 5.0  # for the arm's jump to home to be reported
 
@@ -95,7 +96,7 @@ class Stage:
         brief = await self._brief(trial)
         self._at_home.clear()
         with contextlib.suppress(asyncio.TimeoutError):  # arming then says what is wrong
-            await asyncio.wait_for(self._at_home.wait(), _REPORT_S)
+            await within(self._at_home.wait(), _REPORT_S)
         armed = await self._arm(30.0)
         if not armed.success:
             raise MotorMindError("not_armed", armed.message)

@@ -14,18 +14,18 @@ from typing import Any
 import numpy as np
 
 from motormind_ros import action, srv
-from motormind_ros.arm.waiting import News
 from motormind_ros.bench.journal import described
 from motormind_ros.core.errors import MotorMindError
 from motormind_ros.core.geometry import length, vector
 from motormind_ros.core.motion import ArmState, Batch, BatchResult, Kind, Primitive, Stop, StopCause
 from motormind_ros.core.values import Ids
-from motormind_ros.nodes import topics
-from motormind_ros.nodes.calls import ActionCaller, ServiceCaller
-from motormind_ros.nodes.convert import from_message
-from motormind_ros.nodes.graph import Setup
+from motormind_ros.core.waiting import News
 from motormind_ros.nodes.processes import Graph, running
-from motormind_ros.nodes.shell import Link
+from motormind_ros.ros import topics
+from motormind_ros.ros.calls import ActionCaller, ServiceCaller
+from motormind_ros.ros.convert import from_message
+from motormind_ros.ros.graph import Setup
+from motormind_ros.ros.shell import Link
 
 STOPS = 200
 SPEED_M_S = 0.1

@@ -13,9 +13,9 @@ from motormind_ros.core.values import Truth
 from motormind_ros.episodes.blame import Part, clues, culprit
 from motormind_ros.episodes.episode import load_episodes
 from motormind_ros.episodes.layout import wait_closed
-from motormind_ros.nodes import topics
 from motormind_ros.nodes.mission_client import ended_early
-from motormind_ros.nodes.shell import Link
+from motormind_ros.ros import topics
+from motormind_ros.ros.shell import Link
 
 
 class Witness:

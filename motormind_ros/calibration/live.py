@@ -17,11 +17,11 @@ from motormind_ros.core.errors import MotorMindError
 from motormind_ros.core.geometry import Pose, from_quaternion, length, vector
 from motormind_ros.core.motion import ArmState
 from motormind_ros.core.rig import Rig
-from motormind_ros.nodes import topics
-from motormind_ros.nodes.cameras import CameraHub
-from motormind_ros.nodes.shell import Link
-from motormind_ros.nodes.streams import Stream
 from motormind_ros.perception.camera import Frame
+from motormind_ros.ros import topics
+from motormind_ros.ros.cameras import CameraHub
+from motormind_ros.ros.shell import Link
+from motormind_ros.ros.streams import Stream
 
 SETTLE_S = 0.6
 _POLL_S = 0.05

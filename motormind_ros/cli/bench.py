@@ -29,9 +29,9 @@ from motormind_ros.bench.trials import Trial, chosen
 from motormind_ros.cli import options
 from motormind_ros.core.errors import UsageError
 from motormind_ros.episodes.collection import RESULTS_FILE
-from motormind_ros.nodes.graph import Setup, is_libero
 from motormind_ros.nodes.processes import SIM_DOMAINS, joined
-from motormind_ros.nodes.runtime import interrupted
+from motormind_ros.ros.graph import Setup, is_libero
+from motormind_ros.ros.runtime import interrupted
 
 LIBERO_SUITES = ("libero", "libero-pro")
 MISSION_SUITES = ("tabletop", "adaptive", "semantic", "memory", *LIBERO_SUITES)

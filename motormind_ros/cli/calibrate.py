@@ -22,9 +22,9 @@ from motormind_ros.core.errors import MotorMindError, UsageError
 from motormind_ros.core.geometry import Pose, length
 from motormind_ros.core.rig import Camera, Rig
 from motormind_ros.core.scene import Mount
-from motormind_ros.nodes.cameras import CameraHub
-from motormind_ros.nodes.graph import Setup
 from motormind_ros.nodes.processes import joined
+from motormind_ros.ros.cameras import CameraHub
+from motormind_ros.ros.graph import Setup
 
 _TF_SETTLE_S = 2.0  # latched transforms come from each publisher as it is discovered
 _PLACING = {

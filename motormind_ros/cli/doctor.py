@@ -11,14 +11,14 @@ from rich.text import Text
 from motormind_ros.calibration.board import SQUARE_M
 from motormind_ros.cli import options
 from motormind_ros.cli.calibrate import add_square
-from motormind_ros.cli.progress import printable
 from motormind_ros.core.asking import Role
 from motormind_ros.core.errors import UsageError
 from motormind_ros.core.findings import Finding
+from motormind_ros.core.words import printable
 from motormind_ros.doctor.examine import examine
 from motormind_ros.doctor.rig import check_rig
-from motormind_ros.nodes.graph import SIM, STAND_IN, Setup
 from motormind_ros.nodes.processes import joined, running
+from motormind_ros.ros.graph import SIM, STAND_IN, Setup
 
 _STYLES = {"ok": "green", "warning": "yellow", "failed": "bold red"}
 

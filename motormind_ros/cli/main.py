@@ -7,7 +7,7 @@ import sys
 from collections.abc import Sequence
 
 from motormind_ros.core.errors import MotorMindError, UsageError
-from motormind_ros.nodes import names
+from motormind_ros.ros import names
 
 # Only the chosen command's module is imported, so that `stop` starts as fast as it can.
 COMMANDS = {

@@ -6,6 +6,7 @@ from rich.console import Console
 from rich.text import Text
 
 from motormind_ros.core.values import Event
+from motormind_ros.core.words import printable
 
 _STYLES = {
     "plan": "bold cyan",
@@ -17,11 +18,6 @@ _STYLES = {
     "instruction": "bold cyan",
     "proposal": "none",
 }
-
-
-def printable(text: str) -> str:
-    """Text that cannot steer the terminal."""
-    return "".join(each if each.isprintable() else " " for each in text)
 
 
 class Progress:

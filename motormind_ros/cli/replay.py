@@ -9,10 +9,10 @@ from pathlib import Path
 from typing import Any
 
 from motormind_ros.cli import options
-from motormind_ros.cli.progress import printable
 from motormind_ros.core.errors import UsageError
 from motormind_ros.core.rig import load_rig
 from motormind_ros.core.settings import load_settings
+from motormind_ros.core.words import printable
 from motormind_ros.episodes.collection import Collection
 from motormind_ros.episodes.replay.differences import Difference, lines_of
 from motormind_ros.episodes.replay.opinions import Opinions

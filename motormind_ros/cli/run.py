@@ -10,18 +10,19 @@ from typing import Any
 
 from motormind_ros import srv
 from motormind_ros.cli import options
-from motormind_ros.cli.progress import Progress, printable
+from motormind_ros.cli.progress import Progress
 from motormind_ros.core.errors import MotorMindError, UsageError
 from motormind_ros.core.mission import check_brief, check_instruction
 from motormind_ros.core.plan import Outcome
 from motormind_ros.core.recall import Brief
 from motormind_ros.core.values import Event
-from motormind_ros.nodes.calls import ServiceCaller
-from motormind_ros.nodes.graph import STAND_IN, Setup, is_libero
+from motormind_ros.core.words import printable
 from motormind_ros.nodes.mission_client import MissionClient, ended_early, summary
 from motormind_ros.nodes.processes import joined, running
-from motormind_ros.nodes.runtime import interrupted
-from motormind_ros.nodes.shell import Link
+from motormind_ros.ros.calls import ServiceCaller
+from motormind_ros.ros.graph import STAND_IN, Setup, is_libero
+from motormind_ros.ros.runtime import interrupted
+from motormind_ros.ros.shell import Link
 
 _FILMING_S = 120.0
 

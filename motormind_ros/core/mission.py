@@ -35,6 +35,8 @@ def check_brief(brief: Brief, settings: Settings) -> Brief:
     check_length("completion criterion", brief.criteria, settings.mission)
     if brief.demonstration and not settings.memory.enabled:
         raise UsageError("only the memory can show a demonstration, and memory.enabled is false")
+    if brief.demonstration and not settings.mission.planner:
+        raise UsageError("only the planner studies a demonstration, and mission.planner is false")
     return Brief(
         " ".join(brief.notes.split()), " ".join(brief.criteria.split()), brief.demonstration
     )

@@ -30,6 +30,11 @@ TURNS = {
 }
 
 
+def printable(text: str) -> str:
+    """Text that cannot steer the terminal."""
+    return "".join(each if each.isprintable() else " " for each in text)
+
+
 def quoted(text: str) -> str:
     """Someone else's text on one line, so that it cannot pass for a line of ours."""
     return json.dumps(text, ensure_ascii=False)

@@ -12,8 +12,8 @@ from motormind_ros.calibration.importing import OPTICAL_SUFFIX, Transform, two_p
 from motormind_ros.core.findings import Finding
 from motormind_ros.core.geometry import Array, Pose
 from motormind_ros.core.rig import Rig
-from motormind_ros.nodes.cameras import Feed
 from motormind_ros.perception.camera import Frame
+from motormind_ros.ros.cameras import Feed
 
 _MIN_RATE_HZ = 3.0
 _MAX_SKEW_S = 0.5

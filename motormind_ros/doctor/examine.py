@@ -12,8 +12,8 @@ from motormind_ros.core.scene import Mount
 from motormind_ros.core.settings.cameras import CameraSettings
 from motormind_ros.doctor.arm import ArmChecks
 from motormind_ros.doctor.cameras import check_frames, check_geometry, check_streams
-from motormind_ros.nodes.cameras import CameraHub
-from motormind_ros.nodes.shell import Link
+from motormind_ros.ros.cameras import CameraHub
+from motormind_ros.ros.shell import Link
 
 _DISCOVERY_S = 1.0
 _LISTEN_S = 3.0

@@ -25,12 +25,11 @@ from motormind_ros.episodes import layout, storage
 from motormind_ros.episodes.reader import Bag
 from motormind_ros.episodes.storage import Raw
 from motormind_ros.memory.footage import Clip, nearest_index
-from motormind_ros.nodes.images import rgb_of
 from motormind_ros.perception.shot import picture_of
+from motormind_ros.ros.images import MAX_PIXELS, rgb_of
 
 VIDEOS = (".avi", ".m4v", ".mkv", ".mov", ".mp4", ".webm")
 IMAGES = (".bmp", ".jpeg", ".jpg", ".png", ".tif", ".tiff", ".webp")
-MAX_PIXELS = 64_000_000
 
 _CAMERA = "demonstration"
 _QUALITY = 85

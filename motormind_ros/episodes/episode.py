@@ -21,9 +21,9 @@ from motormind_ros.core.scene import Observation, Survey, View
 from motormind_ros.episodes import overlay
 from motormind_ros.episodes.frames import resized
 from motormind_ros.episodes.reader import Bag, Lens, Parameters, Record, RigFile, VideoFrame
-from motormind_ros.episodes.trace import Exposure, Trace
-from motormind_ros.nodes.graph import STAND_IN
 from motormind_ros.perception.camera import Intrinsics
+from motormind_ros.ros.graph import STAND_IN
+from motormind_ros.ros.trace import Exposure, Trace
 
 T = TypeVar("T")
 

@@ -11,8 +11,8 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from motormind_ros.episodes.trace import Exposure
 from motormind_ros.perception.camera import Frame, Intrinsics
+from motormind_ros.ros.trace import Exposure
 
 _JPEG = [cv2.IMWRITE_JPEG_QUALITY, 92]
 _PNG = [cv2.IMWRITE_PNG_COMPRESSION, 1, cv2.IMWRITE_PNG_STRATEGY, cv2.IMWRITE_PNG_STRATEGY_RLE]

@@ -15,8 +15,8 @@ from motormind_ros.core.rig import Rig
 from motormind_ros.core.scene import Mount, Observation
 from motormind_ros.episodes.reader import Bag, Lens, VideoFrame
 from motormind_ros.episodes.storage import Raw
-from motormind_ros.episodes.trace import Exposure
-from motormind_ros.nodes.cameras import COLOUR, DEPTH, INFO
+from motormind_ros.ros.cameras import COLOUR, DEPTH, INFO
+from motormind_ros.ros.trace import Exposure
 
 COMPRESSED = f"{COLOUR}/compressed"
 

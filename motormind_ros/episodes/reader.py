@@ -11,10 +11,12 @@ from typing import Any, Generic, TypeVar
 
 from motormind_ros import core
 from motormind_ros.core.errors import UsageError
-from motormind_ros.episodes import layout, trace
+from motormind_ros.core.words import printable
+from motormind_ros.episodes import layout
 from motormind_ros.episodes.decoding import as_value, decoded
 from motormind_ros.episodes.storage import Raw, raw_messages, storage_files
 from motormind_ros.perception.camera import Intrinsics
+from motormind_ros.ros import trace
 
 T = TypeVar("T", covariant=True)
 
@@ -115,7 +117,7 @@ class Bag:
                 yield raw
 
     def note(self, problem: str, detail: str = "") -> None:
-        problem, detail = _printable(problem), _printable(detail)
+        problem, detail = printable(problem), printable(detail)
         if not any(known.startswith(problem) for known in self.problems):
             self.problems.append(problem + detail)
 
@@ -125,11 +127,6 @@ class Bag:
                 f"{self.path} has format {version}, and this release reads up to"
                 f" {layout.FORMAT_VERSION}: update motormind_ros"
             )
-
-
-def _printable(text: str) -> str:
-    """Names from a bag reach the terminal."""
-    return "".join(each if each.isprintable() else " " for each in text)
 
 
 def _kind_of(raw: Raw) -> tuple[type | None, str]:

@@ -10,6 +10,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from motormind_ros.core.plan import MissionState, Phase
+from motormind_ros.core.waiting import within
 from motormind_ros.episodes.writer import BagWriter, Channel, Entry
 
 COMMIT_PERIOD_S = 1.0
@@ -133,7 +134,7 @@ class Recording:
                     entries, take.backlog, take.backlog_bytes = take.backlog, [], 0
                     await asyncio.to_thread(writer.commit, self._timed(entries))
                     with contextlib.suppress(asyncio.TimeoutError):
-                        await asyncio.wait_for(take.ended.wait(), COMMIT_PERIOD_S)
+                        await within(take.ended.wait(), COMMIT_PERIOD_S)
         except Exception as error:  # a mission goes on without its bag
             self._fail(take, getattr(error, "strerror", None) or str(error))
 

@@ -20,6 +20,7 @@ import openai
 
 from motormind_ros.core.errors import MotorMindError
 from motormind_ros.core.settings.model import OPTIONAL_KEY_ENV, Endpoint
+from motormind_ros.core.waiting import within
 from motormind_ros.model.completion import Completion, dig, read_completion
 from motormind_ros.model.faults import Fault, error_in, one_line, refusal
 from motormind_ros.model.keys import Key
@@ -127,7 +128,7 @@ class Connection:
                 return dig(await _read(response.iter_bytes()), "data")
 
         try:
-            models = await asyncio.wait_for(listing(), _LISTING_TIMEOUT_S)
+            models = await within(listing(), _LISTING_TIMEOUT_S)
         except Exception:  # a server need not have such a list
             return ""
         named = [m for m in models if dig(m, "id") == name] if isinstance(models, list) else []
@@ -141,9 +142,7 @@ class Connection:
         while True:
             await self._wait_out_hold(deadline)
             try:
-                return await asyncio.wait_for(
-                    self._send(endpoint, body), deadline - time.monotonic()
-                )
+                return await within(self._send(endpoint, body), deadline - time.monotonic())
             except asyncio.TimeoutError:
                 raise Fault(
                     "model_timeout",

@@ -1,1 +1,1 @@
-"""One thin rclpy shell for each node, and what the shells share."""
+"""One thin rclpy shell for each node, and the parts that only nodes use."""

@@ -9,13 +9,13 @@ from typing import Any
 from motormind_ros.core.asking import Asker
 from motormind_ros.core.scene import View
 from motormind_ros.core.values import Ids
-from motormind_ros.episodes.trace import MODEL
 from motormind_ros.model.client import ModelClient
 from motormind_ros.model.completion import Completion
 from motormind_ros.model.conversation import Conversation
 from motormind_ros.model.schema import plain_schema
-from motormind_ros.nodes import topics
-from motormind_ros.nodes.shell import Shell
+from motormind_ros.ros import topics
+from motormind_ros.ros.shell import Shell
+from motormind_ros.ros.trace import MODEL
 
 
 @dataclass(frozen=True)

@@ -14,17 +14,17 @@ from motormind_ros.arm.clock_watch import ClockWatch
 from motormind_ros.arm.controller import Controller
 from motormind_ros.arm.interface import Arm
 from motormind_ros.arm.panda import Panda
-from motormind_ros.arm.waiting import wall_s
 from motormind_ros.arm.xarm import XArm
 from motormind_ros.core.errors import MotorMindError
 from motormind_ros.core.motion import ArmState, Batch, BatchResult, BatchStatus, Stop, StopCause
 from motormind_ros.core.values import Ids
-from motormind_ros.nodes import topics
-from motormind_ros.nodes.calls import serve, serve_action
-from motormind_ros.nodes.convert import build, from_message
-from motormind_ros.nodes.panda_link import PandaLink
-from motormind_ros.nodes.shell import Shell, run
+from motormind_ros.core.waiting import wall_s
 from motormind_ros.nodes.xarm_link import XArmLink
+from motormind_ros.ros import topics
+from motormind_ros.ros.calls import serve, serve_action
+from motormind_ros.ros.convert import build, from_message
+from motormind_ros.ros.panda_link import PandaLink
+from motormind_ros.ros.shell import Shell, run
 
 RESTING_PERIOD_S = 0.2
 _RIVAL_MEMORY_S = 2.0

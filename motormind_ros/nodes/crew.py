@@ -17,12 +17,12 @@ from motormind_ros.core.plan import (
 )
 from motormind_ros.core.recall import Brief
 from motormind_ros.core.values import Ids
-from motormind_ros.nodes import topics
-from motormind_ros.nodes.calls import ActionCaller, ServiceCaller
-from motormind_ros.nodes.convert import from_message
 from motormind_ros.nodes.memory_client import review_wait_s
 from motormind_ros.nodes.perception_client import locate_wait_s
-from motormind_ros.nodes.shell import Shell
+from motormind_ros.ros import topics
+from motormind_ros.ros.calls import ActionCaller, ServiceCaller
+from motormind_ros.ros.convert import from_message
+from motormind_ros.ros.shell import Shell
 
 
 class RosCrew:

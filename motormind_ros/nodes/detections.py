@@ -19,14 +19,14 @@ from motormind_ros.core.geometry import Array, Pose, length
 from motormind_ros.core.motion import ArmState
 from motormind_ros.core.scene import Mount
 from motormind_ros.core.values import Failure
-from motormind_ros.nodes import topics
-from motormind_ros.nodes.cameras import CameraHub
-from motormind_ros.nodes.convert import pose_of
-from motormind_ros.nodes.overhearing import overhear
-from motormind_ros.nodes.shell import Shell
 from motormind_ros.nodes.transforms import Transforms, seconds
 from motormind_ros.perception.boxes import BoxSource, Query
 from motormind_ros.perception.detections import ByLabel, ByModel, box_of_cuboid, box_of_pixels
+from motormind_ros.ros import topics
+from motormind_ros.ros.cameras import CameraHub
+from motormind_ros.ros.convert import pose_of
+from motormind_ros.ros.overhearing import overhear
+from motormind_ros.ros.shell import Shell
 
 MAX_DETECTIONS = 300  # in one array
 _MAX_FRAMES = 32

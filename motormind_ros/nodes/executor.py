@@ -12,14 +12,14 @@ from motormind_ros.core.motion import Batch, BatchResult, Stop
 from motormind_ros.core.plan import Subgoal
 from motormind_ros.core.recall import Brief
 from motormind_ros.core.values import Ids
-from motormind_ros.nodes import topics
 from motormind_ros.nodes.asking import make_asker
-from motormind_ros.nodes.calls import ActionCaller, ServiceCaller, serve_action
-from motormind_ros.nodes.convert import build, from_message
 from motormind_ros.nodes.memory_client import MemoryClient
 from motormind_ros.nodes.perception_client import PerceptionClient, observe_wait_s
-from motormind_ros.nodes.shell import Shell, run
 from motormind_ros.roles.executor import Attempt
+from motormind_ros.ros import topics
+from motormind_ros.ros.calls import ActionCaller, ServiceCaller, serve_action
+from motormind_ros.ros.convert import build, from_message
+from motormind_ros.ros.shell import Shell, run
 
 
 class _Body(PerceptionClient):

@@ -5,11 +5,11 @@ import contextlib
 
 from motormind_ros.core.errors import MotorMindError
 from motormind_ros.core.plan import MissionState, Phase
-from motormind_ros.nodes import topics
-from motormind_ros.nodes.cameras import CameraHub
-from motormind_ros.nodes.overhearing import overhear
-from motormind_ros.nodes.shell import Shell
 from motormind_ros.perception.shot import view_of
+from motormind_ros.ros import topics
+from motormind_ros.ros.cameras import CameraHub
+from motormind_ros.ros.overhearing import overhear
+from motormind_ros.ros.shell import Shell
 
 _EARLY = 0.75  # of a period: a camera at just this rate must not lose every other frame
 

@@ -6,8 +6,8 @@ from typing import Any, TypeVar
 
 from motormind_ros.core.plan import MissionState, Phase
 from motormind_ros.core.values import Ids
-from motormind_ros.nodes import topics
-from motormind_ros.nodes.shell import Link
+from motormind_ros.ros import topics
+from motormind_ros.ros.shell import Link
 
 T = TypeVar("T")
 

@@ -6,12 +6,12 @@ import contextlib
 from motormind_ros.arm.chains import links_of
 from motormind_ros.core.errors import MotorMindError
 from motormind_ros.core.scene import Mount
-from motormind_ros.nodes import topics
-from motormind_ros.nodes.cameras import CameraHub
-from motormind_ros.nodes.overhearing import overhear
-from motormind_ros.nodes.shell import Shell
 from motormind_ros.perception.gate import Gate
 from motormind_ros.perception.surveyor import Surveyor
+from motormind_ros.ros import topics
+from motormind_ros.ros.cameras import CameraHub
+from motormind_ros.ros.overhearing import overhear
+from motormind_ros.ros.shell import Shell
 
 _IDLE_S = 0.05
 

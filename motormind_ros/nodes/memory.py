@@ -10,15 +10,16 @@ from motormind_ros import srv
 from motormind_ros.core.plan import MissionState, Phase
 from motormind_ros.core.recall import Footage, Gaze
 from motormind_ros.core.values import Ids
+from motormind_ros.core.waiting import within
 from motormind_ros.episodes.demonstration import open_demonstration
 from motormind_ros.memory.footage import Clip, Film, footage_of
 from motormind_ros.memory.keeper import Keeper, Outlets
-from motormind_ros.nodes import topics
 from motormind_ros.nodes.asking import make_asker
-from motormind_ros.nodes.calls import serve
-from motormind_ros.nodes.convert import build, from_message
-from motormind_ros.nodes.overhearing import overhear
-from motormind_ros.nodes.shell import Shell, run
+from motormind_ros.ros import topics
+from motormind_ros.ros.calls import serve
+from motormind_ros.ros.convert import build, from_message
+from motormind_ros.ros.overhearing import overhear
+from motormind_ros.ros.shell import Shell, run
 
 
 class MemoryNode(Shell):
@@ -64,7 +65,7 @@ class MemoryNode(Shell):
             clip = await self._demonstration(path) if path else self._film.since(began_s)
             choosing = asyncio.to_thread(footage_of, clip, gaze, self.settings.memory)
             try:
-                footage = await asyncio.wait_for(choosing, within_s)
+                footage = await within(choosing, within_s)
             except asyncio.TimeoutError:
                 footage = Footage(text="None are shown, since choosing them took too long.")
             self._publish_footage(footage)

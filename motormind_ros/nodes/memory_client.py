@@ -5,10 +5,10 @@ from motormind_ros.core.errors import MotorMindError
 from motormind_ros.core.recall import SILENCE, Decision, Footage, Gaze, Recollection
 from motormind_ros.core.settings import Settings
 from motormind_ros.core.values import Ids
-from motormind_ros.nodes import topics
-from motormind_ros.nodes.calls import ServiceCaller
-from motormind_ros.nodes.convert import from_message
-from motormind_ros.nodes.shell import Shell
+from motormind_ros.ros import topics
+from motormind_ros.ros.calls import ServiceCaller
+from motormind_ros.ros.convert import from_message
+from motormind_ros.ros.shell import Shell
 
 _READING_S = 300.0  # a long bag is read through once
 

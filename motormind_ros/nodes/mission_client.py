@@ -11,10 +11,10 @@ from motormind_ros.core.errors import MotorMindError, UsageError
 from motormind_ros.core.plan import MissionResult, Outcome
 from motormind_ros.core.recall import Brief
 from motormind_ros.core.values import Event
-from motormind_ros.nodes.calls import ActionCaller, ServiceCaller
-from motormind_ros.nodes.convert import from_message
 from motormind_ros.nodes.processes import joined
-from motormind_ros.nodes.shell import Link
+from motormind_ros.ros.calls import ActionCaller, ServiceCaller
+from motormind_ros.ros.convert import from_message
+from motormind_ros.ros.shell import Link
 
 
 class MissionClient:

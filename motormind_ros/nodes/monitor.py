@@ -5,12 +5,12 @@ from typing import Any
 from rclpy.context import Context
 from std_srvs.srv import Trigger
 
-from motormind_ros.nodes import topics
 from motormind_ros.nodes.asking import make_asker
-from motormind_ros.nodes.calls import serve
 from motormind_ros.nodes.perception_client import PerceptionClient
-from motormind_ros.nodes.shell import Shell, run
 from motormind_ros.roles.monitor import Monitor
+from motormind_ros.ros import topics
+from motormind_ros.ros.calls import serve
+from motormind_ros.ros.shell import Shell, run
 
 
 class MonitorNode(Shell):

@@ -15,23 +15,23 @@ from motormind_ros.core.errors import MotorMindError
 from motormind_ros.core.motion import ArmState
 from motormind_ros.core.plan import Requirement, Subgoal
 from motormind_ros.core.values import Ids
-from motormind_ros.nodes import topics
 from motormind_ros.nodes.armless import at_home
 from motormind_ros.nodes.asking import make_asker
-from motormind_ros.nodes.calls import DISCOVERY_S, serve
-from motormind_ros.nodes.cameras import CameraHub
-from motormind_ros.nodes.convert import build, from_message
 from motormind_ros.nodes.detections import grounding
 from motormind_ros.nodes.display.live import Display
 from motormind_ros.nodes.filming import host_film
 from motormind_ros.nodes.gate import host_gate
 from motormind_ros.nodes.looks import TapedLooks
-from motormind_ros.nodes.shell import Shell, run
 from motormind_ros.nodes.video import Video
 from motormind_ros.perception.handover import Handover
 from motormind_ros.perception.look import Look, Looks
 from motormind_ros.perception.surveyor import Surveyor
 from motormind_ros.roles.locator import Locator
+from motormind_ros.ros import topics
+from motormind_ros.ros.calls import DISCOVERY_S, serve
+from motormind_ros.ros.cameras import CameraHub
+from motormind_ros.ros.convert import build, from_message
+from motormind_ros.ros.shell import Shell, run
 
 _ARM_STALE_S = 2.0
 _POLL_S = 0.02

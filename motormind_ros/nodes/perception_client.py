@@ -8,9 +8,9 @@ from motormind_ros.core.plan import Requirement, Subgoal
 from motormind_ros.core.scene import Measurement, Observation, Survey
 from motormind_ros.core.settings import Settings
 from motormind_ros.core.values import Ids
-from motormind_ros.nodes.calls import ServiceCaller
-from motormind_ros.nodes.convert import from_message
-from motormind_ros.nodes.shell import Shell
+from motormind_ros.ros.calls import ServiceCaller
+from motormind_ros.ros.convert import from_message
+from motormind_ros.ros.shell import Shell
 
 _LOCATOR_ROUNDS = 3  # the most questions, one after another, that one request may need
 

@@ -35,14 +35,14 @@ from motormind_ros.episodes.exposures import developed
 from motormind_ros.episodes.playback import COMPRESSED, Moment, moments, playable
 from motormind_ros.episodes.reader import Bag, RigFile
 from motormind_ros.episodes.storage import Raw
-from motormind_ros.episodes.trace import Exposure
-from motormind_ros.nodes import topics
-from motormind_ros.nodes.calls import serve_action
-from motormind_ros.nodes.cameras import COLOUR, DEPTH, INFO
-from motormind_ros.nodes.convert import build, from_message
-from motormind_ros.nodes.graph import Setup
-from motormind_ros.nodes.images import info_of
-from motormind_ros.nodes.shell import Shell, run
+from motormind_ros.ros import topics
+from motormind_ros.ros.calls import serve_action
+from motormind_ros.ros.cameras import COLOUR, DEPTH, INFO
+from motormind_ros.ros.convert import build, from_message
+from motormind_ros.ros.graph import Setup
+from motormind_ros.ros.images import info_of
+from motormind_ros.ros.shell import Shell, run
+from motormind_ros.ros.trace import Exposure
 
 NAMESPACE = "/motormind_replay"
 PLAYBACK = "playback"

@@ -21,12 +21,12 @@ from rclpy.parameter import Parameter
 from motormind_ros import srv
 from motormind_ros.core.errors import MotorMindError, UsageError
 from motormind_ros.core.motion import ArmState
-from motormind_ros.nodes import topics
-from motormind_ros.nodes.calls import LOST_S, ServiceCaller
-from motormind_ros.nodes.graph import NAMESPACE, NODES, SIM, Setup, confined_to, executable
-from motormind_ros.nodes.names import ros_arguments
-from motormind_ros.nodes.runtime import ros_context, spinning
-from motormind_ros.nodes.shell import Link
+from motormind_ros.ros import topics
+from motormind_ros.ros.calls import LOST_S, ServiceCaller
+from motormind_ros.ros.graph import NAMESPACE, NODES, SIM, Setup, confined_to, executable
+from motormind_ros.ros.names import ros_arguments
+from motormind_ros.ros.runtime import ros_context, spinning
+from motormind_ros.ros.shell import Link
 
 T = TypeVar("T")
 

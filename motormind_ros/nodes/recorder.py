@@ -21,9 +21,9 @@ from motormind_ros.core.values import Ids
 from motormind_ros.episodes import layout
 from motormind_ros.episodes.recording import Recording
 from motormind_ros.episodes.writer import Channel, Entry
-from motormind_ros.nodes import topics
-from motormind_ros.nodes.convert import build, from_message
-from motormind_ros.nodes.shell import Shell, give_way, run
+from motormind_ros.ros import topics
+from motormind_ros.ros.convert import build, from_message
+from motormind_ros.ros.shell import Shell, give_way, run
 
 _QUEUE = 100
 _MIN_KEY_LENGTH = 8  # local servers are given placeholders such as "none", which are also words

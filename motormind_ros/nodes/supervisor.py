@@ -20,11 +20,12 @@ from motormind_ros.core.recall import Brief
 from motormind_ros.core.scene import Change
 from motormind_ros.core.tally import Tally
 from motormind_ros.core.values import Event, Ids
-from motormind_ros.nodes import topics
-from motormind_ros.nodes.calls import serve, serve_action
-from motormind_ros.nodes.convert import build, from_message
+from motormind_ros.core.waiting import within
 from motormind_ros.nodes.crew import RosCrew
-from motormind_ros.nodes.shell import Shell, run
+from motormind_ros.ros import topics
+from motormind_ros.ros.calls import serve, serve_action
+from motormind_ros.ros.convert import build, from_message
+from motormind_ros.ros.shell import Shell, run
 
 START_S = 20.0  # a goal may come while the controller still starts
 LAST_WORDS_S = 0.05  # for events and calls that were published just before the last answer
@@ -101,7 +102,7 @@ class SupervisorNode(Shell):
 
     async def _run_task(self, goal: Any) -> Any:
         with contextlib.suppress(asyncio.TimeoutError):
-            await asyncio.wait_for(self._started.wait(), START_S)
+            await within(self._started.wait(), START_S)
         try:
             instruction = check_instruction(goal.request.instruction, self.settings.mission)
             brief = check_brief(from_message(goal.request, Brief), self.settings)

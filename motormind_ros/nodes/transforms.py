@@ -13,10 +13,10 @@ from motormind_ros.calibration.importing import anchor_frame
 from motormind_ros.core.frame_tree import FrameTree
 from motormind_ros.core.geometry import Pose
 from motormind_ros.core.rig import Rig
-from motormind_ros.nodes import topics
-from motormind_ros.nodes.cameras import CameraHub
-from motormind_ros.nodes.convert import pose_of, to_pose
-from motormind_ros.nodes.shell import Link
+from motormind_ros.ros import topics
+from motormind_ros.ros.cameras import CameraHub
+from motormind_ros.ros.convert import pose_of, to_pose
+from motormind_ros.ros.shell import Link
 
 SETTLE_S = 2.0  # for a publisher that has just appeared to be heard
 

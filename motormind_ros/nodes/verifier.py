@@ -7,15 +7,15 @@ from rclpy.context import Context
 from motormind_ros import srv
 from motormind_ros.core.plan import AttemptReport, Requirement, Subgoal
 from motormind_ros.core.values import Ids
-from motormind_ros.nodes import topics
 from motormind_ros.nodes.asking import make_asker
-from motormind_ros.nodes.calls import serve
-from motormind_ros.nodes.convert import build, from_message, optional
 from motormind_ros.nodes.following import WhileMissionRuns
 from motormind_ros.nodes.memory_client import MemoryClient
 from motormind_ros.nodes.perception_client import PerceptionClient
-from motormind_ros.nodes.shell import Shell, run
 from motormind_ros.roles.verifier import Verifier
+from motormind_ros.ros import topics
+from motormind_ros.ros.calls import serve
+from motormind_ros.ros.convert import build, from_message, optional
+from motormind_ros.ros.shell import Shell, run
 
 
 class VerifierNode(Shell):

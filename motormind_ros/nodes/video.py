@@ -14,13 +14,13 @@ from motormind_ros.core.plan import MissionState, Phase
 from motormind_ros.core.settings.record import RecordSettings
 from motormind_ros.episodes import layout
 from motormind_ros.episodes.frames import shrunk
-from motormind_ros.nodes import topics
-from motormind_ros.nodes.cameras import CameraHub
-from motormind_ros.nodes.convert import build
-from motormind_ros.nodes.images import info_of
-from motormind_ros.nodes.overhearing import overhear
-from motormind_ros.nodes.shell import Link, give_way
 from motormind_ros.perception.camera import Frame
+from motormind_ros.ros import topics
+from motormind_ros.ros.cameras import CameraHub
+from motormind_ros.ros.convert import build
+from motormind_ros.ros.images import info_of
+from motormind_ros.ros.overhearing import overhear
+from motormind_ros.ros.shell import Link, give_way
 
 _RESTING_STRIDE = 4  # with a slow model the arm mostly waits, and video is most of a bag
 

@@ -6,16 +6,18 @@ from functools import cached_property
 
 import numpy as np
 
-from motormind_ros.core.geometry import Array, Pose
+from motormind_ros.core.geometry import Array, Pose, length
 from motormind_ros.core.motion import ArmState
 from motormind_ros.core.scene import Anchor
 from motormind_ros.core.settings.perception import PerceptionSettings
+from motormind_ros.core.words import mm
 from motormind_ros.perception.body import Load, fingers, pointing_down, reachable, tool, yaw_of
 from motormind_ros.perception.grasp import Grasp, NoAnchor, out_of_reach
 from motormind_ros.perception.heights import HeightMap
 from motormind_ros.perception.place import Placement
 from motormind_ros.perception.solid import Solid
 
+_ACROSS_M = 0.03  # a shorter way passes over nothing new
 _LEAST_LIFT_M = 0.06
 _ABOVE_CONTACT_M = 0.03
 _RETREAT_M = 0.08  # over what was set down, so that oblique cameras see under the fingers
@@ -43,10 +45,21 @@ class Room:
             return [*tool(rig, self.arm.opening_m), self.load.solid]
         return tool(rig, rig.gripper.max_opening_m)
 
+    @cached_property
+    def ceiling(self) -> float:
+        return self.heights.rig.workspace.max_m[2] - max(part.top for part in self.parts) - _STEP_M
+
     def capped(self, z: float) -> float:
-        rig = self.heights.rig
-        ceiling = rig.workspace.max_m[2] - max(part.top for part in self.parts) - _STEP_M
-        return min(float(np.ceil(z / _STEP_M)) * _STEP_M, ceiling)
+        return min(float(np.ceil(z / _STEP_M)) * _STEP_M, self.ceiling)
+
+    def check_way(self, stop: Array) -> None:
+        """The ceiling may take the margin off a transit, but no more."""
+        if length(stop - self.xy) > _ACROSS_M:
+            lacking = self.heights.clear_along(self.parts, self.xy, stop) - self.ceiling
+            if lacking > 0:
+                raise NoAnchor(
+                    f"something on the way is {mm(lacking)} too tall to pass over in the workspace"
+                )
 
     def transit_z(self, stops: Sequence[Array]) -> float:
         """Over everything between here and each stop; with no stops, over everything."""

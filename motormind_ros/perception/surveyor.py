@@ -168,7 +168,10 @@ class Surveyor:
         found: tuple[Anchor, ...] = ()
         try:
             if not survey.missing:
-                found = self._anchors(survey.ids, room, subgoal, known, remarks)
+                offered = self._anchors(survey.ids, room, subgoal, known, remarks)
+                if offered:
+                    room.check_way(offered[0].pose.position[:2])
+                found = offered
         except NoAnchor as error:
             remarks.append(f"no anchor for '{subgoal.target}': {error}")
         payload = body.load.payload if body.load else None

@@ -1,6 +1,5 @@
 """The executor: one attempt at a subgoal, as cycles of observe, locate, propose and execute."""
 
-import contextlib
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -93,9 +92,14 @@ class Attempt:
             raise Over(Ending.CLAIMED_DONE, proposal.assessment)
         if survey.anchors and strays(proposal.actions or []):
             overview = await self._effort.overview(observation)
-            with contextlib.suppress(Rejected):  # a higher way changes no choice of the model's
-                higher = replace(survey, transit_z_m=overview.transit_z_m)
+            higher = replace(survey, transit_z_m=overview.transit_z_m)
+            try:
                 resolved = self._resolve(proposal, observation.arm, higher)
+            except Rejected as error:
+                why = f"that way leads over obstacles, and then {error}"
+                self._remember(proposal, f"nothing moved: {why}.")
+                self._count_progress(False, why)
+                return
         if not resolved.primitives:
             self._remember(proposal, "the gripper was already there, so nothing moved.")
             self._count_progress(False, "the actions asked for no motion")
@@ -236,6 +240,7 @@ class Attempt:
     async def _execute(
         self, primitives: Sequence[Primitive], arm: ArmState, survey: Survey
     ) -> BatchResult:
+        self._went_to = ""
         result = await self._effort.execute(primitives, arm, survey)
         waited = any(step.kind is Kind.WAIT for step in result.executed)
         why_not = result.reason or "the batches moved nothing"

@@ -7,6 +7,7 @@ It is not what keeps the arm safe: the controller checks every batch against the
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import accumulate
 
 from motormind_ros.core.asking import Rejected
 from motormind_ros.core.geometry import Array, Pose, length, vector
@@ -68,11 +69,17 @@ def _sized(action: actions.Action, settings: ExecutorSettings) -> actions.Action
 
 def strays(wanted: Sequence[actions.Action]) -> bool:
     """Whether they travel off the straight ways to the anchors, which `transit_z_m` clears."""
-    return any(
-        isinstance(each, actions.Home)
-        or (isinstance(each, actions.Translate) and _is_long(_shift_of(each)))
-        for each in wanted
+    shifts = [_shift_of(each) for each in wanted if isinstance(each, actions.Translate)]
+    offsets = [_offset_of(each) for each in wanted if isinstance(each, actions.MoveTo)]
+    return (
+        any(isinstance(each, actions.Home) for each in wanted)
+        or any(_is_long(each) for each in accumulate(shifts))
+        or any(length(each[:2]) > NUDGE_M for each in offsets)
     )
+
+
+def _offset_of(action: actions.MoveTo) -> Array:
+    return vector(action.forward_mm, action.left_mm, action.up_mm) / 1000
 
 
 def _shift_of(action: actions.Translate | actions.Push) -> Array:
@@ -122,6 +129,7 @@ class _Path:
         self.held_back = False
         self._skill = skill
         self._start = self._pose = arm.pose
+        self._translated_m = vector()  # short steps add up to a long way
         self._opening_m = arm.opening_m
         self._holding = arm.hold is Truth.TRUE
         self._may_hold = arm.hold is not Truth.FALSE
@@ -144,6 +152,8 @@ class _Path:
                 turn = TURNS[action.direction] * math.radians(action.degrees)
                 self._step(vector(), turn)
             case actions.Push():
+                if self._descends_too_far(_shift_of(action)):
+                    return self._down_to_hover()
                 self._push(_shift_of(action))
             case actions.Gripper():
                 return self._close() if action.command == "close" else self._open()
@@ -162,11 +172,14 @@ class _Path:
         if anchor is None:
             known = ", ".join(self._anchors) or "none"
             raise Rejected(f"there is no anchor '{action.anchor}' now; the anchors are: {known}")
-        if self._hover and (anchor.contact or anchor.name == "push_end"):
+        offset = _offset_of(action)
+        if self._hover and (anchor.contact or offset[2] < -JAW_TOLERANCE_M):
             self.travel(self._hover, self._hover.pose)
             return self._hold_back()
-        shift = vector(action.forward_mm, action.left_mm, action.up_mm) / 1000
-        goal = anchor.pose.moved(shift)
+        goal = anchor.pose.moved(offset)
+        height = self._pose.position[2] - anchor.pose.position[2]
+        if anchor.name == "push_end" and height > SLOW_APPROACH_M:
+            raise Rejected(f"the fingers are {mm(height)} above the push: go to push_start first")
         if anchor.name in _STRAIGHT:
             self._push(goal.position - self._pose.position)
         else:
@@ -193,15 +206,26 @@ class _Path:
         self._step(vector(z=-slow), slow=True)
 
     def _translate(self, shift: Array) -> str:
-        if self._skill in (Skill.PICK, Skill.PLACE) and _is_long(shift):
+        self._translated_m = self._translated_m + shift
+        long = _is_long(shift) or (shift[:2].any() and _is_long(self._translated_m))
+        if self._skill in (Skill.PICK, Skill.PLACE) and long:
             self._rise_to(self._survey.transit_z_m)
-        if self._hover and shift[2] < 0:
-            room = max(self._pose.position[2] - self._hover.pose.position[2], 0.0)
-            if -shift[2] > room + JAW_TOLERANCE_M:
-                self._step(vector(z=-room))
-                return self._hold_back()
+        if self._descends_too_far(shift):
+            return self._down_to_hover()
         self._step(shift)
         return ""
+
+    def _over_hover_m(self) -> float:
+        if self._hover is None:
+            return math.inf
+        return max(float(self._pose.position[2] - self._hover.pose.position[2]), 0.0)
+
+    def _descends_too_far(self, shift: Array) -> bool:
+        return bool(-shift[2] > self._over_hover_m() + JAW_TOLERANCE_M)
+
+    def _down_to_hover(self) -> str:
+        self._step(vector(z=-self._over_hover_m()))
+        return self._hold_back()
 
     def _hold_back(self) -> str:
         self.held_back = True

@@ -13,10 +13,10 @@ from rosgraph_msgs.msg import Clock
 from motormind_ros import srv
 from motormind_ros.core.errors import MotorMindError, UsageError
 from motormind_ros.core.plan import MissionState, Phase
-from motormind_ros.nodes import topics
-from motormind_ros.nodes.calls import ServiceCaller, serve
-from motormind_ros.nodes.convert import build
-from motormind_ros.nodes.shell import Shell
+from motormind_ros.ros import topics
+from motormind_ros.ros.calls import ServiceCaller, serve
+from motormind_ros.ros.convert import build
+from motormind_ros.ros.shell import Shell
 from motormind_ros.sim.channel import CameraProcess
 from motormind_ros.sim.director import Director
 from motormind_ros.sim.driver import XArmDriver

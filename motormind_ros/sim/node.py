@@ -4,7 +4,7 @@ import contextlib
 import sys
 
 from motormind_ros.core.errors import UsageError
-from motormind_ros.nodes.shell import run
+from motormind_ros.ros.shell import run
 
 
 def main() -> int:

@@ -14,9 +14,9 @@ from rclpy.context import Context
 from motormind_ros.core.errors import MotorMindError, UsageError
 from motormind_ros.core.rig import Rig
 from motormind_ros.core.settings import Settings
-from motormind_ros.nodes.drivers import camera_environment
-from motormind_ros.nodes.runtime import ros_context
-from motormind_ros.nodes.shell import give_way
+from motormind_ros.ros.drivers import camera_environment
+from motormind_ros.ros.runtime import ros_context
+from motormind_ros.ros.shell import give_way
 from motormind_ros.sim.boards import boards_for
 from motormind_ros.sim.cameras import Cameras
 from motormind_ros.sim.channel import SharedState

@@ -17,11 +17,11 @@ from motormind_ros.bench.trial_list import load_trial_list
 from motormind_ros.core.errors import MotorMindError, UsageError
 from motormind_ros.core.plan import MissionResult, Outcome
 from motormind_ros.episodes import layout
-from motormind_ros.nodes import topics
-from motormind_ros.nodes.calls import serve, serve_action
-from motormind_ros.nodes.convert import build
-from motormind_ros.nodes.runtime import ros_context, spinning
-from motormind_ros.nodes.shell import Link
+from motormind_ros.ros import topics
+from motormind_ros.ros.calls import serve, serve_action
+from motormind_ros.ros.convert import build
+from motormind_ros.ros.runtime import ros_context, spinning
+from motormind_ros.ros.shell import Link
 
 EXAMPLE = Path(__file__).parents[2] / "examples/trials.yaml"
 SETTINGS = {

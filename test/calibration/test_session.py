@@ -17,9 +17,9 @@ from motormind_ros.calibration.live import ArmWatch
 from motormind_ros.core.errors import MotorMindError
 from motormind_ros.core.motion import ArmState
 from motormind_ros.core.scene import Mount
-from motormind_ros.nodes import topics
-from motormind_ros.nodes.runtime import spinning
-from motormind_ros.nodes.shell import Link
+from motormind_ros.ros import topics
+from motormind_ros.ros.runtime import spinning
+from motormind_ros.ros.shell import Link
 
 
 class Operator:

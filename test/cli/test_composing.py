@@ -5,8 +5,8 @@ import os
 import pytest
 
 from motormind_ros.cli.main import main
-from motormind_ros.nodes import names
-from motormind_ros.nodes.graph import Setup
+from motormind_ros.ros import names
+from motormind_ros.ros.graph import Setup
 
 
 @pytest.fixture(autouse=True)

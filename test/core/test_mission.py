@@ -8,7 +8,7 @@ from support.crew import DONE, NOT_DONE, PLAN, Crew, mission, outcome_of
 from support.logic import CUBE_IN_BOWL, PICK, PLACE, ManualClock, in_loop, settle
 
 from motormind_ros.core.errors import MotorMindError, UsageError
-from motormind_ros.core.mission import check_instruction
+from motormind_ros.core.mission import check_brief, check_instruction
 from motormind_ros.core.plan import (
     AttemptReport,
     Ending,
@@ -19,6 +19,8 @@ from motormind_ros.core.plan import (
     Requirement,
     Stages,
 )
+from motormind_ros.core.recall import Brief
+from motormind_ros.core.settings import load_settings
 from motormind_ros.core.settings.mission import MissionSettings
 from motormind_ros.core.values import Ids, Truth
 
@@ -206,3 +208,9 @@ async def test_without_a_verifier_a_claim_counts_and_the_reason_says_so():
     outcome, reason = await outcome_of(crew, verifier=False)
     assert (outcome, crew.tried, crew.logs) == ("succeeded", ["pick-1", "pick-1", "place-2"], [])
     assert "nothing was verified" in reason
+
+
+@pytest.mark.parametrize("needed", ["memory.enabled", "mission.planner"])
+def test_a_demonstration_that_nobody_would_see_is_refused(needed):
+    with pytest.raises(UsageError, match=f"{needed} is false"):
+        check_brief(Brief(demonstration="shown.mp4"), load_settings({needed: False}))

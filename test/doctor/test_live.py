@@ -11,8 +11,8 @@ from support.xarm import in_real_time, own_rig
 from motormind_ros.cli.main import main
 from motormind_ros.core.settings.cameras import CameraSettings
 from motormind_ros.doctor import examine
-from motormind_ros.nodes.runtime import spinning
-from motormind_ros.nodes.shell import Link
+from motormind_ros.ros.runtime import spinning
+from motormind_ros.ros.shell import Link
 
 
 # xarm_ros2#104, librealsense#10775

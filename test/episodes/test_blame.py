@@ -26,7 +26,7 @@ from motormind_ros.episodes.blame import Part, Weight, clues, culprit
 from motormind_ros.episodes.episode import Episode
 from motormind_ros.episodes.reader import Bag, Record
 from motormind_ros.episodes.spending import time_shares, usage_by_role
-from motormind_ros.nodes import shell
+from motormind_ros.ros import shell
 
 IDS = Ids("m1", "s1", "a1")
 BAG = Bag(Path(__file__).with_name("format_1"))

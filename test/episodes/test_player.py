@@ -16,16 +16,16 @@ from motormind_ros import msg
 from motormind_ros.core.errors import MotorMindError
 from motormind_ros.core.values import Ids
 from motormind_ros.episodes.exposures import developed, exposed
-from motormind_ros.episodes.fields import digest, flat, grown, tree_of, value_of
 from motormind_ros.episodes.reader import Bag
 from motormind_ros.episodes.replay.differences import lines_of
 from motormind_ros.episodes.replay.loop import ReplayLoop
 from motormind_ros.episodes.replay.player import Player
 from motormind_ros.episodes.replay.reel import Reel
-from motormind_ros.episodes.trace import Move, Trace, TraceStep
-from motormind_ros.nodes.convert import to_message
-from motormind_ros.nodes.tape import Tracer
 from motormind_ros.perception.camera import Frame, Intrinsics
+from motormind_ros.ros.convert import to_message
+from motormind_ros.ros.fields import digest, flat, grown, tree_of, value_of
+from motormind_ros.ros.tape import Tracer
+from motormind_ros.ros.trace import Move, Trace, TraceStep
 
 
 @dataclass(frozen=True)

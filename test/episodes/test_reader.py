@@ -25,11 +25,11 @@ from motormind_ros.episodes import reader
 from motormind_ros.episodes.definitions import definition
 from motormind_ros.episodes.episode import load_episodes
 from motormind_ros.episodes.exposures import developed
-from motormind_ros.episodes.fields import grown
 from motormind_ros.episodes.layout import METADATA_FILE, STORAGE_FILE
 from motormind_ros.episodes.reader import Bag
-from motormind_ros.episodes.trace import Exposure, Move, Trace
-from motormind_ros.nodes import topics
+from motormind_ros.ros import topics
+from motormind_ros.ros.fields import grown
+from motormind_ros.ros.trace import Exposure, Move, Trace
 
 FIXTURE = Path(__file__).with_name("format_1")
 STORAGES = pytest.mark.parametrize("storage", StoragePlugin)

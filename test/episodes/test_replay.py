@@ -28,15 +28,16 @@ from motormind_ros.episodes.episode import load_episodes
 from motormind_ros.episodes.layout import STORAGE_FILE, wait_closed
 from motormind_ros.episodes.reader import Bag
 from motormind_ros.episodes.writer import BagWriter, Channel, Entry
-from motormind_ros.nodes import playback, topics
-from motormind_ros.nodes.convert import build
-from motormind_ros.nodes.graph import Setup
-from motormind_ros.nodes.images import info_of
+from motormind_ros.nodes import playback
 from motormind_ros.nodes.mission_client import MissionClient
-from motormind_ros.nodes.names import NAMESPACE_VARIABLE
 from motormind_ros.nodes.processes import running
 from motormind_ros.perception.camera import Intrinsics
 from motormind_ros.roles import briefing
+from motormind_ros.ros import topics
+from motormind_ros.ros.convert import build
+from motormind_ros.ros.graph import Setup
+from motormind_ros.ros.images import info_of
+from motormind_ros.ros.names import NAMESPACE_VARIABLE
 
 PLAYBACK = shlex.join([sys.executable, "-c", "from motormind_ros.nodes.playback import *; main()"])
 HELD = {"text": "it is held", "relation": "held", "subject": "blue cube", "reference": ""}

@@ -22,10 +22,10 @@ from visualization_msgs.msg import MarkerArray
 
 from motormind_ros import msg
 from motormind_ros.episodes.overlay import COLOURS
-from motormind_ros.nodes import names
-from motormind_ros.nodes.graph import Setup
 from motormind_ros.nodes.mission_client import MissionClient
 from motormind_ros.nodes.processes import running
+from motormind_ros.ros import names
+from motormind_ros.ros.graph import Setup
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 TASK = "put the blue cube in the bowl"

@@ -7,10 +7,10 @@ from rclpy.parameter import Parameter
 from support.model_server import Server, question, refuses, says, view
 
 from motormind_ros.core.errors import MotorMindError
-from motormind_ros.nodes import topics
 from motormind_ros.nodes.asking import make_asker
-from motormind_ros.nodes.runtime import ros_context, spinning
-from motormind_ros.nodes.shell import Shell
+from motormind_ros.ros import topics
+from motormind_ros.ros.runtime import ros_context, spinning
+from motormind_ros.ros.shell import Shell
 
 
 def test_answered_and_failed_exchanges_are_published():

@@ -19,11 +19,11 @@ from motormind_ros import action, msg
 from motormind_ros.core.motion import ArmState, Batch, BatchResult
 from motormind_ros.core.motion import BatchStatus as Status
 from motormind_ros.core.values import Ids
-from motormind_ros.nodes import topics
-from motormind_ros.nodes.calls import ActionCaller, ServiceCaller
-from motormind_ros.nodes.convert import from_message
-from motormind_ros.nodes.graph import Setup
 from motormind_ros.nodes.processes import running
+from motormind_ros.ros import topics
+from motormind_ros.ros.calls import ActionCaller, ServiceCaller
+from motormind_ros.ros.convert import from_message
+from motormind_ros.ros.graph import Setup
 
 ALONE = PATIENT | {"safety.heartbeats": "none", "safety.start_armed": True}
 LONG = move(y=240)  # nearly ten seconds at the default speed

@@ -14,13 +14,13 @@ from vision_msgs import msg as vision
 
 from motormind_ros.core.geometry import Pose, from_rotvec, vector
 from motormind_ros.core.values import Ids
-from motormind_ros.nodes import topics
 from motormind_ros.nodes.armless import at_home
-from motormind_ros.nodes.convert import to_message, to_pose
 from motormind_ros.nodes.detections import MAX_DETECTIONS, DetectionFeed
 from motormind_ros.perception.boxes import Query
 from motormind_ros.perception.camera import Frame, Intrinsics
 from motormind_ros.perception.shot import take, view_of
+from motormind_ros.ros import topics
+from motormind_ros.ros.convert import to_message, to_pose
 
 NOW_S = 100.0
 SCENE, WRIST = "scene_color_optical_frame", "wrist_color_optical_frame"

@@ -18,9 +18,10 @@ from motormind_ros.core.motion import ArmState, Batch, BatchResult, BatchStatus,
 from motormind_ros.core.rig import Box, load_rig
 from motormind_ros.core.scene import Fix, Survey
 from motormind_ros.core.values import Ids
-from motormind_ros.nodes import topics, transforms
+from motormind_ros.nodes import transforms
 from motormind_ros.nodes.display import live
 from motormind_ros.nodes.display.markers import markers
+from motormind_ros.ros import topics
 
 RIG = load_rig(SIM_RIG)
 OPTICAL = "scene_color_optical_frame"

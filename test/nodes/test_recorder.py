@@ -18,12 +18,12 @@ from motormind_ros.core.values import Event, Ids
 from motormind_ros.episodes.episode import load_episodes
 from motormind_ros.episodes.layout import METADATA_FILE, STORAGE_FILE, is_closed, wait_closed
 from motormind_ros.episodes.reader import Bag, VideoFrame
-from motormind_ros.nodes import topics
-from motormind_ros.nodes.cameras import CameraHub
-from motormind_ros.nodes.convert import build
-from motormind_ros.nodes.graph import Setup
 from motormind_ros.nodes.processes import running
 from motormind_ros.nodes.video import Video
+from motormind_ros.ros import topics
+from motormind_ros.ros.cameras import CameraHub
+from motormind_ros.ros.convert import build
+from motormind_ros.ros.graph import Setup
 
 TOPICS = [
     each for each in vars(topics).values() if isinstance(each, topics.Topic) and each.recorded

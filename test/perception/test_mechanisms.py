@@ -5,10 +5,10 @@ import pytest
 
 from motormind_ros.core.geometry import Pose, from_rotvec, vector
 from motormind_ros.core.rig import load_rig
-from motormind_ros.nodes.graph import bundled
 from motormind_ros.perception.body import pointing_down
 from motormind_ros.perception.grasp import NoAnchor, settable
 from motormind_ros.perception.mechanisms import find_mechanism
+from motormind_ros.ros.graph import bundled
 
 RIG = load_rig(bundled("rig.libero.yaml"))
 TCP = pointing_down([0.45, 0], 0.3, 0.0)

@@ -33,6 +33,16 @@ def test_two_questions_are_enough_for_a_whole_measured_pick_and_place():
     assert table.measure("corn", Relation.IN, "box").truth is Truth.FALSE
 
 
+def test_nothing_is_offered_beyond_what_the_workspace_is_too_low_to_pass_over():
+    table = Table(seed=1)
+    assert table.locate(Skill.PICK, "corn").anchors
+    low = table.rig.workspace.model_copy(update={"max_m": (*table.rig.workspace.max_m[:2], 0.05)})
+    table = Table(seed=1, rig=table.rig.model_copy(update={"workspace": low}))
+    survey = table.locate(Skill.PICK, "corn")
+    assert not survey.anchors
+    assert "too tall to pass over" in " ".join(survey.remarks)
+
+
 def test_a_bowl_goes_onto_a_plate_by_its_rim():
     table = Table("dishes")
     table.pick("bowl", "plate")

@@ -10,7 +10,6 @@ from motormind_ros.core.rig import load_rig
 from motormind_ros.core.scene import Survey
 from motormind_ros.core.settings.perception import PerceptionSettings
 from motormind_ros.core.values import Ids, Truth
-from motormind_ros.nodes.graph import bundled
 from motormind_ros.perception.anchors import Room
 from motormind_ros.perception.body import pointing_down
 from motormind_ros.perception.grasp import as_held, plan_grasp
@@ -20,6 +19,7 @@ from motormind_ros.perception.place import plan_push
 from motormind_ros.perception.solid import Located, Solid
 from motormind_ros.perception.supports import cuts
 from motormind_ros.perception.working import Work
+from motormind_ros.ros.graph import bundled
 
 PANDA, XARM = (load_rig(bundled(f"rig.{name}.yaml")) for name in ("libero", "sim"))
 TCP = pointing_down([0.45, 0], 0.3, 0.0)

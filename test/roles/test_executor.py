@@ -297,6 +297,23 @@ async def test_a_move_off_the_way_to_the_anchors_first_clears_the_whole_table(ac
 
 
 @in_loop
+async def test_a_way_that_is_turned_down_when_high_enough_is_not_taken_lower():
+    class Cluttered(Body):
+        async def locate(self, ids, observation_id, subgoal, afresh):
+            survey = await super().locate(ids, observation_id, subgoal, afresh)
+            return survey if subgoal.target else replace(survey, transit_z_m=0.42)
+
+    body = Cluttered()
+    body.arm = arm_at(z=0.01)
+    across = {**UP, "direction": "left", "distance_mm": 90}
+    asker = ScriptedAsker(
+        propose(across, {**UP, "direction": "down", "distance_mm": 140}, CLOSE), propose(done=True)
+    )
+    await attempt(body, asker).run()
+    assert body.batches == []
+
+
+@in_loop
 async def test_a_release_with_no_anchor_waits_for_a_look_at_what_lies_below():
     body = Body(anchors=(), clearance_m=0.01)
     body.arm = arm_at(hold=Truth.TRUE, opening_m=0.04)

@@ -13,7 +13,7 @@ from motormind_ros.core.scene import Anchor, Survey
 from motormind_ros.core.settings import load_settings
 from motormind_ros.core.values import Truth
 from motormind_ros.roles.actions import Gripper, MoveTo, Push, Translate
-from motormind_ros.roles.resolve import NUDGE_M, resolve
+from motormind_ros.roles.resolve import NUDGE_M, resolve, strays
 
 HOVER = Anchor("above_target", "", down_at(0.4, 0.1, 0.12))
 GRASP = Anchor("grasp", "", down_at(0.4, 0.1, 0.015), True, 0.06)
@@ -22,8 +22,8 @@ OPEN, CLOSE = (Gripper(action="gripper", command=each) for each in ("open", "clo
 DEFAULT, PAPER = load_settings(), load_settings(profile="paper")
 
 
-def to(name):
-    return MoveTo(action="move_to", anchor=name, forward_mm=0, left_mm=0, up_mm=0)
+def to(name, left_mm=0, up_mm=0):
+    return MoveTo(action="move_to", anchor=name, forward_mm=0, left_mm=left_mm, up_mm=up_mm)
 
 
 def translate(direction, distance_mm):
@@ -75,7 +75,15 @@ def test_going_to_an_anchor_never_opens_jaws_that_may_hold_something(hold):
     assert {step.kind for step in steps} == {Kind.MOVE}
 
 
-@pytest.mark.parametrize("descent", [to("grasp"), translate("down", 285)])
+@pytest.mark.parametrize(
+    "descent",
+    [
+        to("grasp"),
+        to("above_target", up_mm=-105),
+        translate("down", 285),
+        Push(action="push", direction="down", distance_mm=240),
+    ],
+)
 def test_a_provisional_aim_ends_the_batch_at_the_hover(descent):
     arm = arm_at(0.4, 0.1, 0.3)
     result = resolved([descent, CLOSE], arm, settled=False)
@@ -101,6 +109,24 @@ def test_a_long_sideways_move_rises_first_unless_it_is_a_push():
     low, across = arm_at(z=0.02), [translate("left", 100)]
     assert end_of(resolved(across, low), low)[2] == pytest.approx(0.15)
     assert end_of(resolved(across, low, skill=Skill.PUSH), low)[2] == pytest.approx(0.02)
+
+
+def test_short_steps_that_add_up_to_a_long_way_rise_too():
+    low, steps = arm_at(z=0.02), [translate("left", 50)] * 3
+    assert end_of(resolved(steps, low), low)[2] == pytest.approx(0.15)
+    assert strays(steps)
+    assert not strays(steps[:1])
+
+
+def test_a_large_offset_from_an_anchor_leaves_the_cleared_way():
+    assert strays([to("above_target", left_mm=200)])
+    assert not strays([to("above_target", left_mm=10, up_mm=100)])
+
+
+def test_a_push_does_not_dive_at_its_end_from_above():
+    end = Anchor("push_end", "", down_at(0.4, 0.1, 0.02), True)
+    with pytest.raises(Rejected, match="go to push_start first"):
+        resolved([to("push_end")], arm_at(0.4, 0.0, 0.09), (end,), Skill.PUSH)
 
 
 def test_a_load_is_released_only_at_its_place_and_to_the_gap_that_fits_there():

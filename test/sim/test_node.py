@@ -13,10 +13,10 @@ from tf2_msgs.msg import TFMessage
 
 from motormind_ros import srv
 from motormind_ros.core.errors import MotorMindError
-from motormind_ros.nodes.calls import ServiceCaller
-from motormind_ros.nodes.graph import Setup
 from motormind_ros.nodes.processes import running
-from motormind_ros.nodes.topics import LATCHED
+from motormind_ros.ros.calls import ServiceCaller
+from motormind_ros.ros.graph import Setup
+from motormind_ros.ros.topics import LATCHED
 
 SETUP = Setup(overrides={"sim.camera_rate_hz": 10, "sim.speed": 2})
 COLOUR = "/camera/side/color/image_raw"

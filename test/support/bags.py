@@ -32,8 +32,8 @@ from motormind_ros.core.scene import Anchor, Fix, Mount, Observation, Survey, Vi
 from motormind_ros.core.values import Event, Ids, Truth
 from motormind_ros.episodes import layout
 from motormind_ros.episodes.writer import BagWriter, Channel, Entry
-from motormind_ros.nodes import topics
-from motormind_ros.nodes.convert import build, to_message
+from motormind_ros.ros import topics
+from motormind_ros.ros.convert import build, to_message
 
 START_S = 100.0
 SIZE = (160, 120)

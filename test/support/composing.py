@@ -12,9 +12,9 @@ from std_msgs.msg import Header
 from support.rigs import SIM_RIG
 from tf2_msgs.msg import TFMessage
 
-from motormind_ros.nodes.convert import to_pose
-from motormind_ros.nodes.runtime import ros_context, spinning
-from motormind_ros.nodes.shell import Shell
+from motormind_ros.ros.convert import to_pose
+from motormind_ros.ros.runtime import ros_context, spinning
+from motormind_ros.ros.shell import Shell
 
 
 @contextlib.asynccontextmanager

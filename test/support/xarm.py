@@ -8,11 +8,11 @@ import itertools
 from support.arm import Bench, make_rig
 from support.twin import running_twin
 
-from motormind_ros.arm.waiting import News
 from motormind_ros.arm.xarm import XArm
-from motormind_ros.nodes.runtime import spinning
-from motormind_ros.nodes.shell import Link
+from motormind_ros.core.waiting import News
 from motormind_ros.nodes.xarm_link import XArmLink
+from motormind_ros.ros.runtime import spinning
+from motormind_ros.ros.shell import Link
 
 PATIENT = {f"safety.{name}_timeout_s": 20 for name in ("report", "reply", "stop")}
 _numbers = itertools.count()

@@ -14,9 +14,9 @@ from motormind_ros.core.rig import Rig
 from motormind_ros.episodes.replay.loop import ReplayLoop
 from motormind_ros.episodes.replay.player import Player
 from motormind_ros.episodes.replay.reel import Reel
-from motormind_ros.episodes.trace import DECIDING
-from motormind_ros.nodes.graph import NAMESPACE, NODES
-from motormind_ros.nodes.shell import Shell
+from motormind_ros.ros.graph import NAMESPACE, NODES
+from motormind_ros.ros.shell import Shell
+from motormind_ros.ros.trace import DECIDING
 
 
 class _Inert:

@@ -14,12 +14,12 @@ from typing import Any, TypeVar, cast
 
 from motormind_ros.core.asking import Asker
 from motormind_ros.core.errors import MotorMindError
-from motormind_ros.episodes.fields import grown, tree_of, value_of
 from motormind_ros.episodes.replay.differences import Changed, Difference, changes_in, is_wording
 from motormind_ros.episodes.replay.loop import ReplayLoop, idle
 from motormind_ros.episodes.replay.reel import Cut, Reel
-from motormind_ros.episodes.trace import OUTPUTS, SLEEP, Exposure, Move, TraceStep
-from motormind_ros.nodes.tape import Handler, Tape, Unanswered, decided_by, deciding, failure_of
+from motormind_ros.ros.fields import grown, tree_of, value_of
+from motormind_ros.ros.tape import Handler, Tape, Unanswered, decided_by, deciding, failure_of
+from motormind_ros.ros.trace import OUTPUTS, SLEEP, Exposure, Move, TraceStep
 
 T = TypeVar("T")
 

@@ -10,8 +10,8 @@ from motormind_ros.core.recall import Decision, Entry, Footage
 from motormind_ros.core.scene import Observation, Survey
 from motormind_ros.core.values import Event
 from motormind_ros.episodes.episode import Episode
-from motormind_ros.episodes.fields import leaves, tree_of
 from motormind_ros.episodes.reader import Record
+from motormind_ros.ros.fields import leaves, tree_of
 
 _SHOWN_ELSEWHERE = (
     *(MissionState, MissionResult, Plan, Verdict, ModelCall),

@@ -9,10 +9,10 @@ from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
 from motormind_ros.core.asking import ModelCall
 from motormind_ros.core.motion import ArmState, Heartbeat
 from motormind_ros.core.plan import MissionState
-from motormind_ros.nodes import topics
-from motormind_ros.nodes.cameras import CameraHub
-from motormind_ros.nodes.overhearing import overhear
-from motormind_ros.nodes.shell import Shell
+from motormind_ros.ros import topics
+from motormind_ros.ros.cameras import CameraHub
+from motormind_ros.ros.overhearing import overhear
+from motormind_ros.ros.shell import Shell
 
 OK, WARN, ERROR = DiagnosticStatus.OK, DiagnosticStatus.WARN, DiagnosticStatus.ERROR
 

@@ -8,11 +8,11 @@ from vision_msgs import msg as vision
 
 from motormind_ros.core.geometry import Pose, from_rotvec
 from motormind_ros.core.scene import Fix, Survey
-from motormind_ros.nodes.convert import to_pose
 from motormind_ros.perception.camera import Frame
 from motormind_ros.perception.detections import box_of_cuboid
 from motormind_ros.perception.fusion import COVER
 from motormind_ros.perception.shot import Shot
+from motormind_ros.ros.convert import to_pose
 
 _UNKNOWN_VARIANCE = 1e3
 

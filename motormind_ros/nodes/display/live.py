@@ -16,16 +16,16 @@ from visualization_msgs.msg import MarkerArray
 from motormind_ros.core.motion import ArmState, Batch, BatchResult, BatchStatus
 from motormind_ros.core.scene import Mount, Survey
 from motormind_ros.core.values import Truth
-from motormind_ros.nodes import topics
-from motormind_ros.nodes.cameras import CameraHub
 from motormind_ros.nodes.display import fixes
 from motormind_ros.nodes.display.diagnostics import Diagnostics
 from motormind_ros.nodes.display.images import annotated
 from motormind_ros.nodes.display.markers import markers
-from motormind_ros.nodes.overhearing import overhear
-from motormind_ros.nodes.shell import Shell
 from motormind_ros.nodes.transforms import CameraFrames
 from motormind_ros.perception.look import Look
+from motormind_ros.ros import topics
+from motormind_ros.ros.cameras import CameraHub
+from motormind_ros.ros.overhearing import overhear
+from motormind_ros.ros.shell import Shell
 
 MARKERS = "markers"
 IMAGE = "annotated/{camera}"

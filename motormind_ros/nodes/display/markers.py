@@ -17,8 +17,8 @@ from motormind_ros.core.rig import Box, Rig
 from motormind_ros.core.scene import Fix, Survey
 from motormind_ros.episodes.overlay import COLOURS, EDGES, corners
 from motormind_ros.nodes.armless import at_home
-from motormind_ros.nodes.convert import to_pose
 from motormind_ros.perception import body
+from motormind_ros.ros.convert import to_pose
 
 _FORBIDDEN, _MOVE, _TEXT = "#ff5a4f", "#ff9f1c", COLOURS["seen"]
 _LINE_M = 0.002

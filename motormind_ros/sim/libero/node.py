@@ -15,13 +15,13 @@ from sensor_msgs.msg import Joy
 
 from motormind_ros import srv
 from motormind_ros.arm.panda import Command
-from motormind_ros.arm.waiting import News
 from motormind_ros.core.errors import UsageError
-from motormind_ros.nodes import panda_link, topics
-from motormind_ros.nodes.calls import serve
-from motormind_ros.nodes.convert import build
-from motormind_ros.nodes.drivers import camera_environment
-from motormind_ros.nodes.shell import Shell, run
+from motormind_ros.core.waiting import News
+from motormind_ros.ros import panda_link, topics
+from motormind_ros.ros.calls import serve
+from motormind_ros.ros.convert import build
+from motormind_ros.ros.drivers import camera_environment
+from motormind_ros.ros.shell import Shell, run
 from motormind_ros.sim.grammar import words
 from motormind_ros.sim.libero import stand_in
 from motormind_ros.sim.libero.cameras import LiberoCameras

@@ -10,7 +10,7 @@ from support.logic import IDS, arm_at, observation
 from motormind_ros import msg
 from motormind_ros.core import asking, motion, plan, scene, values
 from motormind_ros.core.errors import MotorMindError
-from motormind_ros.nodes.convert import from_message, to_message
+from motormind_ros.ros.convert import from_message, to_message
 
 MIRRORS = [
     kind

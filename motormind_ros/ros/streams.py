@@ -9,7 +9,7 @@ from typing import Any
 
 from rclpy.qos import QoSProfile, ReliabilityPolicy
 
-from motormind_ros.nodes.shell import Link
+from motormind_ros.ros.shell import Link
 
 _KEPT = 4  # enough to find a partner when colour and depth arrive out of step
 _TIMED = 60

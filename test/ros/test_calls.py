@@ -8,10 +8,10 @@ from support.logic import in_loop
 
 from motormind_ros import action
 from motormind_ros.core.plan import MissionResult, Outcome
-from motormind_ros.nodes import calls
-from motormind_ros.nodes.convert import build
-from motormind_ros.nodes.runtime import ros_context, spinning
-from motormind_ros.nodes.shell import Link
+from motormind_ros.ros import calls
+from motormind_ros.ros.convert import build
+from motormind_ros.ros.runtime import ros_context, spinning
+from motormind_ros.ros.shell import Link
 
 
 def losing_first_answer(send):

@@ -13,7 +13,7 @@ from support.twin import SIM_RIG
 from motormind_ros.arm.xarm_services import SERVICE_TYPES
 from motormind_ros.core.errors import UsageError
 from motormind_ros.core.rig import load_rig
-from motormind_ros.nodes import drivers
+from motormind_ros.ros import drivers
 
 RIG = load_rig(SIM_RIG)
 STOCK_FILE = """

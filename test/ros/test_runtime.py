@@ -10,7 +10,7 @@ from rclpy.qos import qos_profile_sensor_data
 from std_msgs.msg import String
 from support.logic import in_loop
 
-from motormind_ros.nodes.runtime import ros_context, spinning
+from motormind_ros.ros.runtime import ros_context, spinning
 
 
 def fail_once(monkeypatch, error):

@@ -21,12 +21,12 @@ from motormind_ros.core.motion import Heartbeat
 from motormind_ros.core.rig import Rig, load_rig
 from motormind_ros.core.settings import load_settings, walk
 from motormind_ros.core.values import Event, Ids
-from motormind_ros.episodes.trace import DECIDING, NOW
-from motormind_ros.nodes import topics
-from motormind_ros.nodes.convert import from_message, to_message
-from motormind_ros.nodes.graph import NAMESPACE
-from motormind_ros.nodes.runtime import interrupted, ros_context, spinning
-from motormind_ros.nodes.tape import PLAIN, Tape, Tracer
+from motormind_ros.ros import topics
+from motormind_ros.ros.convert import from_message, to_message
+from motormind_ros.ros.graph import NAMESPACE
+from motormind_ros.ros.runtime import interrupted, ros_context, spinning
+from motormind_ros.ros.tape import PLAIN, Tape, Tracer
+from motormind_ros.ros.trace import DECIDING, NOW
 
 T = TypeVar("T")
 

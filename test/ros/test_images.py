@@ -6,11 +6,11 @@ import cv2
 import numpy as np
 import pytest
 from cv_bridge import CvBridge
-from sensor_msgs.msg import CameraInfo, CompressedImage
+from sensor_msgs.msg import CameraInfo, CompressedImage, Image
 from support.cameras import image
 
 from motormind_ros.core.errors import MotorMindError
-from motormind_ros.nodes.images import depth_of, intrinsics_of, rgb_of
+from motormind_ros.ros.images import depth_of, intrinsics_of, rgb_of
 
 RGB = np.random.default_rng(0).integers(0, 256, (5, 7, 3), dtype=np.uint8)
 BGR = RGB[..., ::-1].copy()
@@ -33,6 +33,16 @@ def test_colour_is_rgb_whatever_the_order_and_padding(encoding, pixels, padding)
 def test_compressed_colour_follows_its_label(label, pixels):
     data = array.array("B", cv2.imencode(".png", pixels)[1].tobytes())
     assert np.array_equal(rgb_of(CompressedImage(format=label, data=data), "t"), RGB)
+
+
+def test_a_frame_over_the_size_limit_is_refused_before_it_is_unpacked():
+    packed = cv2.imencode(".png", np.zeros((8001, 8000), np.uint8))[1].tobytes()
+    for message in (
+        CompressedImage(format="png", data=array.array("B", packed)),
+        Image(width=8000, height=8001, encoding="mono8", step=8000),
+    ):
+        with pytest.raises(MotorMindError, match="over 64 megapixels"):
+            rgb_of(message, "t")
 
 
 # librealsense#9241

@@ -9,8 +9,8 @@ from std_msgs.msg import Header
 from motormind_ros.arm.panda import Command
 from motormind_ros.core.motion import ArmState
 from motormind_ros.core.rig import Rig
-from motormind_ros.nodes.shell import Link
-from motormind_ros.nodes.topics import EVERY, Topic
+from motormind_ros.ros.shell import Link
+from motormind_ros.ros.topics import EVERY, Topic
 
 
 def reports(rig: Rig) -> Topic[ArmState]:

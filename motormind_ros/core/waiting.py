@@ -4,8 +4,10 @@ Before Python 3.12 `asyncio.wait_for` can, and a stop is a cancellation.
 """
 
 import asyncio
-from collections.abc import Callable
-from typing import Any
+from collections.abc import Awaitable, Callable
+from typing import Any, TypeVar
+
+T = TypeVar("T")
 
 _RECHECK_S = 0.05
 
@@ -19,6 +21,18 @@ async def finished(future: "asyncio.Future[Any]", timeout_s: float | None = None
     if not future.done():
         await asyncio.wait([future], timeout=timeout_s)
     return future.done()
+
+
+async def within(work: Awaitable[T], timeout_s: float) -> T:
+    """Its result. If it is late, it is cancelled and `asyncio.TimeoutError` is raised."""
+    task = asyncio.ensure_future(work)
+    try:
+        if await finished(task, timeout_s):
+            return task.result()
+        raise asyncio.TimeoutError
+    finally:
+        if task.cancel():
+            await asyncio.gather(task, return_exceptions=True)
 
 
 class News:

@@ -19,8 +19,8 @@ from typing import Any, TypeVar
 from motormind_ros.core.asking import Asker
 from motormind_ros.core.errors import MotorMindError
 from motormind_ros.core.values import Failure
-from motormind_ros.episodes.fields import flat, tree_of
-from motormind_ros.episodes.trace import SLEEP, Exposure, Move, Trace, TraceStep
+from motormind_ros.ros.fields import flat, tree_of
+from motormind_ros.ros.trace import SLEEP, Exposure, Move, Trace, TraceStep
 
 T = TypeVar("T")
 Handler = Callable[[Any], Coroutine[Any, Any, Any]]

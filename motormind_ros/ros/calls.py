@@ -21,9 +21,10 @@ from unique_identifier_msgs.msg import UUID
 
 from motormind_ros.core.errors import MotorMindError
 from motormind_ros.core.values import Failure
-from motormind_ros.nodes.convert import build
-from motormind_ros.nodes.runtime import from_ros, to_ros
-from motormind_ros.nodes.tape import PLAIN, Tape
+from motormind_ros.core.waiting import within
+from motormind_ros.ros.convert import build
+from motormind_ros.ros.runtime import from_ros, to_ros
+from motormind_ros.ros.tape import PLAIN, Tape
 
 DISCOVERY_S = 10.0
 # A server drops its answer if it has not yet discovered the caller, as happens on a busy machine.
@@ -229,7 +230,7 @@ class ActionCaller:
             goal, feedback and (lambda message: feedback(message.feedback)), goal_id
         )
         try:
-            return await asyncio.wait_for(from_ros(answer), LOST_S)
+            return await within(from_ros(answer), LOST_S)
         except asyncio.TimeoutError:
             assumed = self._action.Impl.SendGoalService.Response(accepted=True)
             return ClientGoalHandle(self._client, goal_id, assumed)

@@ -1,16 +1,20 @@
 """From image messages to arrays. Every failure is a `camera_format` error."""
 
 import array
+import io
 from typing import Any
 
 import cv2
 import numpy as np
 from cv_bridge import CvBridge
 from numpy.typing import NDArray
+from PIL import Image as Picture
 from sensor_msgs.msg import CameraInfo, CompressedImage, Image
 
 from motormind_ros.core.errors import MotorMindError
 from motormind_ros.perception.camera import Intrinsics
+
+MAX_PIXELS = 64_000_000
 
 # Encoding: bytes per pixel, and the conversion to RGB.
 _COLOUR = {
@@ -38,7 +42,24 @@ def _layout(message: Image, known: dict[str, Any], topic: str) -> Any:
     return known[message.encoding]
 
 
+def _check_size(pixels: float, topic: str) -> None:
+    if pixels > MAX_PIXELS:
+        raise _refusal(topic, f"has frames of over {MAX_PIXELS // 10**6} megapixels")
+
+
+def _stated_pixels(message: CompressedImage) -> float:
+    """By its header, since a small file can unpack to gigabytes. 0 if it has none."""
+    try:
+        with Picture.open(io.BytesIO(message.data)) as picture:
+            return picture.width * picture.height
+    except Picture.DecompressionBombError:
+        return np.inf
+    except OSError:
+        return 0
+
+
 def _pixels(message: Image, pixel_bytes: int, topic: str) -> Any:
+    _check_size(message.width * message.height, topic)
     row, height, step = message.width * pixel_bytes, message.height, message.step
     if not 0 < row <= step or not 0 < height * step <= len(message.data):
         raise _refusal(
@@ -67,7 +88,9 @@ def rgb_of(message: Image | CompressedImage, topic: str) -> NDArray[np.uint8]:
         pixel_bytes, conversion = _layout(message, _COLOUR, topic)
         pixels = _pixels(message, pixel_bytes, topic)
         return pixels if conversion is None else cv2.cvtColor(pixels, conversion)
-    pixels = _bridge.compressed_imgmsg_to_cv2(message, "passthrough") if message.data else None
+    stated = _stated_pixels(message)
+    _check_size(stated, topic)
+    pixels = _bridge.compressed_imgmsg_to_cv2(message, "passthrough") if stated else None
     if pixels is None or pixels.dtype != np.uint8:
         raise _refusal(topic, "is not an 8-bit JPEG or PNG; set `compressed: false` in the rig")
     # image_transport names the order that it gave the encoder: "rgb8; jpeg compressed bgr8".

@@ -8,8 +8,8 @@ from rclpy.subscription import Subscription
 
 from motormind_ros import msg
 from motormind_ros.core.errors import MotorMindError
-from motormind_ros.nodes.convert import from_message
-from motormind_ros.nodes.topics import Topic
+from motormind_ros.ros.convert import from_message
+from motormind_ros.ros.topics import Topic
 
 T = TypeVar("T")
 

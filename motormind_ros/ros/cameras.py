@@ -12,10 +12,11 @@ from sensor_msgs.msg import CameraInfo, CompressedImage, Image
 from motormind_ros.core.errors import MotorMindError
 from motormind_ros.core.rig import Camera, Rig
 from motormind_ros.core.settings.cameras import CameraSettings
-from motormind_ros.nodes.images import depth_of, intrinsics_of, rgb_of
-from motormind_ros.nodes.shell import Link
-from motormind_ros.nodes.streams import Sample, Stream
+from motormind_ros.core.waiting import within
 from motormind_ros.perception.camera import Frame
+from motormind_ros.ros.images import depth_of, intrinsics_of, rgb_of
+from motormind_ros.ros.shell import Link
+from motormind_ros.ros.streams import Sample, Stream
 
 COLOUR = "/color/image_raw"
 INFO = "/color/camera_info"
@@ -244,7 +245,7 @@ class CameraHub:
                 if (left := deadline - time.monotonic()) <= 0:
                     raise self._stale(missing[0])
                 with contextlib.suppress(asyncio.TimeoutError):
-                    await asyncio.wait_for(arrived.wait(), left)
+                    await within(arrived.wait(), left)
                 arrived.clear()
                 for feed in feeds:
                     if not feed.rivals() and (pair := feed.pair(usable)):

@@ -12,7 +12,7 @@ from motormind_ros.core.plan import MissionResult, MissionState, Note, Plan, Ver
 from motormind_ros.core.recall import Decision, Entry, Footage
 from motormind_ros.core.scene import Change, Observation, Survey, View
 from motormind_ros.core.values import Event
-from motormind_ros.episodes.trace import Exposure, Trace
+from motormind_ros.ros.trace import Exposure, Trace
 
 T = TypeVar("T")
 

@@ -1,0 +1,1 @@
+"""What every user of ROS here shares: the graph, its topics, calls and cameras, and the tape."""
