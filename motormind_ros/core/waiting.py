@@ -23,7 +23,7 @@ async def finished(future: "asyncio.Future[Any]", timeout_s: float | None = None
     return future.done()
 
 
-async def within(work: Awaitable[T], timeout_s: float) -> T:
+async def within(work: Awaitable[T], timeout_s: float | None) -> T:
     """Its result. If it is late, it is cancelled and `asyncio.TimeoutError` is raised."""
     task = asyncio.ensure_future(work)
     try:
