@@ -6,7 +6,7 @@ from typing import Any
 
 from motormind_ros.bench.missions import run_trials
 from motormind_ros.bench.trials import Trial, chosen, tasks_of
-from motormind_ros.ros.graph import Setup
+from motormind_ros.ros.setup import Setup
 
 SCENES = ("conveyor", "shifts")
 

@@ -19,7 +19,7 @@ from motormind_ros.calibration.hand_eye import CameraFit, solve
 from motormind_ros.core.errors import MotorMindError
 from motormind_ros.core.geometry import length, to_quaternion
 from motormind_ros.core.scene import Mount
-from motormind_ros.ros.graph import Setup
+from motormind_ros.ros.setup import Setup
 from motormind_ros.sim.boards import boards_for
 from motormind_ros.sim.cameras import Cameras
 from motormind_ros.sim.scene import Scene, load_scene

@@ -15,7 +15,7 @@ from motormind_ros.bench.trials import Trial
 from motormind_ros.bench.witness import lost
 from motormind_ros.bench.worker import Worker, rebuilt, with_own_port
 from motormind_ros.core.errors import MotorMindError, UsageError
-from motormind_ros.ros.graph import Setup
+from motormind_ros.ros.setup import Setup
 
 CORES_PER_GRAPH = 2
 

@@ -35,7 +35,7 @@ from motormind_ros.perception.surveyor import Surveyor
 from motormind_ros.roles.completion_weighing import UNMEASURED
 from motormind_ros.roles.locator import Locator
 from motormind_ros.roles.verifier import Verifier
-from motormind_ros.ros.graph import Setup
+from motormind_ros.ros.setup import Setup
 
 MOMENTS = 500
 _NO_LOG = ("not recorded",)

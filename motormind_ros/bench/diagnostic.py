@@ -23,7 +23,7 @@ from motormind_ros.core.values import Ids
 from motormind_ros.core.words import DIRECTIONS
 from motormind_ros.roles.bearings import camera_directions
 from motormind_ros.roles.prompts import labelled, prompt, subgoal_lines
-from motormind_ros.ros.graph import Setup
+from motormind_ros.ros.setup import Setup
 
 QUESTIONS = 240
 _PER_LAYOUT = 6

@@ -26,7 +26,7 @@ from motormind_ros.nodes.mission_client import MissionClient
 from motormind_ros.nodes.processes import Graph, running
 from motormind_ros.ros import topics
 from motormind_ros.ros.calls import ServiceCaller
-from motormind_ros.ros.graph import STAND_IN, Setup
+from motormind_ros.ros.setup import STAND_IN, Setup
 
 TASK = "put the blue cube in the bowl"
 ROUNDS = 3

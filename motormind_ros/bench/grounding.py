@@ -22,7 +22,7 @@ from motormind_ros.perception.boxes import Detection, Sighting
 from motormind_ros.perception.fusion import candidates, evidence_from
 from motormind_ros.perception.shot import Shot, take
 from motormind_ros.perception.solid import Located, wrapped
-from motormind_ros.ros.graph import Setup
+from motormind_ros.ros.setup import Setup
 from motormind_ros.sim.cameras import Box, Cameras
 from motormind_ros.sim.scene import Scene, load_scene
 from motormind_ros.sim.stand_in.locator import shaken

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from motormind_ros.core.settings import walk
-from motormind_ros.ros.graph import STAND_IN, Setup
+from motormind_ros.ros.setup import STAND_IN, Setup
 
 VERSION = 2
 

@@ -6,7 +6,7 @@ from typing import Any
 
 from motormind_ros.bench.missions import run_trials
 from motormind_ros.bench.trials import Trial, chosen
-from motormind_ros.ros.graph import Setup
+from motormind_ros.ros.setup import Setup
 from motormind_ros.sim.libero.catalogue import BASE_SUITES, TASKS, Task
 
 STATES = 2

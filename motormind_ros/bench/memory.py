@@ -12,7 +12,7 @@ from motormind_ros.bench.missions import bench_setup, run_trials
 from motormind_ros.bench.outcomes import Episode
 from motormind_ros.bench.statistics import summarise
 from motormind_ros.bench.trials import Trial, chosen, named
-from motormind_ros.ros.graph import Setup
+from motormind_ros.ros.setup import Setup
 from motormind_ros.sim.scene import load_scene
 
 SCENE = "memory"

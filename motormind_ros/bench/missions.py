@@ -14,7 +14,7 @@ from motormind_ros.bench.provenance import commit
 from motormind_ros.bench.statistics import summarise
 from motormind_ros.bench.trials import Trial
 from motormind_ros.bench.worker import played_here
-from motormind_ros.ros.graph import STAND_IN, Setup
+from motormind_ros.ros.setup import STAND_IN, Setup
 
 STAND_IN_SPEED = 3.0  # a real model's delay is in wall time, so with one the world keeps real time
 _KEY = ("scene", "task", "seed")

@@ -17,7 +17,7 @@ from motormind_ros.core.asking import BoxReader, ModelCall, R, Request, Role, T
 from motormind_ros.core.errors import MotorMindError
 from motormind_ros.core.settings.model import Endpoint
 from motormind_ros.model.client import ModelClient
-from motormind_ros.ros.graph import STAND_IN, Setup
+from motormind_ros.ros.setup import STAND_IN, Setup
 from motormind_ros.sim.scene import Scene, load_scene
 from motormind_ros.sim.sight import Sight
 from motormind_ros.sim.stand_in.server import StandInServer

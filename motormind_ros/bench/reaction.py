@@ -39,7 +39,7 @@ from motormind_ros.nodes.processes import Graph, running
 from motormind_ros.ros import topics
 from motormind_ros.ros.calls import ActionCaller, ServiceCaller
 from motormind_ros.ros.convert import from_message
-from motormind_ros.ros.graph import STAND_IN, Setup
+from motormind_ros.ros.setup import STAND_IN, Setup
 
 LATENCIES_S = 0.3, 2.0, 8.0
 TRIALS = {"change": 12, "timer": 3}  # at each latency, by monitor.trigger; a timer's are long

@@ -12,7 +12,7 @@ from motormind_ros.bench.outcomes import Episode
 from motormind_ros.bench.statistics import split
 from motormind_ros.core.errors import UsageError
 from motormind_ros.episodes.collection import RESULTS_FILE
-from motormind_ros.ros.graph import STAND_IN
+from motormind_ros.ros.setup import STAND_IN
 
 VERSION = 1  # raise it only when an older reader would misread a file; new keys need not
 

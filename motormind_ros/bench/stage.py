@@ -21,7 +21,7 @@ from motormind_ros.nodes.mission_client import MissionClient, summary
 from motormind_ros.nodes.processes import Graph, running
 from motormind_ros.ros import topics
 from motormind_ros.ros.calls import ServiceCaller
-from motormind_ros.ros.graph import Setup
+from motormind_ros.ros.setup import Setup
 
 _REPORT_S = 5.0  # for the arm's jump to home to be reported
 

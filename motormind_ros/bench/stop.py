@@ -24,7 +24,7 @@ from motormind_ros.nodes.processes import Graph, running
 from motormind_ros.ros import topics
 from motormind_ros.ros.calls import ActionCaller, ServiceCaller
 from motormind_ros.ros.convert import from_message
-from motormind_ros.ros.graph import Setup
+from motormind_ros.ros.setup import Setup
 from motormind_ros.ros.shell import Link
 
 STOPS = 200

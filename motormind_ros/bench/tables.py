@@ -8,7 +8,7 @@ from motormind_ros.bench.markup import Table
 from motormind_ros.bench.outcomes import FAILURES, succeeded
 from motormind_ros.bench.results import Results, Series, model_of
 from motormind_ros.bench.statistics import figures, split
-from motormind_ros.ros.graph import STAND_IN
+from motormind_ros.ros.setup import STAND_IN
 
 ALL = "all"
 UNKNOWN = "–"

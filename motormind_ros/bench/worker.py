@@ -19,7 +19,7 @@ from motormind_ros.bench.stage import play_all
 from motormind_ros.bench.trials import Trial
 from motormind_ros.bench.witness import lost
 from motormind_ros.core.errors import MotorMindError, UsageError
-from motormind_ros.ros.graph import Setup
+from motormind_ros.ros.setup import Setup
 
 # In a group of its own, so that Ctrl-C reaches only the benchmark.
 PROGRAM = f"import os; os.setpgid(0, 0); from {__name__} import main; main()"

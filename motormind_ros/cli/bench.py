@@ -30,8 +30,8 @@ from motormind_ros.cli import options
 from motormind_ros.core.errors import UsageError
 from motormind_ros.episodes.collection import RESULTS_FILE
 from motormind_ros.nodes.processes import SIM_DOMAINS, joined
-from motormind_ros.ros.graph import Setup, is_libero
 from motormind_ros.ros.runtime import interrupted
+from motormind_ros.ros.setup import Setup, is_libero
 
 LIBERO_SUITES = ("libero", "libero-pro")
 MISSION_SUITES = ("tabletop", "adaptive", "semantic", "memory", *LIBERO_SUITES)

@@ -24,7 +24,7 @@ from motormind_ros.core.rig import Camera, Rig
 from motormind_ros.core.scene import Mount
 from motormind_ros.nodes.processes import joined
 from motormind_ros.ros.cameras import CameraHub
-from motormind_ros.ros.graph import Setup
+from motormind_ros.ros.setup import Setup
 
 _TF_SETTLE_S = 2.0  # latched transforms come from each publisher as it is discovered
 _PLACING = {

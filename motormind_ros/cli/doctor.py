@@ -18,7 +18,8 @@ from motormind_ros.core.words import printable
 from motormind_ros.doctor.examine import examine
 from motormind_ros.doctor.rig import check_rig
 from motormind_ros.nodes.processes import joined, running
-from motormind_ros.ros.graph import SIM, STAND_IN, Setup
+from motormind_ros.ros.graph import SIM
+from motormind_ros.ros.setup import STAND_IN, Setup
 
 _STYLES = {"ok": "green", "warning": "yellow", "failed": "bold red"}
 

@@ -7,7 +7,7 @@ from typing import Any
 
 from motormind_ros.core.errors import UsageError
 from motormind_ros.core.settings import PROFILES, read_overrides
-from motormind_ros.ros.graph import Setup, is_libero
+from motormind_ros.ros.setup import Setup, is_libero
 
 # Flags that are short for a setting.
 SHORTCUTS = {

@@ -20,8 +20,8 @@ from motormind_ros.core.words import printable
 from motormind_ros.nodes.mission_client import MissionClient, ended_early, summary
 from motormind_ros.nodes.processes import joined, running
 from motormind_ros.ros.calls import ServiceCaller
-from motormind_ros.ros.graph import STAND_IN, Setup, is_libero
 from motormind_ros.ros.runtime import interrupted
+from motormind_ros.ros.setup import STAND_IN, Setup, is_libero
 from motormind_ros.ros.shell import Link
 
 _FILMING_S = 120.0

@@ -10,8 +10,9 @@ from motormind_ros.core.asking import Role
 from motormind_ros.core.errors import UsageError
 from motormind_ros.nodes.processes import running
 from motormind_ros.ros import names, topics
-from motormind_ros.ros.graph import Setup, confined_to
+from motormind_ros.ros.graph import confined_to
 from motormind_ros.ros.runtime import interrupted
+from motormind_ros.ros.setup import Setup
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -22,7 +22,7 @@ from motormind_ros.episodes import overlay
 from motormind_ros.episodes.frames import resized
 from motormind_ros.episodes.reader import Bag, Lens, Parameters, Record, RigFile, VideoFrame
 from motormind_ros.perception.camera import Intrinsics
-from motormind_ros.ros.graph import STAND_IN
+from motormind_ros.ros.setup import STAND_IN
 from motormind_ros.ros.trace import Exposure, Trace
 
 T = TypeVar("T")

@@ -56,10 +56,6 @@ class Recording:
         self._take: _Take | None = None
         self._writers: set[asyncio.Task[None]] = set()
 
-    @property
-    def active(self) -> bool:
-        return self._take is not None
-
     def add(self, topic: str, data: bytes) -> None:
         for secret in self._secrets:  # the same length, so the encoding stays valid
             data = data.replace(secret, b"*" * len(secret))

@@ -12,8 +12,9 @@ from launch_ros.actions import Node
 from launch_ros.parameter_descriptions import ParameterValue
 
 from motormind_ros.core.settings import read_overrides
-from motormind_ros.ros.graph import NAMESPACE, PACKAGE, SIM, Setup, executable
+from motormind_ros.ros.graph import NAMESPACE, PACKAGE, SIM, executable
 from motormind_ros.ros.names import remappings
+from motormind_ros.ros.setup import Setup
 
 # A prefix for the arm's driver, real or simulated. It gives the controller time to stop the arm,
 # and less than the 5 s after which launch escalates.

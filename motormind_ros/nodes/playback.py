@@ -39,8 +39,8 @@ from motormind_ros.ros import topics
 from motormind_ros.ros.calls import serve_action
 from motormind_ros.ros.cameras import COLOUR, DEPTH, INFO
 from motormind_ros.ros.convert import build, from_message
-from motormind_ros.ros.graph import Setup
 from motormind_ros.ros.images import info_of
+from motormind_ros.ros.setup import Setup
 from motormind_ros.ros.shell import Shell, run
 from motormind_ros.ros.trace import Exposure
 

@@ -23,9 +23,10 @@ from motormind_ros.core.errors import MotorMindError, UsageError
 from motormind_ros.core.motion import ArmState
 from motormind_ros.ros import topics
 from motormind_ros.ros.calls import LOST_S, ServiceCaller
-from motormind_ros.ros.graph import NAMESPACE, NODES, SIM, Setup, confined_to, executable
+from motormind_ros.ros.graph import NAMESPACE, NODES, SIM, confined_to, executable
 from motormind_ros.ros.names import ros_arguments
 from motormind_ros.ros.runtime import ros_context, spinning
+from motormind_ros.ros.setup import Setup
 from motormind_ros.ros.shell import Link
 
 T = TypeVar("T")

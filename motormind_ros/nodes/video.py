@@ -8,6 +8,7 @@ import asyncio
 import itertools
 from concurrent.futures import ThreadPoolExecutor
 
+from rclpy.time import Time
 from sensor_msgs.msg import CameraInfo, CompressedImage
 
 from motormind_ros.core.plan import MissionState, Phase
@@ -73,8 +74,7 @@ class Video:
         )
         image = build(CompressedImage, format="bgr8; jpeg compressed bgr8", data=jpeg)
         image.header.frame_id = f"recorded_{frame.camera}"
-        stamp = image.header.stamp
-        stamp.sec, stamp.nanosec = divmod(round(frame.arrival_s * 1e9), 10**9)
+        image.header.stamp = Time(nanoseconds=round(frame.arrival_s * 1e9)).to_msg()
         info = info_of(lens)
         info.header = image.header
         images, lenses = self._outlets[frame.camera]

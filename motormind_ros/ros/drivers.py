@@ -12,7 +12,7 @@ import yaml
 from motormind_ros.arm.xarm_services import SERVICE_TYPES
 from motormind_ros.core.errors import UsageError
 from motormind_ros.core.rig import Rig
-from motormind_ros.ros.graph import bundled
+from motormind_ros.ros.setup import bundled
 
 XARM_NODE = "ufactory_driver"
 # At 1280x720 a D455 has no depth within 0.5 m; at this size, within 0.34 m.

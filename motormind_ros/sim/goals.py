@@ -2,14 +2,14 @@
 
 import itertools
 import math
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 
 from motormind_ros.core.plan import Relation
 from motormind_ros.sim.chronicle import Chronicle
 from motormind_ros.sim.grammar import Clause, description, parse_goal, words
 from motormind_ros.sim.scene import Scene
-from motormind_ros.sim.truth import Fact, ObjectState
+from motormind_ros.sim.truth import Fact
 
 _ANY_OBJECT = ("one", "object", "thing", "item")
 _RESTING = (Relation.IN, Relation.ON)
@@ -66,11 +66,6 @@ def judge(scene: Scene, instruction: str, story: Chronicle) -> Judgement:
     )
     lines = tuple(f"{'met' if met else 'unmet'}: {text}" for met, text in checks)
     return Judgement(all(met for met, _ in checks), lines)
-
-
-def goal_holds(scene: Scene, instruction: str, objects: Mapping[str, ObjectState]) -> bool | None:
-    """By one moment alone."""
-    return judge(scene, instruction, Chronicle(objects)).holds
 
 
 def holds_now(scene: Scene, clause: Clause, story: Chronicle) -> bool:

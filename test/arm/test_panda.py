@@ -13,8 +13,8 @@ from motormind_ros.core.geometry import length, vector
 from motormind_ros.core.motion import ArmState
 from motormind_ros.core.rig import load_rig
 from motormind_ros.core.settings import load_settings
-from motormind_ros.ros.graph import bundled
 from motormind_ros.ros.panda_link import command_of, message_of
+from motormind_ros.ros.setup import bundled
 
 RIG = load_rig(bundled("rig.libero.yaml"))
 CHAIN = PandaChain(RIG)

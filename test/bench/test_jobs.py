@@ -15,7 +15,7 @@ from motormind_ros.bench import missions, plots, worker
 from motormind_ros.bench.trials import Trial
 from motormind_ros.cli.main import main
 from motormind_ros.core.errors import MotorMindError
-from motormind_ros.ros.graph import Setup
+from motormind_ros.ros.setup import Setup
 
 TRIALS = [Trial("n", "g", "tabletop", task, 0) for task in ("a", "die", "b")]
 SCRIPTED = """
@@ -32,7 +32,7 @@ import json, os
 from ray.cluster_utils import Cluster
 from motormind_ros.bench import cluster, provenance
 from motormind_ros.bench.trials import Trial
-from motormind_ros.ros.graph import Setup
+from motormind_ros.ros.setup import Setup
 
 ours = provenance.commit()
 

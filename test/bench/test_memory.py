@@ -10,7 +10,7 @@ from motormind_ros.bench import memory, missions
 from motormind_ros.core.errors import UsageError
 from motormind_ros.core.plan import Outcome
 from motormind_ros.nodes.mission_client import ended_early
-from motormind_ros.ros.graph import Setup
+from motormind_ros.ros.setup import Setup
 
 
 def test_every_condition_has_the_same_trials_and_only_off_has_no_demonstration():

@@ -11,7 +11,7 @@ from motormind_ros.bench.missions import bench_setup
 from motormind_ros.bench.statistics import summarise, wilson
 from motormind_ros.bench.trials import chosen
 from motormind_ros.core.errors import UsageError
-from motormind_ros.ros.graph import Setup
+from motormind_ros.ros.setup import Setup
 
 
 def test_a_resumed_suite_runs_only_what_is_left(tmp_path):

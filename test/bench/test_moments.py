@@ -11,7 +11,7 @@ from motormind_ros.bench import completion, diagnostic, moments
 from motormind_ros.bench.moments_stage import Stage
 from motormind_ros.core.errors import MotorMindError, UsageError
 from motormind_ros.core.values import Truth
-from motormind_ros.ros.graph import Setup
+from motormind_ros.ros.setup import Setup
 from motormind_ros.sim.scene import load_scene
 
 SMALL = {"sim.image_width_px": 320, "sim.image_height_px": 240}

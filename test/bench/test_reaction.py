@@ -6,7 +6,7 @@ import pytest
 
 from motormind_ros.bench.reaction import judge, run, summarise
 from motormind_ros.core.errors import UsageError
-from motormind_ros.ros.graph import Setup
+from motormind_ros.ros.setup import Setup
 
 
 def trace(*legs):

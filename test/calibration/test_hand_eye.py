@@ -11,7 +11,7 @@ from motormind_ros.calibration.hand_eye import solve
 from motormind_ros.core.errors import MotorMindError
 from motormind_ros.core.geometry import length
 from motormind_ros.core.scene import Mount
-from motormind_ros.ros.graph import Setup
+from motormind_ros.ros.setup import Setup
 
 
 def off(fit, truth):

@@ -6,7 +6,7 @@ import pytest
 
 from motormind_ros.cli.main import main
 from motormind_ros.ros import names
-from motormind_ros.ros.graph import Setup
+from motormind_ros.ros.setup import Setup
 
 
 @pytest.fixture(autouse=True)

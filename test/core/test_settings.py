@@ -7,7 +7,7 @@ import pytest
 from motormind_ros.core.errors import UsageError
 from motormind_ros.core.settings import Settings, load_settings, read_overrides, walk
 from motormind_ros.core.settings.reference import reference
-from motormind_ros.ros.graph import Setup
+from motormind_ros.ros.setup import Setup
 
 
 @pytest.mark.parametrize(

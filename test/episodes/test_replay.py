@@ -35,9 +35,9 @@ from motormind_ros.perception.camera import Intrinsics
 from motormind_ros.roles import briefing
 from motormind_ros.ros import topics
 from motormind_ros.ros.convert import build
-from motormind_ros.ros.graph import Setup
 from motormind_ros.ros.images import info_of
 from motormind_ros.ros.names import NAMESPACE_VARIABLE
+from motormind_ros.ros.setup import Setup
 
 PLAYBACK = shlex.join([sys.executable, "-c", "from motormind_ros.nodes.playback import *; main()"])
 HELD = {"text": "it is held", "relation": "held", "subject": "blue cube", "reference": ""}

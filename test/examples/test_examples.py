@@ -25,7 +25,7 @@ from motormind_ros.episodes.overlay import COLOURS
 from motormind_ros.nodes.mission_client import MissionClient
 from motormind_ros.nodes.processes import running
 from motormind_ros.ros import names
-from motormind_ros.ros.graph import Setup
+from motormind_ros.ros.setup import Setup
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 TASK = "put the blue cube in the bowl"

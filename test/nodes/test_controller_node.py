@@ -23,7 +23,7 @@ from motormind_ros.nodes.processes import running
 from motormind_ros.ros import topics
 from motormind_ros.ros.calls import ActionCaller, ServiceCaller
 from motormind_ros.ros.convert import from_message
-from motormind_ros.ros.graph import Setup
+from motormind_ros.ros.setup import Setup
 
 ALONE = PATIENT | {"safety.heartbeats": "none", "safety.start_armed": True}
 LONG = move(y=240)  # nearly ten seconds at the default speed

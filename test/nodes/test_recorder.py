@@ -23,7 +23,7 @@ from motormind_ros.nodes.video import Video
 from motormind_ros.ros import topics
 from motormind_ros.ros.cameras import CameraHub
 from motormind_ros.ros.convert import build
-from motormind_ros.ros.graph import Setup
+from motormind_ros.ros.setup import Setup
 
 TOPICS = [
     each for each in vars(topics).values() if isinstance(each, topics.Topic) and each.recorded

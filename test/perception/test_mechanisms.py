@@ -8,7 +8,7 @@ from motormind_ros.core.rig import load_rig
 from motormind_ros.perception.body import pointing_down
 from motormind_ros.perception.grasp import NoAnchor, settable
 from motormind_ros.perception.mechanisms import find_mechanism
-from motormind_ros.ros.graph import bundled
+from motormind_ros.ros.setup import bundled
 
 RIG = load_rig(bundled("rig.libero.yaml"))
 TCP = pointing_down([0.45, 0], 0.3, 0.0)

@@ -19,7 +19,7 @@ from motormind_ros.perception.place import plan_push
 from motormind_ros.perception.solid import Located, Solid
 from motormind_ros.perception.supports import cuts
 from motormind_ros.perception.working import Work
-from motormind_ros.ros.graph import bundled
+from motormind_ros.ros.setup import bundled
 
 PANDA, XARM = (load_rig(bundled(f"rig.{name}.yaml")) for name in ("libero", "sim"))
 TCP = pointing_down([0.45, 0], 0.3, 0.0)

@@ -8,7 +8,8 @@ from support.world import jaws, make_world, move, pick, wait
 
 from motormind_ros.core.geometry import Pose, from_rpy, vector
 from motormind_ros.core.plan import Relation
-from motormind_ros.sim.goals import goal_holds
+from motormind_ros.sim.chronicle import Chronicle
+from motormind_ros.sim.goals import judge
 from motormind_ros.sim.grammar import Clause, parse_goal
 from motormind_ros.sim.truth import relations
 
@@ -90,7 +91,7 @@ def world():
 
 
 def holds(world, text):
-    return goal_holds(world.scene, text, world.objects())
+    return judge(world.scene, text, Chronicle(world.objects())).holds
 
 
 def drop(world, name, x, y, z, roll=0.0, seconds=1.5):

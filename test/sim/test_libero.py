@@ -15,7 +15,8 @@ from motormind_ros.core.errors import UsageError
 from motormind_ros.core.geometry import length
 from motormind_ros.core.plan import Relation
 from motormind_ros.perception.shot import take, view_of
-from motormind_ros.ros.graph import SIM, Setup
+from motormind_ros.ros.graph import SIM
+from motormind_ros.ros.setup import Setup
 from motormind_ros.sim.libero import stand_in
 from motormind_ros.sim.libero.cameras import LiberoCameras
 from motormind_ros.sim.libero.catalogue import BASE_SUITES, PRO_SUITES, Task, task_named

@@ -15,7 +15,7 @@ from motormind_ros import srv
 from motormind_ros.core.errors import MotorMindError
 from motormind_ros.nodes.processes import running
 from motormind_ros.ros.calls import ServiceCaller
-from motormind_ros.ros.graph import Setup
+from motormind_ros.ros.setup import Setup
 from motormind_ros.ros.topics import LATCHED
 
 SETUP = Setup(overrides={"sim.camera_rate_hz": 10, "sim.speed": 2})

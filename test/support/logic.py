@@ -18,7 +18,7 @@ from motormind_ros.core.scene import Mount, Observation, View
 from motormind_ros.core.settings import load_settings
 from motormind_ros.core.values import Ids, Truth
 from motormind_ros.roles.planner import Planner
-from motormind_ros.ros.graph import bundled
+from motormind_ros.ros.setup import bundled
 
 RIG = load_rig(bundled("rig.sim.yaml"))
 IDS = Ids("m", "s", "m/1")

@@ -27,7 +27,7 @@ from motormind_ros.episodes.overlay import COLOURS
 from motormind_ros.episodes.report.stills import box_convention, call_stills, survey_stills
 from motormind_ros.episodes.report.story import story
 from motormind_ros.episodes.report.timeline import lanes
-from motormind_ros.ros.graph import STAND_IN
+from motormind_ros.ros.setup import STAND_IN
 
 _FILM_WIDTH = 512
 _FILM_RATE_HZ = 4.0

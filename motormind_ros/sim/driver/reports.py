@@ -4,8 +4,8 @@ import math
 import time
 from typing import Any
 
-from builtin_interfaces.msg import Time
 from rclpy.node import Node
+from rclpy.time import Time
 from sensor_msgs.msg import JointState
 from xarm_msgs.msg import RobotMsg
 
@@ -29,8 +29,7 @@ _ALL_JOINTS = 0b111111
 
 
 def _stamp(seconds: float) -> Any:
-    sec, nanosec = divmod(round(seconds * 1e9), 10**9)
-    return Time(sec=sec, nanosec=nanosec)
+    return Time(nanoseconds=round(seconds * 1e9)).to_msg()
 
 
 class Reports:

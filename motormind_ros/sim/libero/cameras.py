@@ -57,10 +57,6 @@ class LiberoCameras(Album):
     def scene(self) -> Scene:
         return self.errand.scene
 
-    def is_current(self) -> bool:
-        versions = [version for version, _ in self._frames.values()]
-        return versions == [self._world.version] * len(self._rig.cameras)
-
     def frame(self, name: str) -> Frame:
         world = self._world
         if name in self._frames and self._frames[name][0] == world.version:

@@ -1,0 +1,127 @@
+"""What a graph is started with: its rig, its settings and its nodes."""
+
+import socket
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from motormind_ros.core.declared import nearest
+from motormind_ros.core.errors import UsageError
+from motormind_ros.core.rig import Rig, load_rig
+from motormind_ros.core.settings import Settings, load_settings, walk
+from motormind_ros.core.settings.presets import ON_HARDWARE, ON_LIBERO, ON_THE_TWIN
+from motormind_ros.ros.graph import NODES, PACKAGE, ROLES, SIM
+
+STAND_IN = "stand-in"
+
+
+def is_libero(scene: str) -> bool:
+    """Whether a scene's name is meant as one of LIBERO's, and not as a file's."""
+    return scene.strip().lower().startswith("libero") and not set(scene) & set("./")
+
+
+def bundled(name: str) -> Path:
+    """A file of config/: the checkout's own if this runs from one, else the installed copy."""
+    checkout = Path(__file__).parents[2] / "config"
+    if checkout.is_dir():
+        return checkout / name
+    from ament_index_python import get_package_share_directory
+
+    return Path(get_package_share_directory(PACKAGE)) / "config" / name
+
+
+@dataclass(frozen=True)
+class Setup:
+    rig_path: Path | None = None
+    profile: str = "default"
+    overrides: Mapping[str, Any] = field(default_factory=dict)
+    in_sim: bool = False
+    without: tuple[str, ...] = ()  # nodes that the user replaces, or does without
+    companions: tuple[str, ...] = ()  # the user's own commands, which start and end with the graph
+
+    @cached_property
+    def settings(self) -> Settings:
+        return load_settings(self.overrides, self.profile)
+
+    @cached_property
+    def rig(self) -> Rig:
+        if self.rig_path is None:
+            raise UsageError("no rig file: give --rig FILE, or --sim SCENE for the twin")
+        return load_rig(self.rig_path)
+
+    @property
+    def nodes(self) -> tuple[str, ...]:
+        absent = self.without if self.in_sim else (*self.without, SIM)
+        return tuple(name for name in NODES if name not in absent)
+
+    def module(self, node: str) -> str:
+        libero = node == SIM and is_libero(self.settings.sim.scene)
+        return f"{PACKAGE}.sim.libero.node" if libero else NODES[node]
+
+    def narrowed(self, without: str, only: str) -> "Setup":
+        """This setup with fewer nodes. Each argument is empty, or names with commas."""
+        kept = set(_roles_in(only) or ROLES) - set(_roles_in(without))
+        bags = {} if "recorder" in kept else {"record.enabled": False}
+        return replace(
+            self,
+            overrides={**bags, **self.overrides},
+            without=tuple(name for name in ROLES if name not in kept),
+        )
+
+    def changed(self, overrides: Mapping[str, Any]) -> "Setup":
+        return replace(self, overrides={**self.overrides, **overrides})
+
+    def simulated(self) -> "Setup":
+        """This setup on the twin: armed, at full speed, with the stand-in if it has no model."""
+        overrides = dict(self.overrides)
+        if not self.settings.model.base_url:
+            port = self.settings.stand_in.port or _free_port()
+            if self.settings.model.name:
+                raise UsageError(
+                    f"model '{self.settings.model.name}' has no endpoint: give --base-url"
+                )
+            overrides |= {
+                "stand_in.port": port,
+                "model.name": STAND_IN,
+                "model.base_url": f"http://127.0.0.1:{port}/v1",
+            }
+        if libero := is_libero(self.settings.sim.scene):
+            overrides = ON_LIBERO | overrides
+        rig_path = self.rig_path or bundled("rig.libero.yaml" if libero else "rig.sim.yaml")
+        return replace(self, rig_path=rig_path, overrides=ON_THE_TWIN | overrides, in_sim=True)
+
+    def physical(self) -> "Setup":
+        """This setup on a real arm, with real cameras."""
+        return replace(self, overrides={**ON_HARDWARE, **self.overrides})
+
+    def parameters(self) -> dict[str, Any]:
+        """The ROS parameters that give every node this setup."""
+        given = {name.lower() for name in self.overrides}
+        values = {name: value for name, value, _ in walk(self.settings) if name in given}
+        return {
+            "rig": str(self.rig_path.resolve()) if self.rig_path else "",
+            "profile": self.profile,
+            "use_sim_time": self.in_sim,
+            # ROS cannot tell the type of an empty list, so that one goes as text.
+            **{
+                name: "[]" if each == [] else each
+                for name, each in values.items()
+                if each is not None
+            },
+        }
+
+
+def _roles_in(text: str) -> list[str]:
+    names = text.lower().replace(",", " ").split()
+    for name in names:
+        if name not in ROLES:
+            raise UsageError(f"unknown node {name!r:.60}; {nearest(name, ROLES)}")
+    return names
+
+
+def _free_port() -> int:
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return int(probe.getsockname()[1])
