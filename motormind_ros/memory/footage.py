@@ -99,7 +99,8 @@ def _gated(
     where = " near the watched points" if gaze.spots else ""
     said = f"Of {len(compared)} frames from {_in_words(spans)}, {len(changed) - 1} changed{where}."
     if len(shown) < len(changed):
-        said += f" Only {len(shown)} fit, with the first: a shorter span would show the rest."
+        said += f" Only {len(shown)} fit, from the first frame to the last change:"
+        said += " a shorter span would show the rest."
     else:
         said += " Those are shown, after the first."
     if step_s > 1 / settings.frame_rate_hz:
