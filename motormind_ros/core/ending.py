@@ -38,6 +38,12 @@ def by_fault(fault: str) -> End:
     return End(Outcome.FAULTED, fault)
 
 
+def in_full(end: End, fault: str) -> End:
+    """With what the controller has since added to the fault that ended it, such as the error."""
+    grown = end.outcome is Outcome.FAULTED and fault.startswith(end.reason)
+    return End(Outcome.FAULTED, fault) if grown else end
+
+
 def overspent(tokens: int, cost_usd: float, settings: MissionSettings) -> End | None:
     if tokens > settings.max_tokens:
         return give_up(

@@ -12,6 +12,7 @@ from rclpy.context import Context
 
 from motormind_ros import action, srv
 from motormind_ros.core.asking import ModelCall, Role
+from motormind_ros.core.ending import in_full
 from motormind_ros.core.errors import MotorMindError
 from motormind_ros.core.mission import Mission, check_brief, check_instruction, check_length
 from motormind_ros.core.motion import ArmState
@@ -29,6 +30,7 @@ from motormind_ros.ros.shell import Shell, run
 
 START_S = 20.0  # a goal may come while the controller still starts
 LAST_WORDS_S = 0.05  # for events and calls that were published just before the last answer
+DIAGNOSIS_S = 0.6  # an arm names its error only some time after it has stopped for it
 
 
 class SupervisorNode(Shell):
@@ -144,7 +146,9 @@ class SupervisorNode(Shell):
         wall_s = self.now() - started_s
         models = dict.fromkeys(self.settings.model.endpoint(role).name for role in Role)
         with contextlib.suppress(asyncio.CancelledError):  # too late: the mission has its ending
-            await asyncio.sleep(LAST_WORDS_S)
+            await asyncio.sleep(DIAGNOSIS_S if end.outcome is Outcome.FAULTED else LAST_WORDS_S)
+        if end.outcome is Outcome.FAULTED:
+            end = in_full(end, self.tape.read("mission/fault", (self._arm or arm).fault))
         motion_s = max((self._arm or arm).motion_s - arm.motion_s, 0.0)
         result = MissionResult(name, end.outcome, end.reason, " + ".join(models), wall_s)
         cause = end.cause.value if end.cause else ""
