@@ -14,7 +14,7 @@ class MemorySettings(Section):
     enabled: bool = Field(default=True, description="Without it, a decision sees only the present.")
     mode: Literal["grounded", "note_only"] = Field(
         default="grounded",
-        description="`note_only` turns the next four off, and keeps one rewritten note instead.",
+        description="`note_only` has one rewritten note, and no log, history, gating or skim.",
     )
     log: bool = Field(default=True, description="Show the measured log and its totals.")
     note_history: bool = Field(
@@ -27,32 +27,54 @@ class MemorySettings(Section):
         default=True, description="Skim a demonstration and inspect parts, not all at a stride."
     )
     frames: bool = Field(default=True, description="Keep and show frames of the mission at all.")
-    stride_s: float = Field(default=1.0, ge=0.1, le=60, description="Between such frames.")
+    stride_s: float = Field(
+        default=1.0,
+        ge=0.1,
+        le=60,
+        description="The time between frames that are shown at a stride.",
+    )
     max_stride_frames: int = Field(
-        default=60, ge=1, le=200, description="Of those in one request; the stride then widens."
+        default=60,
+        ge=1,
+        le=200,
+        description="The most frames at a stride in one request; the stride then widens.",
     )
     max_frames: int = Field(
         default=12, ge=2, le=60, description="Gated or inspected frames in one request."
     )
-    skim_frames: int = Field(default=4, ge=2, le=60, description="In a demonstration's skim.")
+    skim_frames: int = Field(
+        default=4, ge=2, le=60, description="Frames in a demonstration's skim."
+    )
     looks: int = Field(
         default=4, ge=0, le=20, description="Times that the planner may ask for frames in one plan."
     )
     watch_s: float = Field(
-        default=60.0, gt=0, le=600, description="How far into the future such a look may reach."
+        default=60.0,
+        gt=0,
+        le=600,
+        description="How far into the future a planner's look may reach.",
     )
-    camera: str = Field(default="", description="Whose frames are kept. Empty: the first fixed.")
-    frame_rate_hz: float = Field(default=5.0, gt=0, le=30, description="At which they are kept.")
-    frame_size_px: int = Field(default=512, ge=128, le=2048, description="Their longer side.")
-    buffer_s: float = Field(default=120.0, ge=1, le=600, description="For how long.")
+    camera: str = Field(
+        default="", description="The camera whose frames are kept. Empty: the first fixed."
+    )
+    frame_rate_hz: float = Field(
+        default=5.0, gt=0, le=30, description="The rate at which frames are kept."
+    )
+    frame_size_px: int = Field(
+        default=512, ge=128, le=2048, description="The longer side of a kept frame."
+    )
+    buffer_s: float = Field(default=120.0, ge=1, le=600, description="How long frames are kept.")
     watch_radius: float = Field(
-        default=0.08, gt=0, le=1, description="Around a watched point, in image widths."
+        default=0.08, gt=0, le=1, description="The reach of a watched point, in image widths."
     )
     log_lines: int = Field(default=24, ge=1, le=200, description="Older lines fold into totals.")
     notes: int = Field(
-        default=8, ge=1, le=100, description="Of each role; older ones fold into the summary."
+        default=8,
+        ge=1,
+        le=100,
+        description="Notes shown of each role; older ones fold into the summary.",
     )
-    max_words: int = Field(default=200, ge=20, le=2000, description="Of a note, or the summary.")
+    max_words: int = Field(default=200, ge=20, le=2000, description="The longest note or summary.")
     recall_s: float = Field(
         default=2.0,
         gt=0,

@@ -17,37 +17,52 @@ class MissionSettings(Section):
     verifier: bool = Field(
         default=True, description="For ablations: without it, the executor's claims go unchecked."
     )
-    retries: int = Field(default=1, ge=0, le=10, description="Of a subgoal, before a replan.")
+    retries: int = Field(
+        default=1, ge=0, le=10, description="Retries of a subgoal, before a replan."
+    )
     resumes: int = Field(
-        default=8, ge=0, le=100, description="Of a subgoal after task stops, which cost no retry."
+        default=8,
+        ge=0,
+        le=100,
+        description="Times that a subgoal resumes after a task stop, at no cost in retries.",
     )
     blocked_pause_s: float = Field(
-        default=2.0, ge=0, le=600, description="Before trying a path that something has entered."
+        default=2.0,
+        ge=0,
+        le=600,
+        description="The pause before trying a path that something has entered.",
     )
     replans: int = Field(
-        default=5, ge=0, le=50, description="In a row that meet no more requirements."
+        default=5, ge=0, le=50, description="Replans in a row that may meet no more requirements."
     )
     loop_repeats: int = Field(
         default=3, ge=2, le=50, description="Give up when this many plans have failed alike."
     )
-    max_tokens: int = Field(default=1_000_000, ge=1, description="Give up after this many.")
+    max_tokens: int = Field(default=1_000_000, ge=1, description="Give up after this many tokens.")
     max_cost_usd: float = Field(
-        default=5.0, gt=0, description="Likewise. Only known prices count: see docs/models.md."
+        default=5.0,
+        gt=0,
+        description="Give up at this cost. Only known prices count: see docs/models.md.",
     )
     park: bool = Field(default=True, description="On giving up, set down any load and go home.")
-    park_s: float = Field(default=180.0, gt=0, le=3600, description="How long that may take.")
+    park_s: float = Field(default=180.0, gt=0, le=3600, description="How long parking may take.")
     help_wait_s: float = Field(
         default=0.0,
         ge=0,
         le=86400,
         description="Before giving up, wait this long for `motormind resume`. With 0, do not ask.",
     )
-    max_subgoals: int = Field(default=24, ge=1, le=100, description="In one plan.")
+    max_subgoals: int = Field(
+        default=24, ge=1, le=100, description="The most subgoals in one plan."
+    )
     max_stages: int = Field(
         default=50, ge=1, le=1000, description="Plans in one task that each say more is to come."
     )
     max_instruction_chars: int = Field(
-        default=2000, ge=1, le=100_000, description="Of it, of task notes and of criteria."
+        default=2000,
+        ge=1,
+        le=100_000,
+        description="The longest instruction, task note or criterion.",
     )
 
 
@@ -65,10 +80,16 @@ class ExecutorSettings(Section):
     magnitudes: Literal["model", "fixed"] = Field(
         default="model", description="For ablations: who sizes a `translate`, `rotate` or `push`."
     )
-    fixed_step_m: float = Field(default=0.02, gt=0, le=0.1, description="Each one's, if fixed.")
-    fixed_turn_deg: float = Field(default=15.0, gt=0, le=90, description="Likewise.")
+    fixed_step_m: float = Field(
+        default=0.02, gt=0, le=0.1, description="The length of a move, if magnitudes are fixed."
+    )
+    fixed_turn_deg: float = Field(
+        default=15.0, gt=0, le=90, description="The angle of a turn, if magnitudes are fixed."
+    )
     max_cycles: int = Field(default=10, ge=1, le=100, description="Proposals in one attempt.")
-    max_actions: int = Field(default=6, ge=1, le=12, description="In one proposal.")
+    max_actions: int = Field(
+        default=6, ge=1, le=12, description="The most actions in one proposal."
+    )
     history: int = Field(default=3, ge=0, le=20, description="Recent cycles that the model sees.")
     rise_after_miss_m: float = Field(
         default=0.1, gt=0, le=0.3, description="The forced rise after the jaws close on nothing."

@@ -137,7 +137,7 @@ def _price(of: str) -> Any:
 
 class _Shared(_NoSecrets):
     name: str = Field(default="", description="The model's name on its server.")
-    base_url: str = Field(default="", description="Its OpenAI-compatible endpoint.")
+    base_url: str = Field(default="", description="The model's OpenAI-compatible endpoint.")
     profile: Profile = Field(default="generic", description="The kind of server.")
     api_key_env: str | None = _by_profile("The environment variable that holds the key.")
     timeout_s: float = Field(

@@ -21,7 +21,10 @@ class MonitorSettings(Section):
         default=15.0, gt=0, le=600, description="The longest pause between the model's looks."
     )
     gap_s: float = Field(
-        default=2.0, ge=0, le=600, description="The shortest, while things change elsewhere."
+        default=2.0,
+        ge=0,
+        le=600,
+        description="The shortest pause between looks, while things change elsewhere.",
     )
     shift_m: float = Field(
         default=0.01, ge=0.005, le=0.05, description="A target or receiver may drift this far."

@@ -16,7 +16,10 @@ class MotionSettings(Section):
         default=0.3142, gt=0, le=0.8, description="How fast the tool, or a joint going home, turns."
     )
     slow_fraction: float = Field(
-        default=0.5, ge=0.01, le=1, description="Of those speeds, for pushes and work near contact."
+        default=0.5,
+        ge=0.01,
+        le=1,
+        description="The share of full speed for pushes and work near contact.",
     )
     acceleration_m_s2: float = Field(
         default=2.0, ge=0.1, le=5, description="Of the TCP, at each end of a move."
@@ -59,10 +62,16 @@ class SafetySettings(Section):
         default=1.5, ge=0.3, le=60, description="A node that is silent this long stops the arm."
     )
     report_timeout_s: float = Field(
-        default=1.0, ge=0.1, le=60, description="So does a driver that reports nothing this long."
+        default=1.0,
+        ge=0.1,
+        le=60,
+        description="A driver that reports nothing this long stops the arm.",
     )
     reply_timeout_s: float = Field(  # the driver itself waits 2 s for the control box
-        default=3.0, ge=0.5, le=60, description="And one that leaves a request unanswered so long."
+        default=3.0,
+        ge=0.5,
+        le=60,
+        description="A driver that takes this long to answer stops the arm.",
     )
     stop_timeout_s: float = Field(
         default=3.0, ge=0.5, le=60, description="A stop with no standstill by then is unconfirmed."

@@ -14,7 +14,9 @@ class PerceptionSettings(Section):
     view_size_px: int = Field(
         default=640, ge=128, le=4096, description="The longest side of the images a model sees."
     )
-    jpeg_quality: int = Field(default=85, ge=30, le=100, description="Of those images.")
+    jpeg_quality: int = Field(
+        default=85, ge=30, le=100, description="The quality of the images that a model sees."
+    )
     handover_s: float = Field(
         default=1.0,
         ge=0,
@@ -28,7 +30,10 @@ class PerceptionSettings(Section):
         description="Look with the wrist camera before a grasp whose error bar is wider than this.",
     )
     hover_m: float = Field(
-        default=0.06, ge=0.03, le=0.14, description="The fingertips' height for that look."
+        default=0.06,
+        ge=0.03,
+        le=0.14,
+        description="The fingertips' height for the wrist camera's look.",
     )
     transit_margin_m: float = Field(
         default=0.03, ge=0.01, le=0.3, description="The gap over obstacles in a sideways move."
@@ -40,7 +45,10 @@ class PerceptionSettings(Section):
         default=0.004, ge=0.001, le=0.05, description="How far a payload falls on release."
     )
     max_fall_m: float = Field(
-        default=0.04, ge=0.005, le=0.5, description="The most, where the gripper cannot go lower."
+        default=0.04,
+        ge=0.005,
+        le=0.5,
+        description="The longest fall, where the gripper cannot go lower.",
     )
     beside_m: float = Field(
         default=0.03, gt=0, le=0.3, description="The gap left when placing beside an object."

@@ -26,8 +26,10 @@ class RecordSettings(Section):
 
 class PlaybackSettings(Section):
     bag: str = Field(default="", description="The bag whose cameras replay.launch.py plays.")
-    rig: str = Field(default="", description="The rig that it was recorded on; empty for its own.")
+    rig: str = Field(
+        default="", description="The rig that the bag was recorded on; empty for its own."
+    )
     start_s: float = Field(default=0.0, ge=0, le=1e6, description="Where each mission starts.")
     rate: float = Field(
-        default=1.0, ge=0, le=10, description="Its speed during a mission; 0 holds it still."
+        default=1.0, ge=0, le=10, description="The bag's speed during a mission; 0 holds it still."
     )

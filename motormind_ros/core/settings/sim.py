@@ -52,7 +52,10 @@ class SimSettings(Section):
         default=0.005, ge=0, le=0.1, description="How far each camera is from where the rig says."
     )
     calibration_error_deg: float = Field(
-        default=0.5, ge=0, le=10, description="How far each is turned from what the rig says."
+        default=0.5,
+        ge=0,
+        le=10,
+        description="How far each camera is turned from what the rig says.",
     )
     stamp_skew_s: float = Field(
         default=0.03, ge=0, le=5, description="The most by which a camera's clock is off."

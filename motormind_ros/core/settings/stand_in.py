@@ -14,4 +14,6 @@ class StandInSettings(Section):
     latency_s: float = Field(
         default=0.276, ge=0, le=600, description="The delay of each answer, on the world's clock."
     )
-    port: int = Field(default=0, ge=0, le=65535, description="Its loopback port; 0 serves none.")
+    port: int = Field(
+        default=0, ge=0, le=65535, description="The stand-in's loopback port; 0 serves none."
+    )
