@@ -1,4 +1,6 @@
-"""The whole graph on the twin, confined to this host and to a DDS domain of its own."""
+"""The graph on the twin, confined to this host, any peers, and a DDS domain of its own."""
+
+import shlex
 
 from launch import LaunchContext, LaunchDescription
 from launch.actions import DeclareLaunchArgument, LogInfo, OpaqueFunction, SetEnvironmentVariable
@@ -15,9 +17,12 @@ SHORTCUTS = launching.SHARED | {
 
 
 def start(context: LaunchContext) -> list[object]:
-    setup = launching.setup_from(context, SHORTCUTS).simulated()
-    environment = confined_to(int(launching.argument(context, "domain")))
-    exports = " ".join(f"{name}={value}" for name, value in environment.items() if value)
+    setup = launching.setup_from(context, SHORTCUTS)
+    setup = setup.shared_with(launching.argument(context, "peers")).simulated()
+    environment = confined_to(int(launching.argument(context, "domain")), setup.peers)
+    exports = " ".join(
+        f"{name}={shlex.quote(value)}" for name, value in environment.items() if value
+    )
     return [
         *(SetEnvironmentVariable(name, value) for name, value in environment.items()),
         LogInfo(msg=f"To reach this simulation: export {exports}"),
@@ -31,6 +36,9 @@ def generate_launch_description() -> LaunchDescription:
             DeclareLaunchArgument("rig", default_value="", description="Another rig file."),
             DeclareLaunchArgument(
                 "domain", default_value="101", description="A DDS domain that no real arm uses."
+            ),
+            DeclareLaunchArgument(
+                "peers", default_value="", description="Addresses that run the rest of the graph."
             ),
             *launching.declare(SHORTCUTS),
             OpaqueFunction(function=start),

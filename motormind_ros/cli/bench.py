@@ -44,6 +44,7 @@ SUITES = (
     "reaction",
     "calibration",
     "faults",
+    "soak",
 )
 TRIALS, COMPARE = "trials", "compare"
 _NO_FOLDER = {"record.directory": ""}

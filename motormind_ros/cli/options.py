@@ -69,9 +69,10 @@ def setup_from(args: argparse.Namespace) -> Setup:
     for flag, (setting, _, _) in SHORTCUTS.items():
         if (value := getattr(args, flag[2:].replace("-", "_"))) is not None:
             overrides[setting] = value
-    without, only, own = (getattr(args, flag, []) for flag in ("without", "only", "with"))
+    flags = "without", "only", "with", "peer"
+    without, only, own, peers = (getattr(args, flag, []) for flag in flags)
     setup = Setup(args.rig, args.profile.lower(), overrides, companions=tuple(own))
-    setup = setup.narrowed(",".join(without), ",".join(only))
+    setup = setup.narrowed(",".join(without), ",".join(only)).shared_with(",".join(peers))
     _ = setup.settings
     if args.sim is None:
         return setup

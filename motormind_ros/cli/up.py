@@ -18,6 +18,13 @@ from motormind_ros.ros.setup import Setup
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     options.add_shared(parser)
     options.add_nodes(parser)
+    parser.add_argument(
+        "--peer",
+        action="append",
+        default=[],
+        metavar="ADDRESS",
+        help="with --sim, another machine that runs the rest of the graph",
+    )
 
 
 def run(args: argparse.Namespace) -> int:
@@ -41,7 +48,7 @@ async def _keep_up(setup: Setup, args: argparse.Namespace) -> None:
     progress = Progress(stderr=args.json)
     async with running(setup, cancel=end) as graph:
         graph.link.listen(topics.EVENTS, progress.show)
-        environment = {} if graph.domain is None else confined_to(graph.domain)
+        environment = {} if graph.domain is None else confined_to(graph.domain, setup.peers)
         environment |= names.chosen()
         exports = " ".join(
             f"{name}={shlex.quote(value)}" for name, value in environment.items() if value

@@ -66,6 +66,7 @@ class ControllerNode(Shell):
             self._execute,
             succeeded=lambda answer: answer.result.status in _WELL_ENDED,
         )
+        self.beat()
         self.spawn(controller.watch())
         self.spawn(self._keep_publishing())
         self.spawn(self._listen_for_a_rival())

@@ -1,8 +1,9 @@
 """The planner, executor and verifier, as the supervisor reaches them."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
+from functools import partial
 
 from motormind_ros import action, srv
 from motormind_ros.core.asking import Role
@@ -22,7 +23,10 @@ from motormind_ros.nodes.perception_client import locate_wait_s
 from motormind_ros.ros import topics
 from motormind_ros.ros.calls import ActionCaller, ServiceCaller
 from motormind_ros.ros.convert import from_message
+from motormind_ros.ros.roll_call import RollCall
 from motormind_ros.ros.shell import Shell
+
+_WATCHDOG_FIRST_S = 3.0  # the controller gives up on a silent node sooner, and stops the arm
 
 
 class RosCrew:
@@ -30,9 +34,16 @@ class RosCrew:
         self.bag = ""  # of the current mission
         self.brief = Brief()
         self._settings = shell.settings
-        self._plan = ServiceCaller(shell, srv.MakePlan, "planner/plan")
-        self._attempt = ActionCaller(shell, action.Attempt, "executor/attempt")
-        self._verify = ServiceCaller(shell, srv.Verify, "verifier/verify")
+        self.roll = RollCall(shell, shell.settings.safety.heartbeat_timeout_s + _WATCHDOG_FIRST_S)
+
+        def needing(*nodes: str) -> Callable[[], str]:
+            return partial(self.roll.absent, *nodes, "perception")
+
+        self._plan = ServiceCaller(shell, srv.MakePlan, "planner/plan", needing("planner"))
+        self._attempt = ActionCaller(
+            shell, action.Attempt, "executor/attempt", needing("controller", "executor")
+        )
+        self._verify = ServiceCaller(shell, srv.Verify, "verifier/verify", needing("verifier"))
         self._announce = shell.publisher(topics.MISSION)
 
     def _wait_s(self, roles: Iterable[Role]) -> float:

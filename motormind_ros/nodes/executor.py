@@ -47,6 +47,7 @@ class ExecutorNode(Shell):
         self._body = _Body(self)
         self._attempts: set[Attempt] = set()
         self.listen(topics.STOP, self._on_stop)
+        self.beat()
         serve_action(self, action.Attempt, "executor/attempt", self._attempt)
 
     def _on_stop(self, stop: Stop) -> None:

@@ -32,6 +32,7 @@ class PlannerNode(Shell):
         )
         self._while_mission_runs = WhileMissionRuns(self)
         self._publish = self.publisher(topics.PLAN)
+        self.beat()
         serve(self, srv.MakePlan, "planner/plan", self._plan)
 
     async def _plan(self, request: Any) -> Any:

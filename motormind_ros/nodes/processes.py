@@ -34,6 +34,7 @@ T = TypeVar("T")
 START_S = 120.0
 EXIT_S = 10.0
 SIM_DOMAINS = range(215, 232)  # their ports lie above Linux's ephemeral range
+SHARED_DOMAIN = 232  # of a simulation on several machines, which must agree on one
 _PR_SET_PDEATHSIG = 1
 _POLL_S = 0.05
 
@@ -129,7 +130,8 @@ class Graph:
         for name in filter(NODES.__contains__, self.processes):
             await self.answering(name)
         safety = self.setup.settings.safety
-        if {SIM, "controller"} <= set(self.processes) and safety.start_armed and not safety.dry_run:
+        arms_itself = safety.start_armed and not safety.dry_run
+        if {SIM, "controller"} <= set(self.processes) and arms_itself:
             deadline = asyncio.get_running_loop().time() + START_S / 4
             while not (states and states[-1].armed):
                 if asyncio.get_running_loop().time() > deadline:
@@ -165,18 +167,21 @@ async def _answered(probe: ServiceCaller) -> None:
 
 
 @contextlib.contextmanager
-def _own_domain() -> Iterator[_Claim]:
+def _own_domain(peers: Sequence[str] = ()) -> Iterator[_Claim]:
     """Confine this process and its children to a DDS domain that no other simulation has."""
+    domains = [SHARED_DOMAIN] if peers else SIM_DOMAINS
     with socket.socket(socket.AF_UNIX) as claim:
-        for domain in SIM_DOMAINS:
+        for domain in domains:
             with contextlib.suppress(OSError):
-                if str(domain) != os.environ.get("ROS_DOMAIN_ID"):
+                if peers or str(domain) != os.environ.get("ROS_DOMAIN_ID"):
                     claim.bind(f"\0motormind-domain-{domain}")
                     break
         else:
-            raise MotorMindError("busy", f"{len(SIM_DOMAINS)} simulations are already running")
+            raise MotorMindError(
+                "busy", "other simulations have every DDS domain that this may use"
+            )
         before = dict(os.environ)
-        os.environ.update(confined_to(domain))
+        os.environ.update(confined_to(domain, peers))
         try:
             yield _Claim(domain, claim.fileno())
         finally:
@@ -208,7 +213,7 @@ async def running(
 ) -> AsyncIterator[Graph]:
     """Start the nodes, all by default, and leave no process behind.
 
-    A graph that has the simulator gets a domain of its own. Any other uses the environment's.
+    A graph that has the simulator, or peers, gets its own domain. Others use the environment's.
     Setting `cancel` abandons the start.
     """
     names = [name for name in NODES if name in (nodes or setup.nodes)]
@@ -217,7 +222,8 @@ async def running(
     _ = setup.settings, setup.rig  # refuse bad ones before any process starts
     with contextlib.ExitStack() as stack:
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="motormind-")))
-        claim = stack.enter_context(_own_domain()) if SIM in names else None
+        confined = SIM in names or setup.peers
+        claim = stack.enter_context(_own_domain(setup.peers)) if confined else None
         async with joined() as link:
             graph = Graph(setup, link, folder, claim)
             try:

@@ -116,6 +116,7 @@ class SupervisorNode(Shell):
             outcome = Outcome.FAULTED if error.code == "not_ready" else Outcome.FAILED
             return build(action.RunTask.Result, result=MissionResult("", outcome, error.message))
         self._goal, self._crew.brief = goal, brief
+        self._crew.roll.forget_absent()
         try:
             return build(action.RunTask.Result, result=await self._run_mission(instruction, arm))
         finally:

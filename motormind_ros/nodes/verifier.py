@@ -31,6 +31,7 @@ class VerifierNode(Shell):
         )
         self._while_mission_runs = WhileMissionRuns(self)
         self._publish = self.publisher(topics.VERDICTS)
+        self.beat()
         serve(self, srv.Verify, "verifier/verify", self._verify)
 
     async def _verify(self, request: Any) -> Any:

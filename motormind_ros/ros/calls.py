@@ -131,7 +131,11 @@ async def _discovered(ready: Callable[[], bool], name: str, timeout_s: float) ->
 
 
 async def _while_alive(
-    answer: Awaitable[Any], ready: Callable[[], bool], name: str, timeout_s: float
+    answer: Awaitable[Any],
+    ready: Callable[[], bool],
+    absent: Callable[[], str],
+    name: str,
+    timeout_s: float,
 ) -> Any:
     loop = asyncio.get_running_loop()
     deadline = loop.time() + timeout_s
@@ -140,6 +144,8 @@ async def _while_alive(
         while (left := deadline - loop.time()) > 0:
             if (await asyncio.wait([task], timeout=min(left, _ALIVE_POLL_S)))[0]:
                 return task.result()
+            if silence := absent():
+                raise MotorMindError("unavailable", silence)
             if not ready():
                 raise MotorMindError("unavailable", f"{name} went away before it answered")
         raise MotorMindError("timeout", f"{name} did not answer within {timeout_s:g} s")
@@ -148,7 +154,12 @@ async def _while_alive(
 
 
 class ServiceCaller:
-    def __init__(self, node: Node, service: Any, name: str) -> None:
+    """`absent` may say why no answer can come, sooner than DDS would."""
+
+    def __init__(
+        self, node: Node, service: Any, name: str, absent: Callable[[], str] = str
+    ) -> None:
+        self._absent = absent
         self.name = node.resolve_service_name(name)
         self._service = service
         self._ask = partial(_tape(node).ask, name, service.Response)
@@ -169,13 +180,17 @@ class ServiceCaller:
         await self.ready(min(timeout_s, DISCOVERY_S))
         future = self._client.call_async(request)
         try:
-            return await _while_alive(from_ros(future), self.is_ready, self.name, timeout_s)
+            answer = from_ros(future)
+            return await _while_alive(answer, self.is_ready, self._absent, self.name, timeout_s)
         finally:
             self._client.remove_pending_request(future)
 
 
 class ActionCaller:
-    def __init__(self, node: Node, action: Any, name: str) -> None:
+    """`absent` may say why no result can come, sooner than DDS would."""
+
+    def __init__(self, node: Node, action: Any, name: str, absent: Callable[[], str] = str) -> None:
+        self._absent = absent
         self.name = node.resolve_topic_name(name)
         self._action = action
         self._ask = partial(_tape(node).ask, name, action.Result)
@@ -217,7 +232,8 @@ class ActionCaller:
         result = asyncio.ensure_future(self._result(sent))
         on_request = asyncio.ensure_future(self._cancel_when(cancel or asyncio.Event(), sent))
         try:
-            return await _while_alive(asyncio.shield(result), self.is_ready, self.name, timeout_s)
+            answer = asyncio.shield(result)
+            return await _while_alive(answer, self.is_ready, self._absent, self.name, timeout_s)
         finally:
             on_request.cancel()
             if not result.done():
@@ -269,6 +285,6 @@ class ActionCaller:
 
         try:
             with contextlib.suppress(MotorMindError):
-                await _while_alive(cancel(), self.is_ready, self.name, DISCOVERY_S)
+                await _while_alive(cancel(), self.is_ready, self._absent, self.name, DISCOVERY_S)
         finally:
             result.cancel()

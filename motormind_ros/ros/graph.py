@@ -1,6 +1,9 @@
 """The one table of nodes, and where they meet. Launch files and commands both read it."""
 
 import os
+from collections.abc import Sequence
+
+from motormind_ros.core.errors import UsageError
 
 PACKAGE = "motormind_ros"
 NAMESPACE = "/motormind"
@@ -28,14 +31,16 @@ def executable(node: str) -> str:
     return f"motormind_{node}"
 
 
-def confined_to(domain: int) -> dict[str, str]:
-    """The environment in which a simulated graph cannot reach a real arm."""
+def confined_to(domain: int, peers: Sequence[str] = ()) -> dict[str, str]:
+    """The environment in which a simulated graph meets only this host and those peers."""
     environment = {
         "ROS_DOMAIN_ID": str(domain),
         "ROS_AUTOMATIC_DISCOVERY_RANGE": "LOCALHOST",
-        "ROS_STATIC_PEERS": "",
+        "ROS_STATIC_PEERS": ";".join(peers),
         "ROS_DISCOVERY_SERVER": "",
     }
     if os.environ.get("ROS_DISTRO") == "humble":  # which knows no discovery range
+        if peers:
+            raise UsageError("a simulation on two machines needs ROS 2 Jazzy or later")
         environment["ROS_LOCALHOST_ONLY"] = "1"
     return environment

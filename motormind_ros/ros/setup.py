@@ -1,5 +1,6 @@
 """What a graph is started with: its rig, its settings and its nodes."""
 
+import ipaddress
 import socket
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
@@ -40,6 +41,7 @@ class Setup:
     in_sim: bool = False
     without: tuple[str, ...] = ()  # nodes that the user replaces, or does without
     companions: tuple[str, ...] = ()  # the user's own commands, which start and end with the graph
+    peers: tuple[str, ...] = ()  # the other machines of a simulated graph
 
     @cached_property
     def settings(self) -> Settings:
@@ -62,22 +64,39 @@ class Setup:
 
     def narrowed(self, without: str, only: str) -> "Setup":
         """This setup with fewer nodes. Each argument is empty, or names with commas."""
-        kept = set(_roles_in(only) or ROLES) - set(_roles_in(without))
+        kept = {SIM, *(_nodes_in(only, ROLES) or ROLES)} - set(_nodes_in(without, (*ROLES, SIM)))
         bags = {} if "recorder" in kept else {"record.enabled": False}
         return replace(
             self,
             overrides={**bags, **self.overrides},
-            without=tuple(name for name in ROLES if name not in kept),
+            without=tuple(name for name in NODES if name not in kept),
         )
+
+    def shared_with(self, peers: str) -> "Setup":
+        """This setup with the rest of its nodes on other machines: IPv4 addresses, with commas."""
+        try:
+            given = [ipaddress.IPv4Address(each) for each in peers.replace(",", " ").split()]
+        except ValueError as error:
+            raise UsageError(f"a peer is an IPv4 address: {error!s:.100}") from None
+        return replace(self, peers=tuple(map(str, given)))
 
     def changed(self, overrides: Mapping[str, Any]) -> "Setup":
         return replace(self, overrides={**self.overrides, **overrides})
 
     def simulated(self) -> "Setup":
         """This setup on the twin: armed, at full speed, with the stand-in if it has no model."""
-        overrides = dict(self.overrides)
+        overrides, stand_in = dict(self.overrides), self.settings.stand_in
+        if SIM in self.without and not self.peers:
+            raise UsageError("without the twin, name the machine that has it: --peer, or peers:=")
+        if SIM in self.without and "controller" in self.nodes:
+            raise UsageError("the controller stays with the arm: leave it out as well as the twin")
         if not self.settings.model.base_url:
-            port = self.settings.stand_in.port or _free_port()
+            if self.peers and not stand_in.port:
+                raise UsageError(
+                    "both machines must know where the model is: give a base URL, "
+                    "or the settings stand_in.host and stand_in.port"
+                )
+            port = stand_in.port or _free_port()
             if self.settings.model.name:
                 raise UsageError(
                     f"model '{self.settings.model.name}' has no endpoint: give --base-url"
@@ -85,7 +104,7 @@ class Setup:
             overrides |= {
                 "stand_in.port": port,
                 "model.name": STAND_IN,
-                "model.base_url": f"http://127.0.0.1:{port}/v1",
+                "model.base_url": f"http://{stand_in.host}:{port}/v1",
             }
         if libero := is_libero(self.settings.sim.scene):
             overrides = ON_LIBERO | overrides
@@ -94,6 +113,8 @@ class Setup:
 
     def physical(self) -> "Setup":
         """This setup on a real arm, with real cameras."""
+        if self.peers:
+            raise UsageError("--peer is for a simulation; on a real arm, export ROS_STATIC_PEERS")
         return replace(self, overrides={**ON_HARDWARE, **self.overrides})
 
     def parameters(self) -> dict[str, Any]:
@@ -113,11 +134,11 @@ class Setup:
         }
 
 
-def _roles_in(text: str) -> list[str]:
+def _nodes_in(text: str, known: tuple[str, ...]) -> list[str]:
     names = text.lower().replace(",", " ").split()
     for name in names:
-        if name not in ROLES:
-            raise UsageError(f"unknown node {name!r:.60}; {nearest(name, ROLES)}")
+        if name not in known:
+            raise UsageError(f"unknown node {name!r:.60}; {nearest(name, known)}")
     return names
 
 

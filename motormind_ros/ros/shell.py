@@ -20,6 +20,7 @@ from motormind_ros.core.errors import MotorMindError, UsageError
 from motormind_ros.core.motion import Heartbeat
 from motormind_ros.core.rig import Rig, load_rig
 from motormind_ros.core.settings import load_settings, walk
+from motormind_ros.core.settings.motion import BEATING_NODES
 from motormind_ros.core.values import Event, Ids
 from motormind_ros.ros import topics
 from motormind_ros.ros.convert import from_message, to_message
@@ -31,6 +32,7 @@ from motormind_ros.ros.trace import DECIDING, NOW
 T = TypeVar("T")
 
 HEARTBEAT_PERIOD_S = 0.2
+_ROLL_CALL_PERIOD_S = 1.0  # for nodes that only the supervisor waits for
 _NOT_SETTINGS = ("rig", "profile", "use_sim_time", "start_type_description_service")
 _SLEEP_POLL_S = 0.05
 _CLOCK_SET_S = 60.0  # a longer step, or one backwards, is no time that has passed
@@ -148,8 +150,9 @@ class Shell(Link):
         return task
 
     def beat(self, problem: Callable[[], str] = str) -> None:
-        """Keep telling the controller that this node is alive, and what is wrong if anything."""
+        """Keep saying that this node is alive, and what is wrong if anything."""
         boot = ""
+        period_s = HEARTBEAT_PERIOD_S if self.get_name() in BEATING_NODES else _ROLL_CALL_PERIOD_S
         publish = self.publisher(topics.HEARTBEATS)
 
         def learn(message: String) -> None:
@@ -159,7 +162,7 @@ class Shell(Link):
         async def keep_beating() -> None:
             while True:
                 publish(Heartbeat(self.get_name(), boot, problem()))
-                await asyncio.sleep(HEARTBEAT_PERIOD_S)
+                await asyncio.sleep(period_s)
 
         self.create_subscription(String, topics.CONTROLLER_BOOT, learn, topics.LATCHED)
         self.spawn(keep_beating())

@@ -1,15 +1,20 @@
-"""A goal is followed to its end, and can be cancelled, even if DDS loses an answer."""
+"""A call comes to an end, even if DDS loses an answer or its server falls silent."""
 
 import asyncio
 
 import pytest
 from rclpy.task import Future
+from std_srvs.srv import Trigger
+from support.composing import until
 from support.logic import in_loop
 
 from motormind_ros import action
+from motormind_ros.core.errors import MotorMindError
+from motormind_ros.core.motion import Heartbeat
 from motormind_ros.core.plan import MissionResult, Outcome
-from motormind_ros.ros import calls
+from motormind_ros.ros import calls, topics
 from motormind_ros.ros.convert import build
+from motormind_ros.ros.roll_call import RollCall
 from motormind_ros.ros.runtime import ros_context, spinning
 from motormind_ros.ros.shell import Link
 
@@ -46,3 +51,33 @@ async def test_a_lost_answer_neither_hangs_the_caller_nor_runs_the_goal_twice(lo
         async with spinning(link):
             answer = await caller(30, None, cancel, instruction="wave")
     assert (answer.result.outcome, goals) == ("cancelled", ["wave"])
+
+
+@in_loop
+async def test_a_call_ends_when_a_node_that_it_needs_falls_silent():
+    now_s, asked = 0.0, asyncio.Event()
+
+    async def never(_):
+        asked.set()
+        await asyncio.Future()
+
+    with ros_context() as context:
+        link = Link("waiting", context, "/roll_call")
+        roll = RollCall(link, 4.5, lambda: now_s)
+        calls.serve(link, Trigger, "work", never)
+        caller = calls.ServiceCaller(
+            link, Trigger, "work", lambda: roll.absent("planner", "memory")
+        )
+        beat, heard = link.publisher(topics.HEARTBEATS), []
+        link.listen(topics.HEARTBEATS, heard.append)
+        async with spinning(link):
+            await until(lambda: len(heard) > 2, lambda: beat(Heartbeat("planner", "", "")))
+            call = asyncio.ensure_future(caller(60))
+            await asked.wait()
+            now_s = 4.4
+            assert not roll.absent("planner")
+            now_s = 9.0
+            with pytest.raises(MotorMindError, match=r"the planner node has been silent .* 4\.5 s"):
+                await call
+            roll.forget_absent()
+            assert not roll.absent("planner")

@@ -14,6 +14,9 @@ class StandInSettings(Section):
     latency_s: float = Field(
         default=0.276, ge=0, le=600, description="The delay of each answer, on the world's clock."
     )
-    port: int = Field(
-        default=0, ge=0, le=65535, description="The stand-in's loopback port; 0 serves none."
+    host: str = Field(
+        default="127.0.0.1",
+        pattern=r"^\d{1,3}(\.\d{1,3}){3}$",
+        description="The twin's IPv4 address at which the stand-in is served.",
     )
+    port: int = Field(default=0, ge=0, le=65535, description="The stand-in's port; 0 serves none.")

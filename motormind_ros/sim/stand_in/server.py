@@ -168,11 +168,11 @@ class StandInServer:
                 pass
 
         try:
-            self._server = ThreadingHTTPServer(("127.0.0.1", settings.port), Handler)
+            self._server = ThreadingHTTPServer((settings.host, settings.port), Handler)
         except OSError as error:
             raise UsageError(
-                f"the stand-in cannot use port {settings.port} ({error.strerror}): "
-                "give another --stand-in-port"
+                f"the stand-in cannot use port {settings.port} of {settings.host} "
+                f"({error.strerror}): give another --stand-in-port or stand_in.host"
             ) from None
         self.port = self._server.server_address[1]
         threading.Thread(target=self._server.serve_forever, args=(0.1,), daemon=True).start()
