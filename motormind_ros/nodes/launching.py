@@ -1,5 +1,6 @@
 """What the launch files share. Only they import this module, since it needs `launch_ros`."""
 
+import os
 import shlex
 import sys
 from pathlib import Path
@@ -7,6 +8,7 @@ from typing import Any
 
 from launch import LaunchContext
 from launch.actions import DeclareLaunchArgument, Shutdown
+from launch.logging import launch_config
 from launch.substitutions import LaunchConfiguration
 from launch_ros.actions import Node
 from launch_ros.parameter_descriptions import ParameterValue
@@ -15,6 +17,7 @@ from motormind_ros.core.settings import read_overrides
 from motormind_ros.ros.graph import NAMESPACE, PACKAGE, SIM, executable
 from motormind_ros.ros.names import remappings
 from motormind_ros.ros.setup import Setup
+from motormind_ros.ros.transport import node_environment
 
 # A prefix for the arm's driver, real or simulated. It gives the controller time to stop the arm,
 # and less than the 5 s after which launch escalates.
@@ -62,6 +65,7 @@ def setup_from(context: LaunchContext, shortcuts: dict[str, tuple[str, str]]) ->
 
 def graph_nodes(context: LaunchContext, setup: Setup) -> list[Node]:
     _ = setup.rig  # refuse a bad rig file before any process starts
+    folder = Path(launch_config.log_dir)
     parameters = {
         # Unmarked text would be read as YAML again, and a model named 4.1 would become a number.
         name: ParameterValue(value, value_type=str) if isinstance(value, str) else value
@@ -76,7 +80,8 @@ def graph_nodes(context: LaunchContext, setup: Setup) -> list[Node]:
             parameters=[parameters],
             remappings=remappings(argument(context, "remap")),
             output="screen",
-            additional_env={"OPENBLAS_NUM_THREADS": "1"},
+            additional_env={"OPENBLAS_NUM_THREADS": "1"}
+            | node_environment(name, setup.rig, folder, os.environ),
             prefix=LINGER if name == SIM else None,
             on_exit=Shutdown() if name == SIM else None,
         )

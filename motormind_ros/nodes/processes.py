@@ -28,6 +28,7 @@ from motormind_ros.ros.names import ros_arguments
 from motormind_ros.ros.runtime import ros_context, spinning
 from motormind_ros.ros.setup import Setup
 from motormind_ros.ros.shell import Link
+from motormind_ros.ros.transport import node_environment
 
 T = TypeVar("T")
 
@@ -77,6 +78,7 @@ class Graph:
     def _spawn(self, name: str, words: list[str]) -> None:
         ros = ["--ros-args", "--params-file", str(self._parameters), "--disable-external-lib-logs"]
         ros += [*ros_arguments(), "-r", f"__ns:={NAMESPACE}"]  # the first rule that fits wins
+        transport = node_environment(name, self.setup.rig, self._folder, os.environ)
         libc = ctypes.CDLL(None)
 
         def detach() -> None:
@@ -89,7 +91,12 @@ class Graph:
         with path.open("ab") as log:
             self.processes[name] = subprocess.Popen(
                 [*words, *ros],
-                env={"OPENBLAS_NUM_THREADS": "1", **os.environ, "PYTHONUNBUFFERED": "1"},
+                env={
+                    "OPENBLAS_NUM_THREADS": "1",
+                    **os.environ,
+                    **transport,
+                    "PYTHONUNBUFFERED": "1",
+                },
                 pass_fds=self._held,
                 stdin=subprocess.DEVNULL,
                 stdout=log,

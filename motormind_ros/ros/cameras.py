@@ -17,10 +17,7 @@ from motormind_ros.perception.camera import Frame
 from motormind_ros.ros.images import depth_of, intrinsics_of, rgb_of
 from motormind_ros.ros.shell import Link
 from motormind_ros.ros.streams import Sample, Stream
-
-COLOUR = "/color/image_raw"
-INFO = "/color/camera_info"
-DEPTH = "/aligned_depth_to_color/image_raw"
+from motormind_ros.ros.topics import COLOUR, DEPTH, INFO
 
 _FOLLOW_PERIOD_S = 0.25
 _MAX_LATENCY_S = 1.0  # a stamp older than this on arrival tells of a wrong clock, not of delay

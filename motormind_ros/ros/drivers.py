@@ -13,6 +13,7 @@ from motormind_ros.arm.xarm_services import SERVICE_TYPES
 from motormind_ros.core.errors import UsageError
 from motormind_ros.core.rig import Rig
 from motormind_ros.ros.setup import bundled
+from motormind_ros.ros.transport import profile_variable
 
 XARM_NODE = "ufactory_driver"
 # At 1280x720 a D455 has no depth within 0.5 m; at this size, within 0.34 m.
@@ -105,15 +106,12 @@ def camera_environment(inherited: Mapping[str, str]) -> dict[str, str]:
     It must not replace the user's own. It has no network transport, and ROS adds one only where
     DDS is confined to this host, so anywhere else it would hide the cameras from other hosts.
     """
-    old, new = "FASTRTPS_DEFAULT_PROFILES_FILE", "FASTDDS_DEFAULT_PROFILES_FILE"
-    name = old if inherited.get("ROS_DISTRO") in ("humble", "jazzy") else new
+    name = profile_variable(inherited)
     confined = (
         inherited.get("ROS_AUTOMATIC_DISCOVERY_RANGE", "") == "LOCALHOST"
         or inherited.get("ROS_LOCALHOST_ONLY") == "1"
     )
-    if inherited.get(old) or inherited.get(new) or not confined:
-        return {}
-    return {name: str(bundled("fastdds_large_images.xml"))}
+    return {name: str(bundled("fastdds_large_images.xml"))} if name and confined else {}
 
 
 def refuse_misspelt_switches(given: Iterable[str]) -> None:
