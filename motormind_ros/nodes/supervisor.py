@@ -48,6 +48,7 @@ class SupervisorNode(Shell):
         self.listen(topics.MODEL_CALLS, self._on_call)
         self.listen(topics.EVENTS, self._on_event)
         self.listen(topics.CHANGES, self._on_change)
+        self._interrupt = self.tape.hearing("supervisor/closing", bool, self._on_closing)
         self._crew.announce(MissionState())
         self.beat()
         serve(self, srv.Instruct, "supervisor/instruct", self._instruct)
@@ -157,9 +158,13 @@ class SupervisorNode(Shell):
         self._publish_result(result)
         return result
 
-    async def close(self) -> None:
+    def _on_closing(self, _: bool) -> None:
         if self._running:
             self._running.cancel()
+
+    async def close(self) -> None:
+        if self._running:
+            self._interrupt(True)  # through the tape, or a replay would not know why it ended
             await asyncio.wait([self._running], timeout=2.0)
 
 
