@@ -1,6 +1,7 @@
 """The base of everything that users type: settings, rig files and scene files."""
 
 import difflib
+import re
 from collections.abc import Iterable
 from enum import Enum
 from pathlib import Path
@@ -16,6 +17,7 @@ from motormind_ros.core.errors import UsageError
 MAX_FILE_BYTES = 256 * 1024
 MAX_NESTING = 12
 MAX_PROBLEMS = 8  # in one message
+UNSENDABLE = re.compile(r"[\0\ud800-\udfff]")  # in ROS text: NUL, and half a surrogate pair
 _NULLS = ("~", "null", "Null", "NULL")
 
 
@@ -79,6 +81,10 @@ class Section(BaseModel):
 S = TypeVar("S", bound=Section)
 
 
+def _is_digits(value: Any) -> bool:
+    return isinstance(value, str) and value.isdigit()
+
+
 def _described(found: Any) -> str:
     kind, given, place = found["type"], found["input"], found["loc"]
     message = found["msg"].removeprefix("Value error, ")
@@ -88,7 +94,7 @@ def _described(found: Any) -> str:
         message = "expected indented `key: value` lines"
     elif kind == "tuple_type":
         message = "expected a list in brackets, such as [1, 2, 3]"
-    elif kind == "too_long" and isinstance(given, list):
+    elif kind == "too_long" and isinstance(given, list) and any(map(_is_digits, given)):
         message += "; decimals take a point, not a comma"
     elif kind == "float_parsing":
         message = "expected a plain number such as -0.25, without a unit"
@@ -124,8 +130,30 @@ class _TextLoader(yaml.BaseLoader):
     YAML's own guesses would turn the serial number 012345670 into an octal integer.
     """
 
+    _depth = 0
+
+    def compose_node(self, parent: Any, index: Any) -> Any:
+        event = self.peek_event()
+        if isinstance(event, yaml.AliasEvent):
+            raise yaml.YAMLError(f"write out *{event.anchor:.60}: aliases are not supported")
+        if isinstance(event, yaml.CollectionStartEvent) and self._depth == MAX_NESTING:
+            raise yaml.YAMLError(f"nested more than {MAX_NESTING} deep")
+        self._depth += 1
+        node = super().compose_node(parent, index)
+        self._depth -= 1
+        return node
+
     def construct_scalar(self, node: Any) -> Any:
-        return "" if node.style is None and node.value in _NULLS else node.value
+        if node.style != '"':
+            return "" if node.style is None and node.value in _NULLS else node.value
+        # JSON writes an emoji as two escapes, which PyYAML leaves apart.
+        text = node.value.encode("utf-16", "surrogatepass").decode("utf-16", "surrogatepass")
+        if found := UNSENDABLE.search(text):
+            raise yaml.YAMLError(
+                f"line {node.start_mark.line + 1}: the escape {found[0]!r} is no character; "
+                "to keep a backslash, use single quotes"
+            )
+        return text
 
     def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
         seen = set()
@@ -159,17 +187,11 @@ def _explained(error: yaml.YAMLError) -> str:
 def parse_yaml(text: str | bytes, source: str) -> Any:
     """The one document in the text; None if there is none."""
     try:
-        depth = 0
-        for event in yaml.parse(text, _TextLoader):
-            depth += isinstance(event, yaml.CollectionStartEvent)
-            depth -= isinstance(event, yaml.CollectionEndEvent)
-            if depth > MAX_NESTING:
-                raise yaml.YAMLError(f"nested more than {MAX_NESTING} deep")
-            if isinstance(event, yaml.AliasEvent):
-                raise yaml.YAMLError(f"write out *{event.anchor}: aliases are not supported")
         documents = [each for each in yaml.load_all(text, _TextLoader) if each != ""]
     except yaml.YAMLError as error:
         raise UsageError(f"{source}: {_explained(error)}") from None
+    except (ValueError, OverflowError):  # PyYAML converts these two without a check
+        raise UsageError(f"{source}: a \\U escape or the %YAML version is out of range") from None
     if len(documents) > 1:
         raise UsageError(f"{source}: `---` splits it into {len(documents)} documents; keep one")
     return documents[0] if documents else None
