@@ -1,7 +1,8 @@
 """The one JSON object in a model's text.
 
 Wrapping that cannot change the answer is removed: a think block, a fence, prose, a trailing comma.
-Nothing is completed, and nothing is chosen from among several candidates.
+Nothing is completed, and nothing is chosen from among several candidates. A character that no ROS
+message can hold becomes "?", as it would in the message, so every node has the same text.
 """
 
 import json
@@ -13,6 +14,7 @@ from typing import Any
 from pydantic import ValidationError
 
 from motormind_ros.core.asking import R, Rejected
+from motormind_ros.core.declared import UNSENDABLE
 
 MAX_REPLY_CHARS = 32_768
 MAX_NESTING = 16
@@ -37,7 +39,7 @@ class BadReply(Rejected):
 
 def parse_reply(text: str, reply: type[R]) -> R:
     """Raises `BadReply`."""
-    value = extract(text)
+    value = _sendable(extract(text))
     try:
         # As JSON, because strict mode takes a list for a tuple, or text for an enum, only there.
         return reply.model_validate_json(json.dumps(value))
@@ -82,6 +84,14 @@ def extract(text: str) -> Any:
     if re.match(r'\s*,\s*"', text[position:]) or re.search(r'"\s*:\s*\Z', prose[0]):
         raise BadReply("invalid_json", "a field stands outside the JSON object")
     return _load(candidates[0])
+
+
+def _sendable(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {_sendable(key): _sendable(each) for key, each in value.items()}
+    if isinstance(value, list):
+        return [_sendable(each) for each in value]
+    return UNSENDABLE.sub("?", value) if isinstance(value, str) else value
 
 
 def _spans(text: str) -> Iterator[tuple[int, int | None, int]]:

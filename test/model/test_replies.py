@@ -14,6 +14,8 @@ from motormind_ros.core.asking import Reply
 from motormind_ros.model.extraction import MAX_REPLY_CHARS, BadReply, parse_reply
 from motormind_ros.model.schema import outline, plain_schema
 from motormind_ros.roles import actions
+from motormind_ros.roles.completion_replies import Checklist
+from motormind_ros.roles.locator import Listed
 
 CASES = [json.loads(x) for x in Path(__file__).with_name("replies.jsonl").read_text().splitlines()]
 YES = json.dumps(GOOD | {"done": True})
@@ -109,6 +111,33 @@ def test_noise_raises_nothing_but_a_bad_reply():
     pieces = [*"{}[]\",:\\\n'1.-e\0\ud800", "<think>", "</think>", '"done"', "true", "null"]
     for _ in range(3000):
         assert cause_of("".join(chance.choices(pieces, k=chance.randrange(12))))
+
+
+@pytest.mark.parametrize(
+    ("written", "read"),
+    [
+        (r"a\u0000b", "a?b"),
+        (r"cut \ud83d", "cut ?"),
+        (r"\ude00\ud83d", "??"),
+        ("raw \ud83d", "raw ?"),
+        (r"whole \ud83d\ude00", "whole \U0001f600"),
+        (r"C:\\u0000", r"C:\u0000"),
+    ],
+    ids=range(6),
+)
+def test_an_accepted_reply_holds_only_what_a_message_can(written, read):
+    assert parse_reply(f'{{"checks": ["{written}"]}}', Checklist).checks == [read]
+
+
+def test_a_key_with_half_a_character_is_refused_as_an_unknown_key():
+    with pytest.raises(BadReply, match=r"^done\?: Extra inputs"):
+        parse_reply(YES.replace("}", r', "done\ud83d": false}'), Judgment)
+
+
+@pytest.mark.parametrize("number", ["NaN", "Infinity", "1e999", "9" * 400], ids=range(4))
+def test_a_number_without_bounds_must_still_be_finite(number):
+    with pytest.raises(BadReply, match="finite number"):
+        parse_reply(f'{{"label": "cube", "box": [0, 0, 1, {number}]}}', Listed)
 
 
 class Side(Enum):
