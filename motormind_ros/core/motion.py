@@ -6,6 +6,8 @@ from enum import Enum
 from motormind_ros.core.geometry import Array, Pose, vector
 from motormind_ros.core.values import Ids, Truth
 
+HEARTBEAT_PERIOD_S = 0.2  # between a node's heartbeats, by the wall clock
+
 
 class Kind(Enum):
     MOVE = "move"

@@ -13,7 +13,7 @@ from motormind_ros.core.asking import ModelCall
 from motormind_ros.core.declared import parse_yaml, validated
 from motormind_ros.core.errors import UsageError
 from motormind_ros.core.geometry import Pose
-from motormind_ros.core.motion import ArmState, Heartbeat
+from motormind_ros.core.motion import HEARTBEAT_PERIOD_S, ArmState, Heartbeat
 from motormind_ros.core.plan import MissionResult, MissionState, Phase
 from motormind_ros.core.recall import Footage
 from motormind_ros.core.rig import Rig
@@ -26,8 +26,6 @@ from motormind_ros.ros.setup import STAND_IN
 from motormind_ros.ros.trace import Exposure, Trace
 
 T = TypeVar("T")
-
-HEARTBEAT_PERIOD_S = 0.2  # the nodes', by the wall clock
 
 
 def picture_id(jpeg: bytes) -> bytes:
