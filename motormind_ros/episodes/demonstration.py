@@ -25,8 +25,8 @@ from motormind_ros.episodes import layout, storage
 from motormind_ros.episodes.reader import Bag
 from motormind_ros.episodes.storage import Raw
 from motormind_ros.memory.footage import Clip, nearest_index
-from motormind_ros.perception.shot import picture_of
-from motormind_ros.ros.images import MAX_PIXELS, rgb_of
+from motormind_ros.perception.pictures import picture_of
+from motormind_ros.ros.images import MAX_PIXELS, TOO_LARGE, rgb_of
 
 VIDEOS = (".avi", ".m4v", ".mkv", ".mov", ".mp4", ".webm")
 IMAGES = (".bmp", ".jpeg", ".jpg", ".png", ".tif", ".tiff", ".webp")
@@ -85,7 +85,7 @@ class _Video:
         with self._opened() as video:
             pixels = video.get(cv2.CAP_PROP_FRAME_WIDTH) * video.get(cv2.CAP_PROP_FRAME_HEIGHT)
             if pixels > MAX_PIXELS:
-                raise _refusal(path, f"has frames of over {MAX_PIXELS // 10**6} megapixels")
+                raise _refusal(path, f"has frames of {TOO_LARGE}")
             rate_hz, stated = video.get(cv2.CAP_PROP_FPS), video.get(cv2.CAP_PROP_FRAME_COUNT)
             stated_s = (stated - 1) / rate_hz if stated > 0 and rate_hz > 0 else 0.0
             _check_length(path, stated_s, settings)
@@ -148,7 +148,7 @@ class _Folder:
         for file in self._files:
             with self._reading(file) as picture:
                 if math.prod(picture.size) > MAX_PIXELS:
-                    raise _refusal(file, f"has over {MAX_PIXELS // 10**6} megapixels")
+                    raise _refusal(file, f"has {TOO_LARGE}")
                 picture.draft("RGB", (1, 1))  # a JPEG is then checked at an eighth of its size
                 picture.load()
 

@@ -12,9 +12,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from motormind_ros.perception.camera import Frame, Intrinsics
+from motormind_ros.perception.pictures import bgr_of, jpeg_of
 from motormind_ros.ros.trace import Exposure
 
-_JPEG = [cv2.IMWRITE_JPEG_QUALITY, 92]
+_JPEG_QUALITY = 92
 _PNG = [cv2.IMWRITE_PNG_COMPRESSION, 1, cv2.IMWRITE_PNG_STRATEGY, cv2.IMWRITE_PNG_STRATEGY_RLE]
 _MAX_MM = 2**16 - 1
 
@@ -43,7 +44,7 @@ class LazyFrames(Mapping[str, Frame]):
 
 def exposed(observation_id: str, frame: Frame) -> tuple[Frame, Callable[[], Exposure]]:
     """The frame as a bag will give it back, and the slower work of making its record."""
-    jpeg = cv2.imencode(".jpg", cv2.cvtColor(frame.rgb, cv2.COLOR_RGB2BGR), _JPEG)[1].tobytes()
+    jpeg = jpeg_of(bgr_of(frame), _JPEG_QUALITY)
     millimetres = None if frame.depth_m is None else _millimetres(frame.depth_m)
     lens = frame.intrinsics
 

@@ -2,9 +2,8 @@
 
 from dataclasses import replace
 
-import cv2
-
 from motormind_ros.perception.camera import Frame, Intrinsics
+from motormind_ros.perception.pictures import bgr_of, jpeg_of
 
 
 def resized(lens: Intrinsics, width: int, height: int) -> Intrinsics:
@@ -23,11 +22,8 @@ def resized(lens: Intrinsics, width: int, height: int) -> Intrinsics:
 
 def shrunk(frame: Frame, max_width: int, quality: int) -> tuple[bytes, Intrinsics]:
     """A frame as JPEG, and the lens that goes with its size."""
-    pixels = frame.rgb
-    height, width = pixels.shape[:2]
+    height, width = frame.rgb.shape[:2]
     if width > max_width:
         width, height = max_width, max(1, round(height * max_width / width))
-        pixels = cv2.resize(pixels, (width, height), interpolation=cv2.INTER_AREA)
-    bgr = cv2.cvtColor(pixels, cv2.COLOR_RGB2BGR)
-    _, jpeg = cv2.imencode(".jpg", bgr, [cv2.IMWRITE_JPEG_QUALITY, quality])
-    return jpeg.tobytes(), resized(frame.intrinsics, width, height)
+    jpeg = jpeg_of(bgr_of(frame), quality, (width, height))
+    return jpeg, resized(frame.intrinsics, width, height)

@@ -12,7 +12,8 @@ from motormind_ros.core.rig import Rig
 from motormind_ros.core.scene import Mount, Observation, View
 from motormind_ros.core.settings.perception import PerceptionSettings
 from motormind_ros.perception.camera import Frame
-from motormind_ros.perception.shot import Shot, take, view_of
+from motormind_ros.perception.pictures import view_of
+from motormind_ros.perception.shot import Shot, take
 
 KEPT_LOOKS = 8
 _STILL_M = 0.001

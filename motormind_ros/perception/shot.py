@@ -10,8 +10,9 @@ from numpy.typing import ArrayLike, NDArray
 
 from motormind_ros.core.geometry import Array, Pose, length
 from motormind_ros.core.rig import Camera, Rig
-from motormind_ros.core.scene import View
 from motormind_ros.perception.camera import Frame, Intrinsics
+from motormind_ros.perception.pictures import picture_of as picture_of
+from motormind_ros.perception.pictures import view_of as view_of
 
 Index = slice | NDArray[np.intp]
 
@@ -21,21 +22,6 @@ _LEAST_TABLE_SPREAD_M = 0.04  # a narrower patch says little about tilt
 _FLYING_M = 0.008
 _LEAST_HEIGHT_M = 0.004
 _TYPICAL_SLANT = 1.4  # range over height, where most of a view's table pixels lie
-
-
-def view_of(frame: Frame, rig: Rig, longest_px: int, quality: int) -> View:
-    """The picture that a model is shown."""
-    picture = picture_of(cv2.cvtColor(frame.rgb, cv2.COLOR_RGB2BGR), longest_px, quality)
-    return View(frame.camera, rig.cameras[frame.camera].mount, *picture, frame.arrival_s)
-
-
-def picture_of(bgr: cv2.typing.MatLike, longest_px: int, quality: int) -> tuple[int, int, bytes]:
-    """Its width, height and JPEG."""
-    if (scale := longest_px / max(bgr.shape[:2])) < 1:
-        size = [max(round(side * scale), 1) for side in (bgr.shape[1], bgr.shape[0])]
-        bgr = cv2.resize(bgr, size, interpolation=cv2.INTER_AREA)
-    jpeg = cv2.imencode(".jpg", bgr, [cv2.IMWRITE_JPEG_QUALITY, quality])[1].tobytes()
-    return bgr.shape[1], bgr.shape[0], jpeg
 
 
 @lru_cache(maxsize=8)

@@ -15,6 +15,7 @@ from motormind_ros.core.errors import MotorMindError
 from motormind_ros.perception.camera import Intrinsics
 
 MAX_PIXELS = 64_000_000
+TOO_LARGE = f"over {MAX_PIXELS // 10**6} megapixels"
 
 # Encoding: bytes per pixel, and the conversion to RGB.
 _COLOUR = {
@@ -44,7 +45,7 @@ def _layout(message: Image, known: dict[str, Any], topic: str) -> Any:
 
 def _check_size(pixels: float, topic: str) -> None:
     if pixels > MAX_PIXELS:
-        raise _refusal(topic, f"has frames of over {MAX_PIXELS // 10**6} megapixels")
+        raise _refusal(topic, f"has frames of {TOO_LARGE}")
 
 
 def _stated_pixels(message: CompressedImage) -> float:
