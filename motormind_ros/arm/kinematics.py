@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from motormind_ros.core.geometry import Pose, from_rotvec, vector
+from motormind_ros.core.joint_limits import XARM6_RAD
 
 # Each joint: translate, roll about x, then turn about the local z.
 JOINT_ORIGINS = (
@@ -16,16 +17,7 @@ JOINT_ORIGINS = (
     ((0.0, 0.0, 0.0), math.pi / 2),
     ((0.076, 0.097, 0.0), -math.pi / 2),
 )
-JOINT_LIMITS_RAD = np.array(
-    [
-        (-math.tau, math.tau),
-        (-2.059, 2.0944),
-        (-3.927, 0.19198),
-        (-math.tau, math.tau),
-        (-1.69297, math.pi),
-        (-math.tau, math.tau),
-    ]
-)
+JOINT_LIMITS_RAD = XARM6_RAD
 _FIXED = [Pose(vector(*xyz), from_rotvec([roll, 0, 0])) for xyz, roll in JOINT_ORIGINS]
 
 DRIVE_CLOSED_RAD = 0.85  # the drive joint; 0 is open

@@ -8,7 +8,8 @@ from numpy.typing import ArrayLike
 from motormind_ros.core.envelope_margins import Sweep, straight
 from motormind_ros.core.envelope_sizes import Refusal
 from motormind_ros.core.geometry import Array, Pose, from_rotvec, vector
-from motormind_ros.core.rig import JOINT_LIMITS_DEG, Rig
+from motormind_ros.core.joint_limits import JOINT_LIMITS_DEG
+from motormind_ros.core.rig import Rig
 
 # Each joint: translate, roll about x by so many quarter turns, then turn about the local z.
 _FIXED = [

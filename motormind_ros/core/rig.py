@@ -13,14 +13,9 @@ from pydantic import AfterValidator, Field, ValidationInfo, field_validator, mod
 from motormind_ros.core import rig_example
 from motormind_ros.core.declared import Section, read_yaml, validated
 from motormind_ros.core.geometry import Array, Pose, from_quaternion, length, vector
+from motormind_ros.core.joint_limits import JOINT_LIMITS_DEG
 from motormind_ros.core.scene import Mount
 
-JOINT_LIMITS_DEG = {
-    "xarm6": ((-360, 360), (-118, 120), (-225, 11), (-360, 360), (-97, 180), (-360, 360)),
-    "libero_panda": (
-        (-166, 166), (-101, 101), (-166, 166), (-176, -4), (-166, 166), (-1, 215), (-166, 166),
-    ),
-}  # fmt: skip
 MAX_CAMERAS = 8
 MAX_SLOPE = 0.2
 _MAX_FROM_FLANGE_M = 0.5

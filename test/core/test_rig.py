@@ -2,11 +2,9 @@
 
 import random
 
-import numpy as np
 import pytest
 from support.rigs import EXAMPLE_RIG, SIM_RIG
 
-from motormind_ros.arm.kinematics import JOINT_LIMITS_RAD
 from motormind_ros.core.errors import UsageError
 from motormind_ros.core.rig import JOINT_LIMITS_DEG, load_rig
 
@@ -135,5 +133,6 @@ def test_a_measured_rig_arms_unless_two_cameras_share_a_place(load):
     assert "same place" in rig.model_copy(update={"cameras": twice}).reasons_not_to_arm()[0]
 
 
-def test_joint_limits_are_those_of_the_kinematics():
-    assert np.allclose(JOINT_LIMITS_DEG["xarm6"], np.degrees(JOINT_LIMITS_RAD), atol=0.05)
+def test_the_xarm_joint_limits_come_to_the_whole_degrees_of_its_manual():
+    full = (-360, 360)
+    assert JOINT_LIMITS_DEG["xarm6"] == (full, (-118, 120), (-225, 11), full, (-97, 180), full)
