@@ -2,9 +2,9 @@
 
 import math
 
-import numpy as np
 from numpy.typing import ArrayLike
 
+from motormind_ros.arm.serial import frames_along
 from motormind_ros.core.geometry import Pose, from_rotvec, vector
 from motormind_ros.core.joint_limits import XARM6_RAD
 
@@ -28,13 +28,7 @@ _PAD_FROM_KNUCKLE_BASE_M = 0.035 - 0.026015
 
 def link_poses(joints_rad: ArrayLike) -> list[Pose]:
     """The frames of links 1 to 6 in the base frame. The last is the flange."""
-    poses, pose = [], Pose()
-    for fixed, angle in zip(_FIXED, np.asarray(joints_rad, dtype=float), strict=True):
-        cos, sin = math.cos(angle), math.sin(angle)
-        turn = np.array([[cos, -sin, 0.0], [sin, cos, 0.0], [0.0, 0.0, 1.0]])
-        pose = pose @ Pose(fixed.position, fixed.rotation @ turn)
-        poses.append(pose)
-    return poses
+    return frames_along(_FIXED, joints_rad)
 
 
 def opening_of(drive_rad: float) -> float:

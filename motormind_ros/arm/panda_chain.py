@@ -5,6 +5,7 @@ import math
 import numpy as np
 from numpy.typing import ArrayLike
 
+from motormind_ros.arm.serial import frames_along, strides
 from motormind_ros.core.envelope_margins import Sweep, straight
 from motormind_ros.core.envelope_sizes import Refusal
 from motormind_ros.core.geometry import Array, Pose, from_rotvec, vector
@@ -27,7 +28,6 @@ _FIXED = [
 _FLANGE = Pose(vector(z=0.1065), from_rotvec([0, 0, -math.pi / 4]))
 _FOREARM_M = ((0, 0.02, -0.22), (0, 0.07, -0.02))  # in link 5's frame
 _LOW_RAD, _HIGH_RAD = np.radians(JOINT_LIMITS_DEG["libero_panda"]).T
-_STRIDE = 25  # poses of a sweep between two solutions: at most 50 mm
 _SOLVED = 1e-3  # metres and radians
 _ITERATIONS = 30
 _DAMPING = 1e-4 * np.eye(6)
@@ -35,13 +35,8 @@ _DAMPING = 1e-4 * np.eye(6)
 
 def link_poses(joints_rad: ArrayLike) -> list[Pose]:
     """The frames of links 1 to 7 in the base frame, and then the flange."""
-    poses, pose = [], Pose()
-    for fixed, angle in zip(_FIXED, np.asarray(joints_rad, dtype=float), strict=True):
-        cos, sin = math.cos(angle), math.sin(angle)
-        turn = np.array([[cos, -sin, 0.0], [sin, cos, 0.0], [0.0, 0.0, 1.0]])
-        pose = pose @ Pose(fixed.position, fixed.rotation @ turn)
-        poses.append(pose)
-    return [*poses, pose @ _FLANGE]
+    poses = frames_along(_FIXED, joints_rad)
+    return [*poses, poses[-1] @ _FLANGE]
 
 
 def skeleton(joints_rad: ArrayLike) -> list[Pose]:
@@ -66,13 +61,12 @@ class PandaChain:
         return straight(start, *start.offset_to(self.tcp(self.home_rad)), radius_m)
 
     def follow(self, joints_rad: Array, sweep: Sweep) -> Array:
-        last = len(sweep.positions) - 1
-        for index in np.linspace(0, last, math.ceil(last / _STRIDE) + 1).astype(int)[1:]:
-            solved = self._solve(joints_rad, sweep.pose(index))
+        for pose, where in strides(sweep):
+            solved = self._solve(joints_rad, pose)
             if solved is None:
                 raise Refusal(
-                    f"would stretch the arm out or take a joint beyond its limit at "
-                    f"{100 * index / last:.0f}% of its length; shorten it, turn back, or go home"
+                    f"would stretch the arm out or take a joint beyond its limit {where}; "
+                    "shorten it, turn back, or go home"
                 )
             joints_rad = solved
         return joints_rad

@@ -5,13 +5,13 @@ import math
 import numpy as np
 
 from motormind_ros.arm.kinematics import JOINT_LIMITS_RAD, JOINT_ORIGINS
+from motormind_ros.arm.serial import strides
 from motormind_ros.core.envelope_margins import SPACING_M, Sweep
 from motormind_ros.core.envelope_sizes import Refusal
 from motormind_ros.core.errors import UsageError
 from motormind_ros.core.geometry import Array, Pose, from_rotvec, length
 from motormind_ros.core.rig import Rig
 
-_STRIDE = 25  # poses of a sweep between two solutions: at most 50 mm
 _SOLVED = 1e-4  # metres and radians
 _ITERATIONS = 12
 _DAMPING = 1e-6 * np.eye(6)
@@ -54,10 +54,8 @@ class XArmChain:
         return self._sweep(np.linspace(joints_rad, self.home_rad, int(travel_m / SPACING_M) + 2))
 
     def follow(self, joints_rad: Array, sweep: Sweep) -> Array:
-        last = len(sweep.positions) - 1
-        for index in np.linspace(0, last, math.ceil(last / _STRIDE) + 1).astype(int)[1:]:
-            solved = self._solve(joints_rad, sweep.pose(index))
-            where = f"at {100 * index / last:.0f}% of its length"
+        for pose, where in strides(sweep):
+            solved = self._solve(joints_rad, pose)
             if solved is None or np.abs(solved - joints_rad).max() > _MAX_SWING_RAD:
                 raise Refusal(
                     f"would stretch the arm out or straighten its wrist {where}; "
