@@ -67,6 +67,9 @@ class Survey:
     missing: tuple[str, ...] = ()
     remarks: tuple[str, ...] = ()
 
+    def anchor(self, name: str) -> Anchor | None:
+        return next((each for each in self.anchors if each.name == name), None)
+
 
 @dataclass(frozen=True)
 class Measurement:

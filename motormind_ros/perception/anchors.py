@@ -6,6 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
+from motormind_ros.core import anchor_names as names
 from motormind_ros.core.geometry import Array, Pose, length
 from motormind_ros.core.motion import ArmState
 from motormind_ros.core.scene import Anchor
@@ -99,13 +100,13 @@ def for_pick(room: Room, target: Solid, grasp: Grasp) -> tuple[Anchor, ...]:
     where = "astride the target's rim" if grasp.rim else "on both sides of the target"
     return (
         Anchor(
-            "above_target",
+            names.ABOVE_TARGET,
             "Hover straight over the grasp, turned for it, with the jaws open.",
             room.over(grasp.pose, room.hover_z(target)),
             opening_m=grasp.opening_m,
         ),
         Anchor(
-            "grasp",
+            names.GRASP,
             f"The open fingers stand {where}; close the jaws here.",
             grasp.pose,
             contact=True,
@@ -116,15 +117,15 @@ def for_pick(room: Room, target: Solid, grasp: Grasp) -> tuple[Anchor, ...]:
 
 def for_lift(room: Room, taken_at: Pose) -> tuple[Anchor, ...]:
     pose = room.straight_up(float(taken_at.position[2]) + _LEAST_LIFT_M)
-    return (Anchor("lift", "Straight up, until the payload is clear of its neighbours.", pose),)
+    return (Anchor(names.LIFT, "Straight up, until the payload is clear of its neighbours.", pose),)
 
 
 def for_place(room: Room, placement: Placement) -> tuple[Anchor, ...]:
     above = room.over(placement.pose, float(placement.pose.position[2]) + _ABOVE_CONTACT_M)
     return (
-        Anchor("above_place", "Hover with the payload straight over where it goes.", above),
+        Anchor(names.ABOVE_PLACE, "Hover with the payload straight over where it goes.", above),
         Anchor(
-            "place",
+            names.PLACE,
             "The payload hangs just above where it goes; open the jaws here.",
             placement.pose,
             contact=True,
@@ -138,19 +139,21 @@ def for_retreat(room: Room, let_go_at: Pose | None, top: float | None) -> tuple[
     heights = [] if let_go_at is None else [float(let_go_at.position[2])]
     heights.append(float(room.heights.rig.table.z_at(room.xy)) if top is None else top)
     purpose = "Straight up, clear of everything, so that the cameras see the result."
-    return (Anchor("retreat", purpose, room.straight_up(max(heights) + _RETREAT_M)),)
+    return (Anchor(names.RETREAT, purpose, room.straight_up(max(heights) + _RETREAT_M)),)
 
 
 def for_push(room: Room, target: Solid, start: Pose, end: Pose) -> tuple[Anchor, ...]:
     return (
         Anchor(
-            "above_push",
+            names.ABOVE_PUSH,
             "Hover over the start of the push, with the jaws closed.",
             room.over(start, target.top + _ABOVE_CONTACT_M),
             opening_m=0.0,
         ),
-        Anchor("push_start", "The closed fingers stand just behind the target.", start, True, 0.0),
-        Anchor("push_end", "A straight push from push_start ends here.", end, contact=True),
+        Anchor(
+            names.PUSH_START, "The closed fingers stand just behind the target.", start, True, 0.0
+        ),
+        Anchor(names.PUSH_END, "A straight push from push_start ends here.", end, contact=True),
     )
 
 
@@ -158,4 +161,4 @@ def for_move(room: Room, target: Solid) -> tuple[Anchor, ...]:
     if not reachable(room.heights.rig, target.xy):
         raise NoAnchor(out_of_reach(room.heights.rig, target.xy))
     pose = room.over(pointing_down(target.xy, 0.0, yaw_of(room.arm.pose)), room.hover_z(target))
-    return (Anchor("above_target", "Hover straight over the target.", pose),)
+    return (Anchor(names.ABOVE_TARGET, "Hover straight over the target.", pose),)

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 
+from motormind_ros.core import anchor_names as names
 from motormind_ros.core.geometry import Pose, length
 from motormind_ros.core.motion import ArmState
 from motormind_ros.core.scene import Anchor, Survey
@@ -44,8 +45,10 @@ class Work:
         away = self.backed_off = self.backed_off or _behind(pose)
         upright = pointing_down(away.position[:2], max(transit_z, away.position[2] + _CLEAR_M), 0.0)
         anchors = (
-            Anchor("backed_off", "Straight back from what was let go; go here first.", away),
-            Anchor("retreat", "Clear of everything and pointing down; then it is done.", upright),
+            Anchor(names.BACKED_OFF, "Straight back from what was let go; go here first.", away),
+            Anchor(
+                names.RETREAT, "Clear of everything and pointing down; then it is done.", upright
+            ),
         )
         return replace(survey, anchors=anchors, remarks=())
 
@@ -56,16 +59,18 @@ class Work:
         facing = length(arm.pose.offset_to(grip)[1]) < _LINED_UP_RAD
         if facing and length([x, y]) < _LINED_UP_M and abs(z) < 2 * _STAND_OFF_M:
             purpose = f"The open fingers stand on both sides of the {what}; close the jaws here."
-            return (Anchor("grip", purpose, grip, True, opening_m),)
+            return (Anchor(names.GRIP, purpose, grip, True, opening_m),)
         purpose = f"To work the target as a {what}, first line up with it here."
-        return (Anchor("before_grip", purpose, _behind(grip), opening_m=opening_m),)
+        return (Anchor(names.BEFORE_GRIP, purpose, _behind(grip), opening_m=opening_m),)
 
     def _held(self, pose: Pose, pull_m: float) -> tuple[tuple[Anchor, ...], str]:
         if (out := self.mechanism.outwards) is None:
             return (), "The jaws hold the knob: rotate with turn_left or turn_right, then open."
         return (
-            Anchor("pulled", "Straight out, which opens a drawer.", pose.moved(pull_m * out), True),
-            Anchor("pushed", "Straight in, which shuts it.", pose.moved(-pull_m * out), True),
+            Anchor(
+                names.PULLED, "Straight out, which opens a drawer.", pose.moved(pull_m * out), True
+            ),
+            Anchor(names.PUSHED, "Straight in, which shuts it.", pose.moved(-pull_m * out), True),
         ), "The jaws hold the handle: go to pulled or pushed, then open."
 
 

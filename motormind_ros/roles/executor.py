@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+from motormind_ros.core import anchor_names as names
 from motormind_ros.core.asking import Asker, Rejected, Role
 from motormind_ros.core.errors import MotorMindError
 from motormind_ros.core.geometry import vector
@@ -124,7 +125,7 @@ class Attempt:
 
         After a failure, with task notes and in a dry run, it is asked first.
         """
-        anchor = next((each for each in survey.anchors if each.name == "above_target"), None)
+        anchor = survey.anchor(names.ABOVE_TARGET)
         routine = not (self._history or self._advice or self._brief.notes)
         if anchor is None or survey.settled or self._subgoal.skill is not Skill.PICK:
             return False
@@ -137,7 +138,7 @@ class Attempt:
 
     async def _follow_through(self, arm: ArmState, survey: Survey) -> bool:
         """After a measured hold or release there is nothing to choose, unless this once fails."""
-        due = {"lift": arm.hold is Truth.TRUE, "retreat": self._released}
+        due = {names.LIFT: arm.hold is Truth.TRUE, names.RETREAT: self._released}
         anchor = next((each for each in survey.anchors if due.get(each.name)), None)
         if anchor is None or not self._may_follow_through:
             return False
@@ -173,9 +174,9 @@ class Attempt:
         height = arm.pose.position[2]
         clear = {each.name for each in survey.anchors if height > each.pose.position[2] - CLEAR_M}
         clear.add(self._went_to)
-        if self._subgoal.skill is Skill.PICK and arm.hold is Truth.TRUE and "lift" in clear:
+        if self._subgoal.skill is Skill.PICK and arm.hold is Truth.TRUE and names.LIFT in clear:
             raise Over(Ending.MEASURED_DONE, "something is held, and lifted clear")
-        if self._released and arm.hold is Truth.FALSE and "retreat" in clear:
+        if self._released and arm.hold is Truth.FALSE and names.RETREAT in clear:
             raise Over(Ending.MEASURED_DONE, "the load is released, and the fingers are clear")
 
     async def _propose(

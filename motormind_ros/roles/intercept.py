@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
+from motormind_ros.core import anchor_names as names
 from motormind_ros.core.geometry import length
 from motormind_ros.core.motion import Kind, Primitive
 from motormind_ros.core.plan import Skill
@@ -11,7 +12,7 @@ from motormind_ros.core.settings import Settings
 from motormind_ros.core.settings.motion import MotionSettings
 from motormind_ros.roles.resolve import Resolved
 
-_FROM_THE_TOOL = ("lift", "retreat")  # the anchors that no object carries along
+_FROM_THE_TOOL = (names.LIFT, names.RETREAT)  # the anchors that no object carries along
 _ROUNDS = 3  # each cuts the error by the ratio of the object's speed to the arm's
 _STEP_S = 0.15  # to start a move, and to see that it has ended
 _JAWS_S = 0.7

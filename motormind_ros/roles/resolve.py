@@ -9,6 +9,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import accumulate
 
+from motormind_ros.core import anchor_names as names
 from motormind_ros.core.asking import Rejected
 from motormind_ros.core.geometry import Array, Pose, length, vector
 from motormind_ros.core.motion import ArmState, Kind, Primitive
@@ -28,7 +29,8 @@ SLOW_APPROACH_M = 0.02
 JAW_TOLERANCE_M = 0.003
 MAX_RELEASE_DROP_M = 0.04
 MAX_RELEASE_MISS_M = 0.05
-_STRAIGHT = ("push_end", "grip", "pulled", "pushed", "backed_off")  # anchors that are pushed to
+# The anchors that are pushed to.
+_STRAIGHT = (names.PUSH_END, names.GRIP, names.PULLED, names.PUSHED, names.BACKED_OFF)
 _NEGLIGIBLE_M = 0.0007
 _NEGLIGIBLE_RAD = math.radians(0.7)
 
@@ -94,7 +96,7 @@ def set_down(
     arm: ArmState, survey: Survey, max_opening_m: float, settings: Settings
 ) -> tuple[Primitive, ...]:
     """To the anchor `place`, and let go there. Nothing if the survey has none."""
-    place = next((each for each in survey.anchors if each.name == "place"), None)
+    place = survey.anchor(names.PLACE)
     if place is None:
         return ()
     path = _Path(Skill.PLACE, arm, survey, max_opening_m, settings)
@@ -138,7 +140,7 @@ class _Path:
         self._max_opening_m = max_opening_m
         self._settings = settings
         cautious = settings.executor.commitment == "adaptive" and not survey.settled
-        self._above = next((a for a in survey.anchors if a.name.startswith("above_")), None)
+        self._above = next((a for a in survey.anchors if a.name.startswith(names.ABOVE)), None)
         self._hover = self._above if cautious else None  # the lowest it may go for now
 
     def add(self, action: actions.Action) -> str:
@@ -178,7 +180,7 @@ class _Path:
             return self._hold_back()
         goal = anchor.pose.moved(offset)
         height = self._pose.position[2] - anchor.pose.position[2]
-        if anchor.name == "push_end" and height > SLOW_APPROACH_M:
+        if anchor.name == names.PUSH_END and height > SLOW_APPROACH_M:
             raise Rejected(f"the fingers are {mm(height)} above the push: go to push_start first")
         if anchor.name in _STRAIGHT:
             self._push(goal.position - self._pose.position)
@@ -248,13 +250,13 @@ class _Path:
         return "a batch ends at a close"
 
     def _open(self) -> str:
-        place = self._anchors.get("place")
+        place = self._anchors.get(names.PLACE)
         if self._may_hold and place is None and self._gone_sideways():
             self.held_back = True
             return "what lies below is measured before a release"
         if self._may_hold:
             self._check_release(place)
-        anchor = place if self._holding else self._anchors.get("grasp")
+        anchor = place if self._holding else self._anchors.get(names.GRASP)
         self._jaws((anchor and anchor.opening_m) or self._max_opening_m, always=self._may_hold)
         self._may_hold = False
         return "a batch ends at a release" if self._holding else ""
