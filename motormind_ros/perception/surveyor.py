@@ -1,49 +1,34 @@
 """Answers the executor's and the verifier's questions about where things are."""
 
 import asyncio
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
-from typing import Any, TypeVar
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 from motormind_ros.core.geometry import length
 from motormind_ros.core.motion import ArmState
-from motormind_ros.core.plan import Plan, Relation, Requirement, Skill, Subgoal
+from motormind_ros.core.plan import Plan, Requirement, Skill, Subgoal
 from motormind_ros.core.rig import Rig
 from motormind_ros.core.scene import Anchor, Measurement, Mount, Survey
 from motormind_ros.core.settings.perception import PerceptionSettings
 from motormind_ros.core.values import Ids, Narrator
 from motormind_ros.perception import anchors
+from motormind_ros.perception.aim import Aim, Known
 from motormind_ros.perception.body import Body, Links
 from motormind_ros.perception.boxes import BoxSource
 from motormind_ros.perception.finder import Finder
-from motormind_ros.perception.grasp import NoAnchor, plan_grasp
+from motormind_ros.perception.grasp import NoAnchor
 from motormind_ros.perception.hand import Grip, Hand
 from motormind_ros.perception.heights import HeightMap
 from motormind_ros.perception.look import Look, LookAfter
 from motormind_ros.perception.measure import Inspection
 from motormind_ros.perception.mechanisms import find_mechanism, fine_cloud
-from motormind_ros.perception.place import plan_place, plan_push
 from motormind_ros.perception.tracker import Tracker
 from motormind_ros.perception.tracks import Track, key
 from motormind_ros.perception.working import Work
 
-T = TypeVar("T")
-
-_PLACE_REFINE_M = 0.02  # a payload hides much of the wrist's view, so only a poor fix gains by it
 _WITHDRAWN_M = 0.05
 _CLOSE_ABOVE_M = 0.15
 _CLOSE_ACROSS_M = 0.04
-
-
-@dataclass(frozen=True, eq=False)
-class _Known:
-    """A copy of the state that a survey rests on, for the thread that computes it."""
-
-    target: Track | None
-    receiver: Track | None
-    tracks: tuple[Track, ...]
-    grip: Grip | None
-    time_s: float
 
 
 class Surveyor:
@@ -59,9 +44,9 @@ class Surveyor:
         self._rig, self._settings, self._links = rig, settings, links
         self._hand = Hand(rig)
         self._tracker = Tracker("", Finder(source), self._hand, tell, look_after)
+        self._aim = Aim(rig, settings, self._hand)
         self._later: tuple[str, ...] = ()
         self._work: Work | None = None
-        self._planned: tuple[tuple[Any, ...], Any] = ((), None)
 
     @property
     def tracks(self) -> Mapping[str, Track]:
@@ -135,7 +120,7 @@ class Surveyor:
         tracker: Tracker,
         missing: Sequence[str],
     ) -> Survey:
-        known = _Known(
+        known = Known(
             tracker.get(subgoal.target),
             tracker.get(subgoal.receiver),
             tuple(tracker.tracks.values()),
@@ -152,7 +137,7 @@ class Surveyor:
         body: Body,
         ground: HeightMap,
         subgoal: Subgoal,
-        known: _Known,
+        known: Known,
     ) -> Survey:
         solids = [track.solid_at(known.time_s) for track in known.tracks if not track.stale]
         heights = ground.with_solids(solids)
@@ -168,7 +153,7 @@ class Surveyor:
         found: tuple[Anchor, ...] = ()
         try:
             if not survey.missing:
-                offered = self._anchors(survey.ids, room, subgoal, known, remarks)
+                offered = self._aim.offer(survey.ids, room, subgoal, known, remarks)
                 if offered:
                     room.check_way(offered[0].pose.position[:2])
                 found = offered
@@ -183,7 +168,7 @@ class Surveyor:
             payload=payload and replace(payload, label=payload.label or subgoal.target),
             clearance_m=room.clearance(),
             transit_z_m=room.transit_z([anchor.pose.position[:2] for anchor in found]),
-            settled=not (len(found) > 1 and self._wants_close_look(subgoal, known)),
+            settled=not (len(found) > 1 and self._aim.wants_close_look(subgoal, known)),
             remarks=tuple(remarks),
         )
 
@@ -199,69 +184,6 @@ class Surveyor:
                 survey = replace(survey, remarks=(*survey.remarks, f"it cannot be worked: {error}"))
         room = anchors.Room(ground, look.arm, None, self._settings, False)
         return self._work.surveyed(survey, room) if self._work else survey
-
-    def _once(self, inputs: tuple[Any, ...], plan: Callable[[], T]) -> T:
-        """Keep a choice among equally good poses until what it rests on changes."""
-        if inputs != self._planned[0]:
-            self._planned = (inputs, plan())
-        result: T = self._planned[1]
-        return result
-
-    def _anchors(
-        self, ids: Ids, room: anchors.Room, subgoal: Subgoal, known: _Known, remarks: list[str]
-    ) -> tuple[Anchor, ...]:
-        heights, tcp, grip, settings = room.heights, room.arm.pose, known.grip, self._settings
-        target = known.target.located_at(known.time_s) if known.target else None
-        receiver = known.receiver.located_at(known.time_s) if known.receiver else None
-        relation = subgoal.relation
-        if subgoal.skill is Skill.PLACE and grip:
-            placement = self._once(
-                (ids, grip, receiver),
-                lambda: plan_place(
-                    grip.load, receiver, relation, heights, tcp, grip.gap_m, settings
-                ),
-            )
-            self._hand.set_down_z = float(placement.pose.position[2])
-            if placement.fall_m > 0.015:
-                fall = f"{placement.fall_m * 1e3:.0f} mm"
-                remarks.append(f"the gripper cannot go lower there, so the payload falls {fall}")
-            return anchors.for_place(room, placement)
-        if subgoal.skill is Skill.PLACE:
-            top = target.solid.top if target and known.target and known.target.moved else None
-            return anchors.for_retreat(room, self._hand.let_go_at, top)
-        if subgoal.skill is Skill.PICK and grip:
-            return anchors.for_lift(room, grip.taken_at)
-        if target is None or known.target is None:
-            return ()
-        if subgoal.skill is Skill.PICK:
-            drift = known.target.velocity
-            grasp = self._once((ids, target), lambda: plan_grasp(target, heights, tcp, drift))
-            if grasp.cramped:
-                remarks.append("a neighbour keeps the fingers high, so the grip will be shallow")
-            return anchors.for_pick(room, target.solid, grasp)
-        if subgoal.skill is Skill.PUSH:
-            # Once the fingers are down, the push goes on as planned while the target moves.
-            under_way = self._planned[0][:1] == (ids,) and tcp.position[2] < target.solid.top
-            start, end = self._once(
-                self._planned[0] if under_way else (ids, target, receiver),
-                lambda: plan_push(target, receiver, relation, heights, tcp, settings),
-            )
-            return anchors.for_push(room, target.solid, start, end)
-        return anchors.for_move(room, target.solid)
-
-    def _wants_close_look(self, subgoal: Subgoal, known: _Known) -> bool:
-        if not any(camera.mount is Mount.WRIST for camera in self._rig.cameras.values()):
-            return False
-        if subgoal.skill is Skill.PICK and known.target and not known.target.looked_closely:
-            wide = known.target.located.error_m > self._settings.refine_above_m
-            return (wide and not known.target.is_moving) or not known.target.confirmed
-        if subgoal.skill is Skill.PLACE and known.receiver and not known.receiver.looked_closely:
-            located = known.receiver.located
-            tight = located.error_m > max(_PLACE_REFINE_M, located.solid.width / 4)
-            onto = subgoal.relation in (Relation.IN, Relation.ON)
-            tied = any(each.score == known.receiver.score for each in known.receiver.rivals)
-            return tied or (tight and onto and not known.receiver.is_moving)
-        return False
 
     async def measure(
         self, ids: Ids, look: Look, requirements: Sequence[Requirement]
