@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 
-from motormind_ros.arm.hold import Hold
+from motormind_ros.arm.hold import UNMOVED_M, Hold
 from motormind_ros.arm.interface import Arm, ArmFault, Reading, Speed
 from motormind_ros.core.envelope import Envelope, Stance
 from motormind_ros.core.geometry import Pose
@@ -13,7 +13,6 @@ from motormind_ros.core.settings.motion import MotionSettings
 from motormind_ros.core.values import Clock
 
 _OPENING_M = 0.005  # a command this much wider than the gap must move the fingers
-_UNMOVED_M = 0.0005
 
 
 @dataclass
@@ -117,7 +116,7 @@ class Execution:
         try:
             await self._arm.grip(asked_m)
             gap_m = self._arm.opening_m
-            if before_m and gap_m and gap_m - _UNMOVED_M < before_m < asked_m - _OPENING_M:
+            if before_m and gap_m and gap_m - UNMOVED_M < before_m < asked_m - _OPENING_M:
                 raise ArmFault(f"the jaws did not open: they are still at {gap_m * 1000:.1f} mm")
             after_m = gap_m
         finally:

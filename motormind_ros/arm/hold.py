@@ -2,8 +2,8 @@
 
 from motormind_ros.core.values import Truth
 
+UNMOVED_M = 0.0005  # jaws whose gap changes less than this have not moved
 _BLOCKED_M = 0.003  # jaws that stop this far short of a partial opening have met something
-_UNMOVED_M = 0.0005
 _LET_GO_M = 0.008  # a grip does not widen this much unless something else opened the jaws
 _WIDE_OPEN = 0.97
 
@@ -32,7 +32,7 @@ class Hold:
             self._known, self._squeeze = True, None
         else:
             # The driver reports success for fingers that never started.
-            moved = after_m < (self._wide_m if before_m is None else before_m - _UNMOVED_M)
+            moved = after_m < (self._wide_m if before_m is None else before_m - UNMOVED_M)
             self._known = moved or self._squeeze is not None
             self._squeeze = (asked_m, after_m) if self._known else None
 

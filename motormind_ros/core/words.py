@@ -11,6 +11,8 @@ from motormind_ros.core.motion import ArmState, BatchResult, BatchStatus, Kind, 
 from motormind_ros.core.plan import Subgoal, Verdict
 from motormind_ros.core.values import Truth
 
+_LABEL_CHARS = 60
+
 DIRECTIONS = {
     "forward": vector(x=1),
     "back": vector(x=-1),
@@ -33,6 +35,11 @@ TURNS = {
 def printable(text: str) -> str:
     """Text that cannot steer the terminal."""
     return "".join(each if each.isprintable() else " " for each in text)
+
+
+def short_label(text: str) -> str:
+    """A model's or a detector's name for an object, on one short line."""
+    return " ".join(text.split())[:_LABEL_CHARS]
 
 
 def quoted(text: str) -> str:

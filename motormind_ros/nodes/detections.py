@@ -19,6 +19,7 @@ from motormind_ros.core.geometry import Array, Pose, length
 from motormind_ros.core.motion import ArmState
 from motormind_ros.core.scene import Mount
 from motormind_ros.core.values import Failure
+from motormind_ros.core.words import short_label
 from motormind_ros.nodes.transforms import Transforms, seconds
 from motormind_ros.perception.boxes import BoxSource, Query
 from motormind_ros.perception.detections import ByLabel, ByModel, box_of_cuboid, box_of_pixels
@@ -31,7 +32,6 @@ from motormind_ros.ros.shell import Shell
 MAX_DETECTIONS = 300  # in one array
 _MAX_FRAMES = 32
 _KEPT_ARRAYS = 300  # a question can come long after its view, when a model was asked in between
-_LABEL_CHARS = 60
 _LARGEST_M = 5.0
 _SAME_STAMP_S = 0.001
 _STILL = 0.001  # metres or radians
@@ -270,7 +270,7 @@ class DetectionFeed:
             best = max(guesses, key=lambda guess: guess.score, default=None)
             label, score = (best.class_id, best.score) if best else ("", 1.0)
             if box is not None and score >= self._settings.min_score:
-                yield Detected(" ".join(label.split())[:_LABEL_CHARS], score, tuple(box.tolist()))
+                yield Detected(short_label(label), score, tuple(box.tolist()))
 
 
 def _cuboid(box: Any) -> tuple[Pose, Array] | None:

@@ -20,6 +20,7 @@ from motormind_ros.perception.solid import Solid, turning
 Links = Callable[[Sequence[float]], list[Pose]]  # joint angles to link frames, base first
 
 LINK_RADIUS_M = 0.11  # about the line between two joints; the links bend away from it
+_WRIST_M = (0.1, 0.1, 0.2)
 _SKIN_M = 0.012  # calibration error and depth noise around the tool
 _REACH_MARGIN_M = 0.003
 _CORNERS = np.array(list(product((-0.5, 0.5), repeat=3)))
@@ -48,6 +49,11 @@ def lowest_tcp_z(rig: Rig, xy: Array) -> float:
     rise = math.hypot(*rig.table.slope) * rig.gripper.max_opening_m
     gap = rig.gripper.tip_beyond_tcp_m + rig.workspace.floor_margin_m + 0.001
     return float(rig.table.z_at(xy)) + rise + gap
+
+
+def wrist_box(rig: Rig) -> tuple[Pose, Array]:
+    """The last links, above the flange: the box's pose in the TCP's frame, and its size."""
+    return Pose(vector(z=-rig.arm.tcp_offset_m - _WRIST_M[2] / 2)), vector(*_WRIST_M)
 
 
 def corners(pose: Pose, size_m: ArrayLike) -> Array:

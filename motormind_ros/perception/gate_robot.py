@@ -16,12 +16,11 @@ from motormind_ros.core.geometry import Array, Pose, length, vector
 from motormind_ros.core.motion import ArmState, Batch, Kind
 from motormind_ros.core.rig import Rig
 from motormind_ros.core.settings import Settings
-from motormind_ros.perception.body import LINK_RADIUS_M, Links, Load, tool
+from motormind_ros.perception.body import LINK_RADIUS_M, Links, Load, tool, wrist_box
 from motormind_ros.perception.gate_space import Space
 
 _STEP_M = 0.02  # between the poses that stand for a motion
 _LEVER_M = 0.12  # a turn counts as the travel of a point this far from the TCP
-_WRIST_M = (0.1, 0.1, 0.2)  # the last links, above the flange
 _SKEW_S = 0.15  # between the clocks of a camera and of the controller
 _REPORT_LAG_S = 0.25  # the driver's slowest report, and its way here
 _KEPT_STATES = 200
@@ -171,8 +170,8 @@ class Robot:
 
     def _palm_and_wrist(self) -> Space:
         level = Space.union(map(Space.around, tool(self._rig, 0.0)[2:]))
-        wrist = Pose(vector(z=-self._rig.arm.tcp_offset_m - _WRIST_M[2] / 2))
-        return level.at(Pose(rotation=np.diag([1.0, -1.0, -1.0]))) | Space.block(wrist, _WRIST_M)
+        wrist = Space.block(*wrist_box(self._rig))
+        return level.at(Pose(rotation=np.diag([1.0, -1.0, -1.0]))) | wrist
 
 
 def _payload(load: Load | None) -> Space:

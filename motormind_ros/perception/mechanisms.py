@@ -7,7 +7,7 @@ import numpy as np
 
 from motormind_ros.core.geometry import Array, Pose, length, vector
 from motormind_ros.core.rig import Rig
-from motormind_ros.perception.body import Body, corners, pointing_down, reachable, yaw_of
+from motormind_ros.perception.body import Body, corners, pointing_down, reachable, wrist_box, yaw_of
 from motormind_ros.perception.grasp import NoAnchor, out_of_reach, settable
 from motormind_ros.perception.look import Look
 from motormind_ros.perception.segment import LEAST_POINTS, clusters
@@ -22,7 +22,6 @@ _BAR_M = 0.008  # from a handle's front to where the pads meet it
 _PLAY_M = 0.016
 _PITCHES = np.radians(np.arange(0, 91, 5))  # below level
 _BEST_PITCH = math.radians(30)  # keeps the wrist off the table, and the pads on the bar
-_WRIST_M = (0.1, 0.1, 0.2)
 _KNOB_DEPTH_M = 0.015
 
 
@@ -110,7 +109,7 @@ def _parts(rig: Rig, opening_m: float) -> list[tuple[Pose, Array]]:
     return [
         *((Pose(vector(0, side * y, (tip - palm) / 2)), finger) for side in (-1, 1)),
         (Pose(vector(z=-(palm + flange) / 2)), vector(*jaws.palm_size_m, flange - palm)),
-        (Pose(vector(z=-flange - _WRIST_M[2] / 2)), vector(*_WRIST_M)),
+        wrist_box(rig),
     ]
 
 

@@ -7,13 +7,11 @@ from pydantic import Field
 
 from motormind_ros.core.asking import Asker, BoxReader, Rejected, Reply, Request, Role
 from motormind_ros.core.scene import Mount
-from motormind_ros.core.words import quoted
+from motormind_ros.core.words import quoted, short_label
 from motormind_ros.perception.boxes import Detection, Query, Wanted
 from motormind_ros.perception.tracks import key
 from motormind_ros.roles.bearings import bearings
 from motormind_ros.roles.prompts import prompt
-
-_LABEL_CHARS = 60
 
 
 class Listed(Reply):
@@ -78,7 +76,7 @@ def read_reply(reply: LocatorReply, query: Query, boxes: BoxReader) -> dict[str,
             )
         if choice.object:
             listed = reply.objects[choice.object - 1]
-            label = " ".join(listed.label.split())[:_LABEL_CHARS]
+            label = short_label(listed.label)
             box = boxes.to_unit(listed.box, query.view)
             phrase = query.wanted[choice.phrase - 1].phrase
             found.setdefault(phrase, []).append(Detection(label, box))

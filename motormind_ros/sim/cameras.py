@@ -21,7 +21,7 @@ from motormind_ros.sim.world import Snapshot, World
 Box = tuple[float, float, float, float]  # left, top, right and bottom, as shares of the image
 
 _UNMOVED = 1e-4  # metres or radians: a tenth of a pixel
-_VISIBLE_PX = 12
+VISIBLE_PX = 12  # an object that shows fewer pixels has no box
 _lens_for = functools.lru_cache(2)(Lens)
 
 
@@ -100,7 +100,7 @@ class Cameras:
         boxes = {}
         for item, body in world.bodies.items():
             mask = seen == body
-            if np.count_nonzero(mask) >= _VISIBLE_PX:
+            if np.count_nonzero(mask) >= VISIBLE_PX:
                 top, bottom = np.flatnonzero(mask.any(axis=1))[[0, -1]].tolist()
                 left, right = np.flatnonzero(mask.any(axis=0))[[0, -1]].tolist()
                 boxes[item] = left / width, top / height, (right + 1) / width, (bottom + 1) / height

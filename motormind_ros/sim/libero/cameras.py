@@ -15,7 +15,7 @@ from motormind_ros.core.rig import Rig
 from motormind_ros.core.scene import Mount
 from motormind_ros.core.settings.sim import SimSettings
 from motormind_ros.perception.camera import Frame, Intrinsics
-from motormind_ros.sim.cameras import Box
+from motormind_ros.sim.cameras import VISIBLE_PX, Box
 from motormind_ros.sim.engine import mujoco
 from motormind_ros.sim.libero.errand import errand_of
 from motormind_ros.sim.libero.things import Thing, outwards, things_in
@@ -27,7 +27,6 @@ from motormind_ros.sim.truth import Fact
 
 _FOV_DEG = {Mount.FIXED: 45.0, Mount.WRIST: 75.0}  # vertical, as LIBERO's own
 _LARGEST_TEXTURE_PX = 1024  # larger ones take seconds to load, and show no more from here
-_VISIBLE_PX = 12
 _CAPACITY = 1000
 
 
@@ -112,7 +111,7 @@ class LiberoCameras(Album):
             if thing.beyond_m is not None and len(pixels):
                 points = lens.rays(pixels) * depth_m[pixels[:, 1], pixels[:, 0], None]
                 pixels = pixels[self._is_beyond(thing, then, pose.apply(points))]
-            if len(pixels) >= _VISIBLE_PX:
+            if len(pixels) >= VISIBLE_PX:
                 corners = np.array([pixels.min(axis=0), pixels.max(axis=0) + 1]) / self._size
                 left, top, right, bottom = corners.ravel().tolist()
                 boxes[name] = left, top, right, bottom

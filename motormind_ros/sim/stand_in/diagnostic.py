@@ -8,10 +8,10 @@ from motormind_ros.core.geometry import Array, length, vector
 from motormind_ros.core.plan import Relation
 from motormind_ros.core.words import DIRECTIONS
 from motormind_ros.sim.stand_in.judges import COMPLETION_RIGHT_RATE
+from motormind_ros.sim.stand_in.monitor import PROGRESS_RIGHT_RATE
 from motormind_ros.sim.stand_in.question import Question
 
 ACTION_RIGHT_RATE = 0.3625
-PROGRESS_RIGHT_RATE = 0.55
 _ACTIONS = (*DIRECTIONS, "open", "close", "turn_left", "turn_right")
 _LINED_UP_M, _LINED_UP_RAD, _DOWN_M = 0.04, math.radians(15), 0.05
 
