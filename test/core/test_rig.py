@@ -133,6 +133,6 @@ def test_a_measured_rig_arms_unless_two_cameras_share_a_place(load):
     assert "same place" in rig.model_copy(update={"cameras": twice}).reasons_not_to_arm()[0]
 
 
-def test_the_xarm_joint_limits_come_to_the_whole_degrees_of_its_manual():
+def test_the_xarm_joint_limits_round_to_whole_degrees():
     full = (-360, 360)
     assert JOINT_LIMITS_DEG["xarm6"] == (full, (-118, 120), (-225, 11), full, (-97, 180), full)
