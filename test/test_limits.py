@@ -106,8 +106,9 @@ def test_a_demonstration_may_last_as_long_as_its_setting_says(tmp_path):
         open_demonstration(tmp_path, memory)
 
 
-def test_a_demonstration_with_too_large_a_picture_is_refused(tmp_path):
-    (tmp_path / "0.png").write_bytes(png(8000, 8001))
+@pytest.mark.parametrize("size", [(8000, 8001), (14_000, 14_000)])
+def test_a_demonstration_with_too_large_a_picture_is_refused(tmp_path, size):
+    (tmp_path / "0.png").write_bytes(png(*size))
     with pytest.raises(UsageError, match="over 64 megapixels"):
         open_demonstration(tmp_path, SETTINGS.memory)
 
@@ -176,6 +177,11 @@ def test_a_trial_may_be_repeated_1000_times(file_of):
     assert len(load_trial_list(file_of(text % 1000)).trials()) == 1000
     with pytest.raises(UsageError, match=r"repeats: .* 1000 \(got '1001'\)"):
         load_trial_list(file_of(text % 1001))
+
+
+def test_a_huge_unknown_setting_is_not_quoted_whole():
+    with pytest.raises(UsageError, match=r"unknown setting 'x{80}';"):
+        load_settings({"x" * 1000: "1"})
 
 
 def test_a_long_list_of_words_is_not_blamed_on_decimal_commas():

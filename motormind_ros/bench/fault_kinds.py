@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
+from motormind_ros.core.motion import HEARTBEAT_PERIOD_S
 from motormind_ros.core.settings import Settings
-from motormind_ros.ros.shell import HEARTBEAT_PERIOD_S
 from motormind_ros.sim.stand_in.failing import MODEL_FAULTS
 
 _JUMP_S = 20.0  # the twin stops at time 0, so it may be less

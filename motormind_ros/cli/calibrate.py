@@ -58,7 +58,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
     page = steps.add_parser("board", help="write the board to print")
     page.add_argument("file", type=Path, nargs="?", default="board.pdf", help="the PDF to write")
-    page.add_argument("--json", action="store_true", help="print one JSON object")
+    options.add_json(page)
     capturing = [
         step("fixed", "calibrate the fixed cameras, with the board on the tool"),
         step("wrist", "calibrate the wrist camera, with the board on the table"),

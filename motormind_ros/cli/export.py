@@ -21,7 +21,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="write only this; may be repeated (default: all three)",
     )
     parser.add_argument("--out", type=Path, metavar="DIR", help="default: BAG/export")
-    parser.add_argument("--json", action="store_true", help="print one JSON object")
+    options.add_json(parser)
 
 
 def run(args: argparse.Namespace) -> int:

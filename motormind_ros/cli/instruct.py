@@ -10,7 +10,7 @@ from motormind_ros.nodes.mission_client import tell_supervisor
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("instruction", help='such as "put it in the box instead"')
-    parser.add_argument("--json", action="store_true", help="print one JSON object")
+    options.add_json(parser)
 
 
 def run(args: argparse.Namespace) -> int:

@@ -28,6 +28,10 @@ def add_shared(parser: argparse.ArgumentParser) -> None:
     add_overrides(parser)
     for flag, (_, metavar, about) in SHORTCUTS.items():
         parser.add_argument(flag, metavar=metavar, help=about)
+    add_json(parser)
+
+
+def add_json(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--json", action="store_true", help="print one JSON object")
 
 

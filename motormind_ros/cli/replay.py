@@ -32,7 +32,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--base-url", metavar="URL", help="that model's endpoint")
     add("--trim", type=Path, metavar="DIR", help="write what replay needs of BAG, and replay that")
     add("--max-mb", type=float, metavar="MB", help="with --trim: drop later depth to fit this")
-    add("--json", action="store_true", help="print one JSON object")
+    options.add_json(parser)
 
 
 def run(args: argparse.Namespace) -> int:

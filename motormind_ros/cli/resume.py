@@ -11,7 +11,7 @@ from motormind_ros.nodes.mission_client import tell_supervisor
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("hint", nargs="?", default="", help="words for the planner")
     parser.add_argument("--give-up", action="store_true", help="end the mission instead")
-    parser.add_argument("--json", action="store_true", help="print one JSON object")
+    options.add_json(parser)
 
 
 def run(args: argparse.Namespace) -> int:

@@ -157,7 +157,9 @@ class _Folder:
         try:
             with Picture.open(file) as picture:
                 yield picture
-        except (OSError, SyntaxError, ValueError, Picture.DecompressionBombError):
+        except Picture.DecompressionBombError:
+            raise _refusal(file, f"has {TOO_LARGE}") from None
+        except (OSError, SyntaxError, ValueError):
             raise _refusal(self._path, f"has an unreadable image, {file.name!r}") from None
 
     def at(self, times_s: Sequence[float]) -> Iterator[View]:
@@ -180,14 +182,12 @@ class _Recorded:
     def __init__(self, path: Path, settings: MemorySettings, cameras: Sequence[str]) -> None:
         bag = Bag(path)
         topic = _topic(bag, cameras)
+        for time_s, _ in _timed(bag, topic):  # before the cost of decoding any
+            _check_length(path, time_s, settings)
         self._store = sqlite3.connect("", check_same_thread=False)
         self._store.execute("CREATE TABLE frames (width, height, jpeg)")
         self._times: list[float] = []
-        first_ns = None
-        for raw in (each for each in bag.messages() if each.topic == topic):
-            first_ns = raw.time_ns if first_ns is None else first_ns
-            time_s = (raw.time_ns - first_ns) / 1e9
-            _check_length(path, time_s, settings)
+        for time_s, raw in _timed(bag, topic):
             if not self._times or time_s - self._times[-1] >= 0.5 / settings.frame_rate_hz:
                 view = _view(_bgr(path, raw), time_s, settings)
                 row = view.width, view.height, view.jpeg
@@ -204,6 +204,14 @@ class _Recorded:
             row = self._store.execute("SELECT * FROM frames WHERE rowid = ?", (index + 1,))
             width, height, jpeg = row.fetchone()
             yield View(_CAMERA, Mount.FIXED, width, height, jpeg, self._times[index])
+
+
+def _timed(bag: Bag, topic: str) -> Iterator[tuple[float, Raw]]:
+    """A topic's messages, each with the seconds since its first."""
+    first_ns = None
+    for raw in (each for each in bag.messages() if each.topic == topic):
+        first_ns = raw.time_ns if first_ns is None else first_ns
+        yield (raw.time_ns - first_ns) / 1e9, raw
 
 
 def _topic(bag: Bag, cameras: Sequence[str]) -> str:

@@ -17,7 +17,7 @@ from std_msgs.msg import String
 
 from motormind_ros import msg
 from motormind_ros.core.errors import MotorMindError, UsageError
-from motormind_ros.core.motion import Heartbeat
+from motormind_ros.core.motion import HEARTBEAT_PERIOD_S, Heartbeat
 from motormind_ros.core.rig import Rig, load_rig
 from motormind_ros.core.settings import load_settings, walk
 from motormind_ros.core.settings.motion import BEATING_NODES
@@ -31,7 +31,6 @@ from motormind_ros.ros.trace import DECIDING, NOW
 
 T = TypeVar("T")
 
-HEARTBEAT_PERIOD_S = 0.2
 _ROLL_CALL_PERIOD_S = 1.0  # for nodes that only the supervisor waits for
 _NOT_SETTINGS = ("rig", "profile", "use_sim_time", "start_type_description_service")
 _SLEEP_POLL_S = 0.05

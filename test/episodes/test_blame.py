@@ -9,6 +9,7 @@ from support.bags import CUBE, DOWN, story
 from motormind_ros.core.asking import ModelCall
 from motormind_ros.core.geometry import Pose, vector
 from motormind_ros.core.motion import (
+    HEARTBEAT_PERIOD_S,
     ArmState,
     BatchResult,
     BatchStatus,
@@ -21,12 +22,10 @@ from motormind_ros.core.motion import (
 from motormind_ros.core.plan import MissionResult, Outcome, Plan, Verdict
 from motormind_ros.core.scene import Change, ChangeKind, Survey
 from motormind_ros.core.values import Failure, Ids, Truth
-from motormind_ros.episodes import episode as episodes
 from motormind_ros.episodes.blame import Part, Weight, clues, culprit
 from motormind_ros.episodes.episode import Episode
 from motormind_ros.episodes.reader import Bag, Record
 from motormind_ros.episodes.spending import time_shares, usage_by_role
-from motormind_ros.ros import shell
 
 IDS = Ids("m1", "s1", "a1")
 BAG = Bag(Path(__file__).with_name("format_1"))
@@ -117,6 +116,5 @@ def test_the_shares_of_time_add_up_and_tokens_go_to_their_roles():
 def test_latency_is_charged_at_the_pace_that_the_simulation_really_had():
     episode = mission()
     episode.settings["use_sim_time"] = True
-    episode.beats["supervisor"] = round(3.2 / shell.HEARTBEAT_PERIOD_S)
-    assert episodes.HEARTBEAT_PERIOD_S == shell.HEARTBEAT_PERIOD_S
+    episode.beats["supervisor"] = round(3.2 / HEARTBEAT_PERIOD_S)
     assert time_shares(episode)["planner"] == pytest.approx(0.4 * 4.0 / 3.2)

@@ -130,6 +130,12 @@ def test_a_bad_one_is_refused_when_it_is_opened(tmp_path, make, message):
         open_demonstration(make(tmp_path), SETTINGS.model_copy(update={"max_demonstration_s": 50}))
 
 
+def test_a_long_bag_is_refused_before_a_frame_is_decoded(tmp_path, monkeypatch):
+    monkeypatch.delattr("motormind_ros.episodes.demonstration.rgb_of")
+    with pytest.raises(UsageError, match="longer than the limit of 9 s"):
+        open_demonstration(bag(tmp_path), MemorySettings(max_demonstration_s=9))
+
+
 def test_a_long_video_is_looked_through_without_being_loaded(tmp_path):
     path = video(tmp_path, 3000)
     tracemalloc.start()

@@ -87,7 +87,7 @@ def load_settings(overrides: Mapping[str, Any] | None = None, profile: str = "de
     for typed, value in [*PROFILES[profile.lower()].items(), *(overrides or {}).items()]:
         name = typed.lower()
         if name not in known:
-            raise UsageError(f"unknown setting '{typed}'; {nearest(name, known)}")
+            raise UsageError(f"unknown setting '{typed:.80}'; {nearest(name, known)}")
         *parents, leaf = name.split(".")
         branch = tree
         for parent in parents:
