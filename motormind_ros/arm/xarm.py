@@ -243,17 +243,21 @@ class XArm:
     async def _come_to_rest(self, deadline: float) -> None:
         reports = self._reports
         seen, rested, since_s = reports.count, None, 0.0
+        heard: list[Report] = []
+        accepted = False
         while wall_s() < deadline:
             await reports.news.wait(_STILL_S)
             assert self._halt_reply is not None
             answered = self._halt_reply.done()
             if answered:
                 await xarm.reply(self._driver, "set_state", self._halt_reply)
+                accepted = True
             stopped = reports.latest and reports.now.state in (xarm.STOPPED, xarm.RECONFIGURED)
             if not stopped and wall_s() - self._halted_s > _REPEAT_HALT_S:
                 self.halt()
             if reports.count != seen:
                 seen = reports.count
+                heard.append(reports.now)
                 if not (answered and stopped):
                     rested = None
                 elif rested is None or not _same_place(rested, reports.now):
@@ -261,6 +265,9 @@ class XArm:
                 elif wall_s() - since_s >= _STILL_S:
                     return
         limit = f"the arm was not seen to stop within {self._settings.safety.stop_timeout_s:g} s"
+        if accepted and len(heard) > 1 and heard.count(heard[0]) == len(heard):
+            topic = f"{self._driver.namespace}/robot_states"
+            limit += f": the driver accepted the stop, but {topic} keeps repeating one report"
         raise ArmFault(reports.doubt() or limit)
 
     async def _pending_error(self) -> int:

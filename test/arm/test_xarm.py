@@ -258,6 +258,17 @@ async def test_a_stop_that_cannot_be_seen_is_unconfirmed(fault):
         assert result.status is Status.UNCONFIRMED and "emergency stop" in result.arm.fault
 
 
+@in_real_time
+async def test_a_stop_names_stuck_reports_before_the_move_has_missed_them():
+    async with on_twin({"safety.stop_timeout_s": 2}, pace=1) as bench:
+        running = bench.run(move(y=240, slow=True))
+        await under_way(bench.twin)
+        bench.twin.driver.inject("stuck_reports")
+        await asyncio.sleep(0.5)  # for the reports that are on their way
+        bench.controller.stop(Stop(StopCause.OPERATOR, "test"))
+        assert "robot_states keeps repeating one report" in (await running).reason
+
+
 # xarm_ros2#70, xArm-Python-SDK#46
 @in_real_time
 async def test_any_return_code_but_zero_fails_the_batch_and_is_shown(monkeypatch):
