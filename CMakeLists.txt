@@ -8,6 +8,9 @@ foreach(dep ${interface_deps})
   find_package(${dep} REQUIRED)
 endforeach()
 include(cmake/ros_wheels.cmake)
+if(MOTORMIND_PIP_BUILD)
+  include(cmake/pip_build.cmake)
+endif()
 
 file(GLOB interfaces CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}
   msg/*.msg srv/*.srv action/*.action)

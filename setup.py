@@ -5,6 +5,7 @@ import re
 import shutil
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from importlib.metadata import distribution
 from pathlib import Path
 from typing import ClassVar
@@ -33,7 +34,6 @@ def cmake_install(source: Path, build: Path, prefix: Path, *defines: str) -> Non
             "-B",
             build,
             "-DBUILD_TESTING=OFF",
-            f"-DCMAKE_PROJECT_INCLUDE={ROOT}/cmake/unity.cmake",
             f"-DCMAKE_INSTALL_PREFIX={prefix}",
             f"-DPython3_EXECUTABLE={sys.executable}",
             f"-DPYTHON_INSTALL_DIR={SITE}",
@@ -43,6 +43,25 @@ def cmake_install(source: Path, build: Path, prefix: Path, *defines: str) -> Non
         check=True,
     )
     subprocess.run(["cmake", "--build", build, "--target", "install"], env=env, check=True)
+
+
+def stage_own(parent: Path) -> Path:
+    source = parent / NAME
+    for folder in "action", "cmake", "config", "launch", "msg", "srv":
+        shutil.copytree(ROOT / folder, source / folder)
+    for file in "CMakeLists.txt", "package.xml", "setup.cfg":
+        shutil.copy2(ROOT / file, source)
+    return source
+
+
+def stage_compat(package: Path, parent: Path) -> Path:
+    source = parent / package.name
+    shutil.copytree(package, source)
+    shutil.copytree(ROOT / "cmake", source / "cmake")
+    shutil.copy2(ROOT / "compat" / "CMakeLists.txt", source)
+    manifest = re.sub(r".*<exec_depend>.*\n", "", (ROOT / "package.xml").read_text())
+    (source / "package.xml").write_text(manifest.replace(NAME, package.name))
+    return source
 
 
 class InstallData(Command):
@@ -65,28 +84,19 @@ class InstallData(Command):
         for stale in prefix, work / "src":
             shutil.rmtree(stale, ignore_errors=True)
         # CMake refuses include folders inside the source tree, which is where .venv lives.
-        staged = work / "src" / NAME
-        for folder in "action", "cmake", "config", "launch", "msg", "srv":
-            shutil.copytree(ROOT / folder, staged / folder)
-        for file in "CMakeLists.txt", "package.xml", "setup.cfg":
-            shutil.copy2(ROOT / file, staged)
-        cmake_install(staged, work / NAME, prefix, "-DMOTORMIND_PIP_BUILD=ON")
-        (prefix / SITE / NAME).rename(prefix / "lib" / NAME / "generated")
-
-        manifest = (ROOT / "package.xml").read_text()
+        defines = {stage_own(work / "src"): "-DMOTORMIND_PIP_BUILD=ON"}
         for package in sorted((ROOT / "compat").glob("*_msgs")):
-            source = shutil.copytree(package, work / "src" / package.name)
-            shutil.copy2(ROOT / "compat" / "CMakeLists.txt", source)
-            text = re.sub(r".*<exec_depend>.*\n", "", manifest).replace(NAME, package.name)
-            (source / "package.xml").write_text(text)
-            cmake_install(
-                source,
-                work / package.name,
-                prefix,
-                f"-DCOMPAT_PACKAGE={package.name}",
-                f"-DWHEEL_FIX={ROOT}/cmake/ros_wheels.cmake",
-            )
+            defines[stage_compat(package, work / "src")] = f"-DCOMPAT_PACKAGE={package.name}"
+        # Side by side, since much of each build can use only one core.
+        with ThreadPoolExecutor(os.cpu_count()) as pool:
+            builds = [
+                pool.submit(cmake_install, source, work / source.name, prefix, define)
+                for source, define in defines.items()
+            ]
+        for build in builds:
+            build.result()
 
+        (prefix / SITE / NAME).rename(prefix / "lib" / NAME / "generated")
         shutil.copytree(ROOT / "compat" / "cv_bridge", prefix / SITE / "cv_bridge")
 
         skip = shutil.ignore_patterns("include", "*.egg-info", "__pycache__", "*.c", "cmake")

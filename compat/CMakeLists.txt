@@ -1,11 +1,12 @@
-# setup.py copies this next to one compat package's definitions. colcon never sees it.
+# setup.py copies this and cmake/ next to one compat package's definitions. colcon never sees it.
 cmake_minimum_required(VERSION 3.21)
 project(${COMPAT_PACKAGE})
 find_package(ament_cmake REQUIRED)
 find_package(rosidl_default_generators REQUIRED)
 find_package(geometry_msgs REQUIRED)
 find_package(action_msgs REQUIRED)
-include(${WHEEL_FIX})
+include(cmake/ros_wheels.cmake)
+include(cmake/pip_build.cmake)
 file(GLOB interfaces RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} msg/*.msg srv/*.srv action/*.action)
 rosidl_generate_interfaces(${PROJECT_NAME} ${interfaces} DEPENDENCIES action_msgs geometry_msgs std_msgs)
 ament_export_dependencies(rosidl_default_runtime)
