@@ -1,12 +1,14 @@
 PYTHON ?= python3
 BIN := .venv/bin
+PIP := $(BIN)/pip --quiet --disable-pip-version-check
 INSTALLED := .venv/installed
+DEV_TOOLS := .venv/dev-tools
 # The install is editable, so only these call for another.
-BUILT_FROM := setup.py setup.cfg CMakeLists.txt \
-	$(wildcard msg/* srv/* action/* compat/*/*/* compat/*/*.py)
+BUILT_FROM := setup.py setup.cfg CMakeLists.txt compat/CMakeLists.txt \
+	$(wildcard cmake/* msg/* srv/* action/* compat/*/*/* compat/*/*.py)
 
-# The extra's own pins, so that the interfaces are not compiled again.
-LIBERO := $(shell sed -n '/^libero =/,/^[^ ]/s/^  *//p' setup.cfg)
+# Prints an extra's requirements. Asking pip for the extra would compile the interfaces again.
+extra = sed -n '/^$(1) =/,/^[^ ]/s/^  *//p' setup.cfg
 
 export ROS_AUTOMATIC_DISCOVERY_RANGE := LOCALHOST
 # With it, each of a graph's processes would compile the package again.
@@ -17,22 +19,28 @@ unexport PYTHONDONTWRITEBYTECODE
 demo: $(INSTALLED)
 	$(BIN)/motormind run "put the blue cube in the bowl" --sim tabletop --animation runs/demo.gif
 
-setup: $(INSTALLED)
+setup: $(DEV_TOOLS)
 
 $(INSTALLED): $(BUILT_FROM)
 	@PYTHON=$(PYTHON) scripts/system-packages
 	$(PYTHON) -m venv .venv
 	@echo "Installing, and compiling the ROS interfaces. This takes a few minutes, once."
-	$(BIN)/pip install --quiet --disable-pip-version-check --editable '.[sim,dev]'
+	$(PIP) install --no-compile --editable '.[sim]'
+	@# pip would do this on one core.
+	$(BIN)/python -m compileall -q -j 0 .venv/lib motormind_ros
+	@touch $@
+
+$(DEV_TOOLS): $(INSTALLED)
+	$(call extra,dev) | $(PIP) install --requirement /dev/stdin
 	@touch $@
 
 # LIBERO asks for opencv-python, which overwrites the headless build's files, so put those back.
-setup-libero: $(INSTALLED)
-	$(BIN)/pip install --quiet --disable-pip-version-check $(LIBERO)
-	$(BIN)/pip uninstall --quiet --yes opencv-python
-	$(BIN)/pip install --quiet --disable-pip-version-check --force-reinstall --no-deps opencv-python-headless
+setup-libero: setup
+	$(call extra,libero) | $(PIP) install --requirement /dev/stdin
+	$(PIP) uninstall --yes opencv-python
+	$(PIP) install --force-reinstall --no-deps opencv-python-headless
 
-lint: $(INSTALLED)
+lint: setup
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
@@ -41,5 +49,5 @@ lint: $(INSTALLED)
 test: lint
 	$(BIN)/pytest
 
-test-real-model: $(INSTALLED)
+test-real-model: setup
 	scripts/test-real-model
