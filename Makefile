@@ -26,8 +26,8 @@ $(INSTALLED): $(BUILT_FROM)
 	$(PYTHON) -m venv .venv
 	@echo "Installing, and compiling the ROS interfaces. This takes a few minutes, once."
 	$(PIP) install --no-compile --editable '.[sim]'
-	@# pip would do this on one core.
-	$(BIN)/python -m compileall -q -j 0 .venv/lib motormind_ros
+	@# pip would do this on one core. Like pip, pass over files written for another Python.
+	@$(BIN)/python -W ignore -m compileall -qq -j 0 .venv/lib motormind_ros || true
 	@touch $@
 
 $(DEV_TOOLS): $(INSTALLED)
