@@ -25,6 +25,8 @@ $(INSTALLED): $(BUILT_FROM)
 	@PYTHON=$(PYTHON) scripts/system-packages
 	$(PYTHON) -m venv .venv
 	@echo "Installing, and compiling the ROS interfaces. This takes a few minutes, once."
+	@# Python 3.10 comes with a pip that can search for minutes, and then fail.
+	$(PIP) install 'pip>=23.2'
 	$(PIP) install --no-compile --editable '.[sim]'
 	@# pip would do this on one core. Like pip, pass over files written for another Python.
 	@$(BIN)/python -W ignore -m compileall -qq -j 0 .venv/lib motormind_ros || true
