@@ -41,10 +41,7 @@
   <!-- Not released: motormind_ros.repos brings their source. -->
   <exec_depend>xarm_api</exec_depend>
   <exec_depend>xarm_msgs</exec_depend>
-  <!-- rosdep would put these in the system's Python with pip: see docs/install.md. -->
-  <exec_depend>python3-mujoco-pip</exec_depend>
-  <exec_depend>python3-openai-pip</exec_depend>
-  <exec_depend>python3-rosbags-pip</exec_depend>
+  <!-- What only pip has is in docs/install.md: rosdep would put it in the system's Python. -->
   <member_of_group>rosidl_interface_packages</member_of_group>
   <export><build_type>ament_cmake</build_type></export>
 </package>

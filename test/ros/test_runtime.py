@@ -50,7 +50,7 @@ async def test_a_qos_event_still_reaches_its_callback():
         node, refused = Node("listener", context=context), asyncio.Event()
         node.create_timer(0.01, lambda: None)
         events = SubscriptionEventCallbacks(incompatible_qos=lambda _: refused.set())
-        node.create_subscription(String, "words", print, 1, event_callbacks=events)
+        node.create_subscription(String, "words", lambda _: None, 1, event_callbacks=events)
         async with spinning(node):
             await asyncio.sleep(0.05)  # past the first look for events
             node.create_publisher(String, "words", qos_profile_sensor_data)
