@@ -49,7 +49,8 @@ lint: setup
 	$(BIN)/lint-imports
 
 test: lint
-	$(BIN)/pytest
+	$(BIN)/pytest -m 'not alone and not real_model' -n 2 --dist loadfile
+	$(BIN)/pytest -m alone
 
 test-real-model: setup
 	scripts/test-real-model

@@ -14,6 +14,7 @@ from motormind_ros.core.errors import UsageError
 from motormind_ros.ros.setup import Setup
 
 
+@pytest.mark.alone
 def test_a_resumed_suite_runs_only_what_is_left(tmp_path):
     setup = Setup(overrides={"safety.heartbeat_timeout_s": 10, "cameras.stale_s": 20}).simulated()
     earlier = episode("put the blue cube in the bowl", 5, "gave_up", False)

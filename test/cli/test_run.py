@@ -63,6 +63,7 @@ def left_running(pids):
     return list(filter(alive, pids))
 
 
+@pytest.mark.alone
 def test_an_instruction_becomes_a_recorded_pick_and_place(tmp_path):
     gif = tmp_path / "run.gif"
     flags = ["--sim", "tabletop", "--seed", "1", "--out", tmp_path, "--animation", gif, *PATIENT]
@@ -80,6 +81,7 @@ def test_an_instruction_becomes_a_recorded_pick_and_place(tmp_path):
     assert again.compared["perception"] and again.compared["controller"]
 
 
+@pytest.mark.alone
 def test_ctrl_c_cancels_the_mission_and_leaves_no_process(tmp_path):
     process = start("run", CUBE, "--sim", "tabletop", "--out", tmp_path, *PATIENT)
     next(line for line in process.stderr if "proposal" in line)
@@ -91,6 +93,7 @@ def test_ctrl_c_cancels_the_mission_and_leaves_no_process(tmp_path):
     assert left_running(nodes) == []
 
 
+@pytest.mark.alone
 def test_an_unreachable_model_is_named_and_nothing_moves(tmp_path):
     with socket.socket() as closed:
         closed.bind(("127.0.0.1", 0))
@@ -101,6 +104,7 @@ def test_an_unreachable_model_is_named_and_nothing_moves(tmp_path):
     assert url in mission["reason"]
 
 
+@pytest.mark.alone
 def test_a_running_graph_serves_other_commands_and_dies_with_its_launcher(tmp_path):
     graph = start("up", "--sim", "tabletop", "--out", tmp_path, *PATIENT)
     try:

@@ -3,6 +3,7 @@
 import json
 from pathlib import Path
 
+import pytest
 from support.hosts import ADDRESSES, two_hosts
 
 from motormind_ros.core.motion import BatchResult, BatchStatus
@@ -18,14 +19,14 @@ SHARED = (
 UNTIL_IT_MOVES = """
 import asyncio
 from motormind_ros.nodes.processes import joined
-from motormind_ros.ros.topics import ARM_STATE
+from motormind_ros.ros.topics import ARM_STATE, RESULT
 
 async def watch():
     async with joined() as link:
-        moved = asyncio.Event()
-        link.listen(ARM_STATE, lambda arm: arm.moving and moved.set())
-        await moved.wait()
-        print("moving", flush=True)
+        news = asyncio.Queue()
+        link.listen(ARM_STATE, lambda arm: arm.moving and news.put_nowait("moving"))
+        link.listen(RESULT, lambda result: news.put_nowait(result.reason))
+        print(await news.get(), flush=True)
 
 asyncio.run(watch())
 """
@@ -39,6 +40,7 @@ def environment_of(up):
     return json.loads("".join(lines) + line)["environment"]
 
 
+@pytest.mark.alone
 def test_a_partition_stops_the_arm_and_the_next_mission_runs_once_it_has_healed(tmp_path):
     with two_hosts(tmp_path) as (arm, model):
         ups = (

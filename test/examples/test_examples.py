@@ -27,6 +27,8 @@ from motormind_ros.nodes.processes import running
 from motormind_ros.ros import names
 from motormind_ros.ros.setup import Setup
 
+pytestmark = pytest.mark.alone
+
 EXAMPLES = Path(__file__).parents[2] / "examples"
 TASK = "put the blue cube in the bowl"
 STOP = "from motormind_ros.cli.main import main; main(['stop', '--namespace', 'left', '--json'])"

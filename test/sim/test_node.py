@@ -18,6 +18,8 @@ from motormind_ros.ros.calls import ServiceCaller
 from motormind_ros.ros.setup import Setup
 from motormind_ros.ros.topics import LATCHED
 
+pytestmark = pytest.mark.alone
+
 SETUP = Setup(overrides={"sim.camera_rate_hz": 10, "sim.speed": 2})
 COLOUR = "/camera/side/color/image_raw"
 PATIENCE_S = 60
