@@ -76,7 +76,8 @@ async def test_a_call_ends_when_a_node_that_it_needs_falls_silent():
             await asked.wait()
             now_s = 4.4
             assert not roll.absent("planner")
-            now_s = 9.0
+            while not (await asyncio.wait([call], timeout=0.05))[0]:
+                now_s += 5  # again and again, since a heartbeat may still be on its way
             with pytest.raises(MotorMindError, match=r"the planner node has been silent .* 4\.5 s"):
                 await call
             roll.forget_absent()
