@@ -80,7 +80,7 @@ async def _on_one_graph(setup: Setup, trials: Sequence[Trial]) -> list[Episode]:
 async def _start_and_stop(setup: Setup, trial: Trial) -> dict[str, Any]:
     """As Ctrl-C ends `motormind up`, at a seeded moment of a mission."""
     began_s = up_s = time.monotonic()
-    processes, error = {}, ""
+    processes, error, logs = {}, "", {}
     try:
         async with running(setup) as graph:
             processes, up_s = graph.processes, time.monotonic()
@@ -89,6 +89,7 @@ async def _start_and_stop(setup: Setup, trial: Trial) -> dict[str, Any]:
             asked_s = time.monotonic()
             await asyncio.to_thread(graph.stop)
             stop_s = time.monotonic() - asked_s
+            logs = {name: graph.log(name) for name, each in processes.items() if each.returncode}
             mission.cancel()
             await asyncio.gather(mission, return_exceptions=True)
     except MotorMindError as failure:
@@ -102,4 +103,5 @@ async def _start_and_stop(setup: Setup, trial: Trial) -> dict[str, Any]:
         "hangs": [name for name, status in ends.items() if status == -signal.SIGKILL],
         "crashes": [name for name, status in ends.items() if status not in (0, -signal.SIGKILL)],
         "orphans": [name for name, each in processes.items() if footprint.members(each.pid)],
+        "logs": logs,
     }

@@ -13,7 +13,7 @@ from motormind_ros import srv
 from motormind_ros.arm.chains import links_of
 from motormind_ros.core.errors import MotorMindError
 from motormind_ros.core.motion import ArmState
-from motormind_ros.core.plan import Requirement, Subgoal
+from motormind_ros.core.plan import MissionState, Phase, Requirement, Subgoal
 from motormind_ros.core.values import Ids
 from motormind_ros.nodes.armless import at_home
 from motormind_ros.nodes.asking import make_asker
@@ -31,6 +31,7 @@ from motormind_ros.ros import topics
 from motormind_ros.ros.calls import DISCOVERY_S, serve
 from motormind_ros.ros.cameras import CameraHub
 from motormind_ros.ros.convert import build, from_message
+from motormind_ros.ros.heap import release_memory
 from motormind_ros.ros.shell import Shell, run
 
 _ARM_STALE_S = 2.0
@@ -62,7 +63,7 @@ class Perception(Shell):
         self._publish_survey = self.publisher(topics.SURVEYS)
         self.listen(topics.ARM_STATE, self._feel)
         self.listen(topics.PLAN, self._surveyor.expect)
-        self.listen(topics.MISSION, self._handover.on_mission)
+        self.listen(topics.MISSION, self._on_mission)
         self.listen(topics.CHANGES, lambda _: self._handover.on_change())
         serve(self, srv.Observe, "perception/observe", self._observe)
         serve(self, srv.Locate, "perception/locate", self._locate)
@@ -79,6 +80,11 @@ class Perception(Shell):
         self._arm, self._arm_heard_s = arm, time.monotonic()
         self._surveyor.feel(arm)
         self._gate.feel(arm)
+
+    def _on_mission(self, state: MissionState) -> None:
+        self._handover.on_mission(state)
+        if state.phase is Phase.ENDED:
+            release_memory()
 
     def _armless(self) -> bool:
         return not self.settings.grounding.needs_arm and self._arm_heard_s == float("-inf")

@@ -23,7 +23,7 @@ from motormind_ros.core.errors import MotorMindError, UsageError
 from motormind_ros.core.motion import ArmState
 from motormind_ros.ros import topics
 from motormind_ros.ros.calls import LOST_S, ServiceCaller
-from motormind_ros.ros.graph import NAMESPACE, NODES, SIM, confined_to, executable
+from motormind_ros.ros.graph import NAMESPACE, NODES, SIM, claim_domain, confined_to, executable
 from motormind_ros.ros.names import ros_arguments
 from motormind_ros.ros.runtime import ros_context, spinning
 from motormind_ros.ros.setup import Setup
@@ -148,21 +148,22 @@ class Graph:
         self.link.destroy_subscription(subscription)
 
     def stop(self) -> None:
-        """The controller goes first and alone, so that its last stop finds the driver."""
-        first = {name: each for name, each in self.processes.items() if name == "controller"}
-        for group in first, self.processes:
-            for name, process in group.items():
-                if name in NODES:
-                    process.send_signal(signal.SIGINT)
-                else:  # as a terminal would: `ros2 run` passes no signal on to its node
-                    with contextlib.suppress(ProcessLookupError):
-                        os.killpg(process.pid, signal.SIGINT)
-            for process in group.values():
-                try:
-                    process.wait(EXIT_S)
-                except subprocess.TimeoutExpired:
-                    os.killpg(process.pid, signal.SIGKILL)
-                    process.wait()
+        """The controller goes first, so that its last stop finds the driver.
+
+        The rest go one by one, because Fast DDS can hang when two leave at the same moment.
+        """
+        for name in sorted(self.processes, key=lambda name: name != "controller"):
+            process = self.processes[name]
+            if name in NODES:
+                process.send_signal(signal.SIGINT)
+            else:  # as a terminal would: `ros2 run` passes no signal on to its node
+                with contextlib.suppress(ProcessLookupError):
+                    os.killpg(process.pid, signal.SIGINT)
+            try:
+                process.wait(EXIT_S)
+            except subprocess.TimeoutExpired:
+                os.killpg(process.pid, signal.SIGKILL)
+                process.wait()
 
 
 async def _answered(probe: ServiceCaller) -> None:
@@ -176,17 +177,9 @@ async def _answered(probe: ServiceCaller) -> None:
 @contextlib.contextmanager
 def _own_domain(peers: Sequence[str] = ()) -> Iterator[_Claim]:
     """Confine this process and its children to a DDS domain that no other simulation has."""
-    domains = [SHARED_DOMAIN] if peers else SIM_DOMAINS
+    others = [each for each in SIM_DOMAINS if str(each) != os.environ.get("ROS_DOMAIN_ID")]
     with socket.socket(socket.AF_UNIX) as claim:
-        for domain in domains:
-            with contextlib.suppress(OSError):
-                if peers or str(domain) != os.environ.get("ROS_DOMAIN_ID"):
-                    claim.bind(f"\0motormind-domain-{domain}")
-                    break
-        else:
-            raise MotorMindError(
-                "busy", "other simulations have every DDS domain that this may use"
-            )
+        domain = claim_domain(claim, [SHARED_DOMAIN] if peers else others)
         before = dict(os.environ)
         os.environ.update(confined_to(domain, peers))
         try:

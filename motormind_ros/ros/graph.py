@@ -1,9 +1,11 @@
 """The one table of nodes, and where they meet. Launch files and commands both read it."""
 
+import contextlib
 import os
-from collections.abc import Sequence
+import socket
+from collections.abc import Iterable, Sequence
 
-from motormind_ros.core.errors import UsageError
+from motormind_ros.core.errors import MotorMindError, UsageError
 
 PACKAGE = "motormind_ros"
 NAMESPACE = "/motormind"
@@ -29,6 +31,15 @@ ROLES = tuple(name for name in NODES if name != SIM)
 
 def executable(node: str) -> str:
     return f"motormind_{node}"
+
+
+def claim_domain(claim: socket.socket, domains: Iterable[int]) -> int:
+    """The first free one. It stays taken for as long as any process has this Unix socket open."""
+    for domain in domains:
+        with contextlib.suppress(OSError):
+            claim.bind(f"\0motormind-domain-{domain}")
+            return domain
+    raise MotorMindError("busy", "other simulations have every DDS domain that this may use")
 
 
 def confined_to(domain: int, peers: Sequence[str] = ()) -> dict[str, str]:

@@ -6,6 +6,7 @@ asyncio thread, so logic needs no locks, and it has asyncio's deadlines and canc
 
 import asyncio
 import contextlib
+import faulthandler
 import math
 import signal
 import threading
@@ -22,6 +23,8 @@ from rclpy.signals import SignalHandlerOptions
 from rclpy.task import Future
 
 _EVENTS_PERIOD_S, _EVENTS_WINDOW_S = 1.0, 0.002
+_LEAVE_S = 8.0
+_STDERR = 2
 
 
 class _Unwired:
@@ -118,7 +121,20 @@ async def spinning(node: Node) -> AsyncIterator["asyncio.Future[None]"]:
         executor.create_task(lambda: None)
         await asyncio.to_thread(waiter.join, 5.0)
         executor.shutdown(timeout_sec=0)
+        _destroy(node)
+
+
+def _destroy(node: Node) -> None:
+    """Ends the process, with its stacks and status 1, if DDS does not let it leave.
+
+    Fast DDS built for a glibc before 2.30, as the wheels are, spins for ever if it is just hearing
+    of a peer's coming or going. It holds Python's lock meanwhile, so no signal handler would run.
+    """
+    faulthandler.dump_traceback_later(_LEAVE_S, exit=True, file=_STDERR)
+    try:
         node.destroy_node()
+    finally:
+        faulthandler.cancel_dump_traceback_later()
 
 
 async def from_ros(future: Future) -> Any:

@@ -16,6 +16,7 @@ from motormind_ros.core.plan import MissionState, Phase
 from motormind_ros.ros import topics
 from motormind_ros.ros.calls import ServiceCaller, serve
 from motormind_ros.ros.convert import build
+from motormind_ros.ros.heap import release_memory
 from motormind_ros.ros.shell import Shell
 from motormind_ros.sim.channel import CameraProcess
 from motormind_ros.sim.director import Director
@@ -100,6 +101,7 @@ class SimNode(Shell):
             self._director = self._director_of(world)
             self._pacer.replace(world)
             await self._cameras.call("reset", scene, request.seed, self._pacer.generation)
+            release_memory()
             self._begin()
         return srv.SimReset.Response()
 

@@ -15,6 +15,7 @@ from motormind_ros.core.errors import MotorMindError, UsageError
 from motormind_ros.core.rig import Rig
 from motormind_ros.core.settings import Settings
 from motormind_ros.ros.drivers import camera_environment
+from motormind_ros.ros.heap import release_memory
 from motormind_ros.ros.runtime import ros_context
 from motormind_ros.ros.shell import give_way
 from motormind_ros.sim.boards import boards_for
@@ -61,6 +62,7 @@ class Studio:
         self._cameras, self._generation = self._cameras_for(scene, seed), generation
         self._eyes.reset(self._cameras)
         self._repair()
+        release_memory()
 
     def inject(self, fault: str, names: Sequence[str], value: float) -> None:
         for device in (self._devices[name] for name in names):

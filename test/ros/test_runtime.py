@@ -1,6 +1,8 @@
 """A node never lives on deaf: its waiting survives a destroyed handle, or ends the node."""
 
 import asyncio
+import subprocess
+import sys
 
 import pytest
 from rclpy.exceptions import InvalidHandle
@@ -56,3 +58,29 @@ async def test_a_qos_event_still_reaches_its_callback():
             node.create_publisher(String, "words", qos_profile_sensor_data)
             await refused.wait()
         assert refused.is_set()
+
+
+LEAVING = """
+import asyncio, ctypes, sys, time
+from rclpy.node import Node
+from motormind_ros.ros import runtime
+
+async def main():
+    with runtime.ros_context() as context:
+        node = Node("leaving", context=context)
+        runtime._LEAVE_S = 0.3
+        # PyDLL keeps Python's lock, as rclpy does.
+        node.destroy_node = lambda: ctypes.PyDLL(None).sleep(int(sys.argv[1]))
+        async with runtime.spinning(node):
+            pass
+    time.sleep(0.6)
+
+asyncio.run(main())
+"""
+
+
+@pytest.mark.parametrize(("stuck_s", "status"), [(600, 1), (0, 0)])
+def test_only_a_node_that_dds_will_not_let_go_ends_its_process_and_says_where(stuck_s, status):
+    words = [sys.executable, "-c", LEAVING, str(stuck_s)]
+    ended = subprocess.run(words, capture_output=True, text=True, timeout=60)
+    assert (ended.returncode, "in _destroy" in ended.stderr) == (status, bool(status))
