@@ -31,7 +31,7 @@ from motormind_ros.ros import topics
 from motormind_ros.ros.calls import DISCOVERY_S, serve
 from motormind_ros.ros.cameras import CameraHub
 from motormind_ros.ros.convert import build, from_message
-from motormind_ros.ros.heap import release_memory
+from motormind_ros.ros.heap import release_memory, share_one_heap
 from motormind_ros.ros.shell import Shell, run
 
 _ARM_STALE_S = 2.0
@@ -159,4 +159,5 @@ class Perception(Shell):
 
 
 def main() -> int:
+    share_one_heap()
     return run(lambda context: Perception(context).displayed())

@@ -3,6 +3,13 @@
 import ctypes
 import gc
 
+_M_ARENA_MAX = -8
+
+
+def share_one_heap() -> None:
+    """Call before any thread starts. Otherwise each has a heap, whose top no trim gives back."""
+    ctypes.CDLL(None).mallopt(_M_ARENA_MAX, 1)
+
 
 def release_memory() -> None:
     """Give back what is no longer used. It takes tens of milliseconds: call it between missions.

@@ -15,7 +15,7 @@ from motormind_ros.core.errors import MotorMindError, UsageError
 from motormind_ros.core.rig import Rig
 from motormind_ros.core.settings import Settings
 from motormind_ros.ros.drivers import camera_environment
-from motormind_ros.ros.heap import release_memory
+from motormind_ros.ros.heap import release_memory, share_one_heap
 from motormind_ros.ros.runtime import ros_context
 from motormind_ros.ros.shell import give_way
 from motormind_ros.sim.boards import boards_for
@@ -123,6 +123,7 @@ class Studio:
 def serve(connection: Connection, state: SharedState) -> None:
     """Publish frames and answer the physics, until it closes the pipe."""
     give_way()
+    share_one_heap()
     cv2.setNumThreads(0)
     os.environ.update(camera_environment(os.environ))
     with ros_context() as context, contextlib.ExitStack() as cleanup:
