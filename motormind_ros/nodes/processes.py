@@ -150,20 +150,30 @@ class Graph:
     def stop(self) -> None:
         """The controller goes first, so that its last stop finds the driver.
 
-        The rest go one by one, because Fast DDS can hang when two leave at the same moment.
+        Our other nodes go one by one, because Fast DDS can hang when two leave at once. The user's
+        own may command the arm too, so they hear next, and nothing waits for them until the end.
         """
-        for name in sorted(self.processes, key=lambda name: name != "controller"):
-            process = self.processes[name]
-            if name in NODES:
-                process.send_signal(signal.SIGINT)
-            else:  # as a terminal would: `ros2 run` passes no signal on to its node
-                with contextlib.suppress(ProcessLookupError):
-                    os.killpg(process.pid, signal.SIGINT)
-            try:
-                process.wait(EXIT_S)
-            except subprocess.TimeoutExpired:
-                os.killpg(process.pid, signal.SIGKILL)
-                process.wait()
+        ours = {name: self.processes[name] for name in NODES if name in self.processes}
+        companions = [each for name, each in self.processes.items() if name not in ours]
+        if controller := ours.pop("controller", None):
+            controller.send_signal(signal.SIGINT)
+            _reap(controller)
+        for process in companions:  # as a terminal would: `ros2 run` passes no signal on
+            with contextlib.suppress(ProcessLookupError):
+                os.killpg(process.pid, signal.SIGINT)
+        for process in ours.values():
+            process.send_signal(signal.SIGINT)
+            _reap(process)
+        for process in companions:
+            _reap(process)
+
+
+def _reap(process: "subprocess.Popen[bytes]") -> None:
+    try:
+        process.wait(EXIT_S)
+    except subprocess.TimeoutExpired:
+        os.killpg(process.pid, signal.SIGKILL)
+        process.wait()
 
 
 async def _answered(probe: ServiceCaller) -> None:
