@@ -23,7 +23,7 @@ from motormind_ros.core.errors import MotorMindError
 from motormind_ros.core.values import Failure
 from motormind_ros.core.waiting import within
 from motormind_ros.ros.convert import build
-from motormind_ros.ros.runtime import from_ros, to_ros
+from motormind_ros.ros.runtime import BUILDING, from_ros, to_ros
 from motormind_ros.ros.tape import PLAIN, Tape
 
 DISCOVERY_S = 10.0
@@ -86,17 +86,18 @@ def serve_action(
             asyncio.get_running_loop().call_soon(task.cancel)
         return CancelResponse.ACCEPT
 
-    return _tape(node).port(
-        lambda: ActionServer(
-            node,
-            action,
-            name,
-            execute,
-            cancel_callback=cancel,
-            callback_group=ReentrantCallbackGroup(),
-            result_timeout=60,
+    with BUILDING:
+        return _tape(node).port(
+            lambda: ActionServer(
+                node,
+                action,
+                name,
+                execute,
+                cancel_callback=cancel,
+                callback_group=ReentrantCallbackGroup(),
+                result_timeout=60,
+            )
         )
-    )
 
 
 def _answer(node: Node, task: "asyncio.Task[Any]", answer_type: Any) -> Any:
@@ -194,7 +195,8 @@ class ActionCaller:
         self.name = node.resolve_topic_name(name)
         self._action = action
         self._ask = partial(_tape(node).ask, name, action.Result)
-        self._client = _tape(node).port(lambda: ActionClient(node, action, name))
+        with BUILDING:
+            self._client = _tape(node).port(lambda: ActionClient(node, action, name))
 
     def is_ready(self) -> bool:
         return bool(self._client.server_is_ready())

@@ -25,6 +25,8 @@ from rclpy.task import Future
 _EVENTS_PERIOD_S, _EVENTS_WINDOW_S = 1.0, 0.002
 _LEAVE_S = 8.0
 _STDERR = 2
+# rclpy lists an action's client or server with its node before it is whole. Hold this to make one.
+BUILDING = threading.Lock()
 
 
 class _Unwired:
@@ -54,7 +56,8 @@ class _Executor(SingleThreadedExecutor):
                 self._events_s = now_s
             elif now_s > self._events_s + _EVENTS_WINDOW_S:
                 return False
-        return bool(super().can_execute(entity))
+        with BUILDING:
+            return bool(super().can_execute(entity))
 
 
 @contextlib.contextmanager

@@ -3,6 +3,7 @@
 import asyncio
 import subprocess
 import sys
+import time
 
 import pytest
 from rclpy.exceptions import InvalidHandle
@@ -12,6 +13,8 @@ from rclpy.qos import qos_profile_sensor_data
 from std_msgs.msg import String
 from support.logic import in_loop
 
+from motormind_ros import action
+from motormind_ros.ros.calls import ActionCaller
 from motormind_ros.ros.runtime import ros_context, spinning
 
 
@@ -84,3 +87,21 @@ def test_only_a_node_that_dds_will_not_let_go_ends_its_process_and_says_where(st
     words = [sys.executable, "-c", LEAVING, str(stuck_s)]
     ended = subprocess.run(words, capture_output=True, text=True, timeout=60)
     assert (ended.returncode, "in _destroy" in ended.stderr) == (status, bool(status))
+
+
+@in_loop
+async def test_an_action_client_is_not_waited_on_before_it_is_whole():
+    with ros_context() as context:
+        node, ticked = Node("caller", context=context), asyncio.Event()
+
+        def list_and_dawdle(waitable):
+            Node.add_waitable(node, waitable)
+            time.sleep(0.2)
+
+        node.add_waitable = list_and_dawdle
+        async with spinning(node) as crashed:
+            ActionCaller(node, action.RunTask, "run_task")
+            node.create_timer(0.01, ticked.set)
+            ticking = asyncio.ensure_future(ticked.wait())
+            await asyncio.wait([crashed, ticking], return_when=asyncio.FIRST_COMPLETED)
+            assert not crashed.done()
