@@ -31,6 +31,7 @@ from motormind_ros.ros import topics
 from motormind_ros.ros.calls import DISCOVERY_S, serve
 from motormind_ros.ros.cameras import CameraHub
 from motormind_ros.ros.convert import build, from_message
+from motormind_ros.ros.deafness import keep_hearing
 from motormind_ros.ros.heap import release_memory, share_one_heap
 from motormind_ros.ros.shell import Shell, run
 
@@ -69,6 +70,8 @@ class Perception(Shell):
         serve(self, srv.Locate, "perception/locate", self._locate)
         serve(self, srv.Measure, "perception/measure", self._measure)
         self.beat(self._hub.problem)
+        images = [stream for feed in self._hub.feeds.values() for stream in feed.images]
+        self.spawn(keep_hearing(self, images, self.settings.cameras.stale_s))
 
     def displayed(self) -> "Perception":
         Display(self, self._hub, lambda: self._arm, self._looks.get)

@@ -7,6 +7,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
+from rclpy.node import Node
 from rclpy.qos import QoSProfile, ReliabilityPolicy
 
 from motormind_ros.ros.shell import Link
@@ -41,7 +42,9 @@ class Stream:
         self.publishers: list[Any] = []
         self.repeating = False  # the last message was the one before it again
         self.reliability: ReliabilityPolicy | None = None
+        self.heard = 0  # messages, repeats included
         self._node = node
+        self._ear: Node = node
         self._type = message_type
         self._arrived = arrived
         self._compare_data = compare_data
@@ -64,21 +67,28 @@ class Stream:
         if wanted and offered:
             lossy = ReliabilityPolicy.BEST_EFFORT in offered
             reliability = ReliabilityPolicy.BEST_EFFORT if lossy else ReliabilityPolicy.RELIABLE
-        if reliability == self.reliability:
-            return
+        if reliability != self.reliability:
+            self._subscribe(self._ear, reliability)
+
+    def listen_through(self, ear: Node) -> None:
+        """Subscribe on that node from now on."""
+        self._subscribe(ear, self.reliability)
+
+    def _subscribe(self, ear: Node, reliability: ReliabilityPolicy | None) -> None:
         if self._subscription is not None:
-            self._node.destroy_subscription(self._subscription)
-        self.reliability, self._subscription = reliability, None
+            self._ear.destroy_subscription(self._subscription)
+        self._ear, self.reliability, self._subscription = ear, reliability, None
         if reliability is not None:
             qos = QoSProfile(depth=_QUEUED, reliability=reliability)
-            self._subscription = self._node.create_subscription(
-                self._type, self.topic, self._receive, qos
-            )
+            # Another ear does not have the node's remappings.
+            topic = self.topic if ear is self._node else self._node.resolve_topic_name(self.topic)
+            self._subscription = ear.create_subscription(self._type, topic, self._receive, qos)
 
     def _identities(self) -> set[bytes]:
         return {bytes(each.endpoint_gid) for each in self.publishers}
 
     def _receive(self, message: Any) -> None:
+        self.heard += 1
         stamp = message.header.stamp
         sample = Sample(
             message, stamp.sec + stamp.nanosec * 1e-9, self._node.now(), time.monotonic()

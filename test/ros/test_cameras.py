@@ -6,6 +6,7 @@ import pytest
 from support.cameras import Publisher, listening, until
 
 from motormind_ros.core.errors import MotorMindError
+from motormind_ros.ros import deafness
 
 
 @pytest.mark.parametrize("reliable", [True, False])
@@ -130,5 +131,28 @@ def test_a_bag_in_place_of_the_camera_is_a_fault():
             Publisher(link, prefix).skew_s = -600
             await hub.fresh()
             assert "looks recorded" in hub.problem()
+
+    asyncio.run(check())
+
+
+def test_a_deaf_hub_listens_afresh_and_a_hearing_one_is_left_alone(monkeypatch):
+    monkeypatch.setattr(deafness, "_RETRY_S", 0.05)
+
+    async def check():
+        async with listening() as (hub, link, prefix):
+            Publisher(link, prefix)
+            await hub.fresh()
+            streams, ears = hub.feeds["scene"].images, []
+            hearing = asyncio.ensure_future(deafness.keep_hearing(link, streams, 1.0))
+            await asyncio.sleep(1.3)
+            assert streams[0]._ear is link
+            for _ in range(2):
+                ears.append(streams[0]._ear)
+                streams[0]._subscription.callback = lambda _: None  # as if its port were lost
+                await until(lambda: streams[0]._ear not in [link, *ears])
+                assert (await hub.fresh())["scene"].depth_m is not None
+            hearing.cancel()
+            await asyncio.gather(hearing, return_exceptions=True)
+            assert (await hub.fresh())["scene"].depth_m is not None
 
     asyncio.run(check())
