@@ -30,8 +30,8 @@ from motormind_ros.core.plan import Requirement
 from motormind_ros.core.scene import Measurement, Observation
 from motormind_ros.core.settings.verifier import Route, VerifierSettings
 from motormind_ros.core.values import Ids, Truth
-from motormind_ros.perception.look import Look
-from motormind_ros.perception.surveyor import Surveyor
+from motormind_ros.perception.camera.frame_set import Look
+from motormind_ros.perception.service import Surveyor
 from motormind_ros.roles.completion_weighing import UNMEASURED
 from motormind_ros.roles.locator import Locator
 from motormind_ros.roles.verifier import Verifier

@@ -17,11 +17,11 @@ from motormind_ros.core.motion import ArmState
 from motormind_ros.core.rig import Rig
 from motormind_ros.core.scene import Mount
 from motormind_ros.core.settings import Settings
-from motormind_ros.perception.body import Body
-from motormind_ros.perception.boxes import Detection, Sighting
-from motormind_ros.perception.fusion import candidates, evidence_from
-from motormind_ros.perception.shot import Shot, take
-from motormind_ros.perception.solid import Located, wrapped
+from motormind_ros.perception.camera.posed_frame import Shot, take
+from motormind_ros.perception.localization.boxes import Detection, Sighting
+from motormind_ros.perception.localization.fusion import candidates, evidence_from
+from motormind_ros.perception.localization.solid import Located, wrapped
+from motormind_ros.perception.scene.robot_geometry import Body
 from motormind_ros.ros.setup import Setup
 from motormind_ros.sim.cameras import Box, Cameras
 from motormind_ros.sim.scene import Scene, load_scene

@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 from motormind_ros.bench.moments_stage import Stage, insist
 from motormind_ros.core.geometry import Array, length, vector
 from motormind_ros.core.scene import Observation
-from motormind_ros.perception.look import Look
+from motormind_ros.perception.camera.frame_set import Look
 from motormind_ros.sim.layout import radius_of
 from motormind_ros.sim.shapes import WALL_M
 

@@ -16,7 +16,7 @@ from motormind_ros.core.plan import Relation, Requirement
 from motormind_ros.core.rig import Rig
 from motormind_ros.core.settings import Settings
 from motormind_ros.core.values import Truth
-from motormind_ros.perception.look import Look
+from motormind_ros.perception.camera.frame_set import Look
 from motormind_ros.sim.cameras import Cameras
 from motormind_ros.sim.driver.solver import Posture
 from motormind_ros.sim.scene import Item, Scene

@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from motormind_ros.core.geometry import Array, Pose, from_rotvec
-from motormind_ros.perception.camera import Intrinsics
+from motormind_ros.perception.camera.frame import Intrinsics
 
 # It fits both A4 and Letter. With an odd number of rows, OpenCV before and after 4.6 agree on it.
 COLUMNS, ROWS = 7, 5

@@ -15,7 +15,7 @@ from motormind_ros.core.errors import UsageError
 from motormind_ros.core.geometry import Pose, from_rotvec, length, to_rotvec, vector
 from motormind_ros.core.rig import Label, Triple
 from motormind_ros.core.scene import Mount
-from motormind_ros.perception.camera import Intrinsics
+from motormind_ros.perception.camera.frame import Intrinsics
 
 VERSION = 1
 MAX_CAPTURES = 200

@@ -17,7 +17,7 @@ from motormind_ros.core.errors import MotorMindError
 from motormind_ros.core.geometry import Pose, from_quaternion, length, vector
 from motormind_ros.core.motion import ArmState
 from motormind_ros.core.rig import Rig
-from motormind_ros.perception.camera import Frame
+from motormind_ros.perception.camera.frame import Frame
 from motormind_ros.ros import topics
 from motormind_ros.ros.cameras import CameraHub
 from motormind_ros.ros.shell import Link

@@ -11,7 +11,7 @@ from motormind_ros.calibration.captures import MAX_CAPTURES, Capture, Captures, 
 from motormind_ros.calibration.coverage import shortcomings
 from motormind_ros.calibration.live import ArmWatch
 from motormind_ros.core.errors import MotorMindError
-from motormind_ros.perception.camera import Frame
+from motormind_ros.perception.camera.frame import Frame
 from motormind_ros.ros.cameras import CameraHub
 
 _STEADY_PX = 0.5

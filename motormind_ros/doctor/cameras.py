@@ -12,7 +12,7 @@ from motormind_ros.calibration.importing import OPTICAL_SUFFIX, Transform, two_p
 from motormind_ros.core.findings import Finding
 from motormind_ros.core.geometry import Array, Pose
 from motormind_ros.core.rig import Rig
-from motormind_ros.perception.camera import Frame
+from motormind_ros.perception.camera.frame import Frame
 from motormind_ros.ros.cameras import Feed
 
 _MIN_RATE_HZ = 3.0

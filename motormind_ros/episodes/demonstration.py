@@ -25,7 +25,7 @@ from motormind_ros.episodes import layout, storage
 from motormind_ros.episodes.reader import Bag
 from motormind_ros.episodes.storage import Raw
 from motormind_ros.memory.footage import Clip, nearest_index
-from motormind_ros.perception.pictures import picture_of
+from motormind_ros.perception.camera.encoding import picture_of
 from motormind_ros.ros.images import MAX_PIXELS, TOO_LARGE, rgb_of
 
 VIDEOS = (".avi", ".m4v", ".mkv", ".mov", ".mp4", ".webm")

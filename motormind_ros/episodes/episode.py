@@ -21,7 +21,7 @@ from motormind_ros.core.scene import Observation, Survey, View
 from motormind_ros.episodes import overlay
 from motormind_ros.episodes.frames import resized
 from motormind_ros.episodes.reader import Bag, Lens, Parameters, Record, RigFile, VideoFrame
-from motormind_ros.perception.camera import Intrinsics
+from motormind_ros.perception.camera.frame import Intrinsics
 from motormind_ros.ros.setup import STAND_IN
 from motormind_ros.ros.trace import Exposure, Trace
 

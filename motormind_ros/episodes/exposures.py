@@ -11,8 +11,8 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from motormind_ros.perception.camera import Frame, Intrinsics
-from motormind_ros.perception.pictures import bgr_of, jpeg_of
+from motormind_ros.perception.camera.encoding import bgr_of, jpeg_of
+from motormind_ros.perception.camera.frame import Frame, Intrinsics
 from motormind_ros.ros.trace import Exposure
 
 _JPEG_QUALITY = 92

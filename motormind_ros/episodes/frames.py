@@ -2,8 +2,8 @@
 
 from dataclasses import replace
 
-from motormind_ros.perception.camera import Frame, Intrinsics
-from motormind_ros.perception.pictures import bgr_of, jpeg_of
+from motormind_ros.perception.camera.encoding import bgr_of, jpeg_of
+from motormind_ros.perception.camera.frame import Frame, Intrinsics
 
 
 def resized(lens: Intrinsics, width: int, height: int) -> Intrinsics:

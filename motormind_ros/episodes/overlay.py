@@ -9,7 +9,7 @@ from PIL import Image, ImageDraw
 
 from motormind_ros.core.geometry import Array, Pose, from_rotvec
 from motormind_ros.core.scene import Fix, Survey
-from motormind_ros.perception.camera import Intrinsics
+from motormind_ros.perception.camera.frame import Intrinsics
 
 COLOURS = {
     "target": "#35e08b",

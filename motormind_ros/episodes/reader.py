@@ -15,7 +15,7 @@ from motormind_ros.core.words import printable
 from motormind_ros.episodes import layout
 from motormind_ros.episodes.decoding import as_value, decoded
 from motormind_ros.episodes.storage import Raw, raw_messages, storage_files
-from motormind_ros.perception.camera import Intrinsics
+from motormind_ros.perception.camera.frame import Intrinsics
 from motormind_ros.ros import trace
 
 T = TypeVar("T", covariant=True)

@@ -21,8 +21,13 @@ from motormind_ros.core.scene import Mount
 from motormind_ros.core.values import Failure
 from motormind_ros.core.words import short_label
 from motormind_ros.nodes.transforms import Transforms, seconds
-from motormind_ros.perception.boxes import BoxSource, Query
-from motormind_ros.perception.detections import ByLabel, ByModel, box_of_cuboid, box_of_pixels
+from motormind_ros.perception.localization.boxes import BoxSource, Query
+from motormind_ros.perception.localization.detections import (
+    ByLabel,
+    ByModel,
+    box_of_cuboid,
+    box_of_pixels,
+)
 from motormind_ros.ros import topics
 from motormind_ros.ros.cameras import CameraHub
 from motormind_ros.ros.convert import pose_of

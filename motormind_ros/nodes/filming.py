@@ -5,7 +5,7 @@ import contextlib
 
 from motormind_ros.core.errors import MotorMindError
 from motormind_ros.core.plan import MissionState, Phase
-from motormind_ros.perception.pictures import view_of
+from motormind_ros.perception.camera.encoding import view_of
 from motormind_ros.ros import topics
 from motormind_ros.ros.cameras import CameraHub
 from motormind_ros.ros.overhearing import overhear

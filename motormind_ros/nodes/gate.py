@@ -6,8 +6,8 @@ import contextlib
 from motormind_ros.arm.chains import links_of
 from motormind_ros.core.errors import MotorMindError
 from motormind_ros.core.scene import Mount
-from motormind_ros.perception.gate import Gate
-from motormind_ros.perception.surveyor import Surveyor
+from motormind_ros.perception.change.detector import Gate
+from motormind_ros.perception.service import Surveyor
 from motormind_ros.ros import topics
 from motormind_ros.ros.cameras import CameraHub
 from motormind_ros.ros.overhearing import overhear

@@ -6,8 +6,8 @@ from dataclasses import dataclass, replace
 
 from motormind_ros.core.scene import Observation
 from motormind_ros.episodes.exposures import LazyFrames, developed, exposed
-from motormind_ros.perception.camera import Frame
-from motormind_ros.perception.look import Look
+from motormind_ros.perception.camera.frame import Frame
+from motormind_ros.perception.camera.frame_set import Look
 from motormind_ros.ros import topics
 from motormind_ros.ros.shell import Shell, give_way
 from motormind_ros.ros.trace import LOOK

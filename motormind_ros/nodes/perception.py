@@ -23,9 +23,9 @@ from motormind_ros.nodes.filming import host_film
 from motormind_ros.nodes.gate import host_gate
 from motormind_ros.nodes.looks import TapedLooks
 from motormind_ros.nodes.video import Video
-from motormind_ros.perception.handover import Handover
-from motormind_ros.perception.look import Look, Looks
-from motormind_ros.perception.surveyor import Surveyor
+from motormind_ros.perception.camera.frame_cache import Handover
+from motormind_ros.perception.camera.frame_set import Look, Looks
+from motormind_ros.perception.service import Surveyor
 from motormind_ros.roles.locator import Locator
 from motormind_ros.ros import topics
 from motormind_ros.ros.calls import DISCOVERY_S, serve

@@ -15,7 +15,7 @@ from motormind_ros.core.plan import MissionState, Phase
 from motormind_ros.core.settings.record import RecordSettings
 from motormind_ros.episodes import layout
 from motormind_ros.episodes.frames import shrunk
-from motormind_ros.perception.camera import Frame
+from motormind_ros.perception.camera.frame import Frame
 from motormind_ros.ros import topics
 from motormind_ros.ros.cameras import CameraHub
 from motormind_ros.ros.convert import build

@@ -10,10 +10,10 @@ from motormind_ros.core.scene import Anchor, Mount
 from motormind_ros.core.settings.perception import PerceptionSettings
 from motormind_ros.core.values import Ids
 from motormind_ros.perception import anchors
-from motormind_ros.perception.grasp import plan_grasp
-from motormind_ros.perception.hand import Grip, Hand
+from motormind_ros.perception.grasping.top_down import plan_grasp
 from motormind_ros.perception.place import plan_place, plan_push
-from motormind_ros.perception.tracks import Track
+from motormind_ros.perception.scene.grasp_state import Grip, Hand
+from motormind_ros.perception.tracking.tracks import Track
 
 T = TypeVar("T")
 

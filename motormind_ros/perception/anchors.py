@@ -12,11 +12,18 @@ from motormind_ros.core.motion import ArmState
 from motormind_ros.core.scene import Anchor
 from motormind_ros.core.settings.perception import PerceptionSettings
 from motormind_ros.core.words import mm
-from motormind_ros.perception.body import Load, fingers, pointing_down, reachable, tool, yaw_of
-from motormind_ros.perception.grasp import Grasp, NoAnchor, out_of_reach
-from motormind_ros.perception.heights import HeightMap
+from motormind_ros.perception.grasping.top_down import Grasp, NoAnchor, out_of_reach
+from motormind_ros.perception.localization.solid import Solid
 from motormind_ros.perception.place import Placement
-from motormind_ros.perception.solid import Solid
+from motormind_ros.perception.scene.occupancy import HeightMap
+from motormind_ros.perception.scene.robot_geometry import (
+    Load,
+    fingers,
+    pointing_down,
+    reachable,
+    tool,
+    yaw_of,
+)
 
 _ACROSS_M = 0.03  # a shorter way passes over nothing new
 _LEAST_LIFT_M = 0.06

@@ -7,12 +7,19 @@ import numpy as np
 
 from motormind_ros.core.geometry import Array, Pose, length, vector
 from motormind_ros.core.rig import Rig
-from motormind_ros.perception.body import Body, corners, pointing_down, reachable, wrist_box, yaw_of
-from motormind_ros.perception.grasp import NoAnchor, out_of_reach, settable
-from motormind_ros.perception.look import Look
-from motormind_ros.perception.segment import LEAST_POINTS, clusters
-from motormind_ros.perception.solid import wrapped
-from motormind_ros.perception.supports import upright_face
+from motormind_ros.perception.camera.frame_set import Look
+from motormind_ros.perception.grasping.top_down import NoAnchor, out_of_reach, settable
+from motormind_ros.perception.localization.solid import wrapped
+from motormind_ros.perception.scene.robot_geometry import (
+    Body,
+    corners,
+    pointing_down,
+    reachable,
+    wrist_box,
+    yaw_of,
+)
+from motormind_ros.perception.segmentation.geometric import LEAST_POINTS, clusters
+from motormind_ros.perception.segmentation.supports import upright_face
 
 _CLOUD_PIXELS = 310_000
 _AROUND_M, _ABOVE_M = 0.08, 0.025  # how far from the fix its points are looked for

@@ -9,7 +9,10 @@ from motormind_ros.core.geometry import Array, Pose, length
 from motormind_ros.core.plan import Relation
 from motormind_ros.core.settings.perception import PerceptionSettings
 from motormind_ros.core.words import mm
-from motormind_ros.perception.body import (
+from motormind_ros.perception.grasping.top_down import NoAnchor, is_flat_dish, out_of_reach
+from motormind_ros.perception.localization.solid import Located, Solid, heading, turning, wrapped
+from motormind_ros.perception.scene.occupancy import HeightMap
+from motormind_ros.perception.scene.robot_geometry import (
     Load,
     in_base,
     lowest_tcp_z,
@@ -18,9 +21,6 @@ from motormind_ros.perception.body import (
     tool,
     yaw_of,
 )
-from motormind_ros.perception.grasp import NoAnchor, is_flat_dish, out_of_reach
-from motormind_ros.perception.heights import HeightMap
-from motormind_ros.perception.solid import Located, Solid, heading, turning, wrapped
 
 DIRECTIONS = {
     Relation.LEFT_OF: np.array([0.0, 1.0]),

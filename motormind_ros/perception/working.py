@@ -8,8 +8,8 @@ from motormind_ros.core.motion import ArmState
 from motormind_ros.core.scene import Anchor, Survey
 from motormind_ros.core.values import Ids, Truth
 from motormind_ros.perception.anchors import Room
-from motormind_ros.perception.body import pointing_down
 from motormind_ros.perception.mechanisms import Mechanism
+from motormind_ros.perception.scene.robot_geometry import pointing_down
 
 _STAND_OFF_M = 0.04
 _LINED_UP_M, _LINED_UP_RAD = 0.008, 0.1

@@ -8,8 +8,8 @@ from pydantic import Field
 from motormind_ros.core.asking import Asker, BoxReader, Rejected, Reply, Request, Role
 from motormind_ros.core.scene import Mount
 from motormind_ros.core.words import quoted, short_label
-from motormind_ros.perception.boxes import Detection, Query, Wanted
-from motormind_ros.perception.tracks import key
+from motormind_ros.perception.localization.boxes import Detection, Query, Wanted
+from motormind_ros.perception.tracking.tracks import key
 from motormind_ros.roles.bearings import bearings
 from motormind_ros.roles.prompts import prompt
 

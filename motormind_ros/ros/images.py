@@ -12,7 +12,7 @@ from PIL import Image as Picture
 from sensor_msgs.msg import CameraInfo, CompressedImage, Image
 
 from motormind_ros.core.errors import MotorMindError
-from motormind_ros.perception.camera import Intrinsics
+from motormind_ros.perception.camera.frame import Intrinsics
 
 MAX_PIXELS = 64_000_000
 TOO_LARGE = f"over {MAX_PIXELS // 10**6} megapixels"

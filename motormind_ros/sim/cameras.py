@@ -12,7 +12,7 @@ from motormind_ros.core.geometry import Array, Pose, length
 from motormind_ros.core.rig import Rig
 from motormind_ros.core.scene import Mount
 from motormind_ros.core.settings.sim import SimSettings
-from motormind_ros.perception.camera import Frame
+from motormind_ros.perception.camera.frame import Frame
 from motormind_ros.sim.mjcf import Image
 from motormind_ros.sim.render import Renderer
 from motormind_ros.sim.sensor import Depth, Lens, Noise

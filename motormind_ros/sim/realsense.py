@@ -18,7 +18,7 @@ from tf2_msgs.msg import TFMessage
 
 from motormind_ros.core.geometry import from_rpy, to_quaternion
 from motormind_ros.core.rig import Camera
-from motormind_ros.perception.camera import Frame, Intrinsics
+from motormind_ros.perception.camera.frame import Frame, Intrinsics
 from motormind_ros.ros.topics import LATCHED
 from motormind_ros.sim.cameras import Cameras
 from motormind_ros.sim.sight import Eyes

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from motormind_ros.core.settings.sim import SimSettings
-from motormind_ros.perception.camera import Intrinsics
+from motormind_ros.perception.camera.frame import Intrinsics
 from motormind_ros.sim.mjcf import Image
 from motormind_ros.sim.render import Pinhole
 

@@ -21,7 +21,7 @@ from motormind_ros.episodes.replay.differences import lines_of
 from motormind_ros.episodes.replay.loop import ReplayLoop
 from motormind_ros.episodes.replay.player import Player
 from motormind_ros.episodes.replay.reel import Reel
-from motormind_ros.perception.camera import Frame, Intrinsics
+from motormind_ros.perception.camera.frame import Frame, Intrinsics
 from motormind_ros.ros.convert import to_message
 from motormind_ros.ros.fields import digest, flat, grown, tree_of, value_of
 from motormind_ros.ros.tape import Tracer

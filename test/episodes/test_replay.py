@@ -31,7 +31,7 @@ from motormind_ros.episodes.writer import BagWriter, Channel, Entry
 from motormind_ros.nodes import playback
 from motormind_ros.nodes.mission_client import MissionClient
 from motormind_ros.nodes.processes import running
-from motormind_ros.perception.camera import Intrinsics
+from motormind_ros.perception.camera.frame import Intrinsics
 from motormind_ros.roles import briefing
 from motormind_ros.ros import topics
 from motormind_ros.ros.convert import build

@@ -16,9 +16,9 @@ from motormind_ros.core.geometry import Pose, from_rotvec, vector
 from motormind_ros.core.values import Ids
 from motormind_ros.nodes.armless import at_home
 from motormind_ros.nodes.detections import MAX_DETECTIONS, DetectionFeed
-from motormind_ros.perception.boxes import Query
-from motormind_ros.perception.camera import Frame, Intrinsics
-from motormind_ros.perception.shot import take, view_of
+from motormind_ros.perception.camera.frame import Frame, Intrinsics
+from motormind_ros.perception.camera.posed_frame import take, view_of
+from motormind_ros.perception.localization.boxes import Query
 from motormind_ros.ros import topics
 from motormind_ros.ros.convert import to_message, to_pose
 

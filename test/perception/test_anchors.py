@@ -12,12 +12,19 @@ from motormind_ros.core.plan import Relation
 from motormind_ros.core.settings.perception import PerceptionSettings
 from motormind_ros.core.values import Truth
 from motormind_ros.perception.anchors import Room
-from motormind_ros.perception.body import Load, fingers, in_base, pointing_down, tool, yaw_of
-from motormind_ros.perception.grasp import NoAnchor, as_held, plan_grasp
-from motormind_ros.perception.heights import HeightMap
+from motormind_ros.perception.grasping.top_down import NoAnchor, as_held, plan_grasp
+from motormind_ros.perception.localization.solid import Located, Solid, wrapped
 from motormind_ros.perception.place import plan_place, plan_push
-from motormind_ros.perception.relations import relate
-from motormind_ros.perception.solid import Located, Solid, wrapped
+from motormind_ros.perception.predicates.relations import relate
+from motormind_ros.perception.scene.occupancy import HeightMap
+from motormind_ros.perception.scene.robot_geometry import (
+    Load,
+    fingers,
+    in_base,
+    pointing_down,
+    tool,
+    yaw_of,
+)
 
 SETTINGS = PerceptionSettings()
 TCP = pointing_down((0.35, 0.0), 0.3, 0.0)

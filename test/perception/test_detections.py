@@ -13,8 +13,13 @@ from motormind_ros.core.errors import MotorMindError, UsageError
 from motormind_ros.core.plan import Skill
 from motormind_ros.core.settings import load_settings
 from motormind_ros.core.values import Failure, Ids
-from motormind_ros.perception.boxes import Detection, Query, Wanted
-from motormind_ros.perception.detections import ByLabel, ByModel, box_of_cuboid, box_of_pixels
+from motormind_ros.perception.localization.boxes import Detection, Query, Wanted
+from motormind_ros.perception.localization.detections import (
+    ByLabel,
+    ByModel,
+    box_of_cuboid,
+    box_of_pixels,
+)
 
 LEFT, RIGHT, LOW = (0.1, 0.1, 0.2, 0.2), (0.7, 0.1, 0.8, 0.2), (0.4, 0.6, 0.6, 0.9)
 

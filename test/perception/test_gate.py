@@ -11,7 +11,7 @@ from support.world import move
 from motormind_ros.core.geometry import Pose, from_rotvec, vector
 from motormind_ros.core.motion import Kind, Primitive
 from motormind_ros.core.plan import Relation, Skill
-from motormind_ros.perception.gate_space import Space
+from motormind_ros.perception.change.space import Space
 
 RIGS = {"depth": rig_with(), "no depth": rig_with(depth=False), "one camera": rig_with(("side",))}
 every_rig = pytest.mark.parametrize("rig", RIGS.values(), ids=RIGS)

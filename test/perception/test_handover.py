@@ -9,8 +9,8 @@ from motormind_ros.core.motion import ArmState
 from motormind_ros.core.plan import MissionState, Phase
 from motormind_ros.core.scene import Observation
 from motormind_ros.core.values import Ids, Truth
-from motormind_ros.perception.handover import Handover
-from motormind_ros.perception.look import Look
+from motormind_ros.perception.camera.frame_cache import Handover
+from motormind_ros.perception.camera.frame_set import Look
 
 ARM = ArmState(stamp_s=10.0, epoch="boot-0", hold=Truth.FALSE, opening_m=0.05)
 LOOK = Look(Observation("1", ARM, ()), {}, None, True, still=True)

@@ -5,9 +5,9 @@ import pytest
 
 from motormind_ros.core.geometry import Pose, from_rotvec, vector
 from motormind_ros.core.rig import load_rig
-from motormind_ros.perception.body import pointing_down
-from motormind_ros.perception.grasp import NoAnchor, settable
+from motormind_ros.perception.grasping.top_down import NoAnchor, settable
 from motormind_ros.perception.mechanisms import find_mechanism
+from motormind_ros.perception.scene.robot_geometry import pointing_down
 from motormind_ros.ros.setup import bundled
 
 RIG = load_rig(bundled("rig.libero.yaml"))

@@ -11,13 +11,13 @@ from motormind_ros.core.scene import Survey
 from motormind_ros.core.settings.perception import PerceptionSettings
 from motormind_ros.core.values import Ids, Truth
 from motormind_ros.perception.anchors import Room
-from motormind_ros.perception.body import pointing_down
-from motormind_ros.perception.grasp import as_held, plan_grasp
-from motormind_ros.perception.heights import HeightMap
+from motormind_ros.perception.grasping.top_down import as_held, plan_grasp
+from motormind_ros.perception.localization.solid import Located, Solid
 from motormind_ros.perception.mechanisms import Mechanism
 from motormind_ros.perception.place import plan_push
-from motormind_ros.perception.solid import Located, Solid
-from motormind_ros.perception.supports import cuts
+from motormind_ros.perception.scene.occupancy import HeightMap
+from motormind_ros.perception.scene.robot_geometry import pointing_down
+from motormind_ros.perception.segmentation.supports import cuts
 from motormind_ros.perception.working import Work
 from motormind_ros.ros.setup import bundled
 

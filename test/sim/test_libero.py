@@ -14,7 +14,7 @@ from motormind_ros.bench.libero import trials
 from motormind_ros.core.errors import UsageError
 from motormind_ros.core.geometry import length
 from motormind_ros.core.plan import Relation
-from motormind_ros.perception.shot import take, view_of
+from motormind_ros.perception.camera.posed_frame import take, view_of
 from motormind_ros.ros.graph import SIM
 from motormind_ros.ros.setup import Setup
 from motormind_ros.sim.libero import stand_in

@@ -16,7 +16,7 @@ from motormind_ros.core.scene import Mount, Observation, View
 from motormind_ros.core.settings import load_settings
 from motormind_ros.episodes.demonstration import open_demonstration
 from motormind_ros.memory.footage import Film, footage_of
-from motormind_ros.perception.shot import picture_of
+from motormind_ros.perception.camera.posed_frame import picture_of
 from motormind_ros.roles.planner import SoFar
 from motormind_ros.sim.cameras import Cameras
 from motormind_ros.sim.demonstration import film, write_video

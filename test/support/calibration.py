@@ -9,7 +9,7 @@ from motormind_ros.calibration.captures import Capture, Captures
 from motormind_ros.core.geometry import Pose, from_rotvec, vector
 from motormind_ros.core.rig import load_rig
 from motormind_ros.core.scene import Mount
-from motormind_ros.perception.camera import Frame, Intrinsics
+from motormind_ros.perception.camera.frame import Frame, Intrinsics
 
 RIG = load_rig(SIM_RIG)
 LENS = Intrinsics(640, 480, 420.0, 420.0, 320.0, 240.0, (-0.057, 0.068, 0.0004, 0.0007, -0.022))

@@ -14,7 +14,7 @@ from motormind_ros.core.plan import MissionState, Phase, Relation, Subgoal
 from motormind_ros.core.scene import ChangeKind, Mount
 from motormind_ros.core.values import Ids, Truth
 from motormind_ros.episodes.exposures import exposed
-from motormind_ros.perception.gate import Gate
+from motormind_ros.perception.change.detector import Gate
 from motormind_ros.roles.intercept import intercept
 
 STATE_PERIOD_S = 0.05

@@ -11,9 +11,9 @@ from motormind_ros.core.motion import ArmState, Kind
 from motormind_ros.core.plan import Relation, Requirement, Skill, Subgoal
 from motormind_ros.core.settings import load_settings
 from motormind_ros.core.values import Ids, Truth
-from motormind_ros.perception.boxes import Detection
-from motormind_ros.perception.look import Look
-from motormind_ros.perception.surveyor import Surveyor
+from motormind_ros.perception.camera.frame_set import Look
+from motormind_ros.perception.localization.boxes import Detection
+from motormind_ros.perception.service import Surveyor
 from motormind_ros.roles.actions import Gripper, MoveTo
 from motormind_ros.roles.intercept import duration_s, intercept
 from motormind_ros.roles.resolve import resolve

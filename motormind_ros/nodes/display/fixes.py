@@ -8,10 +8,10 @@ from vision_msgs import msg as vision
 
 from motormind_ros.core.geometry import Pose, from_rotvec
 from motormind_ros.core.scene import Fix, Survey
-from motormind_ros.perception.camera import Frame
-from motormind_ros.perception.detections import box_of_cuboid
-from motormind_ros.perception.fusion import COVER
-from motormind_ros.perception.shot import Shot
+from motormind_ros.perception.camera.frame import Frame
+from motormind_ros.perception.camera.posed_frame import Shot
+from motormind_ros.perception.localization.detections import box_of_cuboid
+from motormind_ros.perception.localization.fusion import COVER
 from motormind_ros.ros.convert import to_pose
 
 _UNKNOWN_VARIANCE = 1e3

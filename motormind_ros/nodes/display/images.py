@@ -13,7 +13,7 @@ from motormind_ros.core.scene import Survey
 from motormind_ros.episodes.overlay import COLOURS, Mark, marks, paint
 from motormind_ros.nodes.display.fixes import header_of
 from motormind_ros.nodes.display.markers import with_error
-from motormind_ros.perception.camera import Frame
+from motormind_ros.perception.camera.frame import Frame
 
 _LINES_IN_A_PICTURE = 36
 _GAP_PX = 6

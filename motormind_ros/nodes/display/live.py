@@ -21,7 +21,7 @@ from motormind_ros.nodes.display.diagnostics import Diagnostics
 from motormind_ros.nodes.display.images import annotated
 from motormind_ros.nodes.display.markers import markers
 from motormind_ros.nodes.transforms import CameraFrames
-from motormind_ros.perception.look import Look
+from motormind_ros.perception.camera.frame_set import Look
 from motormind_ros.ros import topics
 from motormind_ros.ros.cameras import CameraHub
 from motormind_ros.ros.overhearing import overhear

@@ -17,7 +17,7 @@ from motormind_ros.core.rig import Box, Rig
 from motormind_ros.core.scene import Fix, Survey
 from motormind_ros.episodes.overlay import COLOURS, EDGES, corners
 from motormind_ros.nodes.armless import at_home
-from motormind_ros.perception import body
+from motormind_ros.perception.scene import robot_geometry
 from motormind_ros.ros.convert import to_pose
 
 _FORBIDDEN, _MOVE, _TEXT = "#ff5a4f", "#ff9f1c", COLOURS["seen"]
@@ -73,7 +73,7 @@ def _extent(box: Box) -> tuple[Pose, Array]:
 
 
 def _workspace(rig: Rig) -> Iterator[Marker]:
-    yield _outline("workspace", _TEXT, body.corners(*_extent(rig.workspace)))
+    yield _outline("workspace", _TEXT, robot_geometry.corners(*_extent(rig.workspace)))
     for name, box in rig.workspace.keep_out.items():
         pose, size = _extent(box)
         yield _marker("keep_out", Marker.CUBE, _FORBIDDEN, size, pose, alpha=0.35)

@@ -14,7 +14,7 @@ from motormind_ros.core.plan import Relation
 from motormind_ros.core.rig import Rig
 from motormind_ros.core.scene import Mount
 from motormind_ros.core.settings.sim import SimSettings
-from motormind_ros.perception.camera import Frame, Intrinsics
+from motormind_ros.perception.camera.frame import Frame, Intrinsics
 from motormind_ros.sim.cameras import VISIBLE_PX, Box
 from motormind_ros.sim.engine import mujoco
 from motormind_ros.sim.libero.errand import errand_of

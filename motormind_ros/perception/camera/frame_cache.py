@@ -1,0 +1,44 @@
+"""Lets the last look of one role serve as the first of the next, if nothing has happened since.
+
+New frames take up to a camera's period to come, and then have to be filtered and levelled.
+"""
+
+from collections.abc import Callable
+
+from motormind_ros.core.motion import ArmState
+from motormind_ros.core.plan import MissionState
+from motormind_ros.perception.camera.frame_set import Look, same_pose
+
+_SAME_GAP_M = 0.001
+
+
+class Handover:
+    def __init__(self, within_s: float, now: Callable[[], float]) -> None:
+        self._within_s, self._now = within_s, now
+        self._mission = ""
+        self._latest: Look | None = None
+        self._offered: Look | None = None
+
+    def saw(self, look: Look) -> None:
+        self._latest, self._offered = look, None
+
+    def on_mission(self, state: MissionState) -> None:
+        if state.ids.mission != self._mission:
+            self._mission, self._latest = state.ids.mission, None
+        self._offered = self._latest
+
+    def on_change(self) -> None:
+        self._latest = self._offered = None
+
+    def take(self, arm: ArmState) -> Look | None:
+        """Once for each step of the mission, so that a role which looks again gets new frames."""
+        look, self._offered = self._offered, None
+        if look is None or not (look.still and _as_it_was(look.arm, arm)):
+            return None
+        return look if 0 <= self._now() - look.time_s < self._within_s else None
+
+
+def _as_it_was(then: ArmState, now: ArmState) -> bool:
+    alike = (then.epoch, then.hold, then.fault) == (now.epoch, now.hold, now.fault)
+    jaws = abs(then.opening_m - now.opening_m) < _SAME_GAP_M
+    return alike and jaws and not (then.moving or now.moving) and same_pose(then, now)

@@ -1,0 +1,1 @@
+"""The change detector: what has changed in the scene that the robot did not change."""

@@ -1,0 +1,273 @@
+"""The change gate: measures on every fresh frame what has changed that the robot did not change.
+
+It asks no model and alters no track. It only tells, as a `Change`.
+"""
+
+import math
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field, replace
+from typing import Protocol
+
+import numpy as np
+
+from motormind_ros.core.geometry import Array, length
+from motormind_ros.core.motion import ArmState, Batch, BatchResult
+from motormind_ros.core.plan import MissionState, Phase, Skill, Subgoal
+from motormind_ros.core.rig import Rig
+from motormind_ros.core.scene import Change, ChangeKind, Mount
+from motormind_ros.core.settings import Settings
+from motormind_ros.core.values import Ids, Truth
+from motormind_ros.core.words import mm, quoted
+from motormind_ros.perception.camera.frame import Frame
+from motormind_ros.perception.camera.frame_set import Look
+from motormind_ros.perception.change.grid import Cells, Grid, Mask
+from motormind_ros.perception.change.robot import Presence, Robot
+from motormind_ros.perception.change.space import Space
+from motormind_ros.perception.change.view import FEWEST_CELLS, FixedView
+from motormind_ros.perception.change.watch import WORKED_M, Watch, lane_of
+from motormind_ros.perception.scene.grasp_state import Grip
+from motormind_ros.perception.scene.robot_geometry import Links, Load, in_base
+from motormind_ros.perception.tracking.tracks import Track, key
+
+_CREDIBLE_AGE_S = -0.2, 2.0  # of a stamp on arrival; outside this, the camera's clock is wrong
+_ELSEWHERE_GAP_S = 0.5
+_SLIPPED = 0.5  # of the gap at which the jaws closed on their load
+
+
+class Knowledge(Protocol):
+    """What the gate reads of the surveyor."""
+
+    @property
+    def tracks(self) -> Mapping[str, Track]: ...
+
+    @property
+    def grip(self) -> Grip | None: ...
+
+
+@dataclass
+class _Attempt:
+    state: MissionState = field(default_factory=MissionState)
+    watches: dict[ChangeKind, Watch] = field(default_factory=dict)
+    worked: list[Space] = field(default_factory=list)  # where the robot has moved things
+    told: set[ChangeKind] = field(default_factory=set)
+    elsewhere_s: dict[str, float] = field(default_factory=dict)  # last told, by camera
+
+
+class Gate:
+    def __init__(
+        self,
+        rig: Rig,
+        settings: Settings,
+        known: Knowledge,
+        links: Links,
+        publish: Callable[[Change], None],
+    ) -> None:
+        self._rig, self._settings, self._known = rig, settings.monitor, known
+        self._publish, self._stops_late = publish, settings.safety.task_stop == "boundary"
+        self._robot = Robot(rig, settings, links)
+        self._attempt = _Attempt()
+        self._views: dict[str, FixedView] = {}
+        self._lanes: dict[str, Space] = {}
+        self._held: tuple[float, Load | None] | None = None  # the jaws' gap, and what is in it
+
+    @property
+    def watching(self) -> bool:
+        """From a mission's first survey on, during attempts."""
+        return bool(self._views) and self._attempt.state.phase is Phase.ATTEMPTING
+
+    def on_mission(self, state: MissionState) -> None:
+        before = self._attempt
+        if (state.ids, state.phase) == (before.state.ids, before.state.phase):
+            return
+        if state.ids.mission != before.state.ids.mission:
+            self._views, self._lanes = {}, {}
+        for view in self._views.values() if before.worked else ():
+            view.forget(Space.union(before.worked))
+        self._attempt = _Attempt(state)
+
+    def on_batch(self, batch: Batch) -> None:
+        self._robot.begin(batch)
+        self._check_path()  # the last frames tell at once, before the arm has gone anywhere
+
+    def on_result(self, result: BatchResult) -> None:
+        self._robot.under_way = False
+
+    def feel(self, arm: ArmState) -> None:
+        self._robot.feel(arm)
+        if self._held is None:
+            if arm.hold is Truth.TRUE:
+                self._held = arm.opening_m, None
+                self._attempt.watches.pop(ChangeKind.TARGET_MOVED, None)
+            return
+        gap_m, load = self._held[0], self._load() or self._held[1]
+        self._held = gap_m, load
+        if arm.hold is not Truth.TRUE and self._robot.works_jaws_at(arm.pose):
+            self._let_go(arm, load)
+        elif arm.hold is Truth.FALSE or (
+            arm.hold is Truth.TRUE and arm.opening_m < _SLIPPED * gap_m
+        ):
+            text = f"the jaws went from {mm(gap_m)} to {mm(arm.opening_m)} apart by themselves"
+            self._tell(ChangeKind.PAYLOAD_DROPPED, load.phrase if load else "", text, arm.stamp_s)
+            if arm.hold is Truth.FALSE:
+                self._let_go(arm, load)
+
+    def surveyed(self, ids: Ids, look: Look) -> None:
+        """Call this after each survey. Its look is what the next batch will rest on."""
+        attempt, subgoal = self._attempt, self._attempt.state.subgoal
+        if ids != attempt.state.ids or subgoal is None:
+            return
+        tracks, seen = self._known.tracks, []
+        self._lanes |= {name: lane_of(each) for name, each in tracks.items() if each.velocity.any()}
+        for shot in look.mounted(Mount.FIXED):
+            view = self._views.get(shot.name)
+            new = view is None or view.grid.lens != shot.frame.intrinsics
+            grid = view.grid if view and not new else Grid(shot, self._settings.depth_noise_at_1m_m)
+            cells, robot = self._read(grid, shot.frame)
+            if robot is None:
+                continue
+            if view is None or new:
+                view = self._views[shot.name] = FixedView(grid, cells, self._rig)
+                view.see(cells, robot.cover, Space())
+            view.surveyed = cells
+            seen.append((grid, cells, robot.cover))
+        attempt.watches = self._watches(subgoal, seen)
+        for view in self._views.values():  # the batch may come before the next frame does
+            view.excuse(self._excused(view.now.time_s))
+
+    def _watches(
+        self, subgoal: Subgoal, seen: list[tuple[Grid, Cells, Space]]
+    ) -> dict[ChangeKind, Watch]:
+        if subgoal.skill is (Skill.PICK if self._load() else Skill.PLACE):
+            return {}  # only the lift or the retreat is left
+        phrases = {
+            ChangeKind.TARGET_MOVED: "" if subgoal.skill is Skill.PLACE else subgoal.target,
+            ChangeKind.RECEIVER_MOVED: subgoal.receiver,
+        }
+        return {
+            kind: Watch.of(phrase, track, seen, self._attempt.watches.get(kind))
+            for kind, phrase in phrases.items()
+            if (track := self._known.tracks.get(key(phrase))) and not track.stale
+        }
+
+    def _excused(self, time_s: float) -> Space:
+        watched = [watch.space(time_s) for watch in self._attempt.watches.values()]
+        return Space.union([*watched, *self._attempt.worked, *self._lanes.values()])
+
+    def see(self, frame: Frame) -> None:
+        view = self._views.get(frame.camera)
+        if not self.watching or view is None or view.grid.lens != frame.intrinsics:
+            return
+        cells, robot = self._read(view.grid, frame)
+        if robot is None:
+            return
+        self._follow_contact(robot, cells.time_s)
+        view.see(cells, robot.cover, self._excused(cells.time_s))
+        self._check_objects(view, frame.arrival_s)
+        # Once the arm is being stopped, whatever else this frame shows is the same news.
+        if not self._attempt.told or self._stops_late:
+            self._check_path(frame.arrival_s)
+        if not self._attempt.told:
+            self._check_elsewhere(view, frame.arrival_s)
+
+    def _read(self, grid: Grid, frame: Frame) -> tuple[Cells, Presence | None]:
+        earliest_s, latest_s = frame.arrival_s - self._settings.frame_delay_s, frame.arrival_s
+        if frame.stamp_s and _CREDIBLE_AGE_S[0] < latest_s - frame.stamp_s < _CREDIBLE_AGE_S[1]:
+            earliest_s = latest_s = frame.stamp_s
+        load = self._load() or (self._held[1] if self._held else None)
+        return grid.cells(frame, latest_s), self._robot.during(earliest_s, latest_s, load)
+
+    def _load(self) -> Load | None:
+        grip = self._known.grip
+        return grip.load if grip else None
+
+    def _let_go(self, arm: ArmState, load: Load | None) -> None:
+        self._held = None
+        attempt = self._attempt
+        attempt.worked += [watch.space(arm.stamp_s) for watch in attempt.watches.values()]
+        attempt.watches = {}
+        if load:
+            solid = in_base(load.solid, arm.pose)
+            fallen = replace(solid, bottom=float(self._rig.table.z_at(solid.xy)))
+            attempt.worked.append(Space.around(fallen).grown(WORKED_M))
+
+    def _follow_contact(self, robot: Presence, time_s: float) -> None:
+        attempt = self._attempt
+        target = attempt.watches.get(ChangeKind.TARGET_MOVED)
+        subgoal = attempt.state.subgoal
+        pushing = target and target.touched and subgoal and subgoal.skill is not Skill.PICK
+        touch = robot.touch
+        if target and pushing and (pushed := target.beside(robot.tcp.position)):
+            touch |= pushed
+            if not attempt.worked or length(attempt.worked[-1].centres - pushed.centres) > 0.02:
+                attempt.worked.append(pushed.grown(WORKED_M))
+        for watch in attempt.watches.values():
+            if not watch.touched and watch.meets(touch, time_s):
+                watch.touched = True
+                attempt.worked.append(watch.space(time_s).grown(WORKED_M))
+
+    def _check_objects(self, view: FixedView, seen_s: float) -> None:
+        for kind, watch in self._attempt.watches.items():
+            if kind in self._attempt.told or (watch.touched and kind is ChangeKind.TARGET_MOVED):
+                continue
+            if watch.is_missed_by(view, self._settings.shift_m):
+                text = f"{quoted(watch.phrase)} is no longer where it was measured to be"
+                self._tell(kind, watch.phrase, text, seen_s, [view])
+                for each in self._views.values():
+                    each.accept()
+
+    def _check_path(self, seen_s: float | None = None) -> None:
+        if not (self.watching and self._robot.under_way):
+            return
+        views = [view for view in self._views.values() if view.grid.has_depth]
+        by_depth, views = bool(views), views or list(self._views.values())
+        alarmed = [view for view in views if view.has_strangers()]
+        if not alarmed or (path := self._robot.path(self._load())) is None:
+            return
+        if by_depth:
+            alarmed = [view for view in alarmed if view.sees_in(path, self._settings.clearance_m)]
+        elif not _agreed([view.votes(path.tcp_m) for view in views]):
+            return
+        if alarmed:
+            seen_s = seen_s or max(view.now.time_s for view in alarmed)
+            self._tell(ChangeKind.INTRUSION, "", "something is in the tool's path", seen_s, alarmed)
+
+    def _check_elsewhere(self, view: FixedView, seen_s: float) -> None:
+        told_s = self._attempt.elsewhere_s
+        if abs(seen_s - told_s.get(view.grid.name, -math.inf)) < _ELSEWHERE_GAP_S:
+            return
+        if (changed := view.changes()) is None:
+            return
+        told_s[view.grid.name] = seen_s
+        for phrase in self._tracked_in(view, changed) or [""]:
+            text = f"something changed at {quoted(phrase)}" if phrase else "something changed"
+            self._tell(ChangeKind.ELSEWHERE, phrase, f"{text}, off the path", seen_s, [view])
+
+    def _tracked_in(self, view: FixedView, changed: Mask) -> list[str]:
+        def overlap(track: Track) -> int:
+            space = Space.around(track.solid_at(view.now.time_s)).grown(track.located.error_m)
+            return int(np.count_nonzero(changed & view.grid.outline(space)))
+
+        tracks = self._known.tracks.items()
+        return [
+            name for name, each in tracks if not each.stale and overlap(each) > FEWEST_CELLS / 2
+        ]
+
+    def _tell(
+        self,
+        kind: ChangeKind,
+        subject: str,
+        text: str,
+        seen_s: float,
+        views: Iterable[FixedView] = (),
+    ) -> None:
+        """Each kind that stops an attempt is told once in it."""
+        attempt = self._attempt
+        if attempt.state.phase is Phase.ATTEMPTING and kind not in attempt.told:
+            attempt.told |= {kind} - {ChangeKind.ELSEWHERE}
+            cameras = tuple(view.grid.name for view in views)
+            self._publish(Change(attempt.state.ids, kind, subject, text, cameras, seen_s))
+
+
+def _agreed(votes: list[Array]) -> bool:
+    """Whether some point has a camera for it and none against."""
+    return bool(((np.max(votes, axis=0) > 0) & (np.min(votes, axis=0) >= 0)).any())

@@ -1,0 +1,121 @@
+"""A fixed camera's frames as a coarse grid of cells, and how two cells are told apart."""
+
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Any
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from motormind_ros.core.geometry import Array
+from motormind_ros.perception.camera.frame import Frame, Intrinsics
+from motormind_ros.perception.camera.posed_frame import Shot
+from motormind_ros.perception.change.space import Space
+
+Mask = NDArray[np.bool_]
+Layer = NDArray[np.float32]
+
+CELLS_PER_RAD = 106  # a cell is 6 mm wide at 0.6 m, so an AA battery fills about twenty
+# Brightness, with an offset that calms noise in the dark; red less green; blue less green.
+_OPPONENTS = np.array([[1, 1, 1, 72], [1, -1, 0, 0], [0, -1, 1, 0]], dtype=np.float32)
+# A shadow scales all three channels alike, so brightness must change far more than hue. And JPEG
+# smears a strong hue the most. Each row: of the two tones' sum, and a constant.
+_SAME_TONE = np.array([[0, 0, 0, 0.65], [0, 0.08, 0, 0.03], [0, 0, 0.08, 0.03]], dtype=np.float32)
+_NEAREST_M = 0.02
+
+
+@dataclass(frozen=True, eq=False)
+class Cells:
+    tone: Layer  # (H, W, 3): the logarithm of brightness, and two hues as shares of it
+    depth_m: Layer  # NaN where unmeasured, and everywhere for a camera without depth
+    time_s: float
+
+
+def differ(tone: Layer, other: Layer) -> Mask:
+    """Whether the colours (H, W, 3) differ by more than light and shade explain."""
+    excess = np.abs(tone - other) - cv2.transform(np.abs(tone + other), _SAME_TONE)
+    return np.asarray(cv2.inRange(excess, (-9, -9, -9), (0, 0, 0)) == 0)
+
+
+def opened(mask: Mask, cells: int) -> Mask:
+    """Without what is thinner than so many cells, such as the flicker along an edge."""
+    kernel = np.ones((cells, cells), np.uint8)
+    thinned = cv2.erode(mask.view(np.uint8), kernel, anchor=(0, 0), borderValue=0)
+    return np.asarray(cv2.dilate(thinned, kernel, anchor=(cells - 1, cells - 1))).view(bool)
+
+
+@lru_cache(maxsize=8)
+def _cell_rays(lens: Intrinsics, stride: int) -> Array:
+    rows, columns = lens.height // stride, lens.width // stride
+    pixels = np.mgrid[:rows, :columns][::-1].reshape(2, -1).T * stride + stride // 2
+    return lens.rays(pixels).reshape(rows, columns, 3)
+
+
+class Grid:
+    def __init__(self, shot: Shot, noise_at_1m_m: float) -> None:
+        self.name, self.has_depth, self.lens = shot.name, shot.has_depth, shot.frame.intrinsics
+        self.origin = shot.pose.position
+        self._shot, self._noise_m = shot, noise_at_1m_m
+        self._stride = max(1, round(self.lens.fx / CELLS_PER_RAD))
+        optical = _cell_rays(self.lens, self._stride)
+        self.shape = optical.shape[:2]
+        self.rays = optical @ shot.pose.rotation.T  # in the base frame, per metre of depth
+        # Straight edges stay straight only without the lens, so they are drawn without it.
+        flat = optical[..., :2] * CELLS_PER_RAD
+        self._corner = flat.min(axis=(0, 1))
+        self._on_canvas = np.rint(flat - self._corner).astype(np.int16)
+        self._canvas = tuple(self._on_canvas.max(axis=(0, 1))[::-1] + 1)
+        self._light: Layer | None = None
+
+    def cells(self, frame: Frame, time_s: float) -> Cells:
+        (rows, columns), stride = self.shape, self._stride
+        whole = slice(0, rows * stride), slice(0, columns * stride)
+        rgb = cv2.resize(frame.rgb[whole], (columns, rows), interpolation=cv2.INTER_AREA)
+        light, red, blue = cv2.split(cv2.transform(rgb.astype(np.float32), _OPPONENTS))
+        tone: Any = cv2.merge([np.log(light), red / light, blue / light])
+        sample = tone[::6, ::6].reshape(-1, 3)
+        if self._light is None:
+            self._light = sample.copy()
+        # Automatic exposure and white balance change most cells alike.
+        drift = np.median(sample - self._light, axis=0)
+        tone = cv2.subtract(tone, (*drift.tolist(), 0.0))
+        if self.has_depth and frame.depth_m is not None:
+            depth_m = frame.depth_m[whole][stride // 2 :: stride, stride // 2 :: stride].copy()
+        else:
+            depth_m = np.full(self.shape, np.nan, np.float32)
+        return Cells(tone, depth_m, time_s)
+
+    def tolerance_m(self, depth_m: NDArray[Any]) -> NDArray[Any]:
+        """Two depths of one surface differ by less than this."""
+        return np.asarray(0.003 + 4 * self._noise_m * depth_m * depth_m)
+
+    def lift(self, where: Mask, depth_m: NDArray[Any]) -> Array:
+        return np.asarray(self.origin + self.rays[where] * depth_m[where][:, None])
+
+    def depth_to(self, z: float) -> Layer:
+        """At which each cell's ray falls to this height; infinite if it never does."""
+        with np.errstate(divide="ignore", invalid="ignore"):
+            depth_m = (z - self.origin[2]) / self.rays[..., 2]
+        return np.where(depth_m > 0, depth_m, np.inf).astype(np.float32)
+
+    def find(self, points: Array) -> tuple[Array, Array]:
+        """The fractional column and row (N, 2) of points, perhaps off the grid, and their depth."""
+        places = (self._shot.project(points) - self._stride // 2) / self._stride
+        return places, (points - self.origin) @ self._shot.pose.rotation[:, 2]
+
+    def index(self, places: Array) -> tuple[tuple[NDArray[np.intp], NDArray[np.intp]], Mask]:
+        """The rows and columns of the cells nearest to places, and which were on the grid."""
+        wanted = np.rint(places).astype(np.intp)
+        found = np.clip(wanted, 0, np.array(self.shape[::-1]) - 1)
+        return (found[..., 1], found[..., 0]), np.asarray((found == wanted).all(axis=-1))
+
+    def outline(self, space: Space) -> Mask:
+        """The cells whose rays pass through a space."""
+        canvas = np.zeros(self._canvas, np.uint8)
+        optical = (space.corners() - self.origin) @ self._shot.pose.rotation
+        optical = optical[optical[..., 2].max(axis=1) > _NEAREST_M]
+        flat = optical[..., :2] / np.maximum(optical[..., 2:], _NEAREST_M) * CELLS_PER_RAD
+        for corners in np.rint(flat - self._corner).astype(np.int32):
+            cv2.fillConvexPoly(canvas, cv2.convexHull(corners), 1)
+        return np.asarray(cv2.remap(canvas, self._on_canvas, None, cv2.INTER_NEAREST)).view(bool)

@@ -1,0 +1,66 @@
+"""Parts of space as unions of blocks, which are quick both to test and to draw."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from itertools import product
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from motormind_ros.core.geometry import Array, Pose, from_rotvec, length, vector
+from motormind_ros.perception.localization.solid import Solid
+
+_SIGNS = np.array(list(product((-1.0, 1.0), repeat=3)))
+
+
+@dataclass(frozen=True, eq=False)
+class Space:
+    centres: Array = field(default_factory=lambda: np.empty((0, 3)))
+    axes: Array = field(default_factory=lambda: np.empty((0, 3, 3)))  # a block's axes are rows
+    halves: Array = field(default_factory=lambda: np.empty((0, 3)))
+
+    @classmethod
+    def block(cls, pose: Pose, size_m: ArrayLike) -> "Space":
+        return cls(pose.position[None], pose.rotation.T[None], np.array([size_m], dtype=float) / 2)
+
+    @classmethod
+    def around(cls, solid: Solid) -> "Space":
+        pose = Pose(solid.centre, from_rotvec([0, 0, solid.yaw]))
+        return cls.block(pose, (solid.length, solid.width, solid.height))
+
+    @classmethod
+    def between(cls, start: Array, end: Array, radius_m: float) -> "Space":
+        """Everything within a radius of a line, and the corners besides."""
+        span = length(end - start)
+        along = (end - start) / span
+        side = vector(-along[1], along[0]) if length(along[:2]) > 1e-6 else vector(y=1)
+        side /= length(side)
+        pose = Pose((start + end) / 2, np.column_stack([along, side, np.cross(along, side)]))
+        return cls.block(pose, (span + 2 * radius_m, 2 * radius_m, 2 * radius_m))
+
+    @classmethod
+    def union(cls, spaces: Iterable["Space"]) -> "Space":
+        parts = [(each.centres, each.axes, each.halves) for each in (cls(), *spaces)]
+        return cls(*map(np.concatenate, zip(*parts, strict=True)))
+
+    def __or__(self, other: "Space") -> "Space":
+        return self.union((self, other))
+
+    def grown(self, margin_m: ArrayLike) -> "Space":
+        return Space(self.centres, self.axes, self.halves + np.asarray(margin_m, dtype=float))
+
+    def at(self, pose: Pose) -> "Space":
+        """From the frame at this pose to its parent."""
+        return Space(pose.apply(self.centres), self.axes @ pose.rotation.T, self.halves)
+
+    def corners(self) -> Array:
+        """Eight for each block: (K, 8, 3)."""
+        return self.centres[:, None] + (_SIGNS * self.halves[:, None]) @ self.axes
+
+    def gaps(self, points: Array) -> Array:
+        """How much the space must grow to reach each point (N, 3); negative inside."""
+        local = self.axes @ points.T
+        local -= self.axes @ self.centres[..., None]
+        np.abs(local, out=local)
+        local -= self.halves[..., None]
+        return np.asarray(local.max(axis=1).min(axis=0, initial=np.inf))

@@ -1,0 +1,139 @@
+"""What one fixed camera remembers of the scene, and what in a new frame does not fit that."""
+
+import cv2
+import numpy as np
+
+from motormind_ros.core.geometry import Array, length
+from motormind_ros.core.rig import Rig
+from motormind_ros.perception.change.grid import CELLS_PER_RAD, Cells, Grid, Mask, differ, opened
+from motormind_ros.perception.change.robot import Path
+from motormind_ros.perception.change.space import Space
+
+FEWEST_CELLS = 10  # of a change; an AA battery at 0.6 m has about twenty
+_FEWEST_IN_PATH = 4
+_TALL_M = 0.1  # above the table, a thing counts as a stranger even if it was always there
+_BEYOND_WORKSPACE_M = 0.3
+_BLIND_RADIUS_M = 0.04  # about the TCP's path, where there is no depth
+
+
+class FixedView:
+    """Keeps two memories. What was last reported tells of changes anywhere. The scene without
+    strangers tells what is in the way, and goes on telling for as long as it stays there."""
+
+    def __init__(self, grid: Grid, first: Cells, rig: Rig) -> None:
+        self.grid, self.now, self.surveyed = grid, first, first
+        self.robot_mask = self._free = np.zeros(grid.shape, bool)
+        self.robot = self._excused = Space()
+        self._strangers: Mask | None = None  # in the latest frame, once somebody has asked
+        self._last_tone, self._last_depth_m = first.tone.copy(), first.depth_m.copy()
+        self._reported = np.zeros(grid.shape, bool)  # where those two hold
+        self._empty_tone = first.tone.copy()
+        self._emptied = np.zeros(grid.shape, bool)  # where that holds
+        low, high = np.array(rig.workspace.min_m), np.array(rig.workspace.max_m)
+        farthest = np.maximum(np.abs(low - grid.origin), np.abs(high - grid.origin))
+        self._far_m = length(farthest) + _BEYOND_WORKSPACE_M
+        tall_z = float(rig.table.z_at((low + high) / 2)) + _TALL_M
+        self._unknown_m = np.minimum(grid.depth_to(tall_z), self._far_m)
+        self._empty_m = self._unknown_m.copy()  # the farthest that each cell has seen
+
+    def see(self, cells: Cells, robot: Space, excused: Space) -> None:
+        """`excused` is where things may come and go: the robot works there, or a belt runs."""
+        self.now, self.robot, self._excused = cells, robot, excused
+        self._strangers = None
+        self.robot_mask, excused_mask = self.grid.outline(robot), self.grid.outline(excused)
+        self._free = ~(self.robot_mask | excused_mask)
+        self._reported &= ~excused_mask
+        self._report(self._free & ~self._reported)
+        if self.grid.has_depth:
+            farther = cells.depth_m - self._empty_m > self.grid.tolerance_m(self._empty_m)
+            np.copyto(self._empty_m, cells.depth_m, where=farther)
+        else:
+            self._emptied &= ~excused_mask
+            self._empty(self._free & ~self._emptied)
+
+    def excuse(self, space: Space) -> None:
+        """Also in the last frame, which may still show what the attempt before worked on."""
+        self.see(self.now, self.robot, self._excused | space)
+
+    def changes(self) -> Mask | None:
+        """The cells that have changed since they were last reported, if there are enough."""
+        now = self.now
+        nearest_m = np.fmin(now.depth_m, self._last_depth_m)
+        changed = np.abs(now.depth_m - self._last_depth_m) > self.grid.tolerance_m(nearest_m)
+        changed |= differ(now.tone, self._last_tone)
+        changed = opened(changed & self._free & ~(nearest_m > self._far_m), 2)
+        if np.count_nonzero(changed) < FEWEST_CELLS:
+            return None
+        self._report(self._free)
+        return changed
+
+    def accept(self) -> None:
+        """Take the next frame as it comes, since its changes have been told in another way."""
+        self._reported[:] = False
+
+    def forget(self, space: Space) -> None:
+        """Learn afresh what belongs in a space. A stranger in front of it stays a stranger."""
+        where = self.grid.outline(space) & ~self._find_strangers()
+        np.copyto(self._empty_m, self._unknown_m, where=where)
+
+    def sees_in(self, path: Path, clearance_m: float) -> bool:
+        """By depth. What the batch was planned around may be passed as closely as planned."""
+        strangers, depth_m = self._find_strangers(), self.now.depth_m
+        if not strangers.any():
+            return False
+        planned = np.abs(depth_m - self.surveyed.depth_m) < self.grid.tolerance_m(depth_m)
+        clearances_m = np.where(opened(strangers & ~planned, 3)[strangers], clearance_m, 0.0)
+        met = path.meets(self.grid.lift(strangers, depth_m), clearances_m)
+        return bool(np.count_nonzero(met) >= _FEWEST_IN_PATH)
+
+    def votes(self, points: Array) -> Array:
+        """Without depth: 1 for each point with a stranger on its ray, -1 with none, else 0."""
+        strangers = self._find_strangers()
+        places, depth_m = self.grid.find(points)
+        at, in_view = self.grid.index(places)
+        cells_away = cv2.distanceTransform((~strangers).view(np.uint8), cv2.DIST_L2, 3)[at]
+        near = cells_away * depth_m < _BLIND_RADIUS_M * CELLS_PER_RAD
+        return np.where(near, 1.0, -1.0 * self._free[at]) * (in_view & (depth_m > 0))
+
+    def has_strangers(self) -> bool:
+        return bool(self._find_strangers().any())
+
+    def _find_strangers(self) -> Mask:
+        if self._strangers is None:
+            self._strangers = self._nearer() if self.grid.has_depth else self._recoloured()
+        return self._strangers
+
+    def _nearer(self) -> Mask:
+        depth_m = self.now.depth_m
+        nearer = self._empty_m - depth_m > 2 * self.grid.tolerance_m(depth_m)
+        doubtful = opened(nearer, 2) & ~self._free
+        nearer &= self._free
+        known = self.robot | self._excused
+        nearer[doubtful] = known.gaps(self.grid.lift(doubtful, depth_m)) > 0
+        return opened(nearer, 3)
+
+    def _recoloured(self) -> Mask:
+        changed = opened(differ(self.now.tone, self._empty_tone) & self._free, 3)
+        count, labels = cv2.connectedComponents(changed.view(np.uint8))
+        square = np.ones((3, 3), np.uint8)
+        for label in range(1, count):
+            # A thing that has come has an edge now. The place that one has left had it before.
+            patch = labels == label
+            rim = cv2.morphologyEx(patch.view(np.uint8), cv2.MORPH_GRADIENT, square).view(bool)
+            now, before = (
+                cv2.morphologyEx(tone, cv2.MORPH_GRADIENT, square)[rim & self._free].sum()
+                for tone in (self.now.tone, self._empty_tone)
+            )
+            if before > 2 * now:
+                self._empty(patch)
+                changed &= ~patch
+        return changed
+
+    def _report(self, where: Mask) -> None:
+        cv2.copyTo(self.now.tone, where.view(np.uint8), self._last_tone)
+        np.copyto(self._last_depth_m, self.now.depth_m, where=where)
+        self._reported |= where
+
+    def _empty(self, where: Mask) -> None:
+        cv2.copyTo(self.now.tone, where.view(np.uint8), self._empty_tone)
+        self._emptied |= where

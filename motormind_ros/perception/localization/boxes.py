@@ -1,0 +1,99 @@
+"""Boxes around objects in images, and where they come from."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Protocol
+
+import numpy as np
+
+from motormind_ros.core.geometry import Array
+from motormind_ros.core.scene import View
+from motormind_ros.core.values import Ids
+from motormind_ros.perception.camera.posed_frame import Shot
+from motormind_ros.perception.localization.solid import Solid
+
+EDGE_SIGMA = 0.01  # how well a box's edge is trusted, as a share of the image
+
+
+@dataclass(frozen=True)
+class Wanted:
+    phrase: str
+    # For an object that was chosen before, when its phrase alone may no longer single it out:
+    label: str = ""
+    expected: tuple[float, float] | None = None  # as fractions of the view's width and height
+    every: bool = False  # the phrase names a kind, and all objects of that kind are wanted
+
+
+@dataclass(frozen=True, eq=False)
+class Query:
+    ids: Ids
+    view: View
+    wanted: tuple[Wanted, ...]
+    shot: Shot  # the frame behind the view, with its lens and pose
+
+
+@dataclass(frozen=True)
+class Detection:
+    label: str
+    box: tuple[float, float, float, float]  # left, top, right, bottom as fractions of the view
+    others: tuple["Detection", ...] = ()  # the rest of the kind, if `every` one was wanted
+
+
+class BoxSource(Protocol):
+    async def find(self, query: Query) -> Mapping[str, Detection]:
+        """The object that each phrase means. A phrase that this view does not show is left out."""
+        ...
+
+
+@dataclass(frozen=True, eq=False)
+class Sighting:
+    shot: Shot
+    label: str
+    box: Array  # left, top, right, bottom in the frame's pixels
+
+    @classmethod
+    def of(cls, shot: Shot, detection: Detection) -> "Sighting":
+        # A fraction counts from the image's corner, and a pixel from the first pixel's centre.
+        return cls(shot, detection.label, np.array(detection.box) * np.tile(shot.size_px, 2) - 0.5)
+
+    @property
+    def middle(self) -> Array:
+        return (self.box[:2] + self.box[2:]) / 2
+
+    @property
+    def sigma_px(self) -> Array:
+        """For each of the four edges."""
+        return EDGE_SIGMA * np.tile(self.shot.size_px, 2)
+
+    def fits(self, solid: Solid, error_m: float = 0.0) -> bool:
+        """Whether the box is about where the solid's image is, and about as large."""
+        image = np.clip(self.shot.box_around(solid.hull()), 0, np.tile(self.shot.size_px, 2))
+        slack = self.sigma_px + error_m / 2 / self.shot.metres_per_pixel(solid.centre)
+        margin = slack * [-1, -1, 1, 1]
+        return overlap(image + margin, self.box + margin) > 0.35
+
+    def window(self, sigmas: float) -> tuple[slice, slice]:
+        """The rows and columns of the box, widened."""
+        wide = self.box + sigmas * self.sigma_px * [-1, -1, 1, 1]
+        limits = np.tile(self.shot.size_px, 2)
+        left, top, right, bottom = np.clip(np.rint(wide) + np.array([0, 0, 1, 1]), 0, limits)
+        return slice(int(top), int(bottom)), slice(int(left), int(right))
+
+
+def around(pixels: Array) -> Array:
+    """The box that holds these pixels (N, 2) whole."""
+    return np.concatenate([pixels.min(axis=0) - 0.5, pixels.max(axis=0) + 0.5])
+
+
+def area(box: Array) -> float:
+    return float(np.prod(np.maximum(box[2:] - box[:2], 0)))
+
+
+def shared_area(one: Array, two: Array) -> float:
+    return area(np.concatenate([np.maximum(one[:2], two[:2]), np.minimum(one[2:], two[2:])]))
+
+
+def overlap(one: Array, two: Array) -> float:
+    """Intersection over union."""
+    shared = shared_area(one, two)
+    return shared / max(area(one) + area(two) - shared, 1e-9)

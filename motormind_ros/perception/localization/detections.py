@@ -1,0 +1,148 @@
+"""Outside detections as the source of boxes: chosen by their labels, or by the model."""
+
+import math
+import re
+from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from motormind_ros.core.detections import Detected, Detections
+from motormind_ros.core.errors import MotorMindError
+from motormind_ros.core.geometry import Array, Pose
+from motormind_ros.core.settings.grounding import GroundingSettings
+from motormind_ros.core.values import Narrator
+from motormind_ros.perception.camera.posed_frame import Shot
+from motormind_ros.perception.localization.boxes import BoxSource, Detection, Query, Wanted, overlap
+from motormind_ros.perception.scene.robot_geometry import corners
+
+Offered = Callable[[Query], Awaitable[Detections]]
+
+_LEAST_OVERLAP = 0.25  # between the model's box and the detection that it means
+_SAME_OVERLAP = 0.5
+_MOST_LABELS = 12  # in a message
+
+
+def box_of_pixels(centre: Array, size: Array, turn_rad: float, image_px: Array) -> Array | None:
+    """The upright box around a turned one, in fractions. None if it cannot be of this image."""
+    sound = np.isfinite([*centre, *size, turn_rad]).all() and (size > 1).all()
+    if not (sound and (centre >= 0).all() and (centre <= image_px).all()):
+        return None
+    cos, sin = abs(math.cos(turn_rad)), abs(math.sin(turn_rad))
+    half = np.array([[cos, sin], [sin, cos]]) @ size / 2
+    return np.clip(np.concatenate([centre - half, centre + half]) / np.tile(image_px, 2), 0, 1)
+
+
+def box_of_cuboid(pose: Pose, size_m: Array, shot: Shot) -> Array | None:
+    """How a cuboid in the base frame appears, in fractions. None if it is out of view."""
+    if not shot.shows(pose.position):
+        return None
+    return np.clip((shot.box_around(corners(pose, size_m)) + 0.5) / np.tile(shot.size_px, 2), 0, 1)
+
+
+def _words(text: str) -> frozenset[str]:
+    return frozenset(re.findall(r"[^\W_]+", text.casefold()))
+
+
+def _four(box: Sequence[float]) -> tuple[float, float, float, float]:
+    left, top, right, bottom = box
+    return left, top, right, bottom
+
+
+def _shared(one: Sequence[float], two: Sequence[float]) -> float:
+    return overlap(np.array(one), np.array(two))
+
+
+def _distinct(first: Detected, rest: Sequence[Detected]) -> list[Detected]:
+    """Two detectors may report one object, and it must be counted once."""
+    kept = [first]
+    for each in rest:
+        if all(_shared(each.box, other.box) < _SAME_OVERLAP for other in kept):
+            kept.append(each)
+    return kept[1:]
+
+
+def _best(wanted: Wanted, fitting: Sequence[Detected]) -> Detected:
+    """Among look-alikes, the one where the object is expected; else the surest."""
+    if (expected := wanted.expected) is None:
+        return max(fitting, key=lambda each: each.score)
+    return min(fitting, key=lambda each: math.dist(np.reshape(each.box, (2, 2)).mean(0), expected))
+
+
+async def _objects(offered: Offered, query: Query) -> tuple[Detected, ...]:
+    detections = await offered(query)
+    if detections.failure.code:
+        raise MotorMindError(detections.failure.code, detections.failure.message)
+    return detections.objects
+
+
+class ByLabel:
+    """Every word of a phrase must be in the label.
+
+    The other way round would be unsafe: `bowl` is in "the cube beside the bowl", and a label
+    `cube` cannot vouch for "red cube".
+    """
+
+    def __init__(self, offered: Offered, settings: GroundingSettings, tell: Narrator) -> None:
+        self._offered, self._settings, self._tell = offered, settings, tell
+        self._mission = ""
+        self._mentioned: set[str] = set()
+
+    async def find(self, query: Query) -> dict[str, Detection]:
+        objects = await _objects(self._offered, query)
+        if query.ids.mission != self._mission:
+            self._mission, self._mentioned = query.ids.mission, set()
+        found = {}
+        for wanted in query.wanted:
+            if fitting := self._fitting(wanted.phrase, objects):
+                best = _best(wanted, fitting)
+                rest = [each for each in fitting if wanted.every and each is not best]
+                first, *others = (self._named(each) for each in (best, *_distinct(best, rest)))
+                found[wanted.phrase] = replace(first, others=tuple(others))
+            elif objects and wanted.phrase not in self._mentioned:
+                labels = ", ".join(sorted({each.label for each in objects})[:_MOST_LABELS])
+                self._tell(
+                    query.ids,
+                    "info",
+                    f"camera '{query.view.camera}' has no detection called '{wanted.phrase}', only"
+                    f" {labels}; grounding.names gives a class more names",
+                )
+            if objects:
+                self._mentioned.add(wanted.phrase)
+        return found
+
+    def _named(self, chosen: Detected) -> Detection:
+        label = next(iter(self._settings.names_of(chosen.label)), chosen.label)
+        return Detection(label, _four(chosen.box))
+
+    def _fitting(self, phrase: str, objects: Sequence[Detected]) -> list[Detected]:
+        words = _words(phrase)
+        names = {
+            label: [_words(name) for name in (label, *self._settings.names_of(label))]
+            for label in {each.label for each in objects}
+        }
+        exact = [each for each in objects if words in names[each.label]]
+        wider = [each for each in objects if any(words < name for name in names[each.label])]
+        return (exact or wider) if words else []
+
+
+@dataclass(frozen=True)
+class ByModel:
+    """The model points, and the detection that it points at gives the box."""
+
+    offered: Offered
+    model: BoxSource
+
+    async def find(self, query: Query) -> dict[str, Detection]:
+        objects = await _objects(self.offered, query)
+        found = {}
+        for phrase, meant in (await self.model.find(query) if objects else {}).items():
+            labels: dict[Detected, str] = {}
+            for pointed in meant, *meant.others:
+                shares = [_shared(each.box, pointed.box) for each in objects]
+                if max(shares) >= _LEAST_OVERLAP:
+                    labels.setdefault(objects[int(np.argmax(shares))], pointed.label)
+            if labels:
+                first, *others = (Detection(label, _four(of.box)) for of, label in labels.items())
+                found[phrase] = replace(first, others=tuple(others))
+        return found

@@ -1,0 +1,102 @@
+"""Asks several views side by side which object each phrase means, and measures their boxes."""
+
+import asyncio
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+
+from motormind_ros.core.values import Ids
+from motormind_ros.perception.camera.frame_set import Look
+from motormind_ros.perception.camera.posed_frame import Shot
+from motormind_ros.perception.localization.boxes import (
+    BoxSource,
+    Detection,
+    Query,
+    Sighting,
+    Wanted,
+)
+from motormind_ros.perception.localization.fusion import Evidence, evidence_from
+from motormind_ros.perception.localization.solid import Solid
+from motormind_ros.perception.scene.robot_geometry import Body
+from motormind_ros.perception.segmentation.geometric import misfit
+
+_POORER_FIT = 1.2  # in edge sigmas
+
+
+@dataclass(frozen=True, eq=False)
+class Hint:
+    """What a question may say about a phrase."""
+
+    label: str = ""
+    solid: Solid | None = None
+    every: bool = False
+
+
+@dataclass(frozen=True, eq=False)
+class Answer:
+    """One view's word on one phrase."""
+
+    shot: Shot
+    sighting: Sighting | None = None
+    evidence: Evidence | None = None  # none also for a box on the payload, or off the table
+
+
+@dataclass(frozen=True)
+class Finder:
+    source: BoxSource
+
+    async def ask(
+        self, ids: Ids, look: Look, body: Body, shots: Sequence[Shot], hints: Mapping[str, Hint]
+    ) -> dict[str, list[Answer]]:
+        """For each phrase an answer from each view, or several if every object is wanted."""
+        queries = [
+            Query(ids, look.view(shot), tuple(_wanted(*hint, shot) for hint in hints.items()), shot)
+            for shot in shots
+        ]
+        tasks = [asyncio.ensure_future(self.source.find(query)) for query in queries]
+        try:
+            replies = await asyncio.gather(*tasks)
+        finally:
+            for task in tasks:
+                task.cancel()
+        return await asyncio.to_thread(
+            lambda: {
+                phrase: _without_poor_fits(
+                    [
+                        answer
+                        for shot, reply in zip(shots, replies, strict=True)
+                        for answer in _answers(shot, reply.get(phrase), hint, body)
+                    ]
+                )
+                for phrase, hint in hints.items()
+            }
+        )
+
+
+def _answers(shot: Shot, first: Detection | None, hint: Hint, body: Body) -> list[Answer]:
+    if first is None:
+        return [Answer(shot)]
+    sightings = [Sighting.of(shot, each) for each in (first, *(first.others if hint.every else ()))]
+    return [Answer(shot, each, evidence_from(each, body)) for each in sightings]
+
+
+def _without_poor_fits(answers: list[Answer]) -> list[Answer]:
+    """Fine depth fills a box well, unless it has taken in what touches or hides the object."""
+    fits = {
+        each: misfit(each.evidence.patch.pixels, each.evidence.sighting)
+        for each in answers
+        if each.shot.camera.fine_depth and each.evidence and each.evidence.patch
+    }
+    limit = min(fits.values(), default=0.0) + _POORER_FIT
+    return [
+        replace(each, evidence=replace(each.evidence, patch=None, solid=None))
+        if each.evidence and fits.get(each, 0.0) > limit
+        else each
+        for each in answers
+    ]
+
+
+def _wanted(phrase: str, hint: Hint, shot: Shot) -> Wanted:
+    if hint.solid is None or not shot.shows(hint.solid.centre):
+        return Wanted(phrase, hint.label, every=hint.every)
+    x, y = shot.project(hint.solid.centre)[0] / shot.size_px
+    return Wanted(phrase, hint.label, (x, y))

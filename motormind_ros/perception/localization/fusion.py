@@ -1,0 +1,206 @@
+"""One fix from the views of an object. Views that disagree are never averaged."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from itertools import combinations
+
+import numpy as np
+
+from motormind_ros.core.geometry import Array, length
+from motormind_ros.perception.localization.boxes import Sighting, area
+from motormind_ros.perception.localization.outline import (
+    edge_misses,
+    fitted,
+    open_edges,
+    seen_from_above,
+    solid_from_boxes,
+    tightened,
+)
+from motormind_ros.perception.localization.shape import solid_from
+from motormind_ros.perception.localization.solid import Located, Solid
+from motormind_ros.perception.localization.triangulation import (
+    AGREE_M,
+    apparent_width,
+    by_rays,
+    crossing,
+    on_table,
+)
+from motormind_ros.perception.scene.robot_geometry import Body, in_base
+from motormind_ros.perception.segmentation.geometric import Patch, patch_of, silhouette
+
+COVER = 2.45  # the radius, in sigmas, that holds 95% of a round normal scatter
+_SHAPE_SIGMA_M = 0.002
+_LARGEST_BOX = 0.4  # of a fixed view; a larger box is the table or the robot
+_HIGHEST_CROSSING_M = 0.2
+_OFF_TABLE_M = 0.15  # beyond the workspace
+
+
+@dataclass(frozen=True, eq=False)
+class Evidence:
+    """What one view says about one phrase."""
+
+    sighting: Sighting
+    foot: Array
+    patch: Patch | None
+    solid: Solid | None
+
+    @property
+    def xy(self) -> Array:
+        return self.solid.xy if self.solid else self.foot[:2]
+
+
+@dataclass(frozen=True, eq=False)
+class Candidate:
+    """An object on which some views agree."""
+
+    located: Located
+    views: tuple[Evidence, ...]
+
+    @property
+    def label(self) -> str:
+        return self.views[0].sighting.label
+
+
+def evidence_from(sighting: Sighting, body: Body) -> Evidence | None:
+    """Nothing for a box that cannot be an object on this table."""
+    shot, rig = sighting.shot, body.rig
+    foot = on_table(sighting, rig.table)
+    close = length(shot.pose.position - body.arm.pose.position) < 0.3
+    if foot is None or (area(sighting.box) > _LARGEST_BOX * shot.size_px.prod() and not close):
+        return None
+    low, high = np.array(rig.workspace.min_m[:2]), np.array(rig.workspace.max_m[:2])
+    if (foot[:2] < low - _OFF_TABLE_M).any() or (foot[:2] > high + _OFF_TABLE_M).any():
+        return None
+    patch = patch_of(sighting, body)
+    if patch is None and is_payload(sighting, body):
+        return None
+    return Evidence(sighting, foot, patch, solid_from([patch]) if patch else None)
+
+
+def is_payload(sighting: Sighting, body: Body) -> bool:
+    return body.load is not None and sighting.fits(in_base(body.load.solid, body.arm.pose))
+
+
+def _agree(one: Evidence, two: Evidence, body: Body) -> bool:
+    if one.solid and two.solid:
+        small, large = sorted((one.solid, two.solid), key=lambda solid: solid.length)
+        slack = 3 * math.hypot(
+            *(each.sighting.shot.calibration_sigma(one.foot) for each in (one, two))
+        )
+        together = length(one.xy - two.xy) < slack + 0.008 + 0.25 * large.length
+        # What lies in a container or on a block shares its place, but not its size or top.
+        alike = small.length > 0.45 * large.length and abs(small.top - large.top) < 0.025
+        # A view that something blocks shows only a piece; of a container, a piece of its wall.
+        outside = large.outside_by(small.outline())
+        piece = outside.max() < slack and (not large.hollow or outside.max() > -0.01)
+        return bool((together and alike) or (piece and abs(small.top - large.top) < 0.01))
+    pair = [one.sighting, two.sighting]
+    crossed = crossing(pair, [each.middle for each in pair])
+    if crossed is None:
+        return length(one.xy - two.xy) < AGREE_M
+    point, gap = crossed
+    height = point[2] - float(body.rig.table.z_at(point))
+    plausible = -0.03 < height < 0.06 or length(one.xy - two.xy) < AGREE_M + 0.5 * height
+    known = one.solid or two.solid
+    touches = known is None or float(known.outside_by(point)) < AGREE_M / 2
+    return gap < AGREE_M and plausible and height < _HIGHEST_CROSSING_M and touches
+
+
+def candidates(views: Sequence[Evidence], body: Body, rays_only: bool) -> list[Candidate]:
+    """The objects that the views point at: first those with the most views, then with depth."""
+    pairs = [
+        (one, two)
+        for one, two in combinations(views, 2)
+        if one.sighting.shot is not two.sighting.shot and _agree(one, two, body)
+    ]
+    agreeing = {frozenset(pair) for pair in pairs}
+    groups: dict[Evidence, tuple[Evidence, ...]] = {view: (view,) for view in views}
+    for one, two in sorted(pairs, key=lambda pair: length(pair[0].xy - pair[1].xy)):
+        joined = groups[one] + groups[two]
+        if all(frozenset(pair) in agreeing for pair in combinations(joined, 2)):
+            groups |= dict.fromkeys(joined, joined)
+    distinct = dict.fromkeys(groups.values())
+    found = [Candidate(_fused(group, body, rays_only), group) for group in distinct]
+    return sorted(found, key=lambda each: (-len(each.views), not each.located.measured))
+
+
+def _fused(views: Sequence[Evidence], body: Body, rays_only: bool) -> Located:
+    sightings = [each.sighting for each in views]
+    foot, gap = by_rays(sightings, body.rig.table) or (views[0].foot, None)
+    deep = [each for each in views if each.patch]
+    if deep:
+        return _by_depth(deep, views)
+    solid = solid_from_boxes(sightings, foot, body.rig.table)
+    width = max(apparent_width(each, foot) for each in sightings)
+    sigma = float(np.mean([_box_sigma(each, foot) for each in sightings]))
+    if gap is None:
+        error = COVER * math.hypot(1.6 * sigma, 0.1 * width)
+    else:
+        error = max(gap, COVER * math.hypot(sigma, (0.1 if rays_only else 0.04) * width))
+    return Located(
+        solid.at(foot[:2]) if rays_only else solid,
+        error,
+        "plane" if gap is None else "rays",
+        tuple(each.shot.name for each in sightings),
+        gap or 0.0,
+    )
+
+
+def _box_sigma(sighting: Sighting, point: Array) -> float:
+    edges = float(sighting.sigma_px.mean()) / math.sqrt(2) * sighting.shot.metres_per_pixel(point)
+    return math.hypot(edges, sighting.shot.calibration_sigma(point))
+
+
+def _by_depth(deep: Sequence[Evidence], views: Sequence[Evidence]) -> Located:
+    patches = [each.patch for each in deep if each.patch]
+    solid = (len(deep) == 1 and deep[0].solid) or solid_from(patches)
+    apart = max((length(one.xy - two.xy) for one, two in combinations(deep, 2)), default=0.0)
+    weights = sum(
+        max(each.sighting.shot.calibration_sigma(solid.centre), 1e-4) ** -2 for each in deep
+    )
+    hidden = 0.04 * solid.length if len(deep) == 1 or any(each.cut for each in patches) else 0.0
+    error = max(COVER * math.hypot(weights**-0.5, _SHAPE_SIGMA_M, hidden), 0.6 * apart)
+    # The check against rays: every box's middle must look at the solid that depth found.
+    missed = max(_ray_miss(each.sighting, solid) for each in views)
+    error = max(error, missed - 0.25 * solid.length - 0.015)
+    cameras = tuple(each.sighting.shot.name for each in views)
+    return Located(solid, error, "depth", cameras, apart, measured=True)
+
+
+def _ray_miss(sighting: Sighting, solid: Solid) -> float:
+    ray = sighting.shot.directions(sighting.middle)[0]
+    return length(np.cross(ray, solid.centre - sighting.shot.pose.position))
+
+
+def refined(known: Located, sighting: Sighting, pixels: Array | None = None) -> Located | None:
+    """The fix after a close look without depth, or nothing if the box is of something else."""
+    pixels = silhouette(sighting) if pixels is None else pixels
+    shot, solid = sighting.shot, known.solid
+    if not known.measured:
+        solid = seen_from_above(solid, sighting, pixels)
+    sighting = tightened(sighting, pixels)
+    size_sigma = 0.002 if known.measured else 0.15 * solid.width
+    seen = fitted(solid, [0.2, 0.2, size_sigma, size_sigma, size_sigma], [sighting])
+    per_sigma = float(sighting.sigma_px.mean()) * shot.metres_per_pixel(solid.centre)
+    unexplained = float(np.abs(edge_misses(seen, sighting)).max()) * per_sigma
+    shift = length(seen.xy - solid.xy)
+    if unexplained > 3 * per_sigma + 0.15 * solid.length or shift > 0.04 + 2 * known.error_m:
+        return None
+    # With an edge cut off or hidden by a finger, the centre rests on the size being right.
+    cut = 0.0 if open_edges(sighting).all() else 0.06 * solid.length
+    height = 0.002 if known.measured else 0.005
+    error = COVER * math.hypot(_box_sigma(sighting, solid.centre), unexplained, cut, height)
+    if shift > math.hypot(error, known.error_m) + 0.005:  # it has moved, so believe the nearer view
+        xy = seen.xy
+    else:
+        share = known.error_m**2 / (known.error_m**2 + error**2)
+        xy, error = solid.xy + share * (seen.xy - solid.xy), error * math.sqrt(share)
+    return replace(
+        known,
+        solid=(solid if known.measured else seen).at(xy),
+        error_m=error,
+        method="wrist",
+        cameras=tuple(dict.fromkeys((*known.cameras, shot.name))),
+        disagreement_m=shift,
+    )

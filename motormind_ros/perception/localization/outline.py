@@ -1,0 +1,112 @@
+"""A solid from boxes without depth: the one whose image has the edges that the boxes have."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from motormind_ros.core.geometry import Array
+from motormind_ros.core.rig import Table
+from motormind_ros.perception.localization.boxes import Sighting, around
+from motormind_ros.perception.localization.shape import footprint_axis
+from motormind_ros.perception.localization.solid import Solid
+from motormind_ros.perception.localization.triangulation import apparent_width
+from motormind_ros.perception.segmentation.geometric import silhouette
+
+_BORDER_PX = 3.0
+_LEAST_SIZE_M = 0.006
+_STEP_M = 0.001
+_ELONGATED = 1.35
+
+
+def open_edges(sighting: Sighting) -> Array:
+    """1 for each edge of the box that is the object's, and 0 where the image cuts it off."""
+    size = sighting.shot.size_px
+    room = np.concatenate([sighting.box[:2], size - 1 - sighting.box[2:]])
+    return (room > _BORDER_PX + sighting.sigma_px).astype(float)
+
+
+def tightened(sighting: Sighting, pixels: Array | None) -> Sighting:
+    """Halfway between the box and the silhouette, since either can be wrong."""
+    if pixels is None:
+        return sighting
+    return replace(sighting, box=(sighting.box + around(pixels)) / 2)
+
+
+def edge_misses(solid: Solid, sighting: Sighting) -> Array:
+    """In edge sigmas."""
+    misses = sighting.shot.box_around(solid.hull()) - sighting.box
+    return misses / sighting.sigma_px * open_edges(sighting)
+
+
+def _resized(solid: Solid, values: Array) -> Solid:
+    length, width, height = np.maximum(values[2:], _LEAST_SIZE_M)
+    if solid.round:
+        length = width = (length + width) / 2
+    return replace(solid, xy=values[:2], length=length, width=width, top=solid.bottom + height)
+
+
+def fitted(start: Solid, sigmas: Sequence[float], sightings: Sequence[Sighting]) -> Solid:
+    """Gauss-Newton on x, y, length, width and height, each held to `start` by its sigma."""
+    prior = np.array([*start.xy, start.length, start.width, start.height])
+
+    def misses(values: Array) -> Array:
+        solid = _resized(start, values)
+        edges = [edge_misses(solid, each) for each in sightings]
+        return np.concatenate([*edges, (values - prior) / sigmas])
+
+    values = prior
+    for _ in range(4):
+        now = misses(values)
+        slopes = [(misses(values + step) - now) / _STEP_M for step in _STEP_M * np.eye(5)]
+        values = values - np.linalg.lstsq(np.transpose(slopes), now, rcond=None)[0]
+        values[2:] = np.maximum(values[2:], _LEAST_SIZE_M)
+    solid = _resized(start, values)
+    if solid.width > solid.length:
+        return replace(solid, length=solid.width, width=solid.length, yaw=solid.yaw + math.pi / 2)
+    return solid
+
+
+def solid_from_boxes(sightings: Sequence[Sighting], foot: Array, table: Table) -> Solid:
+    """An object that stands on the table near `foot`. Silhouettes give its long axis."""
+    bottom = float(table.z_at(foot))
+    outlines = [silhouette(each) for each in sightings]
+    sightings = [tightened(*pair) for pair in zip(sightings, outlines, strict=True)]
+    size = max(float(np.mean([apparent_width(each, foot) for each in sightings])), _LEAST_SIZE_M)
+    shadows = [
+        each.shot.on_plane(pixels, bottom)[:, :2]
+        for each, pixels in zip(sightings, outlines, strict=True)
+        if pixels is not None
+    ]
+    shadows = [shadow for shadow in shadows if np.isfinite(shadow).all()]
+    yaw, ratio = _long_axis(shadows) if shadows else (0.0, 1.0)
+    if ratio > _ELONGATED:  # a long thing that lies is about as tall as it is wide
+        start = Solid(foot[:2], bottom, bottom + size / ratio, size, size / ratio, yaw)
+        sigmas = [0.05, 0.05, 0.5 * size, 0.15 * size / ratio, 0.15 * size / ratio]
+    else:
+        start = Solid(foot[:2], bottom, bottom + min(0.7 * size, 0.05), size, size, round=True)
+        sigmas = [0.05, 0.05, 0.5 * size, 0.5 * size, 0.3 * size]
+    return fitted(start, sigmas, sightings)
+
+
+def _long_axis(shadows: Sequence[Array]) -> tuple[float, float]:
+    """Yaw and elongation. Height stretches each shadow away from its camera, so views that look
+    from different sides agree only on what is truly long.
+    """
+    scatter = np.mean([np.cov(shadow.T) for shadow in shadows], axis=0)
+    spreads, axes = np.linalg.eigh(scatter)
+    return math.atan2(axes[1, 1], axes[0, 1]), math.sqrt(spreads[1] / max(spreads[0], 1e-12))
+
+
+def seen_from_above(solid: Solid, sighting: Sighting, pixels: Array | None) -> Solid:
+    """The solid with the yaw and proportions that a close look down on it shows."""
+    if pixels is None or not open_edges(sighting).all():
+        return solid
+    shadow = sighting.shot.on_plane(pixels, solid.centre[2])[:, :2]
+    if not np.isfinite(shadow).all():
+        return solid
+    yaw, is_round = footprint_axis([shadow])
+    along = np.array([[math.cos(yaw), -math.sin(yaw)], [math.sin(yaw), math.cos(yaw)]])
+    length, width = np.maximum(np.ptp(shadow @ along, axis=0), _LEAST_SIZE_M)
+    return replace(solid, length=length, width=width, yaw=yaw, round=is_round)

@@ -1,0 +1,1 @@
+"""Whether required end states hold: true, false or unknown."""

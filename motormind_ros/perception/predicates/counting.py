@@ -1,0 +1,74 @@
+"""Every object of a kind, and whether exactly so many of them are in a relation."""
+
+import asyncio
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from motormind_ros.core.geometry import length
+from motormind_ros.core.plan import Requirement
+from motormind_ros.core.scene import Measurement
+from motormind_ros.core.values import Ids, Truth
+from motormind_ros.perception.camera.frame_set import Look
+from motormind_ros.perception.localization.finder import Hint
+from motormind_ros.perception.localization.fusion import Candidate, candidates
+from motormind_ros.perception.scene.robot_geometry import Body
+from motormind_ros.perception.tracking.association import track_of
+from motormind_ros.perception.tracking.tracker import Tracker
+from motormind_ros.perception.tracking.tracks import Track, key
+
+_MOST_BOXES = 60
+
+
+@dataclass(frozen=True, eq=False)
+class Member:
+    name: str  # unlike the key of any phrase
+    track: Track
+
+
+async def census(ids: Ids, look: Look, body: Body, tracker: Tracker, kind: str) -> list[Member]:
+    """Every view is asked, since each may see behind a different wall. Only an object on which
+    two agree is confirmed.
+    """
+    answers = await tracker.finder.ask(ids, look, body, look.shots, {kind: Hint(every=True)})
+    views = [each.evidence for each in answers[kind] if each.evidence]
+    enough = min(2, len(look.rig.cameras)) if len(views) <= _MOST_BOXES else len(views)
+
+    def tracks() -> list[Track]:
+        found = candidates(views[:_MOST_BOXES], body, not look.use_depth)
+        return [
+            replace(track_of(each, look, body), confirmed=len(each.views) >= enough)
+            for index, each in enumerate(found)
+            if not any(_repeats(each, other) for other in found[:index])
+        ]
+
+    members = await asyncio.to_thread(tracks)
+    return [Member(f"{key(kind)}\n{number}", each) for number, each in enumerate(members)]
+
+
+def _repeats(one: Candidate, other: Candidate) -> bool:
+    if set(one.located.cameras) & set(other.located.cameras):  # a view tells them apart
+        return False
+    apart = length(one.located.solid.centre - other.located.solid.centre)
+    return apart < other.located.solid.width / 2
+
+
+def tallied(
+    requirement: Requirement, members: Sequence[Member], truths: Sequence[Truth]
+) -> Measurement:
+    """`truths` says for each member whether it is in the relation, if it is of the kind."""
+    assert requirement.count is not None
+    pairs = list(zip(members, truths, strict=True))
+    sure = sum(truth is Truth.TRUE and member.track.confirmed for member, truth in pairs)
+    most = sum(truth is not Truth.FALSE for truth in truths)
+    truth = Truth.UNKNOWN
+    if members and not sure <= requirement.count <= most:
+        truth = Truth.FALSE
+    elif members and sure == most:
+        truth = Truth.TRUE
+    found = f"{sure}" if sure == most else f"between {sure} and {most}"
+    where = f"{requirement.relation.value.replace('_', ' ')} '{requirement.reference}'"
+    return Measurement(
+        truth,
+        f"of {len(members)} '{requirement.subject}' in view, {found} are "
+        + where.removesuffix(" ''"),
+    )

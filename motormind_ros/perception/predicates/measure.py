@@ -1,0 +1,246 @@
+"""Whether the required end states hold: true, false or unknown.
+
+It rests on what the tracks show by depth and colour. The model is asked only where an object is
+lost, or where too few views have agreed on which object a phrase means.
+"""
+
+import asyncio
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+
+from motormind_ros.core.geometry import length
+from motormind_ros.core.plan import Relation, Requirement
+from motormind_ros.core.scene import Measurement
+from motormind_ros.core.settings.perception import PerceptionSettings
+from motormind_ros.core.values import Ids, Truth
+from motormind_ros.perception.camera.frame_set import Look
+from motormind_ros.perception.predicates.counting import Member, census, tallied
+from motormind_ros.perception.predicates.holding import measure_held, measure_released
+from motormind_ros.perception.predicates.relations import hugs_the_edge, on_a_rim, relate, upright
+from motormind_ros.perception.scene.robot_geometry import Body
+from motormind_ros.perception.tracking.reacquisition import Followed, Sign, follow, is_unchanged
+from motormind_ros.perception.tracking.tracker import MOMENT_S, Tracker
+from motormind_ros.perception.tracking.tracks import Track, key
+
+_OF_THE_JAWS = (Relation.HELD, Relation.RELEASED)
+_OF_ONE = (Relation.UPRIGHT, Relation.AT_REST)
+_LEAST_MOMENT_S = 0.15
+_RIDING_M_S = 0.003
+_WATCH_EVERY_S = 1.0
+_FINGER_ROOM_M = 0.02
+
+
+@dataclass
+class Inspection:
+    """One request to measure. It may look again, and `look` is then the latest."""
+
+    ids: Ids
+    look: Look
+    body: Body
+    tracker: Tracker
+    settings: PerceptionSettings
+    seen: dict[str, Followed] = field(default_factory=dict)  # by the key of a phrase or member
+    resting: set[str] = field(default_factory=set)
+    kinds: dict[str, list[Member]] = field(default_factory=dict)
+
+    async def measure(self, requirements: Sequence[Requirement]) -> list[Measurement]:
+        await self._identify(requirements)
+        deadline_s = self.look.time_s + self.settings.settle_s
+        # Bounded by count as well, since a recording or a paused simulator may not advance.
+        for _ in range(1 + int(self.settings.settle_s / MOMENT_S)):
+            if self.look.time_s >= deadline_s or not any(map(self._is_settling, requirements)):
+                break
+            await self._look_again(MOMENT_S)
+        results = [await self._judge(each) for each in requirements]
+        before = self.look
+        await self._watch(requirements, results)
+        if self.look is not before:  # one may have come undone while another was watched
+            for index, each in enumerate(requirements):
+                if results[index].truth is Truth.TRUE:
+                    now = await self._judge(each)
+                    results[index] = results[index] if now.truth is Truth.TRUE else now
+        return results
+
+    async def _identify(self, requirements: Sequence[Requirement]) -> None:
+        tracker, held = self.tracker, self.body.load.phrase if self.body.load else None
+        placed = [each for each in requirements if _is_about_objects(each)]
+        named = [each.subject for each in placed if each.count is None]
+        named += [each.reference for each in placed if each.relation not in _OF_ONE]
+        phrases = list({key(each): each for each in named if key(each) != held}.values())
+        followed = await tracker.follow(self.look, self.body, phrases)
+        doubted = [
+            phrase
+            for phrase in phrases
+            if tracker.needs_a_question(followed.get(phrase), self.look)
+            or followed[phrase].track.looks is None
+        ]
+        if doubted:
+            await tracker.ask(self.ids, self.look, self.body, doubted, followed)
+            followed = await tracker.follow(self.look, self.body, phrases)
+        self.seen = {key(phrase): each for phrase, each in followed.items()}
+        for kind in dict.fromkeys(each.subject for each in placed if each.count is not None):
+            self.kinds[kind] = await census(self.ids, self.look, self.body, tracker, kind)
+            for member in self.kinds[kind]:
+                self.seen[member.name] = Followed(member.track, Sign.SEEN, member.track.spots)
+        self.resting = {
+            name
+            for name, each in self.seen.items()
+            if each.sign is Sign.STILL and self.look.time_s - each.track.seen_s > _LEAST_MOMENT_S
+        }
+
+    async def _look_again(self, after_s: float) -> None:
+        then, before = self.look, self.seen
+        look = self.look = await self.tracker.look_after(then.time_s + after_s)
+        body = self.body = self.body.moved_to(look.arm)
+        self.seen = await asyncio.to_thread(
+            lambda: {name: follow(each.track, look, body) for name, each in before.items()}
+        )
+        for name, each in self.seen.items():
+            if self.tracker.tracks.get(name) is before[name].track:
+                self.tracker.tracks[name] = each.track
+        self.resting = {name for name, each in before.items() if is_unchanged(each.spots, look)}
+        if look.time_s - then.time_s < _LEAST_MOMENT_S:
+            self.resting = set()
+
+    async def _watch(self, requirements: Sequence[Requirement], results: list[Measurement]) -> None:
+        """Keep looking at what must hold for a while, until it has or it stops holding."""
+        start_s, limit_s = self.look.time_s, self.settings.longest_watch_s
+        waiting = {
+            index: each
+            for index, each in enumerate(requirements)
+            if each.seconds > 0 and results[index].truth is Truth.TRUE
+        }
+        for _ in range(2 + int(limit_s / _WATCH_EVERY_S)):
+            watched_s = self.look.time_s - start_s
+            left = [
+                e.seconds - watched_s for e in waiting.values() if watched_s < e.seconds <= limit_s
+            ]
+            if not left:
+                break
+            await self._look_again(max(min(*left, _WATCH_EVERY_S), MOMENT_S))
+            for index, each in list(waiting.items()):
+                if (
+                    watched_s < each.seconds
+                    and (now := await self._judge(each)).truth is not Truth.TRUE
+                ):
+                    results[index] = replace(
+                        now, evidence=f"{now.evidence}, after {watched_s:.1f} s"
+                    )
+                    del waiting[index]
+        watched_s = self.look.time_s - start_s
+        for index, each in waiting.items():
+            truth = Truth.TRUE if watched_s >= each.seconds else Truth.UNKNOWN
+            text = f"{results[index].evidence}; watched for {watched_s:.1f} of {each.seconds:g} s"
+            results[index] = Measurement(truth, text)
+
+    def _subjects(self, requirement: Requirement) -> list[str]:
+        if requirement.count is None:
+            return [key(requirement.subject)]
+        return [member.name for member in self.kinds[requirement.subject]]
+
+    def _is_settling(self, requirement: Requirement) -> bool:
+        """Whether another look could change the answer."""
+        return _is_about_objects(requirement) and any(
+            name in self.seen
+            and self.seen[name].spots
+            and not self._is_steady(name, requirement)
+            and self._geometry(name, requirement).truth is not Truth.FALSE
+            for name in self._subjects(requirement)
+        )
+
+    def _is_steady(self, name: str, requirement: Requirement) -> bool:
+        """At rest, or riding along with what carries it."""
+        track, carrier = self.seen[name].track, self.seen.get(key(requirement.reference))
+        if carrier and carrier.track.is_moving and requirement.relation not in _OF_ONE:
+            slip = length(track.velocity - carrier.track.velocity)
+            along = slip < _RIDING_M_S + 0.2 * length(track.velocity)
+            return along and (track.is_moving or name in self.resting)
+        return name in self.resting and not track.is_moving
+
+    async def _judge(self, requirement: Requirement) -> Measurement:
+        relation, subject = requirement.relation, requirement.subject
+        if relation in _OF_THE_JAWS and key(subject) and requirement.count is None:
+            if relation is Relation.RELEASED:
+                return measure_released(subject, self.tracker.hand.grip, self.look.arm)
+            return await measure_held(self.ids, self.look, self.body, self.tracker, subject)
+        if not _is_about_objects(requirement):
+            return Measurement(Truth.UNKNOWN, "geometry cannot measure this")
+        if requirement.count is None:
+            return self._placed(key(subject), requirement)
+        members = self.kinds[subject]
+        truths = [self._placed(member.name, requirement).truth for member in members]
+        return tallied(requirement, members, truths)
+
+    def _placed(self, name: str, requirement: Requirement) -> Measurement:
+        found = self._geometry(name, requirement)
+        if found.truth is not Truth.TRUE:
+            return found
+        followed, subject = self.seen[name], requirement.subject
+        grip = self.tracker.hand.grip
+        if grip and (grip.remarks or not followed.track.located.measured):
+            return Measurement(Truth.UNKNOWN, f"the jaws hold something, which may be '{subject}'")
+        if self._is_between_fingers(followed.track):
+            return Measurement(Truth.UNKNOWN, f"the fingers are still around '{subject}'")
+        if not followed.spots:
+            return found if followed.track.looks else replace(found, truth=Truth.UNKNOWN)
+        if self._is_steady(name, requirement):
+            return replace(found, evidence=f"{found.evidence}, and is at rest")
+        if len(followed.track.path) > 1:
+            return Measurement(Truth.FALSE, f"'{subject}' is still moving")
+        return Measurement(Truth.UNKNOWN, f"{found.evidence}, but its image keeps changing")
+
+    def _is_between_fingers(self, track: Track) -> bool:
+        solid, tcp = track.solid_at(self.look.time_s), self.look.arm.pose.position
+        tips = tcp[2] - self.body.rig.gripper.tip_beyond_tcp_m
+        return bool(tips < solid.top + 0.003 and solid.outside_by(tcp) < _FINGER_ROOM_M)
+
+    def _geometry(self, name: str, requirement: Requirement) -> Measurement:
+        """Of this look alone."""
+        relation, subject, reference = (
+            requirement.relation,
+            requirement.subject,
+            requirement.reference,
+        )
+        if self.body.load and name == self.body.load.phrase:
+            return Measurement(Truth.FALSE, f"'{subject}' is still in the jaws")
+        about = {name: subject} | ({} if relation in _OF_ONE else {key(reference): reference})
+        for each, phrase in about.items():
+            followed = self.seen.get(each)
+            if followed is None or followed.sign is Sign.LOST or followed.track.stale:
+                return Measurement(Truth.UNKNOWN, f"no camera finds '{phrase}'")
+            if not (followed.track.confirmed or each not in self.tracker.tracks):
+                return Measurement(Truth.UNKNOWN, f"too few views agree on what '{phrase}' is")
+        followed, time_s = self.seen[name], self.look.time_s
+        thing = followed.track.located_at(time_s)
+        if relation in _OF_ONE:
+            if followed.sign is Sign.HIDDEN:
+                return Measurement(Truth.UNKNOWN, f"'{subject}' is hidden")
+            truth, text = Truth.TRUE, "is in view"
+            if relation is Relation.UPRIGHT:
+                truth, text = upright(thing, followed.track.first or thing.solid)
+            return Measurement(truth, f"'{subject}' {text}")
+        base = self.seen[key(reference)]
+        truth, text = relate(thing, relation, base.track.located_at(time_s), self.settings.near_m)
+        evidence = f"'{subject}' {text} '{reference}'"
+        if Sign.HIDDEN in (followed.sign, base.sign) and followed.track.looks:
+            # A wall that hides what was let go behind it also keeps it in.
+            let_go = relation is Relation.IN and thing.method == "carried"
+            kept = let_go and truth is Truth.TRUE and base.sign is not Sign.HIDDEN
+            text = "was let go there, and is now hidden" if kept else "cannot both be seen now"
+            return Measurement(Truth.TRUE if kept else Truth.UNKNOWN, f"{evidence}; it {text}")
+        receiver = base.track.solid_at(time_s)
+        within = relation is Relation.IN or (relation is Relation.ON and receiver.hollow)
+        # What the robot brought there came after the container was measured.
+        doubtful = within and not followed.track.moved and hugs_the_edge(thing.solid, receiver)
+        if truth is Truth.TRUE and doubtful:
+            return Measurement(Truth.UNKNOWN, f"{evidence}, but may be outside its wall")
+        others = [each.located for each in self.tracker.tracks.values() if not each.stale]
+        if truth is Truth.TRUE and on_a_rim(thing, others):
+            return Measurement(Truth.FALSE, f"'{subject}' rests on a container's rim")
+        return Measurement(truth, evidence)
+
+
+def _is_about_objects(requirement: Requirement) -> bool:
+    if requirement.relation in (Relation.OTHER, *_OF_THE_JAWS) or not key(requirement.subject):
+        return False
+    return requirement.relation in _OF_ONE or bool(key(requirement.reference))

@@ -1,0 +1,132 @@
+"""Whether a relation holds between measured solids.
+
+A measured true or false outranks the model, so each takes a clear margin over the error bars.
+Everything in between is unknown.
+"""
+
+import math
+from collections.abc import Iterable
+
+from motormind_ros.core.geometry import length
+from motormind_ros.core.plan import Relation
+from motormind_ros.core.values import Truth
+from motormind_ros.core.words import mm
+from motormind_ros.perception.localization.solid import Located, Solid
+from motormind_ros.perception.place import DIRECTIONS
+
+Finding = tuple[Truth, str]  # and what the subject does, up to the reference's name
+
+_HEIGHT_ERROR_M = 0.008
+_RIM_M = 0.004
+_PLAINLY_NEAR = 0.7  # of the widest gap that anyone calls near
+_WORDS = {
+    Relation.LEFT_OF: "to the left of",
+    Relation.RIGHT_OF: "to the right of",
+    Relation.IN_FRONT_OF: "in front of",
+    Relation.BEHIND: "behind",
+}
+
+
+def relate(subject: Located, relation: Relation, reference: Located, near_m: float) -> Finding:
+    thing, base = subject.solid, reference.solid
+    small, large = sorted((thing, base), key=lambda solid: solid.length)
+    coincide = length(small.centre - large.centre) < 0.008 and abs(small.top - large.top) < 0.008
+    if coincide and small.length > 0.85 * large.length:
+        return Truth.UNKNOWN, "has the same size and place as"
+    error = math.hypot(subject.error_m, reference.error_m)
+    if on_a_rim(subject, [reference]):
+        return Truth.FALSE, "rests on the rim of"
+    if relation in (Relation.IN, Relation.ON):
+        truth, text = _supported(subject, reference, relation, error)
+    elif (inside := -float(base.outside_by(thing.xy))) > 0:
+        truth, text = _beyond(-inside, 0.0, error), f"is {mm(inside)} inside the edge of"
+    elif relation is Relation.NEAR:
+        gap = max(thing.gap_to(base), 0.0)
+        truth = _beyond(near_m - gap, (1 - _PLAINLY_NEAR) * near_m, error)
+        text = f"is {mm(gap)} from the edge of"
+    else:
+        truth, text = _towards(thing, base, relation, error)
+    return truth, f"(± {mm(error)}) {text}"
+
+
+def on_a_rim(subject: Located, others: Iterable[Located]) -> bool:
+    """It reaches over a container's rim, and no part of it is below that."""
+    thing = subject.solid
+    for other in others:
+        base = other.solid
+        if not (subject.measured and other.measured and base.hollow):
+            continue
+        deep = base.height > 3 * _HEIGHT_ERROR_M  # a plate's rim is as good as its middle
+        outside = base.outside_by(thing.outline())
+        across = outside.min() < 0 and outside.max() > -_RIM_M - subject.error_m
+        fits = thing.width < base.width - 3 * _RIM_M  # or it is a lid, or one of a stack
+        if deep and across and fits and abs(thing.bottom - base.top) < _HEIGHT_ERROR_M:
+            return True
+    return False
+
+
+def hugs_the_edge(thing: Solid, base: Solid) -> bool:
+    """A container's fit can take in what leans on it from outside, which then lies at its edge."""
+    overhangs = base.outside_by(thing.outline()).max() > -_RIM_M
+    return bool(overhangs or -base.outside_by(thing.xy) < thing.width / 2 + 2 * _RIM_M)
+
+
+def upright(now: Located, first: Solid) -> Finding:
+    """Shape shows which way is up only for a container, and for what is taller than it is long."""
+    solid = now.solid
+    if not now.measured:
+        return Truth.UNKNOWN, "has no measured height"
+    size = f"is {mm(solid.height)} tall and {mm(solid.length)} long"
+    if solid.height > 1.25 * solid.length and solid.height > 0.85 * first.height:
+        return Truth.TRUE, size
+    if first.height > 1.25 * first.length and solid.height < 0.75 * first.height:
+        return Truth.FALSE, f"{size}, and was {mm(first.height)} tall"
+    if solid.hollow and solid.height < 1.25 * first.height + _HEIGHT_ERROR_M:
+        return Truth.TRUE, "is open at the top"
+    return Truth.UNKNOWN, f"{size}, which does not show which way is up"
+
+
+def _beyond(margin: float, for_true: float, for_false: float) -> Truth:
+    if margin > for_true:
+        return Truth.TRUE
+    return Truth.FALSE if margin < -for_false else Truth.UNKNOWN
+
+
+def _supported(subject: Located, reference: Located, relation: Relation, error: float) -> Finding:
+    thing, base = subject.solid, reference.solid
+    inside = -float(base.outside_by(thing.xy))
+    if inside < 0:
+        return _beyond(inside, 0.0, error), f"has its centre {mm(-inside)} outside the edge of"
+    place = f"has its centre {mm(inside)} inside the edge"
+    across = _beyond(inside, min(error / 2, base.width / 4), error)
+    if not (subject.measured and reference.measured):
+        # Two things cannot share a place on the table, and what is wholly inside is off the rim.
+        within = base.outside_by(thing.outline()).max() < 0
+        fits = within and (relation is Relation.ON or base.hollow is not False)
+        return across if fits else Truth.UNKNOWN, f"{place} (no height was measured) of"
+    lift = thing.bottom - base.top
+    side = "above" if lift > 0 else "below"
+    text = f"{place}, and its underside {mm(abs(lift))} {side} the top, of"
+    if relation is Relation.IN:
+        sunk = base.hollow and lift < -_HEIGHT_ERROR_M and thing.top > base.bottom
+        return across if sunk and thing.width < base.length else Truth.UNKNOWN, text
+    rise = thing.top - base.top
+    if base.hollow and thing.length < base.length and lift < _HEIGHT_ERROR_M:
+        return across, text
+    if rise < -_HEIGHT_ERROR_M and not (base.hollow or thing.hollow):
+        return Truth.FALSE, text
+    if lift > 2 * _HEIGHT_ERROR_M:  # something lies between them
+        return Truth.UNKNOWN, text
+    return across if rise > _HEIGHT_ERROR_M else Truth.UNKNOWN, text
+
+
+def _towards(thing: Solid, base: Solid, relation: Relation, error: float) -> Finding:
+    direction = DIRECTIONS[relation]
+    offset = thing.xy - base.xy
+    along = float(offset @ direction)
+    aside = length(offset - along * direction)
+    # Far off to one side, people differ on whether the relation holds.
+    plainly = max(aside + error, base.radius_towards(direction) / 2)
+    side = _WORDS[relation] if along > 0 else f"short of being {_WORDS[relation]}"
+    text = f"has its centre {mm(abs(along))} {side}, and {mm(aside)} to the side of, that of"
+    return _beyond(along, plainly, error), text

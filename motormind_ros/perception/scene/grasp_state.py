@@ -1,0 +1,136 @@
+"""What the jaws hold. It follows every arm state, since one batch may close, lift and more."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from motormind_ros.core.geometry import Pose, length
+from motormind_ros.core.motion import ArmState
+from motormind_ros.core.rig import Rig
+from motormind_ros.core.values import Truth
+from motormind_ros.perception.grasping.top_down import as_held, is_rim_grip
+from motormind_ros.perception.localization.solid import Located, Solid
+from motormind_ros.perception.scene.robot_geometry import Load, in_base
+from motormind_ros.perception.tracking.tracks import Track, same_object
+
+_OPENED_M = 0.003
+_WITHIN_GRASP_M = 0.02
+_CLOSING_S = 2.0  # the fingers stop a moving object some time before the hold is sensed
+_SHUT_M = 0.006
+_UNKNOWN_HANG_M = 0.04
+_UNKNOWN_ERROR_M = 0.03
+_SET_DOWN_M = 0.03  # from higher up, nobody knows where it came to rest
+
+
+@dataclass(frozen=True, eq=False)
+class Grip:
+    load: Load
+    track: Track | None  # as it lay; None if the jaws closed on something that was never located
+    taken_at: Pose
+    gap_m: float
+    remarks: tuple[str, ...]
+
+    def carried(self, arm: ArmState) -> Located:
+        solid = in_base(self.load.solid, arm.pose)
+        if self.track is None:
+            return Located(solid, _UNKNOWN_ERROR_M, "carried", ())
+        known = self.track.located
+        return Located(solid, known.error_m, "carried", (), measured=known.measured)
+
+
+@dataclass
+class Hand:
+    rig: Rig
+    grip: Grip | None = None
+    aiming_at: str = ""  # the phrase of the pick that is under way
+    set_down_z: float | None = None  # the TCP height that the planned placement has
+    let_go_at: Pose | None = None
+    handlings: int = 0  # how often the jaws have taken or let go of something
+
+    def name_load(self, phrase: str, is_it: bool) -> None:
+        """The views have settled whether the payload is what a phrase means."""
+        grip = self.grip
+        if grip and is_it and grip.load.phrase in ("", phrase):
+            self.grip = replace(grip, load=replace(grip.load, phrase=phrase), remarks=())
+        elif grip and not is_it and grip.load.phrase == phrase:
+            doubt = f"the jaws hold something other than '{phrase}'"
+            self.grip = replace(grip, load=replace(grip.load, phrase=""), remarks=(doubt,))
+
+    def feel(self, arm: ArmState, tracks: dict[str, Track]) -> None:
+        """Move, or cast doubt on, the tracks that this state of the arm affects."""
+        if self.grip is None:
+            if arm.hold is Truth.TRUE:
+                self._take(arm, tracks)
+            elif arm.opening_m < _SHUT_M:
+                self._nudge(arm, tracks)
+        elif arm.hold is not Truth.TRUE:
+            opened = arm.opening_m > self.grip.gap_m + _OPENED_M
+            if opened or arm.hold is Truth.FALSE:
+                self._let_go(self.grip, arm, tracks)
+
+    def _touched(self, arm: ArmState, tracks: dict[str, Track]) -> list[str]:
+        tip = arm.pose.position
+        return [
+            phrase
+            for phrase, track in tracks.items()
+            if tip[2] < track.located.solid.top + self.rig.gripper.tip_beyond_tcp_m + 0.005
+            and track.solid_at(arm.stamp_s).outside_by(tip)
+            < _WITHIN_GRASP_M + track.located.error_m / 2 + _CLOSING_S * length(track.velocity)
+        ]
+
+    def _nudge(self, arm: ArmState, tracks: dict[str, Track]) -> None:
+        """Closed fingers that stand where an object stood have pushed it away."""
+        for phrase in self._touched(arm, tracks):
+            if tracks[phrase].solid_at(arm.stamp_s).outside_by(arm.pose.position) < 0.004:
+                tracks[phrase] = replace(tracks[phrase], stale=True, moved=True)
+
+    def _take(self, arm: ArmState, tracks: dict[str, Track]) -> None:
+        touched = self._touched(arm, tracks)
+        touched.sort(key=lambda each: (each != self.aiming_at, tracks[each].located.solid.length))
+        gap, self.let_go_at, self.set_down_z = arm.opening_m, None, None
+        self.handlings += 1
+        if not touched:
+            floor = float(self.rig.table.z_at(arm.pose.position))
+            hang = min(_UNKNOWN_HANG_M, float(arm.pose.position[2]) - floor)
+            side = max(gap, self.rig.gripper.finger_width_m)
+            load = Load(self.aiming_at, Solid(np.zeros(2), -hang, 0.01, side, side))
+            doubt = "the jaws closed on something where no object was located; its size is a guess"
+            self.grip = Grip(load, None, arm.pose, gap, (doubt,))
+            return
+        phrase, track = touched[0], tracks[touched[0]]
+        solid = track.solid_at(arm.stamp_s - _CLOSING_S / 4)
+        held = as_held(solid, arm.pose, gap, self.rig)
+        remarks = []
+        if self.aiming_at and phrase != self.aiming_at:
+            remarks.append(f"the jaws closed where '{phrase}' was, not '{self.aiming_at}'")
+        expected = 2 * held.radius_towards(np.array([0.0, 1.0]))
+        slack = 0.008 + 0.2 * expected + (0.0 if track.located.measured else track.located.error_m)
+        if not is_rim_grip(solid, gap, self.rig) and abs(gap - expected) > slack:
+            remarks.append(
+                f"the jaws stopped {gap * 1e3:.0f} mm apart, but '{phrase}' measured "
+                f"{expected * 1e3:.0f} mm across: this may be another object, or a poor grip"
+            )
+        self.grip = Grip(Load(phrase, held), track, arm.pose, gap, tuple(remarks))
+        for other, each in list(tracks.items()):
+            carried = solid.outside_by(each.solid_at(arm.stamp_s).xy) < 0 and (
+                each.located.solid.length < solid.length and each.located.solid.top > solid.bottom
+            )
+            if other == phrase or carried or same_object(each.located, track.located):
+                tracks[other] = each.displaced(each.located_at(arm.stamp_s), arm.stamp_s, True)
+
+    def _let_go(self, grip: Grip, arm: ArmState, tracks: dict[str, Track]) -> None:
+        self.grip, self.let_go_at = None, arm.pose
+        self.handlings += 1
+        if grip.load.phrase not in tracks or (grip.track is None and grip.remarks):
+            return
+        located = grip.carried(arm)
+        on_table = float(self.rig.table.z_at(located.solid.xy)) + grip.load.hang
+        height = float(arm.pose.position[2]) - (self.set_down_z or on_table)
+        fell = arm.opening_m < grip.gap_m - _OPENED_M or height > _SET_DOWN_M
+        located = replace(located, error_m=located.error_m + 0.005)
+        if grip.track and located.solid.height > grip.track.located.solid.height + _OPENED_M:
+            top = (
+                located.solid.bottom + grip.track.located.solid.height
+            )  # it dangled, and lies flat
+            located = replace(located, solid=replace(located.solid, top=top))
+        tracks[grip.load.phrase] = tracks[grip.load.phrase].displaced(located, arm.stamp_s, fell)

@@ -1,0 +1,233 @@
+"""How high things stand on the table, and so how low the tool may go."""
+
+import math
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+from scipy import ndimage
+
+from motormind_ros.core.geometry import Array
+from motormind_ros.core.rig import Rig
+from motormind_ros.perception.camera.posed_frame import Shot
+from motormind_ros.perception.localization.solid import Solid, turning
+from motormind_ros.perception.scene.robot_geometry import Body
+
+CELL_M = 0.004
+_BORDER_M = 0.12  # the tool overhangs the workspace
+_CLOUD_PIXELS = 80_000
+_LEAST_CELLS = 5  # a smaller island is noise
+_SMEAR_M = 0.022  # how far calibration and smeared edges can spread one object
+_DRESSING_M = 0.2
+_SAMPLE_M = 0.006
+_RIM_M = 0.004
+_WALL_M = 0.01
+
+
+@dataclass(frozen=True, eq=False)
+class HeightMap:
+    rig: Rig
+    origin: Array
+    above: NDArray[np.float32]  # the highest surface over each cell, from the table; NaN unseen
+
+    @classmethod
+    def empty(cls, rig: Rig) -> "HeightMap":
+        low = np.array(rig.workspace.min_m[:2]) - _BORDER_M
+        shape = np.ceil((np.array(rig.workspace.max_m[:2]) + _BORDER_M - low) / CELL_M)
+        return cls(rig, low, np.full(shape.astype(int), np.nan, dtype=np.float32))
+
+    @classmethod
+    def measured(cls, shots: Iterable[Shot], body: Body) -> "HeightMap":
+        heights = cls.empty(body.rig)
+        tcp, shape = body.arm.pose.position, heights.above.shape
+        palm = tcp[2] + body.rig.gripper.palm_behind_tcp_m - float(body.rig.table.z_at(tcp))
+        layers = np.full((2, *shape), -1.0, dtype=np.float32)  # the second is beside the wrist
+        bare = np.zeros(heights.above.size, dtype=bool)
+        for shot in shots:
+            if shot.noise_m is None:
+                continue
+            points, measured = shot.grid(_CLOUD_PIXELS)
+            x, y = ((points.T[:2] - heights.origin[:, None]) / CELL_M + 1).astype(np.int32) - 1
+            kept = (x >= 0) & (x < shape[0]) & (y >= 0) & (y < shape[1])
+            index = x * shape[1] + y
+            above = (points[:, 2] - body.rig.table.z_at(points)).astype(np.float32)
+            raised = np.flatnonzero(kept & (above > 4 * shot.noise_m))
+            raised = raised[above[raised] >= shot.least_height(points[raised])]
+            kept[raised] = False
+            bare[index[kept]] = True
+            robot = raised[body.covers(points[raised])]
+            raised = raised[~_fringed(measured, robot)[raised]]
+            beside = np.hypot(*(points[raised, :2] - tcp[:2]).T) < _DRESSING_M
+            by_wrist = beside & (above[raised] > palm)
+            np.maximum.at(layers.reshape(-1), index[raised] + by_wrist * bare.size, above[raised])
+        np.maximum(layers[0], bare.reshape(shape) - np.float32(1), out=layers[0])
+        grid, upper = layers
+        # Brackets and cables hang beside the wrist. A tall object there continues downwards.
+        islands = _islands(upper)
+        footed = cv2.dilate(grid, np.ones((3, 3), np.uint8)) > palm - 0.03
+        grid = np.where(np.isin(islands, islands[footed & (upper > 0)]), upper, grid)
+        grid = _without_strays(grid)
+        return cls(body.rig, heights.origin, np.where(grid < 0, np.float32("nan"), grid))
+
+    @property
+    def centres(self) -> Array:
+        return _centres(*self.origin, *self.above.shape)
+
+    def _around(self, solid: Solid, margin_m: float) -> tuple[slice, slice]:
+        reach = math.hypot(solid.length, solid.width) / 2 + margin_m
+        low, high = (self._cells(solid.xy + side * reach) for side in (-1, 1))
+        return slice(low[0], high[0] + 1), slice(low[1], high[1] + 1)
+
+    def _cells(self, xy: Array) -> NDArray[np.intp]:
+        cells = np.floor((xy - self.origin) / CELL_M).astype(np.intp)
+        return np.clip(cells, 0, np.array(self.above.shape) - 1)
+
+    def with_solids(self, solids: Iterable[Solid]) -> "HeightMap":
+        """Fill in what depth missed of known objects: thin rims, and whatever was hidden."""
+        above = self.above.copy()
+        for solid in solids:
+            window = self._around(solid, CELL_M)
+            part, outside = above[window], solid.outside_by(self.centres[window])
+            top = solid.top - float(self.rig.table.z_at(solid.xy))
+            unseen = np.isnan(part) & (outside < 0)
+            if solid.hollow:
+                part[unseen] = _hidden_floor(part, outside, top - solid.height / 2)[unseen]
+                rim = (outside < CELL_M / 2) & (outside > -_RIM_M)
+                part[rim] = np.fmax(part[rim], top)
+            else:
+                part[unseen] = top
+        return HeightMap(self.rig, self.origin, above)
+
+    def without(self, solid: Solid, margin_m: float, smear_m: float = _SMEAR_M) -> "HeightMap":
+        """As if an object were gone, with whatever joins it and ends within `smear_m`.
+
+        What stands higher next to it is something else.
+        """
+        above = self.above.copy()
+        window = self._around(solid, 2 * _SMEAR_M)
+        table = float(self.rig.table.z_at(solid.xy))
+        outside, islands = solid.outside_by(self.centres[window]), _islands(above[window])
+        own = outside < margin_m
+        own |= np.isin(islands, np.setdiff1d(islands[own], islands[outside > smear_m]))
+        above[window][own & ~(above[window] > solid.top - table + 0.008)] = solid.bottom - table
+        return HeightMap(self.rig, self.origin, above)
+
+    def lidded(self) -> "HeightMap":
+        """With every container covered, so that its floor does not pass for the table."""
+        walls = self.above > _WALL_M
+        inside = ndimage.binary_fill_holes(ndimage.binary_closing(walls, iterations=2)) & ~walls
+        return HeightMap(self.rig, self.origin, np.where(inside, np.float32(_WALL_M), self.above))
+
+    def surface(self, margin_m: float) -> NDArray[np.float32]:
+        """The height of the highest thing within a margin of each cell, keep-out boxes included."""
+        above = np.fmax(self.above, np.float32(0))
+        for box in self.rig.workspace.keep_out.values():
+            table = float(self.rig.table.z_at(box.min_m))
+            if box.min_m[2] < table + self.rig.arm.tcp_offset_m:
+                low, high = (self._cells(np.array(end[:2])) for end in (box.min_m, box.max_m))
+                part = above[low[0] : high[0] + 1, low[1] : high[1] + 1]
+                np.maximum(part, box.max_m[2] - table, out=part)
+        side = 2 * round(margin_m / CELL_M) + 1
+        return (
+            above
+            if side == 1
+            else cv2.dilate(above, cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (side, side)))
+        )
+
+    def lowest_tcp(self, parts: Sequence[Solid], xy: Array, yaws: Array, margin_m: float) -> Array:
+        """For each position (N, 2) and yaw (N), the TCP height at which a part first touches."""
+        samples = np.vstack([_underside(part) for part in parts])
+        surface = self.surface(margin_m)
+        x, y = (samples[:, :2].T / CELL_M).astype(np.float32)
+        cos, sin = (turn(yaws).astype(np.float32)[:, None] for turn in (np.cos, np.sin))
+        start = ((xy - self.origin) / CELL_M).astype(np.float32)
+        rows = np.clip(start[:, :1] + cos * x - sin * y, 0, surface.shape[0] - 1).astype(np.int32)
+        columns = np.clip(start[:, 1:] + sin * x + cos * y, 0, surface.shape[1] - 1).astype(
+            np.int32
+        )
+        under = surface.take(rows * surface.shape[1] + columns)
+        return (under - samples[:, 2].astype(np.float32)).max(axis=1) + self.rig.table.z_at(xy)
+
+    def clear_along(self, parts: Sequence[Solid], start: Array, end: Array) -> float:
+        """The TCP height at which the parts, at any yaw, pass over everything on the way."""
+        above = self.surface(0.0)
+        raised = above > 0
+        points, heights = self.centres[raised], above[raised]
+        way = end - start
+        share = np.clip((points - start) @ way / max(float(way @ way), 1e-12), 0, 1)
+        distances = np.linalg.norm(points - start - share[:, None] * way, axis=1)
+        needed = [
+            heights[distances < _sweep(part) + 0.02].max(initial=0.0) - part.bottom
+            for part in parts
+        ]
+        return float(max(needed) + self.rig.table.z_at([start, end]).max())
+
+    def clear_everywhere(self, parts: Sequence[Solid]) -> float:
+        workspace = self.rig.workspace
+        low, high = (self._cells(np.array(end[:2])) for end in (workspace.min_m, workspace.max_m))
+        window = np.s_[low[0] : high[0] + 1, low[1] : high[1] + 1]
+        tops = self.surface(0.0)[window] + self.rig.table.z_at(self.centres[window])
+        return float(tops.max()) - min(part.bottom for part in parts)
+
+
+def _fringed(measured: NDArray[np.bool_], robot: NDArray[np.intp]) -> NDArray[np.bool_]:
+    """Which points are the robot's, or next to it in the image, where depth floats in mid-air.
+
+    A wide hole counts as the robot too, which may be too near to be measured.
+    """
+    kernel, pixels = np.ones((5, 5), np.uint8), np.flatnonzero(measured)
+    mask = cv2.morphologyEx((~measured).view(np.uint8), cv2.MORPH_OPEN, kernel)
+    mask.reshape(-1)[pixels[robot]] = 1
+    return np.asarray(cv2.dilate(mask, kernel).reshape(-1)[pixels] > 0)
+
+
+@lru_cache(maxsize=4)
+def _centres(x: float, y: float, *shape: int) -> Array:
+    return np.array([x, y]) + (np.moveaxis(np.indices(shape), 0, -1) + 0.5) * CELL_M
+
+
+def _without_strays(grid: NDArray[np.float32]) -> NDArray[np.float32]:
+    """Without cells that stand far above all their neighbours, and without tiny islands."""
+    around = cv2.dilate(grid, np.array([[1, 1, 1], [1, 0, 1], [1, 1, 1]], dtype=np.uint8))
+    grid = np.where(grid > around + 0.01, around, grid)
+    islands = _islands(grid)
+    grid[(np.bincount(islands.ravel())[islands] < _LEAST_CELLS) & (grid > 0)] = 0
+    return grid
+
+
+def _islands(above: NDArray[np.float32]) -> NDArray[np.int32]:
+    """A number for each connected group of raised cells; 0 for the table."""
+    return np.asarray(cv2.connectedComponents((above > 0).view(np.uint8))[1])
+
+
+def _hidden_floor(above: NDArray[np.float32], outside: Array, guess: float) -> Array:
+    """A container's inside is about equally deep at equal distances from its rim."""
+    rings = np.floor(-np.minimum(outside, 0) / CELL_M).astype(int)
+    floor, level = np.zeros(above.shape), guess
+    for ring in range(rings.max() + 1):
+        seen = above[(rings == ring) & (outside < 0) & np.isfinite(above)]
+        if len(seen) >= 4:
+            level = float(np.percentile(seen, 30))
+        floor[rings == ring] = level
+    return floor
+
+
+def _sweep(part: Solid) -> float:
+    return float(np.linalg.norm(part.outline(), axis=1).max())
+
+
+def _underside(part: Solid) -> Array:
+    """Points (N, 3) under a part. Large parts are sampled more sparsely."""
+    spacing = max(_SAMPLE_M, math.sqrt(part.length * part.width) / 12)
+    along, across = (
+        np.linspace(-size / 2, size / 2, math.ceil(size / spacing) + 1)
+        for size in (part.length, part.width)
+    )
+    grid = np.stack(np.meshgrid(along, across), axis=-1).reshape(-1, 2)
+    xy = part.xy + grid @ turning(part.yaw)
+    if part.round:
+        xy = np.vstack([xy[part.outside_by(xy) < 0], part.outline(48)])
+    return np.column_stack([xy, np.full(len(xy), part.bottom)])

@@ -1,0 +1,182 @@
+"""The robot's own shape: the parts that must clear things, and that depth must not count."""
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import pairwise, product
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from motormind_ros.core.geometry import Array, Pose, from_rpy, vector
+from motormind_ros.core.motion import ArmState, Payload
+from motormind_ros.core.rig import Rig
+from motormind_ros.core.scene import Mount
+from motormind_ros.core.values import Truth
+from motormind_ros.perception.camera.posed_frame import Shot
+from motormind_ros.perception.localization.solid import Solid, turning
+
+Links = Callable[[Sequence[float]], list[Pose]]  # joint angles to link frames, base first
+
+LINK_RADIUS_M = 0.11  # about the line between two joints; the links bend away from it
+_WRIST_M = (0.1, 0.1, 0.2)
+_SKIN_M = 0.012  # calibration error and depth noise around the tool
+_REACH_MARGIN_M = 0.003
+_CORNERS = np.array(list(product((-0.5, 0.5), repeat=3)))
+
+
+def pointing_down(xy: ArrayLike, z: float, yaw_rad: float) -> Pose:
+    x, y = np.asarray(xy, dtype=float)
+    return Pose(vector(x, y, z), from_rpy(math.pi, 0.0, yaw_rad))
+
+
+def yaw_of(pose: Pose) -> float:
+    return math.atan2(pose.rotation[1, 0], pose.rotation[0, 0])
+
+
+def reachable(rig: Rig, xy: Array) -> NDArray[np.bool_]:
+    """Whether the TCP may go to each of these points (..., 2)."""
+    radius = np.linalg.norm(xy, axis=-1)
+    low, high = np.array(rig.workspace.min_m[:2]), np.array(rig.workspace.max_m[:2])
+    inside = ((xy >= low + _REACH_MARGIN_M) & (xy <= high - _REACH_MARGIN_M)).all(axis=-1)
+    far_enough = radius >= rig.arm.inner_reach_m + _REACH_MARGIN_M
+    return inside & far_enough & (radius <= rig.arm.reach_m - _REACH_MARGIN_M)
+
+
+def lowest_tcp_z(rig: Rig, xy: Array) -> float:
+    """Just above where the envelope stops the fingertips."""
+    rise = math.hypot(*rig.table.slope) * rig.gripper.max_opening_m
+    gap = rig.gripper.tip_beyond_tcp_m + rig.workspace.floor_margin_m + 0.001
+    return float(rig.table.z_at(xy)) + rise + gap
+
+
+def wrist_box(rig: Rig) -> tuple[Pose, Array]:
+    """The last links, above the flange: the box's pose in the TCP's frame, and its size."""
+    return Pose(vector(z=-rig.arm.tcp_offset_m - _WRIST_M[2] / 2)), vector(*_WRIST_M)
+
+
+def corners(pose: Pose, size_m: ArrayLike) -> Array:
+    return pose.apply(_CORNERS * np.asarray(size_m, dtype=float))
+
+
+def _part(pose_in_tcp: Pose, size_m: ArrayLike) -> Solid:
+    """The upright box around a part, in the level frame that has the TCP's origin and yaw."""
+    points = corners(pose_in_tcp, size_m) * [1, -1, -1]
+    low, high = points.min(axis=0), points.max(axis=0)
+    return Solid((low + high)[:2] / 2, low[2], high[2], high[0] - low[0], high[1] - low[1])
+
+
+def fingers(rig: Rig, opening_m: float) -> list[Solid]:
+    gripper = rig.gripper
+    length = gripper.tip_beyond_tcp_m + gripper.palm_behind_tcp_m
+    size = (gripper.finger_width_m, gripper.finger_thickness_m, length)
+    y, z = (opening_m + gripper.finger_thickness_m) / 2, gripper.tip_beyond_tcp_m - length / 2
+    return [_part(Pose(vector(0, side * y, z)), size) for side in (-1, 1)]
+
+
+def tool(rig: Rig, opening_m: float) -> list[Solid]:
+    """Fingers, palm and wrist cameras, in the level frame of a TCP that points down."""
+    behind = rig.gripper.palm_behind_tcp_m
+    length = max(rig.arm.tcp_offset_m - behind, 0.01)
+    palm = _part(Pose(vector(z=-behind - length / 2)), (*rig.gripper.palm_size_m, length))
+    cameras = [
+        _part(
+            rig.camera_in_base(name, Pose()) @ Pose(vector(z=-camera.body_size_m[2] / 2)),
+            camera.body_size_m,
+        )
+        for name, camera in rig.cameras.items()
+        if camera.mount is Mount.WRIST
+    ]
+    return [*fingers(rig, opening_m), palm, *cameras]
+
+
+@dataclass(frozen=True, eq=False)
+class Load:
+    """What the jaws hold, in the level frame of the TCP."""
+
+    phrase: str
+    solid: Solid
+
+    @property
+    def hang(self) -> float:
+        return -self.solid.bottom
+
+    @property
+    def payload(self) -> Payload:
+        solid = self.solid
+        pose = Pose(solid.centre * [1, -1, -1], from_rpy(math.pi, 0.0, -solid.yaw))
+        return Payload(self.phrase, pose, vector(solid.length, solid.width, solid.height))
+
+
+def in_base(part: Solid, tcp: Pose) -> Solid:
+    yaw, z = yaw_of(tcp), float(tcp.position[2])
+    xy = tcp.position[:2] + part.xy @ turning(yaw)
+    size = (part.length, part.width)
+    return Solid(xy, part.bottom + z, part.top + z, *size, part.yaw + yaw, part.round, part.hollow)
+
+
+def in_tool(solid: Solid, tcp: Pose) -> Solid:
+    yaw, z = yaw_of(tcp), float(tcp.position[2])
+    xy = turning(yaw) @ (solid.xy - tcp.position[:2])
+    rest = (solid.length, solid.width, solid.yaw - yaw, solid.round, solid.hollow)
+    return Solid(xy, solid.bottom - z, solid.top - z, *rest)
+
+
+@dataclass(frozen=True, eq=False)
+class Body:
+    """The robot at one moment."""
+
+    rig: Rig
+    arm: ArmState
+    joints_m: Array  # the origins of the base and of each link
+    load: Load | None
+    links: Links
+
+    @classmethod
+    def of(cls, rig: Rig, arm: ArmState, links: Links, load: Load | None = None) -> "Body":
+        frames = links(arm.joints_rad) if arm.joints_rad else []
+        joints = np.array([vector(), *(frame.position for frame in frames)])
+        return cls(rig, arm, joints, load, links)
+
+    def moved_to(self, arm: ArmState) -> "Body":
+        return Body.of(self.rig, arm, self.links, None if arm.hold is Truth.FALSE else self.load)
+
+    @cached_property
+    def _tool(self) -> list[Solid]:
+        return tool(self.rig, self.arm.opening_m)
+
+    def stands_out(self, shot: Shot, points: Array) -> NDArray[np.bool_]:
+        """Which of a shot's points (N, 3) are neither the table nor the robot."""
+        kept = points[:, 2] - self.rig.table.z_at(points) > shot.least_height(points)
+        kept[kept] = ~self.covers(points[kept])
+        return kept
+
+    def covers(self, points: Array, links: bool = True) -> NDArray[np.bool_]:
+        """Which points (N, 3) lie on the arm, the tool or the payload."""
+        covered = np.zeros(len(points), dtype=bool)
+        x, y, z = np.ascontiguousarray(points.T)
+        for start, end in pairwise(self.joints_m if links else ()):
+            low, high = (
+                np.minimum(start, end) - LINK_RADIUS_M,
+                np.maximum(start, end) + LINK_RADIUS_M,
+            )
+            near = ~covered & (z > low[2]) & (x < high[0]) & (y > low[1]) & (y < high[1])
+            along, offsets = end - start, points[near] - start
+            share = np.clip(offsets @ along / max(along @ along, 1e-9), 0, 1)
+            away = offsets - share[:, None] * along
+            covered[near] = np.einsum("ij,ij->i", away, away) < LINK_RADIUS_M**2
+        rest = np.flatnonzero(~covered)
+        level = self.arm.pose.inverse().apply(points[rest]) * [1, -1, -1]
+        for part in self._tool:
+            covered[rest] |= _within(part, level, _SKIN_M, _SKIN_M)
+        if self.load:  # a pinched rim lets the payload swing down
+            sag = _SKIN_M + 0.6 * math.hypot(*self.load.solid.xy)
+            covered[rest] |= _within(self.load.solid, level, 2 * _SKIN_M, sag)
+        return covered
+
+
+def _within(part: Solid, points: Array, side_m: float, end_m: float) -> NDArray[np.bool_]:
+    within = (points[:, 2] > part.bottom - end_m) & (points[:, 2] < part.top + end_m)
+    within[within] = part.outside_by(points[within]) < side_m
+    return within

@@ -1,0 +1,1 @@
+"""Which pixels of a frame belong to an object."""

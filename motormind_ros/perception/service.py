@@ -1,0 +1,233 @@
+"""Answers the executor's and the verifier's questions about where things are."""
+
+import asyncio
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+from motormind_ros.core.geometry import length
+from motormind_ros.core.motion import ArmState
+from motormind_ros.core.plan import Plan, Requirement, Skill, Subgoal
+from motormind_ros.core.rig import Rig
+from motormind_ros.core.scene import Anchor, Measurement, Mount, Survey
+from motormind_ros.core.settings.perception import PerceptionSettings
+from motormind_ros.core.values import Ids, Narrator
+from motormind_ros.perception import anchors
+from motormind_ros.perception.aim import Aim, Known
+from motormind_ros.perception.camera.frame_set import Look, LookAfter
+from motormind_ros.perception.grasping.top_down import NoAnchor
+from motormind_ros.perception.localization.boxes import BoxSource
+from motormind_ros.perception.localization.finder import Finder
+from motormind_ros.perception.mechanisms import find_mechanism, fine_cloud
+from motormind_ros.perception.predicates.measure import Inspection
+from motormind_ros.perception.scene.grasp_state import Grip, Hand
+from motormind_ros.perception.scene.occupancy import HeightMap
+from motormind_ros.perception.scene.robot_geometry import Body, Links
+from motormind_ros.perception.tracking.tracker import Tracker
+from motormind_ros.perception.tracking.tracks import Track, key
+from motormind_ros.perception.working import Work
+
+_WITHDRAWN_M = 0.05
+_CLOSE_ABOVE_M = 0.15
+_CLOSE_ACROSS_M = 0.04
+
+
+class Surveyor:
+    def __init__(
+        self,
+        rig: Rig,
+        settings: PerceptionSettings,
+        source: BoxSource,
+        links: Links,
+        tell: Narrator,
+        look_after: LookAfter,
+    ) -> None:
+        self._rig, self._settings, self._links = rig, settings, links
+        self._hand = Hand(rig)
+        self._tracker = Tracker("", Finder(source), self._hand, tell, look_after)
+        self._aim = Aim(rig, settings, self._hand)
+        self._later: tuple[str, ...] = ()
+        self._work: Work | None = None
+
+    @property
+    def tracks(self) -> Mapping[str, Track]:
+        """This mission's, by the key of their phrase."""
+        return dict(self._tracker.tracks)
+
+    @property
+    def grip(self) -> Grip | None:
+        return self._hand.grip
+
+    def body(self, arm: ArmState) -> Body:
+        return Body.of(self._rig, arm, self._links, self.grip.load if self.grip else None)
+
+    def doubt(self, phrase: str) -> None:
+        """Find this object again before its track is next used."""
+        if track := self._tracker.get(phrase):
+            self._tracker.tracks[key(phrase)] = replace(track, stale=True)
+
+    def feel(self, arm: ArmState) -> None:
+        """Call this with every state of the arm."""
+        self._hand.feel(arm, self._tracker.tracks)
+
+    def expect(self, plan: Plan) -> None:
+        """Locate this plan's objects along with the first that is needed, in one question."""
+        phrases = (phrase for each in plan.subgoals for phrase in (each.target, each.receiver))
+        self._later = tuple(dict.fromkeys(filter(key, phrases)))
+
+    def _tracker_of(self, mission: str) -> Tracker:
+        if mission != self._tracker.mission:
+            self._tracker = replace(self._tracker, mission=mission, tracks={}, busy=asyncio.Lock())
+        return self._tracker
+
+    async def _body(self, look: Look) -> Body:
+        await asyncio.to_thread(lambda: look.shots)
+        return self.body(look.arm)
+
+    async def locate(self, ids: Ids, look: Look, subgoal: Subgoal, afresh: bool) -> Survey:
+        tracker = self._tracker_of(ids.mission)
+        async with tracker.busy:
+            body = await self._body(look)
+            if subgoal.skill is Skill.PICK:
+                self._hand.aiming_at = key(subgoal.target)
+            if self._work and self._work.ids != ids:
+                if self._work.gripped:  # a drawer takes along what is in it
+                    tracker.tracks.clear()
+                self._work = None
+            needed = [] if self._work and subgoal.target else _needed(subgoal, body)
+            held = body.load.phrase if body.load else ""
+            later = [phrase for phrase in self._later if key(phrase) != held]
+            missing = await tracker.ensure(ids, look, body, needed, later, afresh)
+            if _has_withdrawn(subgoal, body, tracker.get(subgoal.target)):
+                await tracker.follow(look, body, [subgoal.target])  # the first of two looks at rest
+            ground = await asyncio.to_thread(HeightMap.measured, look.shots, body)
+            survey = await self._survey(ids, look, body, ground, subgoal, tracker, missing)
+            if subgoal.skill is Skill.MOVE and subgoal.target and self._rig.works_mechanisms:
+                return await asyncio.to_thread(self._with_work, survey, look, body, ground)
+            if not survey.settled and _is_close(look, survey.anchors, tracker.get(needed[0])):
+                if not await tracker.look_closely(ids, look, body, needed[0]):
+                    del tracker.tracks[key(needed[0])]
+                    missing = needed[:1]
+                survey = await self._survey(ids, look, body, ground, subgoal, tracker, missing)
+            return survey
+
+    async def _survey(
+        self,
+        ids: Ids,
+        look: Look,
+        body: Body,
+        ground: HeightMap,
+        subgoal: Subgoal,
+        tracker: Tracker,
+        missing: Sequence[str],
+    ) -> Survey:
+        known = Known(
+            tracker.get(subgoal.target),
+            tracker.get(subgoal.receiver),
+            tuple(tracker.tracks.values()),
+            self._hand.grip,
+            look.time_s,
+        )
+        blank = Survey(ids, look.observation.id, missing=tuple(missing))
+        return await asyncio.to_thread(self._filled, blank, look, body, ground, subgoal, known)
+
+    def _filled(
+        self,
+        survey: Survey,
+        look: Look,
+        body: Body,
+        ground: HeightMap,
+        subgoal: Subgoal,
+        known: Known,
+    ) -> Survey:
+        solids = [track.solid_at(known.time_s) for track in known.tracks if not track.stale]
+        heights = ground.with_solids(solids)
+        blind = not any(shot.has_depth for shot in look.shots)
+        room = anchors.Room(heights, look.arm, body.load, self._settings, blind)
+        target = known.target.fix(subgoal.target, known.time_s) if known.target else None
+        about = [(subgoal.target, known.target), (subgoal.receiver, known.receiver)]
+        remarks = _depth_remarks(look)
+        if known.grip and (subgoal.skill is not Skill.MOVE or known.target is None):
+            target, about = known.grip.carried(look.arm).fix(subgoal.target), about[1:]
+            remarks += known.grip.remarks
+        remarks += [f"{phrase}: {text}" for phrase, each in about if each for text in each.remarks]
+        found: tuple[Anchor, ...] = ()
+        try:
+            if not survey.missing:
+                offered = self._aim.offer(survey.ids, room, subgoal, known, remarks)
+                if offered:
+                    room.check_way(offered[0].pose.position[:2])
+                found = offered
+        except NoAnchor as error:
+            remarks.append(f"no anchor for '{subgoal.target}': {error}")
+        payload = body.load.payload if body.load else None
+        return replace(
+            survey,
+            target=target,
+            receiver=known.receiver.fix(subgoal.receiver, known.time_s) if known.receiver else None,
+            anchors=found,
+            payload=payload and replace(payload, label=payload.label or subgoal.target),
+            clearance_m=room.clearance(),
+            transit_z_m=room.transit_z([anchor.pose.position[:2] for anchor in found]),
+            settled=not (len(found) > 1 and self._aim.wants_close_look(subgoal, known)),
+            remarks=tuple(remarks),
+        )
+
+    def _with_work(self, survey: Survey, look: Look, body: Body, ground: HeightMap) -> Survey:
+        if self._work is None and survey.target and body.load is None:
+            centre, pull_m = survey.target.centre_m, self._settings.pull_m
+            try:
+                found = find_mechanism(
+                    centre, fine_cloud(look, body), self._rig, look.arm.pose, pull_m
+                )
+                self._work = Work(survey.ids, found)
+            except NoAnchor as error:
+                survey = replace(survey, remarks=(*survey.remarks, f"it cannot be worked: {error}"))
+        room = anchors.Room(ground, look.arm, None, self._settings, False)
+        return self._work.surveyed(survey, room) if self._work else survey
+
+    async def measure(
+        self, ids: Ids, look: Look, requirements: Sequence[Requirement]
+    ) -> list[Measurement]:
+        tracker = self._tracker_of(ids.mission)
+        async with tracker.busy:
+            body = await self._body(look)
+            return await Inspection(ids, look, body, tracker, self._settings).measure(requirements)
+
+
+def _needed(subgoal: Subgoal, body: Body) -> list[str]:
+    """The phrases that this step's anchors rest on, the one to look at closely first."""
+    holding = body.load is not None
+    if subgoal.skill is Skill.PICK:
+        phrases = [] if holding else [subgoal.target, subgoal.receiver]
+    elif subgoal.skill is Skill.PLACE:
+        phrases = [subgoal.receiver] if holding else []
+    else:
+        phrases = [subgoal.target, subgoal.receiver]
+    held = body.load.phrase if body.load and body.load.phrase else None
+    return [phrase for phrase in phrases if key(phrase) not in ("", held)]
+
+
+def _is_close(look: Look, found: Sequence[Anchor], track: Track | None) -> bool:
+    """At standstill, over the hover anchor, and at its height or near enough to the object."""
+    if track is None or not look.mounted(Mount.WRIST):
+        return False
+    if track.seen_s > look.time_s and not track.is_moving:  # it has slid on since this look
+        return False
+    tcp, hover = look.arm.pose.position, found[0].pose.position
+    ceiling = max(hover[2] + 0.02, track.located.solid.top + _CLOSE_ABOVE_M)
+    return bool(length((tcp - hover)[:2]) < _CLOSE_ACROSS_M and tcp[2] < ceiling)
+
+
+def _has_withdrawn(subgoal: Subgoal, body: Body, track: Track | None) -> bool:
+    if subgoal.skill is not Skill.PLACE or body.load or track is None:
+        return False
+    return bool(body.arm.pose.position[2] > track.located.solid.top + _WITHDRAWN_M)
+
+
+def _depth_remarks(look: Look) -> list[str]:
+    return [
+        f"camera '{shot.name}' has no depth of the table where the rig puts it, so its depth is "
+        "not used; `motormind doctor` checks the calibration"
+        for shot in look.mounted(Mount.FIXED)
+        if look.use_depth and shot.frame.depth_m is not None and not shot.has_depth
+    ]

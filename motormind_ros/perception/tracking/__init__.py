@@ -1,0 +1,1 @@
+"""Which object a phrase means, and where it is in later frames."""

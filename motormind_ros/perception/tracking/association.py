@@ -1,0 +1,193 @@
+"""Which object a phrase means, by the votes of every view that has been asked in the mission.
+
+A view counts for the object that it chooses, and against any other that it plainly shows. A model
+that is asked the same thing again repeats its mistake, so a camera has one ballot until the robot
+has changed the scene, or has moved the camera.
+"""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from motormind_ros.core.geometry import length
+from motormind_ros.core.scene import Mount
+from motormind_ros.perception.camera.frame_set import Look
+from motormind_ros.perception.camera.posed_frame import Shot
+from motormind_ros.perception.localization.boxes import area, shared_area
+from motormind_ros.perception.localization.finder import Answer
+from motormind_ros.perception.localization.fusion import Candidate, candidates, is_payload
+from motormind_ros.perception.localization.solid import Located
+from motormind_ros.perception.scene.robot_geometry import Body
+from motormind_ros.perception.segmentation.geometric import silhouette
+from motormind_ros.perception.tracking.appearance import Appearance
+from motormind_ros.perception.tracking.reacquisition import NEAR_M
+from motormind_ros.perception.tracking.spots import Spot, spot
+from motormind_ros.perception.tracking.tracks import Track, same_object
+
+IN_THE_JAWS = "held"  # the method of a track that stands for the payload
+_CLEAR_LEAD = 2
+_MOST_RIVALS = 3
+_SAME_POSE_M = 0.05
+_SAME_TOP_M = 0.01
+
+
+def ballot_of(shot: Shot, handlings: int) -> str:
+    on_wrist = shot.camera.mount is Mount.WRIST
+    where = np.rint(shot.pose.position / _SAME_POSE_M).astype(int).tolist() if on_wrist else ""
+    return f"{shot.name} {handlings} {where}"
+
+
+def elect(
+    standing: Sequence[Track],
+    answers: Sequence[Answer],
+    look: Look,
+    body: Body,
+    handlings: int,
+    afresh: bool = False,
+) -> Track | None:
+    """The best of the standing tracks and of what the answers add, with the others as rivals."""
+    tracks = list(standing)
+    missed = {name: -1 for each in standing for name in _backers(each)}
+    own: list[list[Answer]] = [[] for _ in tracks]
+    held = [each for each in standing if each.located.method == IN_THE_JAWS]
+    elsewhere = [each for each in answers if not (held and _chooses(each, held[0], look, body))]
+    views = [each.evidence for each in elsewhere if each.evidence]
+    for found in candidates(views, body, not look.use_depth):
+        backers = [each for each in answers if each.evidence in found.views]
+        known = [i for i, each in enumerate(standing) if _chooses(backers[0], each, look, body)]
+        if known:
+            tracks[known[0]] = _renewed(tracks[known[0]], found, look, body, afresh)
+            own[known[0]] += backers
+        else:
+            tracks.append(replace(track_of(found, look, body), ballots=missed))
+            own.append(backers)
+    for index, track in enumerate(tracks):
+        votes = {
+            ballot_of(each.shot, handlings): 1
+            if each in own[index]
+            else _vote(each, track, look, body)
+            for each in answers
+        }
+        tracks[index] = replace(track, ballots={**track.ballots, **votes}, rivals=())
+    return _winner(tracks, look) if tracks else None
+
+
+def _winner(tracks: list[Track], look: Look) -> Track:
+    # Among equals, the one that stood before comes first.
+    best, *rivals = sorted(tracks, key=lambda each: (-each.score, not each.located.measured))
+    # What the same boxes stand for is the same object, measured in two ways.
+    rivals = [each for each in rivals if not _backers(each) <= _backers(best)]
+    lead = min(_CLEAR_LEAD, len(look.rig.cameras))
+    confirmed = best.score >= lead and all(each.score < best.score for each in rivals)
+    rivals = [replace(each, confirmed=False) for each in rivals[:_MOST_RIVALS]]
+    remarks = []
+    for other in [] if confirmed else rivals:
+        apart = length(other.solid_at(look.time_s).xy - best.solid_at(look.time_s).xy)
+        best = replace(best, located=replace(best.located, disagreement_m=apart))
+        remarks.append(
+            f"the views disagree: {' and '.join(other.located.cameras)} chose "
+            f"'{other.label}', {apart * 1e3:.0f} mm away, which was set aside"
+        )
+    return replace(best, rivals=tuple(rivals), confirmed=confirmed, remarks=tuple(remarks))
+
+
+def apart(one: Track, two: Track, look: Look) -> tuple[Track, Track]:
+    """A target is not its own receiver. If they coincide, the less certain takes its next rival."""
+    first, second = (each.located_at(look.time_s) for each in (one, two))
+    if not same_object(first, second) or abs(first.solid.top - second.solid.top) > _SAME_TOP_M:
+        return one, two
+    if one.rivals and one.score < two.score:
+        return _runner_up(one, look), two
+    return one, _runner_up(two, look) if two.rivals and two.score < one.score else two
+
+
+def _runner_up(track: Track, look: Look) -> Track:
+    """The views that backed the track were mistaken, so they count against nothing."""
+    void = dict.fromkeys(_backers(track), 0)
+    return _winner([replace(each, ballots={**each.ballots, **void}) for each in track.rivals], look)
+
+
+def _backers(track: Track) -> set[str]:
+    return {name for name, vote in track.ballots.items() if vote > 0}
+
+
+def _chooses(answer: Answer, track: Track, look: Look, body: Body) -> bool:
+    sighting, solid = answer.sighting, track.solid_at(look.time_s)
+    if sighting is None:
+        return False
+    patch = answer.evidence.patch if answer.evidence else None
+    piece = shared_area(sighting.box, answer.shot.box_around(solid.hull())) / area(sighting.box)
+    if track.located.method == IN_THE_JAWS:  # the fingers hide some of it
+        return is_payload(sighting, body) or (patch is None and piece > 0.5)
+    fits = sighting.fits(solid, track.located.error_m)
+    if patch is None or track.looks is None:
+        return fits
+    alike = track.looks.matches(Spot(answer.shot, patch.pixels, None).colours).mean()
+    return bool((fits and alike > 0.3) or (piece > 0.7 and alike > 0.8))
+
+
+def _vote(answer: Answer, track: Track, look: Look, body: Body) -> int:
+    if _chooses(answer, track, look, body):
+        return 1
+    shot, solid = answer.shot, track.solid_at(look.time_s)
+    if answer.sighting is not None:
+        return -int(shot.shows(solid.centre))
+    if shot.camera.mount is Mount.WRIST:
+        edge = np.column_stack([solid.outline(4), np.full(4, solid.top)])
+        return -int(body.load is None and all(map(shot.shows, edge)))
+    now = track.looks and not track.moved and spot(shot, body, solid, track.looks, NEAR_M)
+    return -int(
+        bool(now and now.shortfall_px(solid).max() < 0.25 * (now.box[2:] - now.box[:2]).max())
+    )
+
+
+def track_of(found: Candidate, look: Look, body: Body) -> Track:
+    """With its colours, and its place in every fixed view, whether or not that view chose it."""
+    boxed = {}
+    for view in found.views:
+        shot, patch = view.sighting.shot, view.patch
+        if (pixels := patch.pixels if patch else silhouette(view.sighting)) is not None:
+            boxed[shot.name] = Spot(shot, pixels, patch.points if patch else None)
+    if not boxed:
+        return Track(found.label, found.located, look.time_s)
+    looks = Appearance.of(np.vstack([each.colours for each in boxed.values()]))
+    solid, spots = found.located.solid, []
+    for shot in look.mounted(Mount.FIXED):
+        again = spot(shot, body, solid, looks, NEAR_M / 2 + found.located.error_m)
+        if kept := again or boxed.get(shot.name):
+            spots.append(kept)
+    return Track(found.label, found.located, look.time_s, looks, tuple(spots), solid)
+
+
+def _renewed(track: Track, found: Candidate, look: Look, body: Body, afresh: bool) -> Track:
+    """A new fix replaces a followed one only if it is better, or the old one led to a miss."""
+    before, now = track.located_at(look.time_s), found.located
+    unseen = not track.spots or track.stale
+    if not (unseen or now.error_m < before.error_m or (afresh and len(found.views) > 1)):
+        return replace(track, looked_closely=track.looked_closely and not afresh)
+    new = track_of(found, look, body)
+    return replace(
+        track,
+        located=_reconciled(now, before, track.stale),
+        seen_s=new.seen_s,
+        looks=track.looks or new.looks,
+        spots=new.spots,
+        looked_closely=False,
+        stale=False,
+    )
+
+
+def _reconciled(now: Located, earlier: Located, stale: bool) -> Located:
+    """Depth cannot tell where one stacked thing ends and the next begins, but history can."""
+    if not (earlier.measured and same_object(earlier, now)):
+        return now
+    solid, before = now.solid, earlier.solid
+    if not now.measured:
+        return replace(now, solid=before.at(solid.xy))
+    if abs(solid.top - before.top) < _SAME_TOP_M:
+        hollow = solid.hollow or before.hollow  # it may have been filled
+        return replace(now, solid=replace(solid, bottom=solid.top - before.height, hollow=hollow))
+    if solid.top > before.top and not stale:  # something stands on it
+        return earlier
+    return now

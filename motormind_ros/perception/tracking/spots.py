@@ -1,0 +1,154 @@
+"""A known object in one frame, found by its colours, its size and, where there is any, depth."""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+
+import cv2
+import numpy as np
+from scipy import ndimage
+
+from motormind_ros.core.geometry import Array, length
+from motormind_ros.core.scene import Mount
+from motormind_ros.perception.camera.posed_frame import Shot
+from motormind_ros.perception.localization.boxes import around
+from motormind_ros.perception.localization.solid import Solid
+from motormind_ros.perception.scene.robot_geometry import Body
+from motormind_ros.perception.segmentation.geometric import (
+    LEAST_POINTS,
+    Mask,
+    Patch,
+    clusters,
+    largest,
+)
+from motormind_ros.perception.tracking.appearance import Appearance, Colours
+
+_MOST_PIXELS = 40_000
+_CHANGED_LEVELS = 14  # of 255, after smoothing: several times a sensor's noise
+_SEEN_THROUGH_M = 0.006
+_GONE_SHARE = 0.4
+_WITNESSES = 200
+
+
+@dataclass(frozen=True, eq=False)
+class Spot:
+    shot: Shot
+    pixels: Array  # column and row
+    points: Array | None  # behind each pixel, if the shot has depth
+
+    @cached_property
+    def box(self) -> Array:
+        return around(self.pixels)
+
+    @property
+    def colours(self) -> Colours:
+        columns, rows = self.pixels.astype(int).T
+        return self.shot.frame.rgb[rows, columns]
+
+    @property
+    def patch(self) -> Patch | None:
+        if self.points is None:
+            return None
+        return Patch(self.points, self.pixels, float(np.percentile(self.points[:, 2], 2)), True)
+
+    def place(self, solid: Solid) -> Array:
+        """Where the solid would have to stand, at its height, for its image to centre on this."""
+        for _ in range(2):
+            boxes = np.array([self.box, self.shot.box_around(solid.hull())])
+            seen, drawn = self.shot.on_plane((boxes[:, :2] + boxes[:, 2:]) / 2, solid.centre[2])
+            solid = solid.at(solid.xy + np.nan_to_num(seen - drawn)[:2])
+        return solid.xy
+
+    def shortfall_px(self, solid: Solid) -> Array:
+        """By how much its width and height fall short of the solid's image."""
+        missing = self.shot.box_around(solid.hull()) - self.box
+        return missing[2:] - missing[:2]
+
+    def lies_within(self, solid: Solid, slack_m: float) -> bool:
+        beyond = (self.box - self.shot.box_around(solid.hull())) * [-1, -1, 1, 1]
+        return bool(beyond.max() * self.shot.metres_per_pixel(solid.centre) < slack_m)
+
+    def looks_the_same(self, other: Shot) -> bool:
+        """Whether another frame from the same pose shows no change here, down to half a pixel."""
+        left, top = np.maximum(self.box[:2] - 2, 0).astype(int)
+        right, bottom = (self.box[2:] + 4).astype(int)
+        one, two = (
+            cv2.blur(shot.frame.rgb[top:bottom, left:right], (3, 3)) for shot in (self.shot, other)
+        )
+        if one.shape != two.shape:
+            return False
+        changed = cv2.absdiff(one, two).max(axis=2) > _CHANGED_LEVELS
+        return bool(changed.sum() < math.sqrt(changed.size))
+
+
+def sees_through(shot: Shot, points: Array) -> bool:
+    """Whether depth passes through much of a surface, so that it cannot be there."""
+    if shot.noise_m is None:
+        return False
+    points = points[:: max(1, len(points) // _WITNESSES)]
+    columns, rows = np.clip(np.rint(shot.project(points)), 0, shot.size_px - 1).astype(int).T
+    beyond = shot.depth_m[rows, columns] - shot.pose.inverse().apply(points)[:, 2]
+    return bool(np.mean(beyond > _SEEN_THROUGH_M + 3 * shot.noise_m) > _GONE_SHARE)
+
+
+def spot(shot: Shot, body: Body, solid: Solid, looks: Appearance, reach_m: float) -> Spot | None:
+    """The patch of these colours, no larger than the solid, that best fits where it is expected."""
+    if shot.pose.inverse().apply(solid.centre)[2] <= 0:
+        return None
+    expected, scale = shot.box_around(solid.hull()), shot.metres_per_pixel(solid.centre)
+    wide = expected + (reach_m / scale + 2) * np.array([-1, -1, 1, 1])
+    left, top, right, bottom = np.clip(wide, 0, np.tile(shot.size_px, 2)).astype(int)
+    step = 1 + int(math.sqrt((right - left) * (bottom - top) / _MOST_PIXELS))
+    if min(right - left, bottom - top) < 4 * step:
+        return None
+    rgb = shot.frame.rgb[top:bottom:step, left:right:step]
+    deep = shot.has_depth and shot.camera.mount is Mount.FIXED
+
+    def pixels_of(mask: Mask) -> Array:
+        return np.argwhere(mask)[:, ::-1] * float(step) + [left, top]
+
+    border = np.ones(rgb.shape[:2], dtype=bool)
+    border[1:-1, 1:-1] = False
+    # Depth removes the table, so there an object may share the table's colour.
+    background = _raised(shot, body, pixels_of(border))[0] if deep else slice(None)
+    own = looks.apart_from(rgb[border][background], int(border.sum())).matches(rgb)
+    pixels, points = pixels_of(own), None
+    if deep:
+        kept, points = _raised(shot, body, pixels)
+        pixels, points = pixels[kept], points[kept]
+        parts = clusters(points, 2 * scale * step) if len(points) else []
+    else:
+        parts = largest(ndimage.label(own, np.ones((3, 3)))[0][own])
+    longest = 1.1 * length([solid.length, solid.width, solid.height]) / scale + 3
+    chosen = _best(parts, pixels, expected, longest, reach_m / scale)
+    if chosen is None:
+        return None
+    return Spot(shot, pixels[chosen], None if points is None else points[chosen])
+
+
+def _raised(shot: Shot, body: Body, pixels: Array) -> tuple[Mask, Array]:
+    columns, rows = pixels.astype(int).T
+    points = shot.lift(rows, columns)
+    return body.stands_out(shot, points), points
+
+
+def _best(
+    parts: list[Mask], pixels: Array, expected: Array, longest_px: float, reach_px: float
+) -> Mask | None:
+    def size(part: Mask) -> Array:
+        return np.ptp(pixels[part], axis=0)
+
+    def cost(part: Mask) -> float:
+        box = around(pixels[part])
+        away = length(box[:2] + box[2:] - expected[:2] - expected[2:]) / 2
+        filled = np.prod(box[2:] - box[:2]) / np.prod(expected[2:] - expected[:2])
+        return 0.5 * away / reach_px + 1 - min(float(filled), 0.7)
+
+    parts = sorted((part for part in parts if size(part).max() < longest_px), key=cost)
+    if not parts:
+        return None
+    chosen, room = parts[0], 1.1 * (expected[2:] - expected[:2]) + 3
+    for part in parts[1:]:  # a finger or a hole in the depth can split it
+        if (size(chosen | part) <= np.maximum(room, size(chosen))).all():
+            chosen = chosen | part
+    return chosen if chosen.sum() >= LEAST_POINTS else None

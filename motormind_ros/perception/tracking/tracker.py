@@ -1,0 +1,285 @@
+"""Keeps one mission's tracks true, and decides when that takes a question to the model."""
+
+import asyncio
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from motormind_ros.core.geometry import length
+from motormind_ros.core.scene import Mount
+from motormind_ros.core.values import Ids, Narrator
+from motormind_ros.perception.camera.frame_set import Look, LookAfter
+from motormind_ros.perception.camera.posed_frame import Shot
+from motormind_ros.perception.localization.boxes import Sighting
+from motormind_ros.perception.localization.finder import Answer, Finder, Hint
+from motormind_ros.perception.localization.fusion import is_payload, refined
+from motormind_ros.perception.localization.solid import Located
+from motormind_ros.perception.scene.grasp_state import Hand
+from motormind_ros.perception.scene.robot_geometry import Body
+from motormind_ros.perception.tracking.association import apart, ballot_of, elect
+from motormind_ros.perception.tracking.reacquisition import (
+    NEAR_M,
+    Followed,
+    Sign,
+    apparent_velocity,
+    follow,
+)
+from motormind_ros.perception.tracking.spots import spot
+from motormind_ros.perception.tracking.tracks import Track, key
+
+MOMENT_S = 0.3  # between two looks that tell motion from rest
+_MOST_PHRASES = 8  # in one question
+_UNDER_TOOL_M = 0.1
+_TELLING_SHIFT_M = 0.007
+_LONGEST_WATCH_S = 5.0
+_WATCHES = 6
+_STEADY_S = 1.5  # a slide or a roll has slowed or stopped by then
+
+
+@dataclass
+class Tracker:
+    mission: str
+    finder: Finder
+    hand: Hand
+    tell: Narrator
+    look_after: LookAfter
+    tracks: dict[str, Track] = field(default_factory=dict)
+    busy: asyncio.Lock = field(default_factory=asyncio.Lock)
+
+    def get(self, phrase: str) -> Track | None:
+        return self.tracks.get(key(phrase))
+
+    async def follow(self, look: Look, body: Body, phrases: Sequence[str]) -> dict[str, Followed]:
+        """Bring those that have a track up to this look, without the model."""
+        before = {phrase: track for phrase in phrases if (track := self.get(phrase))}
+        after = await asyncio.to_thread(
+            lambda: {phrase: follow(track, look, body) for phrase, track in before.items()}
+        )
+        for phrase, followed in after.items():
+            if self.get(phrase) is before[phrase]:  # or the jaws or a doubt have come between
+                self.tracks[key(phrase)] = followed.track
+        return after
+
+    async def ensure(
+        self,
+        ids: Ids,
+        look: Look,
+        body: Body,
+        needed: Sequence[str],
+        later: Sequence[str],
+        afresh: bool,
+    ) -> list[str]:
+        """Locate what is needed, and in the same question what will be. Returns what is missing."""
+        followed = await self.follow(look, body, needed)
+        unknown = [
+            phrase
+            for phrase in needed
+            if afresh or self.needs_a_question(followed.get(phrase), look)
+        ]
+        missing: list[str] = []
+        stirring: list[str] = []
+        if unknown:
+            extra = [phrase for phrase in later if self.get(phrase) is None]
+            phrases = {key(phrase): phrase for phrase in [*unknown, *extra, *unknown]}
+            asked = list(phrases.values())[:_MOST_PHRASES]
+            # The model may take long enough for a conveyor to bring a look-alike to the same spot.
+            soon = asyncio.ensure_future(self.look_after(look.time_s + MOMENT_S))
+            try:
+                absent = await self.ask(ids, look, body, asked, followed, afresh)
+                look = await soon
+            finally:
+                soon.cancel()
+            missing = [phrase for phrase in absent if phrase in unknown]
+            self._separate(ids, look, needed)
+            again = await self.follow(look, body, asked)
+            stirring = [phrase for phrase, each in again.items() if each.sign is Sign.SEEN]
+        if not missing:
+            await self._watch(ids, look, body, needed, stirring)
+        return missing
+
+    def _separate(self, ids: Ids, look: Look, phrases: Sequence[str]) -> None:
+        tracks = {phrase: track for phrase in phrases if (track := self.get(phrase))}
+        if len(tracks) == 2:
+            one, two = tracks.values()
+            for phrase, track in zip(tracks, apart(one, two, look), strict=True):
+                if track is not tracks[phrase]:
+                    self.keep(ids, phrase, track)
+
+    def needs_a_question(self, followed: Followed | None, look: Look) -> bool:
+        if followed is None or followed.sign is Sign.LOST:
+            return True
+        track = followed.track
+        unheard = any(self.is_unheard(shot, track) for shot in look.mounted(Mount.FIXED))
+        return unheard and not track.confirmed
+
+    def is_unheard(self, shot: Shot, track: Track) -> bool:
+        """Whether asking this view would count for more than its earlier answer."""
+        return ballot_of(shot, self.hand.handlings) not in track.ballots
+
+    async def _watch(
+        self, ids: Ids, look: Look, body: Body, needed: Sequence[str], stirring: Sequence[str]
+    ) -> None:
+        """Look on until each shift has proved to be a steady motion, or a single one."""
+        for _ in range(_WATCHES):
+            shifted = {p: track for p in needed if (track := self.get(p)) and _is_unsteady(track)}
+            if not (shifted or stirring):
+                return
+            slowest = min((length(apparent_velocity(t)) for t in shifted.values()), default=0.01)
+            wait_s = np.clip(_TELLING_SHIFT_M / max(slowest, 1e-6), 2 * MOMENT_S, _LONGEST_WATCH_S)
+            look = await self.look_after(look.time_s + float(wait_s))
+            watched = await self.follow(look, body, list(dict.fromkeys([*shifted, *stirring])))
+            for phrase, followed in watched.items():
+                track = followed.track
+                if phrase in shifted and track.seen_s == shifted[phrase].seen_s:
+                    self.keep(ids, phrase, replace(track, path=(), velocity=np.zeros(2)))
+                elif track.is_moving and not _is_unsteady(track):
+                    self.keep(ids, phrase, track)
+            stirring = ()
+
+    def _hint(self, phrase: str, look: Look) -> Hint:
+        """A phrase that names a place stops fitting once the robot has moved anything."""
+        track = self.get(phrase)
+        if track is None or not any(each.moved for each in self.tracks.values()):
+            return Hint()
+        return Hint(track.label, track.solid_at(look.time_s) if track.confirmed else None)
+
+    async def ask(
+        self,
+        ids: Ids,
+        look: Look,
+        body: Body,
+        phrases: Sequence[str],
+        followed: Mapping[str, Followed],
+        afresh: bool = False,
+    ) -> list[str]:
+        """Returns the phrases that no view finds."""
+        standing = {
+            phrase: await self.standing(followed.get(phrase), look, body) for phrase in phrases
+        }
+        missing = []
+        for phrase, track in (await self.poll(ids, look, body, standing, afresh)).items():
+            earlier = self.get(phrase)
+            if track and earlier and not standing[phrase]:  # the same one, found again
+                first = earlier.first or track.first
+                self.keep(ids, phrase, replace(track, first=first, moved=earlier.moved))
+            elif track:
+                self.keep(ids, phrase, track)
+            elif earlier and _may_be_hidden(earlier.located, body):
+                note = "no camera sees it now, perhaps for the gripper; this is where it last was"
+                self.tracks[key(phrase)] = replace(earlier, stale=True, remarks=(note,))
+            else:
+                self.tracks.pop(key(phrase), None)
+                missing.append(phrase)
+        return missing
+
+    async def standing(self, followed: Followed | None, look: Look, body: Body) -> list[Track]:
+        """A track and its rivals, as far as they are still to be seen."""
+        if followed is None or followed.sign is Sign.LOST or followed.track.looks is None:
+            return []
+        return [followed.track, *await self.rivals(followed.track, look, body)]
+
+    async def rivals(self, track: Track, look: Look, body: Body) -> list[Track]:
+        found = await asyncio.to_thread(lambda: [follow(each, look, body) for each in track.rivals])
+        return [each.track for each in found if each.sign is not Sign.LOST]
+
+    async def poll(
+        self,
+        ids: Ids,
+        look: Look,
+        body: Body,
+        standing: Mapping[str, Sequence[Track]],
+        afresh: bool = False,
+    ) -> dict[str, Track | None]:
+        """The fixed views are asked side by side. The wrist joins them where it is one of the only
+        two views, and is otherwise asked only about what they leave in doubt.
+        """
+        first, spare = look.mounted(Mount.FIXED), look.mounted(Mount.WRIST)
+        if len(first) < 2:
+            first, spare = first + spare, []
+        answers: dict[str, list[Answer]] = {phrase: [] for phrase in standing}
+
+        async def count(shots: Sequence[Shot], phrases: Sequence[str]) -> dict[str, Track | None]:
+            hints = {phrase: self._hint(phrase, look) for phrase in phrases}
+            for phrase, given in (await self.finder.ask(ids, look, body, shots, hints)).items():
+                answers[phrase] += given
+            handlings = self.hand.handlings
+            return await asyncio.to_thread(
+                lambda: {
+                    phrase: elect(standing[phrase], answers[phrase], look, body, handlings, afresh)
+                    for phrase in phrases
+                }
+            )
+
+        chosen = await count(first, list(standing))
+        doubted = [phrase for phrase, track in chosen.items() if _could_settle(spare, track)]
+        return chosen | (await count(spare, doubted) if doubted else {})
+
+    def keep(self, ids: Ids, phrase: str, track: Track) -> None:
+        self.tracks[key(phrase)] = track
+        located, solid = track.located, track.located.solid
+        moving = [f"moving at {length(track.velocity) * 1e3:.1f} mm/s"] * track.is_moving
+        self.tell(
+            ids,
+            "fix",
+            f"{phrase}: x {solid.xy[0] * 1e3:.0f}, y {solid.xy[1] * 1e3:.0f} mm "
+            f"± {located.error_m * 1e3:.0f}, {solid.length * 1e3:.0f} × {solid.width * 1e3:.0f} × "
+            f"{solid.height * 1e3:.0f} mm, by {located.method} ({', '.join(located.cameras)})"
+            + "".join(f"; {remark}" for remark in (*moving, *track.remarks)),
+        )
+
+    async def look_closely(self, ids: Ids, look: Look, body: Body, phrase: str) -> bool:
+        """Refine a track with the wrist camera, once. False if that shows it to be a mistake."""
+        track, shot = self.tracks[key(phrase)], look.mounted(Mount.WRIST)[0]
+        better = await asyncio.to_thread(_by_colour, track, shot, body) if track.confirmed else None
+        if better is None:
+            # The phrase's landmarks are out of view here. But a doubted choice is not suggested.
+            hint = Hint(track.label, track.located.solid) if track.confirmed else Hint()
+            answers = (await self.finder.ask(ids, look, body, [shot], {phrase: hint}))[phrase]
+            sighting = answers[0].sighting
+            if sighting and not is_payload(sighting, body) and not track.is_moving:
+                better = await asyncio.to_thread(refined, track.located, sighting)
+            looked = replace(track, looked_closely=True, located=better or track.located)
+            # From so near, a box says which object is meant but too little about any other.
+            votes = [Answer(shot, sighting)]
+            standing = [looked, *await self.rivals(track, look, body)]
+            track = elect(standing, votes, look, body, self.hand.handlings) or looked
+            if track.located is not better and track.looked_closely:
+                note = "the wrist camera did not confirm it from close up"
+                track = replace(track, remarks=(*track.remarks, note))
+        else:
+            track = replace(track, located=better, looked_closely=True)
+        self.keep(ids, phrase, track)
+        return bool(track.rivals) or track.score >= -1
+
+
+def _is_unsteady(track: Track) -> bool:
+    path = track.path
+    return len(path) == 2 or (len(path) > 2 and path[-1][0] - path[0][0] < _STEADY_S)
+
+
+def _by_colour(track: Track, shot: Shot, body: Body) -> Located | None:
+    """The close look needs no model if it shows the whole of something in the known colours."""
+    if track.looks is None or body.load is not None:
+        return None
+    solid = track.located.solid
+    found = spot(shot, body, solid, track.looks, NEAR_M / 2 + track.located.error_m)
+    if found is None:
+        return None
+    short_m = np.abs(found.shortfall_px(solid)).max() * shot.metres_per_pixel(solid.centre)
+    if short_m > 0.004 + 0.1 * solid.length + (0.0 if track.located.measured else 0.01):
+        return None
+    return refined(track.located, Sighting(shot, track.label, found.box), found.pixels)
+
+
+def _could_settle(spare: Sequence[Shot], track: Track | None) -> bool:
+    if track is None:
+        return bool(spare)
+    places = [each.located.solid.centre for each in (track, *track.rivals)]
+    return not track.confirmed and any(shot.shows(place) for shot in spare for place in places)
+
+
+def _may_be_hidden(located: Located, body: Body) -> bool:
+    tcp = body.arm.pose.position
+    low = tcp[2] < located.solid.top + _UNDER_TOOL_M / 2
+    return bool(low and located.solid.outside_by(tcp) < _UNDER_TOOL_M)
