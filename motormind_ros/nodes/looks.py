@@ -43,8 +43,7 @@ class TapedLooks:
             frames = LazyFrames(cameras, lambda camera: self._kept(name, live[camera]))
             return replace(taken[0], frames=frames)
         frames = LazyFrames(cameras, lambda camera: developed(shell.tape.exposure(name, camera)))
-        use_depth = shell.settings.perception.method == "depth"
-        return Look(seen.observation, frames, shell.rig, use_depth, seen.still)
+        return Look(seen.observation, frames, shell.rig, shell.settings.perception, seen.still)
 
     def _kept(self, observation_id: str, live: Frame) -> Frame:
         frame, record = exposed(observation_id, live)

@@ -22,6 +22,8 @@ from motormind_ros.perception.predicates.measure import Inspection
 from motormind_ros.perception.scene.grasp_state import Grip, Hand
 from motormind_ros.perception.scene.occupancy import HeightMap
 from motormind_ros.perception.scene.robot_geometry import Body, Links
+from motormind_ros.perception.segmentation.interface import Segmenter
+from motormind_ros.perception.segmentation.registry import make_segmenter
 from motormind_ros.perception.tracking.tracker import Tracker
 from motormind_ros.perception.tracking.tracks import Track, key
 from motormind_ros.perception.working import Work
@@ -40,10 +42,12 @@ class Surveyor:
         links: Links,
         tell: Narrator,
         look_after: LookAfter,
+        segmenter: Segmenter | None = None,
     ) -> None:
         self._rig, self._settings, self._links = rig, settings, links
         self._hand = Hand(rig)
-        self._tracker = Tracker("", Finder(source), self._hand, tell, look_after)
+        finder = Finder(source, segmenter or make_segmenter(settings))
+        self._tracker = Tracker("", finder, self._hand, tell, look_after)
         self._aim = Aim(rig, settings, self._hand)
         self._later: tuple[str, ...] = ()
         self._work: Work | None = None

@@ -13,7 +13,7 @@ from motormind_ros.perception.camera.frame_cache import Handover
 from motormind_ros.perception.camera.frame_set import Look
 
 ARM = ArmState(stamp_s=10.0, epoch="boot-0", hold=Truth.FALSE, opening_m=0.05)
-LOOK = Look(Observation("1", ARM, ()), {}, None, True, still=True)
+LOOK = Look(Observation("1", ARM, ()), {}, None, None, still=True)
 PLANNING = MissionState(Ids("one"), Phase.PLANNING)
 ATTEMPTING = MissionState(Ids("one", "pick", "one/1"), Phase.ATTEMPTING)
 

@@ -11,6 +11,22 @@ class PerceptionSettings(Section):
     method: Literal["depth", "rays"] = Field(
         default="depth", description="Depth geometry checked against rays, or rays alone."
     )
+    segmenter: str = Field(
+        default="geometric", max_length=40, description="What turns a box into a mask."
+    )
+    box_noise: float = Field(
+        default=0.01,
+        ge=0.001,
+        le=0.05,
+        description="The standard deviation of a box's edge, as a share of the image's size.",
+    )
+    depth_noise_at_1m_m: float = Field(
+        default=0.002,
+        ge=0.0001,
+        le=0.05,
+        description="The least scatter of depth about a flat surface at 1 m. Where a frame's table"
+        " shows more, that counts.",
+    )
     view_size_px: int = Field(
         default=640, ge=128, le=4096, description="The longest side of the images a model sees."
     )

@@ -13,7 +13,7 @@ from motormind_ros.core.scene import Mount, Observation, View
 from motormind_ros.core.settings.perception import PerceptionSettings
 from motormind_ros.perception.camera.encoding import view_of
 from motormind_ros.perception.camera.frame import Frame
-from motormind_ros.perception.camera.posed_frame import Shot, take
+from motormind_ros.perception.camera.posed_frame import SensorNoise, Shot, take
 
 KEPT_LOOKS = 8
 _STILL_M = 0.001
@@ -30,7 +30,7 @@ class Look:
     observation: Observation
     frames: Mapping[str, Frame]
     rig: Rig
-    use_depth: bool
+    settings: PerceptionSettings
     still: bool  # the arm did not move while the frames arrived, so the wrist's pose is known
 
     @classmethod
@@ -49,9 +49,11 @@ class Look:
             if name in frames
         )
         still = same_pose(arm_before, arm)
-        return cls(
-            Observation(observation_id, arm, views), frames, rig, settings.method == "depth", still
-        )
+        return cls(Observation(observation_id, arm, views), frames, rig, settings, still)
+
+    @property
+    def use_depth(self) -> bool:
+        return self.settings.method == "depth"
 
     @property
     def arm(self) -> ArmState:
@@ -67,8 +69,9 @@ class Look:
     @cached_property
     def shots(self) -> list[Shot]:
         """Those whose pose is known. This is heavy the first time."""
+        noise = SensorNoise.of(self.settings)
         return [
-            take(self.frames[view.camera], self.rig, self.arm.pose, self.use_depth)
+            take(self.frames[view.camera], self.rig, self.arm.pose, self.use_depth, noise)
             for view in self.observation.views
             if self.still or view.mount is Mount.FIXED
         ]

@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from motormind_ros.core.geometry import Array, Pose, length
 from motormind_ros.core.rig import Camera, Rig
+from motormind_ros.core.settings.perception import PerceptionSettings
 from motormind_ros.perception.camera.encoding import picture_of as picture_of
 from motormind_ros.perception.camera.encoding import view_of as view_of
 from motormind_ros.perception.camera.frame import Frame, Intrinsics
@@ -42,12 +43,28 @@ def _spread_rays(lens: Intrinsics, step: int) -> NDArray[np.float32]:
     return np.ascontiguousarray(_pixel_rays(lens)[::step, ::step].reshape(-1, 3).T)
 
 
+@dataclass(frozen=True)
+class SensorNoise:
+    """What perception assumes of its inputs, as standard deviations."""
+
+    box: float  # of a box's edge, as a share of the image
+    depth_at_1m_m: float
+
+    @classmethod
+    def of(cls, settings: PerceptionSettings) -> "SensorNoise":
+        return cls(settings.box_noise, settings.depth_noise_at_1m_m)
+
+
+DEFAULT_NOISE = SensorNoise.of(PerceptionSettings())
+
+
 @dataclass(frozen=True, eq=False)
 class Shot:
     frame: Frame
     camera: Camera
     pose: Pose  # of the optical frame in the base frame
     noise_m: float | None = None  # of the table's height in this view; None if depth is not used
+    noise: SensorNoise = DEFAULT_NOISE
 
     @property
     def name(self) -> str:
@@ -147,9 +164,13 @@ class Shot:
         return math.hypot(self.camera.position_error_m, swing) / math.sqrt(3)
 
 
-def take(frame: Frame, rig: Rig, tcp: Pose, use_depth: bool = True) -> Shot:
+def take(
+    frame: Frame, rig: Rig, tcp: Pose, use_depth: bool = True, noise: SensorNoise = DEFAULT_NOISE
+) -> Shot:
     """Pose a frame. Depth is used only if it shows the table about where the rig puts it."""
-    shot = Shot(frame, rig.cameras[frame.camera], rig.camera_in_base(frame.camera, tcp))
+    shot = Shot(
+        frame, rig.cameras[frame.camera], rig.camera_in_base(frame.camera, tcp), None, noise
+    )
     if not use_depth or frame.depth_m is None:
         return shot
     levelled = _levelled(shot, rig)

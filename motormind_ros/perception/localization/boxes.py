@@ -11,8 +11,7 @@ from motormind_ros.core.scene import View
 from motormind_ros.core.values import Ids
 from motormind_ros.perception.camera.posed_frame import Shot
 from motormind_ros.perception.localization.solid import Solid
-
-EDGE_SIGMA = 0.01  # how well a box's edge is trusted, as a share of the image
+from motormind_ros.perception.segmentation.interface import BoxPrompt, Mask
 
 
 @dataclass(frozen=True)
@@ -50,6 +49,7 @@ class Sighting:
     shot: Shot
     label: str
     box: Array  # left, top, right, bottom in the frame's pixels
+    mask: Mask | None = None  # a segmenter's, of the whole frame
 
     @classmethod
     def of(cls, shot: Shot, detection: Detection) -> "Sighting":
@@ -63,7 +63,11 @@ class Sighting:
     @property
     def sigma_px(self) -> Array:
         """For each of the four edges."""
-        return EDGE_SIGMA * np.tile(self.shot.size_px, 2)
+        return self.shot.noise.box * np.tile(self.shot.size_px, 2)
+
+    @property
+    def prompt(self) -> BoxPrompt:
+        return BoxPrompt(self.box, self.sigma_px)
 
     def fits(self, solid: Solid, error_m: float = 0.0) -> bool:
         """Whether the box is about where the solid's image is, and about as large."""

@@ -9,7 +9,6 @@ from motormind_ros.perception.camera.frame_set import Look
 from motormind_ros.perception.camera.posed_frame import Shot
 from motormind_ros.perception.localization.boxes import (
     BoxSource,
-    Detection,
     Query,
     Sighting,
     Wanted,
@@ -18,6 +17,7 @@ from motormind_ros.perception.localization.fusion import Evidence, evidence_from
 from motormind_ros.perception.localization.solid import Solid
 from motormind_ros.perception.scene.robot_geometry import Body
 from motormind_ros.perception.segmentation.geometric import misfit
+from motormind_ros.perception.segmentation.interface import Segmenter, SegmentRequest
 
 _POORER_FIT = 1.2  # in edge sigmas
 
@@ -43,6 +43,7 @@ class Answer:
 @dataclass(frozen=True)
 class Finder:
     source: BoxSource
+    segmenter: Segmenter
 
     async def ask(
         self, ids: Ids, look: Look, body: Body, shots: Sequence[Shot], hints: Mapping[str, Hint]
@@ -52,7 +53,7 @@ class Finder:
             Query(ids, look.view(shot), tuple(_wanted(*hint, shot) for hint in hints.items()), shot)
             for shot in shots
         ]
-        tasks = [asyncio.ensure_future(self.source.find(query)) for query in queries]
+        tasks = [asyncio.ensure_future(self._sightings(query, body)) for query in queries]
         try:
             replies = await asyncio.gather(*tasks)
         finally:
@@ -64,19 +65,34 @@ class Finder:
                     [
                         answer
                         for shot, reply in zip(shots, replies, strict=True)
-                        for answer in _answers(shot, reply.get(phrase), hint, body)
+                        for answer in _answers(shot, reply.get(phrase, []), body)
                     ]
                 )
                 for phrase, hint in hints.items()
             }
         )
 
+    async def _sightings(self, query: Query, body: Body) -> dict[str, list[Sighting]]:
+        """One view's boxes with their masks, by phrase."""
+        found = await self.source.find(query)
+        boxed = [
+            (wanted.phrase, Sighting.of(query.shot, each))
+            for wanted in query.wanted
+            if (first := found.get(wanted.phrase))
+            for each in (first, *(first.others if wanted.every else ()))
+        ]
+        if not boxed:
+            return {}
+        prompts = tuple(sighting.prompt for _, sighting in boxed)
+        masks = await self.segmenter.segment(SegmentRequest(query.ids, query.shot, body, prompts))
+        sightings: dict[str, list[Sighting]] = {}
+        for (phrase, sighting), mask in zip(boxed, masks, strict=True):
+            sightings.setdefault(phrase, []).append(replace(sighting, mask=mask))
+        return sightings
 
-def _answers(shot: Shot, first: Detection | None, hint: Hint, body: Body) -> list[Answer]:
-    if first is None:
-        return [Answer(shot)]
-    sightings = [Sighting.of(shot, each) for each in (first, *(first.others if hint.every else ()))]
-    return [Answer(shot, each, evidence_from(each, body)) for each in sightings]
+
+def _answers(shot: Shot, sightings: Sequence[Sighting], body: Body) -> list[Answer]:
+    return [Answer(shot, each, evidence_from(each, body)) for each in sightings] or [Answer(shot)]
 
 
 def _without_poor_fits(answers: list[Answer]) -> list[Answer]:

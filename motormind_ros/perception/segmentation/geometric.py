@@ -1,5 +1,6 @@
 """Which pixels in and around a box belong to the object."""
 
+import asyncio
 from dataclasses import dataclass
 
 import cv2
@@ -8,11 +9,11 @@ from numpy.typing import NDArray
 from scipy import ndimage
 
 from motormind_ros.core.geometry import Array
+from motormind_ros.perception.camera.posed_frame import Shot
 from motormind_ros.perception.localization.boxes import Sighting, around
 from motormind_ros.perception.scene.robot_geometry import Body
+from motormind_ros.perception.segmentation.interface import BoxPrompt, Mask, SegmentRequest
 from motormind_ros.perception.segmentation.supports import cuts
-
-Mask = NDArray[np.bool_]
 
 _WINDOW_SIGMAS = 5.0  # wide enough to show that a cluster runs on past the box
 LEAST_POINTS = 12
@@ -37,6 +38,34 @@ class Patch:
     cut: bool  # it touched something else, and colour told them apart
 
 
+class GeometricSegmenter:
+    """Masks from depth and colour, with no weights."""
+
+    async def segment(self, request: SegmentRequest) -> list[Mask | None]:
+        return await asyncio.to_thread(
+            lambda: [
+                mask_in_box(request.shot, request.body, each)
+                if isinstance(each, BoxPrompt)
+                else None
+                for each in request.prompts
+            ]
+        )
+
+
+def mask_in_box(shot: Shot, body: Body, prompt: BoxPrompt) -> Mask | None:
+    """The object that fills a box."""
+    if (patch := _chosen(Sighting(shot, "", prompt.box), body)) is None:
+        return None
+    mask = np.zeros(shot.frame.rgb.shape[:2], bool)
+    mask[tuple(patch.pixels.astype(int).T[::-1])] = True
+    return mask
+
+
+def patch_of(sighting: Sighting, body: Body) -> Patch | None:
+    """The surface behind a sighting's mask."""
+    return _chosen(sighting, body)
+
+
 def misfit(pixels: Array, sighting: Sighting) -> float:
     """Between the pixels' outline and the box, in edge sigmas."""
     return float(np.sqrt(np.mean(_overshoot(pixels, sighting) ** 2)))
@@ -56,7 +85,7 @@ def _window(sighting: Sighting) -> tuple[slice, slice, Array]:
     return rows, columns, np.dstack([grid[1], grid[0]]).astype(float)
 
 
-def patch_of(sighting: Sighting, body: Body) -> Patch | None:
+def _chosen(sighting: Sighting, body: Body) -> Patch | None:
     """The cluster of points above the table that fills the box, if depth shows one."""
     shot = sighting.shot
     if shot.noise_m is None:
