@@ -36,13 +36,13 @@ def publish_missions(
     return text
 
 
-def publish_measurements(results: Results, out: Path) -> str:
-    """Returns the table as plain text."""
+def publish_measurements(results: Results, out: Path, tables: Sequence[Table] = ()) -> str:
+    """Returns the tables as plain text. With none given, one lists the whole summary."""
     about = {"suite": results["suite"], "model": model_of(results), "profile": results["profile"]}
     _write_csv(out / "episodes.csv", [flattened(each) | about for each in results["episodes"]])
     figures = flattened(results["summary"]).items()
     _write_csv(out / "summary.csv", [about | {"figure": k, "value": v} for k, v in figures])
-    return _write_tables([summary_table(results, results["summary"])], out)
+    return _write_tables(tables or [summary_table(results, results["summary"])], out)
 
 
 def _about(series: Series) -> dict[str, Any]:

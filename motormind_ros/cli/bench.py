@@ -1,5 +1,5 @@
-"""Run a suite on the twin, or a list of trials on the running graph, and write its results, tables
-and plots. `compare` sets results against each other, pair by pair."""
+"""Run a suite on the twin or on saved frames, or a list of trials on the running graph, and write
+its results, tables and plots. `compare` sets results against each other, pair by pair."""
 
 import argparse
 import asyncio
@@ -33,6 +33,7 @@ from motormind_ros.nodes.processes import SIM_DOMAINS, joined
 from motormind_ros.ros.runtime import interrupted
 from motormind_ros.ros.setup import Setup, is_libero
 
+REAL = "real"
 LIBERO_SUITES = ("libero", "libero-pro")
 MISSION_SUITES = ("tabletop", "adaptive", "semantic", "memory", *LIBERO_SUITES)
 SUITES = (
@@ -45,12 +46,14 @@ SUITES = (
     "calibration",
     "faults",
     "soak",
+    REAL,
 )
 TRIALS, COMPARE = "trials", "compare"
 _NO_FOLDER = {"record.directory": ""}
 _FLAGS = {
     "episodes": (*SUITES, TRIALS),
-    "task": (*MISSION_SUITES, "faults", TRIALS),
+    "task": (*MISSION_SUITES, "faults", REAL, TRIALS),
+    "data": (REAL,),
     "jobs": MISSION_SUITES,
     "ray": MISSION_SUITES,
 }
@@ -72,6 +75,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="NAME",
         help=f"run only these tasks or groups of {', '.join(_FLAGS['task'])}; may be repeated",
     )
+    parser.add_argument(
+        "--data", type=Path, metavar="DIR", help="for real, a frame folder or a folder of them"
+    )
     parser.add_argument("--jobs", type=int, metavar="N", help="run this many graphs at once")
     parser.add_argument("--ray", metavar="ADDRESS", help="run the graphs on this Ray cluster")
     options.add_shared(parser)
@@ -89,6 +95,8 @@ def run(args: argparse.Namespace) -> int:
         trials = chosen(listed.trials(), args.task or (), args.episodes)
         with _holding(out):
             _publish(args, asyncio.run(_attend(listed, trials, out)), out)
+    elif args.suite == REAL:
+        _measure_frames(args, setup, out)
     else:
         if args.suite in LIBERO_SUITES and args.sim is None:  # the graph starts on some scene
             setup = setup.changed({"sim.scene": "libero_goal:0"})
@@ -109,6 +117,8 @@ def _check_flags(args: argparse.Namespace, setup: Setup) -> None:
         raise UsageError("give one trial list: motormind bench trials FILE")
     if args.suite == COMPARE and not args.files:
         raise UsageError("give the results: motormind bench compare BASELINE OTHER...")
+    if args.suite == REAL and (args.data is None or args.sim):
+        raise UsageError("the suite real runs on saved frames: motormind bench real --data DIR")
     if args.suite in SUITES and args.files:
         raise UsageError(f"the suite {args.suite} takes no file, but got {args.files[0]}")
     if args.suite not in SUITES and setup.changed(_NO_FOLDER) != Setup().changed(_NO_FOLDER):
@@ -164,6 +174,18 @@ def _simulate(args: argparse.Namespace, setup: Setup, out: Path) -> None:
             results.setdefault("settings", described(setup))
             files.save(results, out)
         _publish(args, results, out)
+
+
+def _measure_frames(args: argparse.Namespace, setup: Setup, out: Path) -> None:
+    from motormind_ros.bench.real import selection, suite, tables
+
+    origin, selected = provenance(), selection.select(args.data, args.task or (), args.episodes)
+    with _holding(out):
+        results = {"version": files.VERSION, **suite.run(setup, selected, out)}
+        results |= {"provenance": origin, "settings": described(setup)}
+        files.save(results, out)
+        text = publish_measurements(results, out, tables.tables(results))
+    options.emit(args, results, f"{text}\n\nResults: {out / RESULTS_FILE}")
 
 
 async def _attend(listed: TrialList, trials: Sequence[Trial], out: Path) -> Results:

@@ -78,7 +78,7 @@ class Section(BaseModel):
         return values
 
 
-S = TypeVar("S", bound=Section)
+S = TypeVar("S", bound=BaseModel)
 
 
 def _is_digits(value: Any) -> bool:

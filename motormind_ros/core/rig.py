@@ -55,6 +55,7 @@ Slope = Annotated[float, Field(ge=-MAX_SLOPE, le=MAX_SLOPE)]
 Triple = tuple[Coordinate, Coordinate, Coordinate]
 RosName = Annotated[str, AfterValidator(_ros_name)]
 Label = Annotated[str, AfterValidator(_label)]
+CameraName = Annotated[str, AfterValidator(_camera_name)]
 
 
 class Arm(Section):
@@ -211,9 +212,7 @@ class Rig(Section):
     gripper: Gripper = Gripper.model_validate({})
     table: Table
     workspace: Workspace
-    cameras: dict[Annotated[str, AfterValidator(_camera_name)], Camera] = Field(
-        max_length=MAX_CAMERAS
-    )
+    cameras: dict[CameraName, Camera] = Field(max_length=MAX_CAMERAS)
 
     @model_validator(mode="after")
     def _consistent(self) -> "Rig":

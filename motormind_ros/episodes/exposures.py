@@ -45,7 +45,7 @@ class LazyFrames(Mapping[str, Frame]):
 def exposed(observation_id: str, frame: Frame) -> tuple[Frame, Callable[[], Exposure]]:
     """The frame as a bag will give it back, and the slower work of making its record."""
     jpeg = jpeg_of(bgr_of(frame), _JPEG_QUALITY)
-    millimetres = None if frame.depth_m is None else _millimetres(frame.depth_m)
+    millimetres = None if frame.depth_m is None else millimetres_of(frame.depth_m)
     lens = frame.intrinsics
 
     def record() -> Exposure:
@@ -75,7 +75,8 @@ def _rgb(jpeg: bytes) -> NDArray[np.uint8]:
     return cv2.cvtColor(bgr, cv2.COLOR_BGR2RGB)
 
 
-def _millimetres(depth_m: NDArray[np.float32]) -> NDArray[np.uint16]:
+def millimetres_of(depth_m: NDArray[np.float32]) -> NDArray[np.uint16]:
+    """Depth as a 16-bit image, with 0 where there is none."""
     rounded = np.rint(depth_m * np.float32(1000))
     return np.where((rounded > 0) & (rounded <= _MAX_MM), rounded, 0).astype(np.uint16)
 

@@ -1,0 +1,185 @@
+"""Perception on one saved frame, as a mission would drive it. Every look shows that frame again."""
+
+import asyncio
+import random
+import time
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from motormind_ros.arm.chains import links_of
+from motormind_ros.core.geometry import Array, length, to_quaternion, vector
+from motormind_ros.core.motion import ArmState, Batch, Kind, Primitive
+from motormind_ros.core.plan import MissionState, Phase, Relation, Requirement, Skill, Subgoal
+from motormind_ros.core.rig import Rig
+from motormind_ros.core.scene import Change, Measurement, Mount, Survey
+from motormind_ros.core.settings import Settings
+from motormind_ros.core.values import Ids, Truth
+from motormind_ros.episodes.exposures import exposed
+from motormind_ros.episodes.frame_file import ObjectEntry
+from motormind_ros.episodes.frame_folder import FrameFolder
+from motormind_ros.episodes.frame_rig import place_of, table_of
+from motormind_ros.perception.camera.frame import Frame
+from motormind_ros.perception.camera.frame_set import Look
+from motormind_ros.perception.change.detector import Gate
+from motormind_ros.perception.localization.boxes import Detection, Query
+from motormind_ros.perception.segmentation.interface import Mask, Segmenter, SegmentRequest
+from motormind_ros.perception.service import Surveyor
+from motormind_ros.perception.tracking.reacquisition import follow
+from motormind_ros.perception.tracking.tracks import Track, key
+
+BOX_JITTER = 0.01  # the standard deviation of each edge, as a share of the image
+TARGET_XY_M = 0.42, 0.0  # where each object is put before the arm, so that reach never decides
+ASIDE_DEG = 90.0  # the first joint's angle that takes the arm out of the picture
+_THINNEST_BOX = 0.005
+_OPENING_M = 0.085
+_FIRST_S, _LATER_S = 1.0, 3.0
+_IDS = Ids("bench", "pick", "1")
+
+
+@dataclass(frozen=True, eq=False)
+class Bench:
+    """What all trials on one frame share."""
+
+    folder: FrameFolder
+    rig: Rig  # for its arm, gripper and workspace
+    settings: Settings
+    segmenter: Segmenter
+    recorded: Frame  # the main camera's, as the perception node would measure on it
+
+
+def jittered(folder: FrameFolder, thing: ObjectEntry, seed: int) -> Detection:
+    """Its box with a model's error. The same frame, name and seed always give the same."""
+    chance, lens = random.Random(f"{folder.name} {thing.name} {seed}"), folder.main.intrinsics
+    edges = np.divide(thing.box, [lens.width, lens.height] * 2)
+    corners = (edges + [chance.gauss(0, BOX_JITTER) for _ in edges]).reshape(2, 2)
+    left, top = low = np.clip(corners.min(axis=0), 0, 1 - _THINNEST_BOX)
+    right, bottom = np.clip(corners.max(axis=0), low + _THINNEST_BOX, 1)
+    return Detection(thing.name, (left, top, right, bottom))
+
+
+class Trial:
+    """A new `Surveyor`, with the base slid to `thing`. It is that one's source of boxes too."""
+
+    def __init__(self, bench: Bench, thing: ObjectEntry, seed: int, turn_deg: float = 0.0) -> None:
+        self._bench, self._thing, self._seed = bench, thing, seed
+        place = place_of(bench.folder, thing.box)
+        height_m = float(table_of(bench.folder).z_at(place))
+        self.slide = vector(*TARGET_XY_M) - [*place, height_m]  # from the folder's base to ours
+        self.rig = _slid(bench, self.slide)
+        self._links = links_of(self.rig)
+        self._joints = tuple(np.radians([turn_deg, *self.rig.arm.home_joints_deg[1:]]))
+        self._surveyor = Surveyor(
+            self.rig, bench.settings.perception, self, self._links, self._hear, self._again, self
+        )
+        self._subgoal = Subgoal(_IDS.subgoal, Skill.PICK, "", "", thing.name, "", Relation.OTHER)
+        self._first = self._look(bench.recorded, _FIRST_S)
+        self._own_cpu_s = self._boxed_s = 0.0
+        self.survey = Survey(_IDS, "")
+        self.mask: Mask | None = None  # the pixels that perception chose
+        self.locate_cpu_s = 0.0
+        self.estimate_cpu_s: float | None = None  # from the box to the pose estimate
+
+    @property
+    def track(self) -> Track | None:
+        return self._surveyor.tracks.get(key(self._thing.name))
+
+    async def find(self, query: Query) -> Mapping[str, Detection]:
+        """The `BoxSource`: the folder's boxes, jittered."""
+        folder, own = self._bench.folder, self._thing
+        things = {
+            each.phrase: own
+            if key(each.phrase) == key(own.name)
+            else folder.info.named(each.phrase)
+            for each in query.wanted
+        }
+        self._boxed_s = self._cpu_s()
+        return {name: jittered(folder, each, self._seed) for name, each in things.items() if each}
+
+    async def segment(self, request: SegmentRequest) -> Sequence[Mask | None]:
+        """The run's segmenter, whose first mask is kept for scoring."""
+        masks = await self._bench.segmenter.segment(request)
+        self.mask = masks[0] if self.mask is None else self.mask
+        return masks
+
+    def locate(self) -> None:
+        """Survey the object for a pick."""
+        began_s = self._cpu_s()
+        self.survey = asyncio.run(self._surveyor.locate(_IDS, self._first, self._subgoal, False))
+        self.locate_cpu_s = self._cpu_s() - began_s
+
+    def measure(self, relation: Relation, other: str) -> Measurement:
+        """Whether the object is so related to the one named `other`."""
+        asked = [Requirement("", relation, self._thing.name, other)]
+        return asyncio.run(self._surveyor.measure(_IDS, self._first, asked))[0]
+
+    def then(self, frame: Frame) -> dict[str, Any]:
+        """What tracking and change detection, with no model, make of a later frame."""
+        assert self.track is not None
+        frame = replace(frame, camera=self._bench.recorded.camera)
+        look = self._look(exposed("", frame)[0], _LATER_S)
+        followed = follow(self.track, look, self._surveyor.body(look.arm))
+        before, after = (each.located.fix("").centre_m for each in (self.track, followed.track))
+        return {
+            "sign": followed.sign.value,
+            "shift_m": length((after - before)[:2]),
+            "centre_m": (after - self.slide).tolist(),
+            "changes": self._changes(replace(frame, arrival_s=_LATER_S, stamp_s=_LATER_S)),
+        }
+
+    def _changes(self, frame: Frame) -> list[str]:
+        """The kinds that are raised if this frame comes while the fingers are about to go down."""
+        told: list[Change] = []
+        gate = Gate(self.rig, self._bench.settings, self._surveyor, self._links, told.append)
+        gate.on_mission(MissionState(_IDS, Phase.ATTEMPTING, "", self._subgoal))
+        gate.feel(self._first.arm)
+        gate.surveyed(_IDS, self._first)
+        grasp, hover = self.survey.anchor("grasp"), self.survey.anchor("above_target")
+        if grasp and hover:
+            opening = Primitive(Kind.GRIPPER, opening_m=grasp.opening_m)
+            descent = Primitive(Kind.MOVE, grasp.pose.position - hover.pose.position)
+            gate.on_batch(Batch(_IDS, "", "", hover.pose, (opening, descent)))
+        gate.feel(self._arm(frame.arrival_s))
+        gate.see(frame)
+        return sorted({change.kind.value for change in told})
+
+    def _arm(self, time_s: float) -> ArmState:
+        tcp = self._links(self._joints)[-1] @ self.rig.arm.tcp_in_flange
+        opening_m = min(_OPENING_M, self.rig.gripper.max_opening_m)
+        return ArmState(time_s, tcp, self._joints, opening_m, Truth.FALSE)
+
+    def _look(self, frame: Frame, time_s: float) -> Look:
+        frames = {frame.camera: replace(frame, arrival_s=time_s, stamp_s=time_s)}
+        arm = self._arm(time_s)
+        return Look.of(f"{time_s:g}", frames, arm, arm, self.rig, self._bench.settings.perception)
+
+    async def _again(self, time_s: float) -> Look:
+        began_s = time.thread_time()
+        look = self._look(self._bench.recorded, time_s)
+        self._own_cpu_s += time.thread_time() - began_s
+        return look
+
+    def _hear(self, ids: Ids, kind: str, text: str) -> None:
+        if kind == "fix" and self.estimate_cpu_s is None:
+            self.estimate_cpu_s = self._cpu_s() - self._boxed_s
+
+    def _cpu_s(self) -> float:
+        """The process's CPU time, less what it spent on standing in for the camera."""
+        return time.process_time() - self._own_cpu_s
+
+
+def _slid(bench: Bench, slide: Array) -> Rig:
+    """The bench's rig with the folder's table and main camera, both moved by `slide`."""
+    folder, rig = bench.folder, bench.rig
+    pose, table = folder.info.pose.moved(slide), table_of(folder)
+    camera = rig.cameras[rig.mounted(Mount.FIXED)[0]].model_copy(
+        update={
+            "position_m": tuple(pose.position),
+            "quaternion_xyzw": tuple(to_quaternion(pose.rotation)),
+            "depth": folder.info.has_depth,
+        }
+    )
+    table = table.model_copy(update={"height_m": float(table.z_at(-slide) + slide[2])})
+    return rig.model_copy(update={"cameras": {folder.info.camera_name: camera}, "table": table})
