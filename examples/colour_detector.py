@@ -22,24 +22,36 @@ CAMERAS = ["/camera/scene", "/camera/side", "/camera/wrist"]
 # For each class: its least size in pixels, and ranges of hue (0 to 180), saturation and value.
 # The first range tells it from the rest. Any other is a part of it, where the two touch.
 CLASSES = {
-    "blue cube": (60, [((105, 150, 60), (122, 255, 255))]),
-    "yellow corn": (60, [((19, 170, 110), (30, 255, 255)), ((31, 120, 50), (65, 255, 255))]),
-    "battery": (12, [((8, 178, 100), (13, 255, 255)), ((0, 0, 0), (180, 255, 60))]),
-    "white bowl": (400, [((5, 1, 100), (55, 20, 255))]),
-    "brown box": (400, [((13, 140, 50), (17, 176, 190))]),
+    "blue cube": (60, [((105, 150, 45), (122, 255, 255))]),
+    "yellow corn": (60, [((19, 170, 80), (30, 255, 255)), ((31, 120, 50), (65, 255, 255))]),
+    "battery": (12, [((8, 184, 70), (13, 255, 255)), ((0, 0, 0), (180, 110, 45))]),
+    "white bowl": (400, [((0, 0, 100), (180, 42, 255))]),
+    "brown box": (400, [((13, 135, 35), (17, 180, 190))]),
 }
+# The robot and the wall are white too, but they reach the image's edge.
+WHOLLY_IN_VIEW = {"white bowl"}
+WOOD_RANGE, WOOD_RGB = ((8, 45, 120), (28, 125, 255)), (201, 175, 138)
+
+
+def balanced(rgb: np.ndarray) -> np.ndarray:
+    """Undoes the camera's exposure and white balance, by the table's known colour."""
+    few = np.ascontiguousarray(rgb[::8, ::8])
+    wood = few[cv2.inRange(cv2.cvtColor(few, cv2.COLOR_RGB2HSV), *WOOD_RANGE) > 0]
+    return cv2.transform(rgb, np.diag(WOOD_RGB / np.median(wood, axis=0))) if len(wood) else rgb
 
 
 def detect(rgb: np.ndarray) -> Iterator[tuple[str, tuple[int, int, int, int]]]:
     """Each class that is in view, with the left, top, width and height of its largest patch."""
-    hsv = cv2.cvtColor(cv2.blur(rgb, (3, 3)), cv2.COLOR_RGB2HSV)
+    hsv = cv2.cvtColor(cv2.blur(balanced(rgb), (3, 3)), cv2.COLOR_RGB2HSV)
     for label, (least_px, ranges) in CLASSES.items():
         masks = [cv2.inRange(hsv, low, high) for low, high in ranges]
         telling = cv2.morphologyEx(masks[0], cv2.MORPH_OPEN, np.ones((3, 3), np.uint8))
         whole = np.maximum.reduce([telling, *masks[1:]])
         whole = cv2.morphologyEx(whole, cv2.MORPH_CLOSE, np.ones((7, 7), np.uint8))
         _, patches = cv2.connectedComponents(whole)
-        votes = np.bincount(patches[telling > 0], minlength=1)
+        votes = np.bincount(patches[telling > 0], minlength=patches.max() + 1)
+        if label in WHOLLY_IN_VIEW:
+            votes[np.r_[patches[0], patches[-1], patches[:, 0], patches[:, -1]]] = 0
         if votes.max() >= least_px:
             yield label, cv2.boundingRect((patches == votes.argmax()).view(np.uint8))
 

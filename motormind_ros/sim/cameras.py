@@ -3,8 +3,9 @@
 import functools
 import math
 import zlib
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
+import cv2
 import numpy as np
 from numpy.typing import NDArray
 
@@ -13,9 +14,11 @@ from motormind_ros.core.rig import Rig
 from motormind_ros.core.scene import Mount
 from motormind_ros.core.settings.sim import SimSettings
 from motormind_ros.perception.camera.frame import Frame
-from motormind_ros.sim.mjcf import Image
+from motormind_ros.sim.mjcf import Image, Layer
 from motormind_ros.sim.render import Renderer
-from motormind_ros.sim.sensor import Depth, Lens, Noise
+from motormind_ros.sim.sensor import Drift, Gains, Lens, Speckle
+from motormind_ros.sim.shadows import Shadows
+from motormind_ros.sim.stereo import Match, Stereo
 from motormind_ros.sim.world import Snapshot, World
 
 Box = tuple[float, float, float, float]  # left, top, right and bottom, as shares of the image
@@ -32,7 +35,8 @@ class Exposure:
     camera: str
     snapshot: Snapshot
     rgb: Image
-    depth_m: Depth | None
+    match: Match | None
+    gains: Gains = (1.0, 1.0, 1.0)  # already applied to `rgb`
 
 
 def _direction(random: np.random.Generator) -> Array:
@@ -41,14 +45,22 @@ def _direction(random: np.random.Generator) -> Array:
 
 
 class Cameras:
-    """The world's seed draws the calibration errors and the noise."""
+    """The world's seed draws the calibration errors, the drift and the noise."""
 
     def __init__(self, world: World, rig: Rig, settings: SimSettings) -> None:
         self.world, self._rig = world, rig
         self._lens = _lens_for(settings)
         self.intrinsics = self._lens.intrinsics
-        self._noise = Noise(settings, np.random.default_rng(world.seed))
-        self._renderer = Renderer(world.model, self._lens.pinhole)
+        self._speckle = Speckle(settings, np.random.default_rng(world.seed))
+        table = Layer.WOODEN_TABLE if settings.textures else Layer.PLAIN_TABLE
+        layers = [Layer.BODIES, Layer.SIGNALS, table] + [Layer.DECALS] * settings.textures
+        self._renderer = Renderer(world.model, self._lens.pinhole, layers)
+        self._renderer.sample_one_mipmap()
+        strength = settings.shadows
+        self._shadows = Shadows(world.model, self._lens, strength) if strength else None
+        self._views: dict[str, Exposure] = {}
+        self._drifts: dict[str, Drift] = {}
+        self._stereos: dict[str, Stereo] = {}
         self._latest: dict[str, Exposure] = {}
         self._in_parent = {}
         for name, camera in rig.cameras.items():
@@ -57,6 +69,15 @@ class Cameras:
                 _direction(random) * settings.calibration_error_m,
                 _direction(random) * math.radians(settings.calibration_error_deg),
             )
+            self._drifts[name] = Drift(settings, random)
+            if camera.depth:
+                self._stereos[name] = Stereo(settings, self._lens.pinhole.focal_px, random)
+        # The table is most of the cost of a drawing.
+        self._backgrounds = {
+            name: self._renderer.background(world.data, self.true_pose(name), table)
+            for name, camera in rig.cameras.items()
+            if camera.mount is Mount.FIXED
+        }
 
     def capture(self, name: str) -> Frame:
         exposure = self.expose(name)
@@ -66,20 +87,36 @@ class Cameras:
         return Frame(name, self.intrinsics, self.colour(exposure), depth_m, self.world.time)
 
     def expose(self, name: str) -> Exposure:
-        """The same exposure as last time, unless something has moved."""
-        now, latest = self.world.snapshot(), self._latest.get(name)
-        if latest is None or not _alike(now, latest.snapshot):
-            rgb, depth = self._renderer.colour_and_depth(self.world.data, self.true_pose(name))
-            has_depth = self._rig.cameras[name].depth
-            depth_m = self._noise.matched(self._lens.pick(depth)) if has_depth else None
-            self._latest[name] = Exposure(name, now, self._lens.blend(rgb), depth_m)
+        """The same exposure as last time, unless something has moved or the gains have drifted."""
+        now, view = self.world.snapshot(), self._views.get(name)
+        if view is None or not _alike(now, view.snapshot):
+            view = self._views[name] = self._draw(name, now)
+            self._latest.pop(name, None)
+        gains = self._drifts[name].gains(now.time)
+        if name not in self._latest or self._latest[name].gains != gains:
+            rgb = cv2.transform(view.rgb, np.diag(gains))  # which clips at 255
+            self._latest[name] = replace(view, rgb=rgb, gains=gains)
         return self._latest[name]
 
     def colour(self, exposure: Exposure) -> Image:
-        return self._noise.colour(exposure.rgb)
+        return self._speckle.added_to(exposure.rgb)
 
     def depth_mm(self, exposure: Exposure) -> NDArray[np.uint16] | None:
-        return None if exposure.depth_m is None else self._noise.depth_mm(exposure.depth_m)
+        match = exposure.match
+        return None if match is None else self._stereos[exposure.camera].depth_mm(match)
+
+    def _draw(self, name: str, now: Snapshot) -> Exposure:
+        data, pose = self.world.data, self.true_pose(name)
+        if name in self._backgrounds:
+            rgb, depth_m = self._renderer.over(self._backgrounds[name], data, pose)
+        else:
+            rgb, depth_m = self._renderer.colour_and_depth(data, pose)
+        rgb, depth_m = self._lens.blend(rgb), self._lens.pick(depth_m)
+        # The camera's own projector lights a shadow, so the match comes first.
+        match = self._stereos[name].match(depth_m, rgb) if name in self._stereos else None
+        if self._shadows:
+            rgb = self._shadows.cast(rgb, depth_m, data, pose)
+        return Exposure(name, now, rgb, match)
 
     def true_pose_in_parent(self, name: str) -> Pose:
         """What a perfect calibration would write into the rig file."""

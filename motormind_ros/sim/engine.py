@@ -15,9 +15,10 @@ os.environ.setdefault("LP_NUM_THREADS", "0")
 
 try:
     import mujoco
+    from OpenGL import GL
 except ModuleNotFoundError:
     raise UsageError("the simulator needs MuJoCo: install motormind_ros[sim]") from None
 except AttributeError:  # how PyOpenGL reports a missing library
     raise UsageError(NO_GL) from None
 
-__all__ = ["NO_GL", "mujoco"]
+__all__ = ["GL", "NO_GL", "mujoco"]

@@ -1,6 +1,7 @@
 """Small pieces for writing MuJoCo's XML."""
 
 from dataclasses import dataclass, field
+from enum import IntEnum
 from typing import Any
 from xml.etree.ElementTree import Element, SubElement
 
@@ -15,6 +16,16 @@ Image = NDArray[np.uint8]
 ROBOT: dict[str, Any] = {"contype": 1, "conaffinity": 0}
 SOLID: dict[str, Any] = {"contype": 2, "conaffinity": 3}
 UNSEEN: dict[str, Any] = {"group": 3}  # a geom is only for looks unless it has a class
+
+
+class Layer(IntEnum):
+    """The geom groups among which a renderer chooses."""
+
+    BODIES = 0
+    SIGNALS = 1  # mere light, which casts no shadow
+    DECALS = 2
+    WOODEN_TABLE = 4
+    PLAIN_TABLE = 5
 
 
 def add(parent: Element, tag: str, **attributes: Any) -> Element:

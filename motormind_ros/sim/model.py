@@ -9,15 +9,19 @@ import numpy as np
 
 from motormind_ros.core.geometry import Pose, from_rpy, vector
 from motormind_ros.core.rig import Rig
+from motormind_ros.sim.decals import add_decals
 from motormind_ros.sim.engine import mujoco
 from motormind_ros.sim.layout import table_pose
-from motormind_ros.sim.mjcf import SOLID, UNSEEN, Assets, Image, add, placed
+from motormind_ros.sim.mjcf import SOLID, UNSEEN, Assets, Image, Layer, add, placed
 from motormind_ros.sim.props import build_belt, build_hand
 from motormind_ros.sim.robot import build_robot
 from motormind_ros.sim.scene import Scene
 from motormind_ros.sim.shapes import build_item
+from motormind_ros.sim.textures import wood
 
 TIMESTEP_S = 0.004
+KEY_LIGHT = (-0.5, 0.45, -1)  # the direction of the light that casts shadows
+TABLE_CENTRE_M = (0.32, 0, 0)
 _BOARD_THICKNESS_M = 0.001
 
 
@@ -39,22 +43,16 @@ def body_name(item: str) -> str:
     return f"object:{item}"
 
 
-def _wood() -> Image:
-    across, along = np.mgrid[0:1:256j, 0:1:64j]
-    wave = across + 0.006 * np.sin(7 * along + 19 * across)
-    random = np.random.default_rng(0)
-    grain = sum(np.sin(rate * wave + random.uniform(0, 7)) for rate in random.uniform(20, 500, 14))
-    return (np.array([205, 178, 140]) + np.multiply.outer(grain, [1.5, 1.8, 2.1])).astype(np.uint8)
-
-
-def _room(world: Element, rig: Rig, assets: Assets) -> None:
-    for direction, strength in ((-0.35, 0.25, -1), 0.42), ((0.5, 0.8, -0.45), 0.16):
+def _room(world: Element, rig: Rig, assets: Assets, seed: int) -> None:
+    for direction, strength in (KEY_LIGHT, 0.42), ((0.5, 0.8, -0.45), 0.16):
         lamp = {"dir": direction, "diffuse": [strength] * 3, "specular": (0, 0, 0)}
         add(world, "light", directional="true", castshadow="false", **lamp)
     table = add(world, "body", name="table", **placed(table_pose(rig.table)))
     add(table, "geom", type="plane", size=(0, 0, 1), **SOLID, **UNSEEN)
-    top = {"pos": (0.32, 0, -0.02), "size": (0.5, 0.6, 0.02)}
-    add(table, "geom", type="box", **top, material=assets.material(_wood()))
+    top = {"pos": vector(*TABLE_CENTRE_M) - (0, 0, 0.02), "size": (0.5, 0.6, 0.02)}
+    grain = assets.material(wood(np.random.default_rng(seed)))
+    add(table, "geom", type="box", **top, material=grain, group=Layer.WOODEN_TABLE)
+    add(table, "geom", type="box", **top, rgba=(0.8, 0.7, 0.55, 1), group=Layer.PLAIN_TABLE)
 
 
 def _board(parent: Element, board: Board, assets: Assets) -> None:
@@ -66,7 +64,8 @@ def _board(parent: Element, board: Board, assets: Assets) -> None:
     add(parent, "geom", type="box", size=half, **back, rgba=(0.8, 0.8, 0.8, 1))
 
 
-def build_model(scene: Scene, rig: Rig, boards: Sequence[Board]) -> Any:
+def build_model(scene: Scene, rig: Rig, boards: Sequence[Board], seed: int) -> Any:
+    """The seed draws the textures."""
     root = Element("mujoco")
     add(root, "compiler", angle="radian", inertiafromgeom="false")
     add(root, "size", memory="8M")
@@ -79,10 +78,12 @@ def build_model(scene: Scene, rig: Rig, boards: Sequence[Board]) -> Any:
     add(visual, "quality", offsamples=0, shadowsize=0, numslices=14, numstacks=6, numquads=1)
     add(visual, "headlight", ambient=[0.52] * 3, diffuse=[0.1] * 3, specular=(0, 0, 0))
     assets, world = Assets(add(root, "asset")), add(root, "worldbody")
-    _room(world, rig, assets)
+    _room(world, rig, assets, seed)
     flange = build_robot(root, world, rig)
     for name, item in scene.objects.items():
-        build_item(add(world, "body", name=body_name(name)), item, assets)
+        body = add(world, "body", name=body_name(name))
+        add_decals(body, item, assets, seed)
+        build_item(body, item, assets)
     build_hand(world)
     if scene.belt:
         build_belt(root, world, scene.belt, rig.table)

@@ -4,6 +4,7 @@ import atexit
 import functools
 import weakref
 from collections import deque
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import Any
@@ -14,7 +15,7 @@ from numpy.typing import NDArray
 
 from motormind_ros.core.errors import UsageError
 from motormind_ros.core.geometry import Pose
-from motormind_ros.sim.engine import NO_GL, mujoco
+from motormind_ros.sim.engine import GL, NO_GL, mujoco
 from motormind_ros.sim.mjcf import Image
 
 _NEAR_M, _FAR_M = 0.02, 10.0
@@ -32,6 +33,15 @@ class Pinhole:
     width: int
     height: int
     focal_px: float
+
+
+@dataclass(frozen=True, eq=False)
+class Background:
+    """A group of geoms that was drawn once, with OpenGL's depth buffer."""
+
+    group: int
+    rgb: Image
+    buffer: NDArray[np.float32]
 
 
 @functools.cache
@@ -59,16 +69,18 @@ def _new_context(model: Any) -> Any:
 
 
 def _metres(buffer: NDArray[np.float32]) -> NDArray[np.float32]:
-    return np.asarray(_NEAR_M / (1 - buffer * np.float32(1 - _NEAR_M / _FAR_M)))
+    """Changes its argument."""
+    buffer *= np.float32(_NEAR_M / _FAR_M - 1)
+    buffer += 1
+    return np.divide(_NEAR_M, buffer, out=buffer)
 
 
 class Renderer:
-    """Thread-safe. Its images are bottom row first, as OpenGL gives them."""
+    """Draws the geoms of `groups`. Thread-safe. Images are bottom row first, as OpenGL's are."""
 
-    def __init__(self, model: Any, pinhole: Pinhole, hidden_group: int | None = None) -> None:
+    def __init__(self, model: Any, pinhole: Pinhole, groups: Sequence[int] = (0, 1, 2)) -> None:
         self._options = mujoco.MjvOption()
-        if hidden_group is not None:
-            self._options.geomgroup[hidden_group] = False
+        self._groups = groups
         self._model, self._pinhole = model, pinhole
         self._viewport = mujoco.MjrRect(0, 0, pinhole.width, pinhole.height)
         self._backdrop = np.full((pinhole.height, pinhole.width, 3), _BACKDROP, np.uint8)
@@ -85,6 +97,37 @@ class Renderer:
         rgb, buffer = _gl_thread().submit(self._draw, data, camera, focal_px, False).result()
         cv2.copyTo(self._backdrop, (buffer == 1).view(np.uint8), rgb)
         return rgb, _metres(buffer)
+
+    def background(self, data: Any, camera: Pose, group: int) -> Background:
+        """One group of geoms that never move, as a camera that never moves sees it."""
+        rgb, buffer = _gl_thread().submit(self._draw, data, camera, None, False, [group]).result()
+        cv2.copyTo(self._backdrop, (buffer == 1).view(np.uint8), rgb)
+        return Background(group, rgb, buffer)
+
+    def over(
+        self, background: Background, data: Any, camera: Pose
+    ) -> tuple[Image, NDArray[np.float32]]:
+        """As `colour_and_depth`, but it draws only what is not in the background."""
+        rest = [group for group in self._groups if group != background.group]
+        rgb, buffer = _gl_thread().submit(self._draw, data, camera, None, False, rest).result()
+        colour = cv2.copyTo(rgb, (buffer < background.buffer).view(np.uint8), background.rgb.copy())
+        return np.asarray(colour), _metres(np.minimum(buffer, background.buffer, out=buffer))
+
+    def depth(self, data: Any, camera: Pose) -> NDArray[np.float32]:
+        """Along the optical axis, in metres."""
+        return _metres(_gl_thread().submit(self._draw, data, camera, None, True).result()[1])
+
+    def sample_one_mipmap(self) -> None:
+        """Take each texel from the nearest mipmap. Blending two is far slower without a GPU."""
+
+        def choose() -> None:
+            for texture in self._context.texture[: self._context.ntexture]:
+                GL.glBindTexture(GL.GL_TEXTURE_2D, texture)
+                GL.glTexParameteri(
+                    GL.GL_TEXTURE_2D, GL.GL_TEXTURE_MIN_FILTER, GL.GL_LINEAR_MIPMAP_NEAREST
+                )
+
+        _gl_thread().submit(choose).result()
 
     def bodies(self, data: Any, camera: Pose) -> NDArray[np.int32]:
         """The id of the body at each pixel; 0 where there is none."""
@@ -106,9 +149,16 @@ class Renderer:
         return _gl_thread().submit(draw).result()
 
     def _draw(
-        self, data: Any, camera: Pose, focal_px: float | None, segment: bool
+        self,
+        data: Any,
+        camera: Pose,
+        focal_px: float | None,
+        segment: bool,
+        groups: Sequence[int] = (),
     ) -> tuple[Image, NDArray[np.float32]]:
         scene, (width, height) = self._scene, (self._pinhole.width, self._pinhole.height)
+        self._options.geomgroup[:] = False
+        self._options.geomgroup[list(groups or self._groups)] = True
         everything = mujoco.mjtCatBit.mjCAT_ALL
         mujoco.mjv_updateScene(
             self._model, data, self._options, None, mujoco.MjvCamera(), everything, scene

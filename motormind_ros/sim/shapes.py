@@ -10,7 +10,7 @@ from xml.etree.ElementTree import Element
 import numpy as np
 
 from motormind_ros.core.geometry import Pose, from_rpy, vector
-from motormind_ros.sim.mjcf import SOLID, UNSEEN, Assets, Image, add, placed
+from motormind_ros.sim.mjcf import SOLID, UNSEEN, Assets, Image, Layer, add, placed
 from motormind_ros.sim.scene import WALL_M, Item, Shape
 
 Colour = tuple[float, float, float]
@@ -73,7 +73,7 @@ def _box(body: Element, item: Item, _: Assets) -> None:
         size[axis], centre[axis] = WALL_M / 2, side * (half[axis] - WALL_M / 2)
         if axis == 2:
             size[:2] -= WALL_M
-        shade = 0.75 if axis == 2 else 1  # there are no shadows to darken the floor
+        shade = 0.75 if axis == 2 else 1  # the walls keep ambient light off the floor
         colour = (*np.multiply(item.colour, shade), 1)
         add(body, "geom", type="box", size=size, pos=centre, rgba=colour, **SOLID)
 
@@ -108,7 +108,7 @@ def _dish(body: Element, item: Item, assets: Assets) -> None:
         _ring(body, start, (middle, top - WALL_M / 2))
         outside += [(radius, top - WALL_M / 2)]
     rim = [(radius, top), (radius - WALL_M, top)]
-    # Two meshes, so that the inside can be darker, as shadows would make it.
+    # Two meshes, so that the inside can be darker, as less ambient light reaches it.
     for outline, shade in (outside + rim, 1.0), (rim[1:] + inside, 0.88):
         colour = (*np.multiply(item.colour, shade), 1)
         add(body, "geom", type="mesh", mesh=assets.lathe(outline, 28), rgba=colour)
@@ -225,11 +225,18 @@ def _signal(body: Element, item: Item, assets: Assets) -> None:
     colour = np.full((2, 2, 3), np.multiply(item.colour, 255), np.uint8)
     shine, radius = assets.material(colour, emission=1), item.size_m[0] / 2
     if item.shape is Shape.GLOW:
-        add(body, "geom", type="sphere", size=radius, material=shine)
+        add(body, "geom", type="sphere", size=radius, material=shine, group=Layer.SIGNALS)
         return
     low = -item.size_m[2] / 2
     outline = [(radius, low), (radius, low + 0.002), (0.7 * radius, low + 0.002)]
-    add(body, "geom", type="mesh", mesh=assets.lathe(outline, 24), material=shine)
+    add(
+        body,
+        "geom",
+        type="mesh",
+        mesh=assets.lathe(outline, 24),
+        material=shine,
+        group=Layer.SIGNALS,
+    )
 
 
 _BUILDERS = {

@@ -14,6 +14,7 @@ from motormind_ros.sim.cameras import Box, Cameras, Exposure
 from motormind_ros.sim.mjcf import Image
 from motormind_ros.sim.props import HAND
 from motormind_ros.sim.scene import Scene
+from motormind_ros.sim.sensor import Gains
 from motormind_ros.sim.truth import Fact, relations
 from motormind_ros.sim.world import Snapshot
 
@@ -117,12 +118,15 @@ class Eyes(Album):
         """Forget every frame, and look at another world."""
         self.forget()
         self._cameras = cameras
-        self._latest: dict[str, Snapshot] = {}
+        self._latest: dict[str, tuple[Snapshot, set[Gains]]] = {}
 
     def remember(self, exposure: Exposure) -> None:
+        """A still view is kept once for each exposure and white balance that it is seen at."""
         camera, snapshot = exposure.camera, exposure.snapshot
-        if self._latest.get(camera) is not snapshot:
-            self._latest[camera] = snapshot
+        if camera not in self._latest or self._latest[camera][0] is not snapshot:
+            self._latest[camera] = snapshot, set()
+        if exposure.gains not in (kept := self._latest[camera][1]):
+            kept.add(exposure.gains)
             self.keep(exposure.rgb, partial(_look, self._cameras, camera, snapshot))
 
 

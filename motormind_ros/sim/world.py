@@ -42,7 +42,7 @@ class World:
 
     def __init__(self, scene: Scene, rig: Rig, seed: int, boards: Sequence[Board] = ()) -> None:
         self.scene, self.rig, self.seed = scene, rig, seed
-        self.model = build_model(scene, rig, boards)
+        self.model = build_model(scene, rig, boards, seed)
         self.data = mujoco.MjData(self.model)
         self.time = 0.0
         self.bodies = {name: self.model.body(body_name(name)).id for name in scene.objects}

@@ -30,6 +30,24 @@ class SimSettings(Section):
     distortion: float = Field(
         default=1.0, ge=0, le=3, description="Lens distortion, as a multiple of a D455's."
     )
+    textures: bool = Field(
+        default=True, description="Printed labels on objects, and wood grain on the table."
+    )
+    shadows: float = Field(
+        default=0.35, ge=0, le=0.9, description="The share of light that a cast shadow takes away."
+    )
+    exposure_drift: float = Field(
+        default=0.15,
+        ge=0,
+        le=0.5,
+        description="The greatest share by which a camera's exposure drifts and jumps, either way.",
+    )
+    white_balance_drift: float = Field(
+        default=0.08,
+        ge=0,
+        le=0.3,
+        description="The greatest share by which red drifts one way, and blue the other.",
+    )
     colour_noise: float = Field(
         default=1.5, ge=0, le=10, description="The standard deviation of colour, in levels of 255."
     )
@@ -39,11 +57,33 @@ class SimSettings(Section):
         le=0.05,
         description="The standard deviation of depth at 1 m. It grows with the square of range.",
     )
+    depth_noise_spread: float = Field(
+        default=0.25,
+        ge=0,
+        le=1,
+        description="The greatest share by which one camera's depth noise differs from that.",
+    )
+    depth_waviness: float = Field(
+        default=0.6,
+        ge=0,
+        le=1,
+        description="The share of the depth noise's variance that is the same in every frame.",
+    )
+    disparity_step_px: float = Field(
+        default=0.03125, ge=0, le=1, description="The step in which disparity is measured."
+    )
     depth_holes: float = Field(
-        default=0.02, ge=0, le=1, description="The share of depth that is lost in random patches."
+        default=0.02,
+        ge=0,
+        le=1,
+        description="The share of a plain surface's depth that is lost, in flickering patches.",
+    )
+    depth_holes_gather: bool = Field(
+        default=True, description="More holes at edges, and on dark or grazing surfaces."
     )
     depth_edge_artefacts: bool = Field(
-        default=True, description="Stereo shadows, and smeared depth, at the edges of objects."
+        default=True,
+        description="Stereo shadows, and fattened and smeared depth, at the edges of objects.",
     )
     min_depth_m: float = Field(
         default=0.34, ge=0, le=2, description="Nearer surfaces have no depth."

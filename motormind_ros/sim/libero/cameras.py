@@ -50,7 +50,7 @@ class LiberoCameras(Album):
         _shrink_textures(world.model)
         world.model.vis.quality.shadowsize = 0
         world.model.vis.quality.offsamples = 0  # or depth and ids would be blended at edges
-        self._renderer = Renderer(world.model, Pinhole(width, height, 1.0), hidden_group=0)
+        self._renderer = Renderer(world.model, Pinhole(width, height, 1.0), groups=[1, 2])
 
     @property
     def scene(self) -> Scene:

@@ -9,16 +9,25 @@ from typing import Any
 from motormind_ros.sim.cameras import Box
 from motormind_ros.sim.stand_in.question import ROW, Question, Unanswerable
 
-EDGE_NOISE = 0.01  # the standard deviation of each edge, as a share of the image
+# An edge's error is in units of a share of the image plus a share of the box's own side.
+_OF_IMAGE, _OF_BOX = 0.005, 0.035
+_LOOSE, _LOOSE_SPREAD = 0.25, 0.5  # how far out all four edges lie together: mean and deviation
+_SCATTER = 0.65  # each edge's own standard deviation
+_SLIPS, _SLIP = 0.06, 3.0  # the share of edges that scatter further, and how many times as far
 WRONG_OBJECT = 0.1
 _LEAST_SIDE = 0.004
 
 
 def shaken(box: Box, chance: random.Random) -> Box:
-    """A box as the noisy stand-in draws it."""
+    """A box as the noisy stand-in draws it: loose or tight as a whole, with an odd edge far off."""
+    loose = chance.gauss(_LOOSE, _LOOSE_SPREAD)
+
+    def outwards() -> float:
+        return chance.gauss(loose, _SCATTER * (_SLIP if chance.random() < _SLIPS else 1))
 
     def ends(low: float, high: float) -> tuple[float, float]:
-        low, high = sorted(end + chance.gauss(0, EDGE_NOISE) for end in (low, high))
+        unit = _OF_IMAGE + _OF_BOX * (high - low)
+        low, high = sorted((low - unit * outwards(), high + unit * outwards()))
         low = min(max(low, 0.0), 1 - _LEAST_SIDE)
         return low, min(max(high, low + _LEAST_SIDE), 1.0)
 
