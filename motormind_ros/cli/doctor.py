@@ -55,7 +55,7 @@ async def _findings(setup: Setup, square_m: float) -> list[Finding]:
     findings: list[Finding] = []
     if setup.rig_path is not None:
         findings += check_rig(setup.rig)
-        about = setup.rig, setup.settings.cameras, square_m
+        about = setup.rig, setup.settings, square_m
         if setup.in_sim:
             async with running(setup, nodes=(SIM,)) as graph:
                 findings += await graph.watching(examine(graph.link, *about))

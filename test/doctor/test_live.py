@@ -9,7 +9,7 @@ from support.twin import running_twin
 from support.xarm import in_real_time, own_rig
 
 from motormind_ros.cli.main import main
-from motormind_ros.core.settings.cameras import CameraSettings
+from motormind_ros.core.settings import load_settings
 from motormind_ros.doctor import examine
 from motormind_ros.ros.runtime import spinning
 from motormind_ros.ros.shell import Link
@@ -30,7 +30,8 @@ async def test_a_stock_driver_an_emergency_stop_and_a_skewed_camera_are_named(mo
         async with spinning(link):
             publisher = Publisher(link, prefix)
             publisher.skew_s = 5
-            findings = await examine.examine(link, rig, CameraSettings(stale_s=20), 0.035)
+            settings = load_settings({"cameras.stale_s": 20})
+            findings = await examine.examine(link, rig, settings, 0.035)
             publisher.unplug()
         assert twin.calls() == []
     found = {each.subject: each for each in findings}
