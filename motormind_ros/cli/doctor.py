@@ -17,6 +17,7 @@ from motormind_ros.core.findings import Finding
 from motormind_ros.core.words import printable
 from motormind_ros.doctor.examine import examine
 from motormind_ros.doctor.rig import check_rig
+from motormind_ros.doctor.segmenter import check_segmenter
 from motormind_ros.nodes.processes import joined, running
 from motormind_ros.ros.graph import SIM
 from motormind_ros.ros.setup import STAND_IN, Setup
@@ -52,7 +53,7 @@ def _has_model(setup: Setup) -> bool:
 
 
 async def _findings(setup: Setup, square_m: float) -> list[Finding]:
-    findings: list[Finding] = []
+    findings = await check_segmenter(setup.settings.perception)
     if setup.rig_path is not None:
         findings += check_rig(setup.rig)
         about = setup.rig, setup.settings, square_m

@@ -1,6 +1,7 @@
 """What the launch files share. Only they import this module, since it needs `launch_ros`."""
 
 import os
+import posixpath
 import shlex
 import sys
 from pathlib import Path
@@ -66,6 +67,8 @@ def setup_from(context: LaunchContext, shortcuts: dict[str, tuple[str, str]]) ->
 def graph_nodes(context: LaunchContext, setup: Setup) -> list[Node]:
     _ = setup.rig  # refuse a bad rig file before any process starts
     folder = Path(launch_config.log_dir)
+    namespace = argument(context, "namespace")
+    labels = [posixpath.join("/", namespace, to) for to in setup.settings.perception.label_topics]
     parameters = {
         # Unmarked text would be read as YAML again, and a model named 4.1 would become a number.
         name: ParameterValue(value, value_type=str) if isinstance(value, str) else value
@@ -76,12 +79,12 @@ def graph_nodes(context: LaunchContext, setup: Setup) -> list[Node]:
             package=PACKAGE,
             executable=executable(name),
             exec_name=executable(name),  # or the prefix would name it in the log
-            namespace=argument(context, "namespace"),
+            namespace=namespace,
             parameters=[parameters],
             remappings=remappings(argument(context, "remap")),
             output="screen",
             additional_env={"OPENBLAS_NUM_THREADS": "1"}
-            | node_environment(name, setup.rig, folder, os.environ),
+            | node_environment(name, setup.rig, folder, os.environ, labels),
             prefix=LINGER if name == SIM else None,
             on_exit=Shutdown() if name == SIM else None,
         )

@@ -5,6 +5,7 @@ import itertools
 import time
 import uuid
 from dataclasses import replace
+from functools import cached_property
 from typing import Any
 
 from rclpy.context import Context
@@ -22,6 +23,7 @@ from motormind_ros.nodes.display.live import Display
 from motormind_ros.nodes.filming import host_film
 from motormind_ros.nodes.gate import host_gate
 from motormind_ros.nodes.looks import TapedLooks
+from motormind_ros.nodes.masks import segmentation
 from motormind_ros.nodes.video import Video
 from motormind_ros.perception.camera.frame_cache import Handover
 from motormind_ros.perception.camera.frame_set import Look, Looks
@@ -45,12 +47,10 @@ class Perception(Shell):
             "perception", context, ("perception", "grounding", "display", "cameras", "model")
         )
         settings = self.settings.perception
-        self._hub = CameraHub(
-            self, self.rig, self.settings.cameras, depth=settings.method == "depth"
-        )
+        segmenter, labels = segmentation(self, lambda: self._hub)
         source = grounding(self, self._hub, Locator(make_asker(self)))
         self._surveyor = Surveyor(
-            self.rig, settings, source, links_of(self.rig), self.tell, self._look_after
+            self.rig, settings, source, links_of(self.rig), self.tell, self._look_after, segmenter
         )
         self._gate = host_gate(self, self._hub, self._surveyor)
         host_film(self, self._hub)
@@ -71,7 +71,13 @@ class Perception(Shell):
         serve(self, srv.Measure, "perception/measure", self._measure)
         self.beat(self._hub.problem)
         images = [stream for feed in self._hub.feeds.values() for stream in feed.images]
-        self.spawn(keep_hearing(self, images, self.settings.cameras.stale_s))
+        self.spawn(keep_hearing(self, images, self.settings.cameras.stale_s, labels))
+
+    @cached_property
+    def _hub(self) -> CameraHub:
+        """Made on first use, so that a model's loading is not counted as the cameras' silence."""
+        depth = self.settings.perception.method == "depth"
+        return CameraHub(self, self.rig, self.settings.cameras, depth=depth)
 
     def displayed(self) -> "Perception":
         Display(self, self._hub, lambda: self._arm, self._looks.get)

@@ -20,7 +20,8 @@ def observe_wait_s(settings: Settings) -> float:
 
 
 def locate_wait_s(settings: Settings) -> float:
-    return observe_wait_s(settings) + _LOCATOR_ROUNDS * settings.model.longest_wait_s(Role.LOCATOR)
+    round_s = settings.model.longest_wait_s(Role.LOCATOR) + settings.perception.segmenter_wait_s
+    return observe_wait_s(settings) + _LOCATOR_ROUNDS * round_s
 
 
 class PerceptionClient:

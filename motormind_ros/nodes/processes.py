@@ -78,7 +78,8 @@ class Graph:
     def _spawn(self, name: str, words: list[str]) -> None:
         ros = ["--ros-args", "--params-file", str(self._parameters), "--disable-external-lib-logs"]
         ros += [*ros_arguments(), "-r", f"__ns:={NAMESPACE}"]  # the first rule that fits wins
-        transport = node_environment(name, self.setup.rig, self._folder, os.environ)
+        labels = [*map(self.link.resolve_topic_name, self.setup.settings.perception.label_topics)]
+        transport = node_environment(name, self.setup.rig, self._folder, os.environ, labels)
         libc = ctypes.CDLL(None)
 
         def detach() -> None:
@@ -127,7 +128,7 @@ class Graph:
     async def answering(self, name: str) -> None:
         probe = (srv.SimTruth, "truth") if name == SIM else (ListParameters, "list_parameters")
         answers = ServiceCaller(self.link, probe[0], f"{name}/{probe[1]}")
-        await answers.ready(START_S)
+        await answers.ready(START_S + self.setup.settings.perception.segmenter_start_s)
         await _answered(answers)
 
     async def ready(self) -> None:

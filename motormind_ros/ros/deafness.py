@@ -19,12 +19,14 @@ _LOOKS = 4  # in one silence, so that a pause of this process counts as a single
 _RETRY_S = 5.0  # a camera that has truly stalled looks the same, for as long as it likes
 
 
-async def keep_hearing(node: Node, streams: Sequence[Stream], silence_s: float) -> None:
-    """Until cancelled."""
+async def keep_hearing(
+    node: Node, streams: Sequence[Stream], silence_s: float, slower: Sequence[Stream] = ()
+) -> None:
+    """Until cancelled. The `slower` share the port, but their silence says nothing about it."""
     stream = await _silent(streams, silence_s)
     while True:
         node.get_logger().warning(f"nothing arrives on {stream.topic}; listening afresh")
-        async with _new_ear(node, streams) as crashed:
+        async with _new_ear(node, [*streams, *slower]) as crashed:
             await finished(crashed, _RETRY_S)
             silent = asyncio.ensure_future(_silent(streams, silence_s))
             causes: list[asyncio.Future[Any]] = [crashed, silent]

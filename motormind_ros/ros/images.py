@@ -27,6 +27,16 @@ _COLOUR = {
 }
 # Encoding: bytes per pixel, and metres per unit (REP 118).
 _DEPTH = {"16UC1": (2, 0.001), "mono16": (2, 0.001), "32FC1": (4, 1.0)}
+# Encoding: the type of a pixel.
+_LABELS = {
+    "mono8": "u1",
+    "8UC1": "u1",
+    "8SC1": "i1",
+    "mono16": "u2",
+    "16UC1": "u2",
+    "16SC1": "i2",
+    "32SC1": "i4",
+}
 _FROM_DECODED = {1: cv2.COLOR_GRAY2RGB, 3: cv2.COLOR_BGR2RGB, 4: cv2.COLOR_BGRA2RGB}
 _OPENCV_LENSES = ("plumb_bob", "rational_polynomial")
 _bridge = CvBridge()
@@ -59,7 +69,8 @@ def _stated_pixels(message: CompressedImage) -> float:
         return 0
 
 
-def _pixels(message: Image, pixel_bytes: int, topic: str) -> Any:
+def _rows(message: Image, pixel_bytes: int, topic: str) -> NDArray[np.uint8]:
+    """The bytes of each row, without its padding."""
     _check_size(message.width * message.height, topic)
     row, height, step = message.width * pixel_bytes, message.height, message.step
     if not 0 < row <= step or not 0 < height * step <= len(message.data):
@@ -68,10 +79,15 @@ def _pixels(message: Image, pixel_bytes: int, topic: str) -> Any:
             f"claims {message.width}×{height} pixels in rows of {step} bytes but holds"
             f" {len(message.data)} bytes; restart its driver",
         )
+    return np.frombuffer(message.data, np.uint8, height * step).reshape(height, step)[:, :row]
+
+
+def _pixels(message: Image, pixel_bytes: int, topic: str) -> Any:
+    rows = _rows(message, pixel_bytes, topic)
+    height, row = rows.shape
     # The real cv_bridge shears rows whose padding is not a whole number of pixels, and under
     # NumPy 2 it cannot swap bytes. So it is given neither.
-    if step != row or message.is_bigendian:
-        rows = np.frombuffer(message.data, np.uint8, height * step).reshape(height, step)[:, :row]
+    if message.step != row or message.is_bigendian:
         if message.is_bigendian and message.encoding in _DEPTH:
             rows = rows.reshape(height, -1, pixel_bytes)[..., ::-1]
         message = Image(
@@ -106,6 +122,15 @@ def depth_of(message: Image, topic: str) -> NDArray[np.float32]:
     depth = np.multiply(_pixels(message, pixel_bytes, topic), unit_m, dtype=np.float32)
     depth[(depth <= 0) | np.isinf(depth)] = np.nan
     return depth
+
+
+def labels_of(message: Image, topic: str) -> NDArray[np.integer]:
+    """The whole number in each pixel of a label image."""
+    if message.encoding not in _LABELS:
+        readable = ", ".join(_LABELS)
+        raise _refusal(topic, f"is {message.encoding!r:.40}; publish labels as one of {readable}")
+    dtype = np.dtype((">" if message.is_bigendian else "<") + _LABELS[message.encoding])
+    return np.ascontiguousarray(_rows(message, dtype.itemsize, topic)).view(dtype)
 
 
 def intrinsics_of(info: CameraInfo, topic: str) -> Intrinsics:

@@ -100,8 +100,8 @@ class Stream:
             self._arrived()
 
     def _repeats(self, last: Sample, new: Sample) -> bool:
-        if new.stamp_s and new.stamp_s == last.stamp_s:
-            return True
+        if new.stamp_s and new.stamp_s == last.stamp_s:  # cameras may share a topic of labels
+            return bool(new.message.header.frame_id == last.message.header.frame_id)
         return self._compare_data and new.message.data == last.message.data
 
     def age_s(self) -> float:

@@ -33,14 +33,18 @@ def profile_variable(inherited: Mapping[str, str]) -> str:
 
 
 def node_environment(
-    node: str, rig: Rig, folder: Path, inherited: Mapping[str, str]
+    node: str, rig: Rig, folder: Path, inherited: Mapping[str, str], labels: Sequence[str] = ()
 ) -> dict[str, str]:
-    """What to add to a node's environment. Its profile is written to the folder."""
+    """What to add to a node's environment. Its profile is written to the folder.
+
+    `labels` are the full names of the user's topics of label images.
+    """
     variable, sees = profile_variable(inherited), node == "perception"
     # Humble's Fast DDS gives a single reader the port of the host's first process.
     if not variable or node not in ROLES or (sees and inherited.get("ROS_DISTRO") == "humble"):
         return {}
     images = [each.topic_prefix + kind for each in rig.cameras.values() for kind in (COLOUR, DEPTH)]
+    images = [*dict.fromkeys([*images, *labels])]
     path = folder / f"fastdds_{node}.xml"
     path.write_text(_profile(images if sees else (), variable == _OLD), encoding="utf-8")
     return {variable: str(path)}

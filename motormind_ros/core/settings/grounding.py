@@ -10,6 +10,14 @@ from motormind_ros.core.declared import Section
 _TOPIC = r"(~/|/)?[A-Za-z_]\w*(/[A-Za-z_]\w*)*"
 
 
+def topic_names(typed: list[str]) -> list[str]:
+    """Each name once. Raises `ValueError` for one that ROS would refuse."""
+    for name in typed:
+        if len(name) > 150 or not re.fullmatch(_TOPIC, name, re.ASCII):
+            raise ValueError(f"{name!r:.60} is not a topic name")
+    return list(dict.fromkeys(typed))
+
+
 class GroundingSettings(Section):
     source: Literal["model", "detections", "model_chooses"] = Field(
         default="model",
@@ -37,13 +45,7 @@ class GroundingSettings(Section):
         description="false lets perception answer with no controller, from the fixed cameras.",
     )
 
-    @field_validator("topics_2d", "topics_3d")
-    @classmethod
-    def _topic_names(cls, typed: list[str]) -> list[str]:
-        for name in typed:
-            if len(name) > 150 or not re.fullmatch(_TOPIC, name, re.ASCII):
-                raise ValueError(f"{name!r:.60} is not a topic name")
-        return list(dict.fromkeys(typed))
+    _topic_names = field_validator("topics_2d", "topics_3d")(topic_names)
 
     @field_validator("names")
     @classmethod

@@ -2,9 +2,10 @@
 
 from typing import Literal
 
-from pydantic import Field
+from pydantic import Field, field_validator
 
 from motormind_ros.core.declared import Section
+from motormind_ros.core.settings.segmentation import MaskTopicSettings, SamSettings
 
 
 class PerceptionSettings(Section):
@@ -12,8 +13,12 @@ class PerceptionSettings(Section):
         default="depth", description="Depth geometry checked against rays, or rays alone."
     )
     segmenter: str = Field(
-        default="geometric", max_length=40, description="What turns a box into a mask."
+        default="geometric",
+        max_length=40,
+        description="What turns a box into a mask: `geometric`, `sam2` or `topic`.",
     )
+    sam: SamSettings = Field(default_factory=SamSettings)
+    masks: MaskTopicSettings = Field(default_factory=MaskTopicSettings)
     box_noise: float = Field(
         default=0.01,
         ge=0.001,
@@ -84,3 +89,23 @@ class PerceptionSettings(Section):
     longest_watch_s: float = Field(
         default=60.0, ge=0, le=600, description="An end state that must last longer is unknown."
     )
+
+    @field_validator("segmenter")
+    @classmethod
+    def _lower_case(cls, typed: str) -> str:
+        return typed.strip().lower()
+
+    @property
+    def label_topics(self) -> list[str]:
+        """Those that the segmenter listens to."""
+        return self.masks.topics if self.segmenter == "topic" else []
+
+    @property
+    def segmenter_start_s(self) -> float:
+        """The longest that the segmenter may delay the node's start."""
+        return self.sam.start_s if self.segmenter == "sam2" else 0.0
+
+    @property
+    def segmenter_wait_s(self) -> float:
+        """The longest that one round of views may wait for its masks."""
+        return {"sam2": self.sam.timeout_s, "topic": self.masks.stale_s}.get(self.segmenter, 0.0)
