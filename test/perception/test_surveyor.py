@@ -113,7 +113,7 @@ def test_an_absent_receiver_is_missing_before_anything_is_grasped():
     assert survey.missing == ("teapot",) and not survey.anchors
 
 
-def test_a_moved_object_is_found_again_without_the_model_and_is_not_led():
+def test_a_moved_object_is_confirmed_by_the_model_and_is_not_led():
     table = Table(seed=1)
     table.locate(Skill.PICK, "corn")
     wait(table.world, 3.0)
@@ -123,7 +123,7 @@ def test_a_moved_object_is_found_again_without_the_model_and_is_not_led():
     assert miss_m(table, fix, "corn") < fix.error_m < 0.015 and fix.yaw_rad == pytest.approx(
         0.4, abs=0.1
     )
-    assert not fix.velocity_m_s.any() and len(table.queries) == 2
+    assert not fix.velocity_m_s.any() and len(table.queries) == 4
 
 
 def test_an_object_that_has_left_is_missing_though_a_look_alike_stays():

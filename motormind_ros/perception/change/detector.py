@@ -128,7 +128,7 @@ class Gate:
             if view is None or new:
                 view = self._views[shot.name] = FixedView(grid, cells, self._rig)
                 view.see(cells, robot.cover, Space())
-            view.surveyed = cells
+            view.survey(cells)
             seen.append((grid, cells, robot.cover))
         attempt.watches = self._watches(subgoal, seen)
         for view in self._views.values():  # the batch may come before the next frame does

@@ -12,30 +12,30 @@ from motormind_ros.core.geometry import Array
 from motormind_ros.perception.camera.frame import Frame, Intrinsics
 from motormind_ros.perception.camera.posed_frame import Shot
 from motormind_ros.perception.change.space import Space
+from motormind_ros.perception.tracking.lighting import (
+    SHADE_WITH_DEPTH,
+    SHADE_WITHOUT_DEPTH,
+    Colours,
+    Light,
+    Ranges,
+    differ,
+)
 
 Mask = NDArray[np.bool_]
 Layer = NDArray[np.float32]
 
 CELLS_PER_RAD = 106  # a cell is 6 mm wide at 0.6 m, so an AA battery fills about twenty
-# Brightness, with an offset that calms noise in the dark; red less green; blue less green.
-_OPPONENTS = np.array([[1, 1, 1, 72], [1, -1, 0, 0], [0, -1, 1, 0]], dtype=np.float32)
-# A shadow scales all three channels alike, so brightness must change far more than hue. And JPEG
-# smears a strong hue the most. Each row: of the two tones' sum, and a constant.
-_SAME_TONE = np.array([[0, 0, 0, 0.65], [0, 0.08, 0, 0.03], [0, 0, 0.08, 0.03]], dtype=np.float32)
 _NEAREST_M = 0.02
+_LIGHT_STEP = 4  # cells between those that the light is estimated from
 
 
 @dataclass(frozen=True, eq=False)
 class Cells:
-    tone: Layer  # (H, W, 3): the logarithm of brightness, and two hues as shares of it
+    """One frame on a grid."""
+
+    colours: Ranges  # (6, H, W), in the light of the grid's first frame
     depth_m: Layer  # NaN where unmeasured, and everywhere for a camera without depth
     time_s: float
-
-
-def differ(tone: Layer, other: Layer) -> Mask:
-    """Whether the colours (H, W, 3) differ by more than light and shade explain."""
-    excess = np.abs(tone - other) - cv2.transform(np.abs(tone + other), _SAME_TONE)
-    return np.asarray(cv2.inRange(excess, (-9, -9, -9), (0, 0, 0)) == 0)
 
 
 def opened(mask: Mask, cells: int) -> Mask:
@@ -66,25 +66,26 @@ class Grid:
         self._corner = flat.min(axis=(0, 1))
         self._on_canvas = np.rint(flat - self._corner).astype(np.int16)
         self._canvas = tuple(self._on_canvas.max(axis=(0, 1))[::-1] + 1)
-        self._light: Layer | None = None
+        self._first: Colours | None = None
+        self._shade = SHADE_WITH_DEPTH if self.has_depth else SHADE_WITHOUT_DEPTH
 
     def cells(self, frame: Frame, time_s: float) -> Cells:
         (rows, columns), stride = self.shape, self._stride
         whole = slice(0, rows * stride), slice(0, columns * stride)
         rgb = cv2.resize(frame.rgb[whole], (columns, rows), interpolation=cv2.INTER_AREA)
-        light, red, blue = cv2.split(cv2.transform(rgb.astype(np.float32), _OPPONENTS))
-        tone: Any = cv2.merge([np.log(light), red / light, blue / light])
-        sample = tone[::6, ::6].reshape(-1, 3)
-        if self._light is None:
-            self._light = sample.copy()
-        # Automatic exposure and white balance change most cells alike.
-        drift = np.median(sample - self._light, axis=0)
-        tone = cv2.subtract(tone, (*drift.tolist(), 0.0))
+        sample = rgb[::_LIGHT_STEP, ::_LIGHT_STEP]
+        if self._first is None:
+            self._first = sample
+        colours = Light.between(self._first, sample).ranges(rgb)
         if self.has_depth and frame.depth_m is not None:
             depth_m = frame.depth_m[whole][stride // 2 :: stride, stride // 2 :: stride].copy()
         else:
             depth_m = np.full(self.shape, np.nan, np.float32)
-        return Cells(tone, depth_m, time_s)
+        return Cells(colours, depth_m, time_s)
+
+    def differ(self, colours: Ranges, others: Ranges, tint: float | Layer = 1.0) -> Mask:
+        """Where the colours differ by more than light and shade explain."""
+        return differ(colours, others, self._shade, tint)
 
     def tolerance_m(self, depth_m: NDArray[Any]) -> NDArray[Any]:
         """Two depths of one surface differ by less than this."""

@@ -5,12 +5,14 @@ import numpy as np
 
 from motormind_ros.core.geometry import Array, length
 from motormind_ros.core.rig import Rig
-from motormind_ros.perception.change.grid import CELLS_PER_RAD, Cells, Grid, Mask, differ, opened
+from motormind_ros.perception.change.grid import CELLS_PER_RAD, Cells, Grid, Mask, opened
 from motormind_ros.perception.change.robot import Path
 from motormind_ros.perception.change.space import Space
+from motormind_ros.perception.tracking.lighting import Ranges
 
 FEWEST_CELLS = 10  # of a change; an AA battery at 0.6 m has about twenty
 _FEWEST_IN_PATH = 4
+_REFLECTED_TINT = 1.35  # between two channels: what a reflection or a coloured shadow may do
 _TALL_M = 0.1  # above the table, a thing counts as a stranger even if it was always there
 _BEYOND_WORKSPACE_M = 0.3
 _BLIND_RADIUS_M = 0.04  # about the TCP's path, where there is no depth
@@ -21,13 +23,14 @@ class FixedView:
     strangers tells what is in the way, and goes on telling for as long as it stays there."""
 
     def __init__(self, grid: Grid, first: Cells, rig: Rig) -> None:
-        self.grid, self.now, self.surveyed = grid, first, first
+        self.grid, self.now = grid, first
+        self._surveyed_m = first.depth_m.copy()
         self.robot_mask = self._free = np.zeros(grid.shape, bool)
         self.robot = self._excused = Space()
         self._strangers: Mask | None = None  # in the latest frame, once somebody has asked
-        self._last_tone, self._last_depth_m = first.tone.copy(), first.depth_m.copy()
+        self._last_colours, self._last_depth_m = first.colours.copy(), first.depth_m.copy()
         self._reported = np.zeros(grid.shape, bool)  # where those two hold
-        self._empty_tone = first.tone.copy()
+        self._empty_colours = first.colours.copy()
         self._emptied = np.zeros(grid.shape, bool)  # where that holds
         low, high = np.array(rig.workspace.min_m), np.array(rig.workspace.max_m)
         farthest = np.maximum(np.abs(low - grid.origin), np.abs(high - grid.origin))
@@ -35,6 +38,17 @@ class FixedView:
         tall_z = float(rig.table.z_at((low + high) / 2)) + _TALL_M
         self._unknown_m = np.minimum(grid.depth_to(tall_z), self._far_m)
         self._empty_m = self._unknown_m.copy()  # the farthest that each cell has seen
+        table_m = grid.depth_to(tall_z - _TALL_M)
+        spots = grid.origin[:2] + grid.rays[..., :2] * np.minimum(table_m, self._far_m)[..., None]
+        self._on_table = ((spots > low[:2]) & (spots < high[:2])).all(axis=2) & (
+            table_m < self._far_m
+        )
+        # A reflection reads as depth beyond the table, which would make the table a stranger.
+        self._deepest_m = np.where(self._on_table, table_m, np.float32(np.inf))
+
+    def survey(self, cells: Cells) -> None:
+        """The frame that the next batch is planned on. Its holes keep what was seen before."""
+        self._surveyed_m = np.where(np.isnan(cells.depth_m), self._last_depth_m, cells.depth_m)
 
     def see(self, cells: Cells, robot: Space, excused: Space) -> None:
         """`excused` is where things may come and go: the robot works there, or a belt runs."""
@@ -45,8 +59,9 @@ class FixedView:
         self._reported &= ~excused_mask
         self._report(self._free & ~self._reported)
         if self.grid.has_depth:
-            farther = cells.depth_m - self._empty_m > self.grid.tolerance_m(self._empty_m)
-            np.copyto(self._empty_m, cells.depth_m, where=farther)
+            depth_m = np.minimum(cells.depth_m, self._deepest_m)
+            farther = depth_m - self._empty_m > self.grid.tolerance_m(self._empty_m)
+            np.copyto(self._empty_m, depth_m, where=farther)
         else:
             self._emptied &= ~excused_mask
             self._empty(self._free & ~self._emptied)
@@ -58,10 +73,18 @@ class FixedView:
     def changes(self) -> Mask | None:
         """The cells that have changed since they were last reported, if there are enough."""
         now = self.now
-        nearest_m = np.fmin(now.depth_m, self._last_depth_m)
-        changed = np.abs(now.depth_m - self._last_depth_m) > self.grid.tolerance_m(nearest_m)
-        changed |= differ(now.tone, self._last_tone)
-        changed = opened(changed & self._free & ~(nearest_m > self._far_m), 2)
+        # Where depth can tell, colour is needed only for flat things, and must be plainly another.
+        sounded = np.isfinite(now.depth_m + self._last_depth_m)
+        tint = np.where(sounded, np.float32(_REFLECTED_TINT), np.float32(1))
+        changed = self.grid.differ(now.colours, self._last_colours, tint)
+        if self.grid.has_depth:
+            # A hole that has filled under the same colour shows what was there all along.
+            for memory_m in self._last_depth_m, self._surveyed_m:
+                np.copyto(memory_m, now.depth_m, where=np.isnan(memory_m) & ~changed & self._free)
+            nearest_m = np.fmin(now.depth_m, self._last_depth_m)
+            changed |= np.abs(now.depth_m - self._last_depth_m) > self.grid.tolerance_m(nearest_m)
+            changed &= (nearest_m < self._far_m) | self._on_table
+        changed = opened(changed & self._free, 2)
         if np.count_nonzero(changed) < FEWEST_CELLS:
             return None
         self._report(self._free)
@@ -81,7 +104,7 @@ class FixedView:
         strangers, depth_m = self._find_strangers(), self.now.depth_m
         if not strangers.any():
             return False
-        planned = np.abs(depth_m - self.surveyed.depth_m) < self.grid.tolerance_m(depth_m)
+        planned = np.abs(depth_m - self._surveyed_m) < self.grid.tolerance_m(depth_m)
         clearances_m = np.where(opened(strangers & ~planned, 3)[strangers], clearance_m, 0.0)
         met = path.meets(self.grid.lift(strangers, depth_m), clearances_m)
         return bool(np.count_nonzero(met) >= _FEWEST_IN_PATH)
@@ -113,7 +136,7 @@ class FixedView:
         return opened(nearer, 3)
 
     def _recoloured(self) -> Mask:
-        changed = opened(differ(self.now.tone, self._empty_tone) & self._free, 3)
+        changed = opened(self.grid.differ(self.now.colours, self._empty_colours) & self._free, 3)
         count, labels = cv2.connectedComponents(changed.view(np.uint8))
         square = np.ones((3, 3), np.uint8)
         for label in range(1, count):
@@ -121,8 +144,13 @@ class FixedView:
             patch = labels == label
             rim = cv2.morphologyEx(patch.view(np.uint8), cv2.MORPH_GRADIENT, square).view(bool)
             now, before = (
-                cv2.morphologyEx(tone, cv2.MORPH_GRADIENT, square)[rim & self._free].sum()
-                for tone in (self.now.tone, self._empty_tone)
+                sum(
+                    cv2.morphologyEx(np.log(plane), cv2.MORPH_GRADIENT, square)[
+                        rim & self._free
+                    ].sum()
+                    for plane in colours[3:]
+                )
+                for colours in (self.now.colours, self._empty_colours)
             )
             if before > 2 * now:
                 self._empty(patch)
@@ -130,10 +158,15 @@ class FixedView:
         return changed
 
     def _report(self, where: Mask) -> None:
-        cv2.copyTo(self.now.tone, where.view(np.uint8), self._last_tone)
+        _copy(self.now.colours, where, self._last_colours)
         np.copyto(self._last_depth_m, self.now.depth_m, where=where)
         self._reported |= where
 
     def _empty(self, where: Mask) -> None:
-        cv2.copyTo(self.now.tone, where.view(np.uint8), self._empty_tone)
+        _copy(self.now.colours, where, self._empty_colours)
         self._emptied |= where
+
+
+def _copy(colours: Ranges, where: Mask, into: Ranges) -> None:
+    for plane, target in zip(colours, into, strict=True):
+        cv2.copyTo(plane, where.view(np.uint8), target)

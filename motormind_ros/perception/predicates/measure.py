@@ -98,6 +98,15 @@ class Inspection:
         for name, each in self.seen.items():
             if self.tracker.tracks.get(name) is before[name].track:
                 self.tracker.tracks[name] = each.track
+        lost = [
+            name
+            for name, each in self.seen.items()
+            if each.sign is Sign.LOST and before[name].sign is not Sign.LOST
+            if name in self.tracker.tracks
+        ]
+        if lost:
+            await self.tracker.ask(self.ids, look, body, lost, self.seen)
+            self.seen |= await self.tracker.follow(look, body, lost)
         self.resting = {name for name, each in before.items() if is_unchanged(each.spots, look)}
         if look.time_s - then.time_s < _LEAST_MOMENT_S:
             self.resting = set()

@@ -1,19 +1,24 @@
-"""An object's colours, by which code finds it again without asking the model."""
+"""An object's colours, by which it is recognised where it is expected."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy import ndimage
 
-Colours = NDArray[np.uint8]  # red, green and blue along the last axis
+from motormind_ros.core.geometry import Array
+from motormind_ros.core.scene import Mount
+from motormind_ros.perception.camera.posed_frame import Shot
+from motormind_ros.perception.tracking.lighting import Colours, Light, sample_of
 
 _DARK = 60.0  # added to every sum of channels, so that noise gives black no hue
 _SHAPE = (44, 44, 10)  # blue to red, magenta to green, dark to light
 _HUE_STEP = 0.04
 _OCTAVE_STEP = 0.4  # shading changes lightness far more than hue
-_LEAST_SHARE = 0.03
+_LEAST_SHARE = 0.015
 _OVER_BACKGROUND = 1.5
+_SHADED = 0.6  # the robot that handles an object also shades it
 
 
 def _cells(rgb: Colours) -> NDArray[np.intp]:
@@ -32,18 +37,42 @@ def _shares(rgb: Colours, total: int) -> NDArray[np.float32]:
     return np.asarray(ndimage.uniform_filter(counts.reshape(_SHAPE), 3).ravel() * 27 / total)
 
 
+def _colours(shot: Shot, pixels: Array) -> Colours:
+    columns, rows = pixels.astype(int).T
+    return shot.frame.rgb[rows, columns]
+
+
 @dataclass(frozen=True, eq=False)
 class Appearance:
+    """A histogram of colours, with the light in which each fixed camera saw them."""
+
     shares: NDArray[np.float32]
+    lights: Mapping[str, Colours]  # a sample of each camera's whole frame
 
     @classmethod
-    def of(cls, rgb: Colours) -> "Appearance":
-        return cls(_shares(rgb, len(rgb)))
+    def of(cls, seen: Sequence[tuple[Shot, Array]], fixed: Sequence[Shot]) -> "Appearance":
+        """From the object's pixels (N, 2) in some shots, and the fixed shots of that moment."""
+        rgb = np.vstack([_colours(*each) for each in seen])
+        lit, shaded = (_shares(each, len(rgb)) for each in (rgb, (rgb * _SHADED).astype(np.uint8)))
+        lights = {shot.name: sample_of(shot.frame.rgb).copy() for shot in fixed}
+        return cls(np.maximum(lit, shaded / 2), lights)
+
+    def relit(self, shot: Shot, rgb: Colours) -> Colours:
+        """A part (H, W, 3) of a shot as it would have looked when the colours were taken."""
+        then, now = self.lights.get(shot.name), sample_of(shot.frame.rgb)
+        if shot.camera.mount is Mount.WRIST or then is None or then.shape != now.shape:
+            return rgb
+        return np.minimum(Light.between(then, now).undone(rgb) + 0.5, 255).astype(np.uint8)
 
     def apart_from(self, background: Colours, total: int) -> "Appearance":
         """Without what is about as common in a background of `total` pixels."""
         common = _shares(background, total)
-        return Appearance(self.shares * (self.shares > _OVER_BACKGROUND * common))
+        return replace(self, shares=self.shares * (self.shares > _OVER_BACKGROUND * common))
 
     def matches(self, rgb: Colours) -> NDArray[np.bool_]:
+        """Which colours (..., 3), already relit, are the object's."""
         return (self.shares > _LEAST_SHARE)[_cells(rgb)]
+
+    def likeness(self, shot: Shot, pixels: Array) -> float:
+        """The share of a shot's pixels (N, 2) that have the object's colours."""
+        return float(self.matches(self.relit(shot, _colours(shot, pixels)[None])).mean())

@@ -10,18 +10,18 @@ from dataclasses import replace
 
 import numpy as np
 
-from motormind_ros.core.geometry import length
+from motormind_ros.core.geometry import Array, length
 from motormind_ros.core.scene import Mount
 from motormind_ros.perception.camera.frame_set import Look
 from motormind_ros.perception.camera.posed_frame import Shot
 from motormind_ros.perception.localization.boxes import area, shared_area
 from motormind_ros.perception.localization.finder import Answer
-from motormind_ros.perception.localization.fusion import Candidate, candidates, is_payload
+from motormind_ros.perception.localization.fusion import Candidate, Evidence, candidates, is_payload
 from motormind_ros.perception.localization.solid import Located
 from motormind_ros.perception.scene.robot_geometry import Body
 from motormind_ros.perception.segmentation.geometric import silhouette
 from motormind_ros.perception.tracking.appearance import Appearance
-from motormind_ros.perception.tracking.reacquisition import NEAR_M
+from motormind_ros.perception.tracking.remeasuring import NEAR_M
 from motormind_ros.perception.tracking.spots import Spot, spot
 from motormind_ros.perception.tracking.tracks import Track, same_object
 
@@ -98,11 +98,11 @@ def apart(one: Track, two: Track, look: Look) -> tuple[Track, Track]:
     if not same_object(first, second) or abs(first.solid.top - second.solid.top) > _SAME_TOP_M:
         return one, two
     if one.rivals and one.score < two.score:
-        return _runner_up(one, look), two
-    return one, _runner_up(two, look) if two.rivals and two.score < one.score else two
+        return runner_up(one, look), two
+    return one, runner_up(two, look) if two.rivals and two.score < one.score else two
 
 
-def _runner_up(track: Track, look: Look) -> Track:
+def runner_up(track: Track, look: Look) -> Track:
     """The views that backed the track were mistaken, so they count against nothing."""
     void = dict.fromkeys(_backers(track), 0)
     return _winner([replace(each, ballots={**each.ballots, **void}) for each in track.rivals], look)
@@ -123,7 +123,7 @@ def _chooses(answer: Answer, track: Track, look: Look, body: Body) -> bool:
     fits = sighting.fits(solid, track.located.error_m)
     if patch is None or track.looks is None:
         return fits
-    alike = track.looks.matches(Spot(answer.shot, patch.pixels, None).colours).mean()
+    alike = track.looks.likeness(answer.shot, patch.pixels)
     return bool((fits and alike > 0.3) or (piece > 0.7 and alike > 0.8))
 
 
@@ -144,20 +144,26 @@ def _vote(answer: Answer, track: Track, look: Look, body: Body) -> int:
 
 def track_of(found: Candidate, look: Look, body: Body) -> Track:
     """With its colours, and its place in every fixed view, whether or not that view chose it."""
-    boxed = {}
-    for view in found.views:
-        shot, patch = view.sighting.shot, view.patch
-        if (pixels := patch.pixels if patch else silhouette(view.sighting)) is not None:
-            boxed[shot.name] = Spot(shot, pixels, patch.points if patch else None)
-    if not boxed:
-        return Track(found.label, found.located, look.time_s)
-    looks = Appearance.of(np.vstack([each.colours for each in boxed.values()]))
-    solid, spots = found.located.solid, []
-    for shot in look.mounted(Mount.FIXED):
-        again = spot(shot, body, solid, looks, NEAR_M / 2 + found.located.error_m)
-        if kept := again or boxed.get(shot.name):
-            spots.append(kept)
-    return Track(found.label, found.located, look.time_s, looks, tuple(spots), solid)
+    solid, fixed = found.located.solid, look.mounted(Mount.FIXED)
+    boxed = {view.sighting.shot: _pixels_of(view) for view in found.views}
+    looks = Appearance.of(list(boxed.items()), fixed)
+    reach_m = NEAR_M / 2 + found.located.error_m
+    spots = [
+        Spot(shot, boxed[shot], solid) if shot in boxed else spot(shot, body, solid, looks, reach_m)
+        for shot in fixed
+    ]
+    return Track(found.label, found.located, look.time_s, looks, tuple(filter(None, spots)), solid)
+
+
+def _pixels_of(view: Evidence) -> Array:
+    """Where neither depth nor colour outlines it, as with glass, the ellipse in its box."""
+    sighting = view.sighting
+    if (pixels := view.patch.pixels if view.patch else silhouette(sighting)) is not None:
+        return pixels
+    pixels = np.mgrid[sighting.window(0.0)][::-1].reshape(2, -1).T.astype(float)
+    halves = np.maximum((sighting.box[2:] - sighting.box[:2]) / 2, 1.0)
+    pixels = pixels[np.linalg.norm((pixels - sighting.middle) / halves, axis=1) <= 1]
+    return pixels if len(pixels) else np.clip(sighting.middle, 0, sighting.shot.size_px - 1)[None]
 
 
 def _renewed(track: Track, found: Candidate, look: Look, body: Body, afresh: bool) -> Track:

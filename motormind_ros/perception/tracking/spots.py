@@ -1,7 +1,7 @@
-"""A known object in one frame, found by its colours, its size and, where there is any, depth."""
+"""A known object in one frame, and the search for it by its colours and size."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import cv2
@@ -17,39 +17,36 @@ from motormind_ros.perception.scene.robot_geometry import Body
 from motormind_ros.perception.segmentation.geometric import (
     LEAST_POINTS,
     Mask,
-    Patch,
     clusters,
     largest,
 )
-from motormind_ros.perception.tracking.appearance import Appearance, Colours
+from motormind_ros.perception.tracking.appearance import Appearance
 
 _MOST_PIXELS = 40_000
-_CHANGED_LEVELS = 14  # of 255, after smoothing: several times a sensor's noise
-_SEEN_THROUGH_M = 0.006
-_GONE_SHARE = 0.4
-_WITNESSES = 200
+_WIDEST_STEP_PX = 9
 
 
 @dataclass(frozen=True, eq=False)
 class Spot:
+    """The pixels that show an object in one frame."""
+
     shot: Shot
-    pixels: Array  # column and row
-    points: Array | None  # behind each pixel, if the shot has depth
+    pixels: Array  # column and row; of a large object, those on a coarser grid
+    solid: Solid  # the object as it stood then
+    offset: Array = field(default_factory=lambda: np.zeros(2))  # how far it has moved since, in m
 
     @cached_property
     def box(self) -> Array:
         return around(self.pixels)
 
-    @property
-    def colours(self) -> Colours:
-        columns, rows = self.pixels.astype(int).T
-        return self.shot.frame.rgb[rows, columns]
-
-    @property
-    def patch(self) -> Patch | None:
-        if self.points is None:
-            return None
-        return Patch(self.points, self.pixels, float(np.percentile(self.points[:, 2], 2)), True)
+    def mask(self, corner: Array, shape: tuple[int, ...]) -> Mask:
+        """In a window that starts at this column and row, with the grid's gaps closed."""
+        columns, rows = (self.pixels - corner).astype(int).T
+        mask = np.zeros(shape, np.uint8)
+        mask[rows, columns] = 1
+        step = int(np.diff(np.unique(columns)).min(initial=_WIDEST_STEP_PX))
+        closed = cv2.morphologyEx(mask, cv2.MORPH_CLOSE, np.ones((step | 1,) * 2, np.uint8))
+        return np.asarray(closed).view(bool)
 
     def place(self, solid: Solid) -> Array:
         """Where the solid would have to stand, at its height, for its image to centre on this."""
@@ -64,32 +61,6 @@ class Spot:
         missing = self.shot.box_around(solid.hull()) - self.box
         return missing[2:] - missing[:2]
 
-    def lies_within(self, solid: Solid, slack_m: float) -> bool:
-        beyond = (self.box - self.shot.box_around(solid.hull())) * [-1, -1, 1, 1]
-        return bool(beyond.max() * self.shot.metres_per_pixel(solid.centre) < slack_m)
-
-    def looks_the_same(self, other: Shot) -> bool:
-        """Whether another frame from the same pose shows no change here, down to half a pixel."""
-        left, top = np.maximum(self.box[:2] - 2, 0).astype(int)
-        right, bottom = (self.box[2:] + 4).astype(int)
-        one, two = (
-            cv2.blur(shot.frame.rgb[top:bottom, left:right], (3, 3)) for shot in (self.shot, other)
-        )
-        if one.shape != two.shape:
-            return False
-        changed = cv2.absdiff(one, two).max(axis=2) > _CHANGED_LEVELS
-        return bool(changed.sum() < math.sqrt(changed.size))
-
-
-def sees_through(shot: Shot, points: Array) -> bool:
-    """Whether depth passes through much of a surface, so that it cannot be there."""
-    if shot.noise_m is None:
-        return False
-    points = points[:: max(1, len(points) // _WITNESSES)]
-    columns, rows = np.clip(np.rint(shot.project(points)), 0, shot.size_px - 1).astype(int).T
-    beyond = shot.depth_m[rows, columns] - shot.pose.inverse().apply(points)[:, 2]
-    return bool(np.mean(beyond > _SEEN_THROUGH_M + 3 * shot.noise_m) > _GONE_SHARE)
-
 
 def spot(shot: Shot, body: Body, solid: Solid, looks: Appearance, reach_m: float) -> Spot | None:
     """The patch of these colours, no larger than the solid, that best fits where it is expected."""
@@ -101,7 +72,7 @@ def spot(shot: Shot, body: Body, solid: Solid, looks: Appearance, reach_m: float
     step = 1 + int(math.sqrt((right - left) * (bottom - top) / _MOST_PIXELS))
     if min(right - left, bottom - top) < 4 * step:
         return None
-    rgb = shot.frame.rgb[top:bottom:step, left:right:step]
+    rgb = looks.relit(shot, shot.frame.rgb[top:bottom:step, left:right:step])
     deep = shot.has_depth and shot.camera.mount is Mount.FIXED
 
     def pixels_of(mask: Mask) -> Array:
@@ -112,7 +83,7 @@ def spot(shot: Shot, body: Body, solid: Solid, looks: Appearance, reach_m: float
     # Depth removes the table, so there an object may share the table's colour.
     background = _raised(shot, body, pixels_of(border))[0] if deep else slice(None)
     own = looks.apart_from(rgb[border][background], int(border.sum())).matches(rgb)
-    pixels, points = pixels_of(own), None
+    pixels = pixels_of(own)
     if deep:
         kept, points = _raised(shot, body, pixels)
         pixels, points = pixels[kept], points[kept]
@@ -121,9 +92,7 @@ def spot(shot: Shot, body: Body, solid: Solid, looks: Appearance, reach_m: float
         parts = largest(ndimage.label(own, np.ones((3, 3)))[0][own])
     longest = 1.1 * length([solid.length, solid.width, solid.height]) / scale + 3
     chosen = _best(parts, pixels, expected, longest, reach_m / scale)
-    if chosen is None:
-        return None
-    return Spot(shot, pixels[chosen], None if points is None else points[chosen])
+    return None if chosen is None else Spot(shot, pixels[chosen], solid)
 
 
 def _raised(shot: Shot, body: Body, pixels: Array) -> tuple[Mask, Array]:

@@ -17,16 +17,17 @@ from motormind_ros.perception.localization.fusion import is_payload, refined
 from motormind_ros.perception.localization.solid import Located
 from motormind_ros.perception.scene.grasp_state import Hand
 from motormind_ros.perception.scene.robot_geometry import Body
-from motormind_ros.perception.tracking.association import apart, ballot_of, elect
+from motormind_ros.perception.tracking.association import apart, ballot_of, elect, runner_up
 from motormind_ros.perception.tracking.reacquisition import (
-    NEAR_M,
     Followed,
     Sign,
     apparent_velocity,
     follow,
 )
+from motormind_ros.perception.tracking.remeasuring import NEAR_M
 from motormind_ros.perception.tracking.spots import spot
 from motormind_ros.perception.tracking.tracks import Track, key
+from motormind_ros.perception.tracking.whereabouts import likely_place, was_there_all_along
 
 MOMENT_S = 0.3  # between two looks that tell motion from rest
 _MOST_PHRASES = 8  # in one question
@@ -71,6 +72,21 @@ class Tracker:
         afresh: bool,
     ) -> list[str]:
         """Locate what is needed, and in the same question what will be. Returns what is missing."""
+        missing, lost, latest = await self._ensure(ids, look, body, needed, later, afresh)
+        if lost:  # it left while the model was answering
+            missing, lost, _ = await self._ensure(ids, latest, body, needed, (), False)
+        return missing + lost
+
+    async def _ensure(
+        self,
+        ids: Ids,
+        look: Look,
+        body: Body,
+        needed: Sequence[str],
+        later: Sequence[str],
+        afresh: bool,
+    ) -> tuple[list[str], list[str], Look]:
+        """What no view finds, what was found but has been lost since, and the latest look."""
         followed = await self.follow(look, body, needed)
         unknown = [
             phrase
@@ -92,11 +108,15 @@ class Tracker:
                 soon.cancel()
             missing = [phrase for phrase in absent if phrase in unknown]
             self._separate(ids, look, needed)
-            again = await self.follow(look, body, asked)
-            stirring = [phrase for phrase, each in again.items() if each.sign is Sign.SEEN]
-        if not missing:
-            await self._watch(ids, look, body, needed, stirring)
-        return missing
+            followed = await self.follow(look, body, asked)
+            stirring = [phrase for phrase, each in followed.items() if each.sign is Sign.SEEN]
+        if missing:
+            return missing, [], look
+        # What the gripper may be hiding is stale, and has been asked about already.
+        doubted = [phrase for phrase, each in followed.items() if each.track.stale]
+        look, watched = await self._watch(ids, look, body, needed, stirring)
+        lost = [phrase for phrase, each in (followed | watched).items() if each.sign is Sign.LOST]
+        return [], [phrase for phrase in lost if phrase in needed and phrase not in doubted], look
 
     def _separate(self, ids: Ids, look: Look, phrases: Sequence[str]) -> None:
         tracks = {phrase: track for phrase in phrases if (track := self.get(phrase))}
@@ -119,12 +139,13 @@ class Tracker:
 
     async def _watch(
         self, ids: Ids, look: Look, body: Body, needed: Sequence[str], stirring: Sequence[str]
-    ) -> None:
+    ) -> tuple[Look, dict[str, Followed]]:
         """Look on until each shift has proved to be a steady motion, or a single one."""
+        latest: dict[str, Followed] = {}
         for _ in range(_WATCHES):
             shifted = {p: track for p in needed if (track := self.get(p)) and _is_unsteady(track)}
             if not (shifted or stirring):
-                return
+                break
             slowest = min((length(apparent_velocity(t)) for t in shifted.values()), default=0.01)
             wait_s = np.clip(_TELLING_SHIFT_M / max(slowest, 1e-6), 2 * MOMENT_S, _LONGEST_WATCH_S)
             look = await self.look_after(look.time_s + float(wait_s))
@@ -135,12 +156,16 @@ class Tracker:
                     self.keep(ids, phrase, replace(track, path=(), velocity=np.zeros(2)))
                 elif track.is_moving and not _is_unsteady(track):
                     self.keep(ids, phrase, track)
-            stirring = ()
+            stirring, latest = (), latest | watched
+        return look, latest
 
-    def _hint(self, phrase: str, look: Look) -> Hint:
-        """A phrase that names a place stops fitting once the robot has moved anything."""
+    def _hint(self, phrase: str, look: Look, body: Body, lost: bool) -> Hint:
+        """A phrase that names a place stops fitting once anything has been moved."""
         track = self.get(phrase)
-        if track is None or not any(each.moved for each in self.tracks.values()):
+        if track and lost and track.confirmed and track.spots and not track.is_moving:
+            return Hint(track.label, likely_place(track, look, body) or track.located.solid)
+        handled = any(each.moved for each in self.tracks.values())
+        if track is None or not (handled or (lost and track.confirmed)):
             return Hint()
         return Hint(track.label, track.solid_at(look.time_s) if track.confirmed else None)
 
@@ -160,6 +185,8 @@ class Tracker:
         missing = []
         for phrase, track in (await self.poll(ids, look, body, standing, afresh)).items():
             earlier = self.get(phrase)
+            if track and earlier and earlier.confirmed and not standing[phrase]:
+                track = await asyncio.to_thread(_unless_a_look_alike, track, earlier, look)
             if track and earlier and not standing[phrase]:  # the same one, found again
                 first = earlier.first or track.first
                 self.keep(ids, phrase, replace(track, first=first, moved=earlier.moved))
@@ -198,10 +225,13 @@ class Tracker:
         if len(first) < 2:
             first, spare = first + spare, []
         answers: dict[str, list[Answer]] = {phrase: [] for phrase in standing}
+        hints = await asyncio.to_thread(
+            lambda: {p: self._hint(p, look, body, lost=not each) for p, each in standing.items()}
+        )
 
         async def count(shots: Sequence[Shot], phrases: Sequence[str]) -> dict[str, Track | None]:
-            hints = {phrase: self._hint(phrase, look) for phrase in phrases}
-            for phrase, given in (await self.finder.ask(ids, look, body, shots, hints)).items():
+            asked = {phrase: hints[phrase] for phrase in phrases}
+            for phrase, given in (await self.finder.ask(ids, look, body, shots, asked)).items():
                 answers[phrase] += given
             handlings = self.hand.handlings
             return await asyncio.to_thread(
@@ -251,6 +281,14 @@ class Tracker:
             track = replace(track, located=better, looked_closely=True)
         self.keep(ids, phrase, track)
         return bool(track.rivals) or track.score >= -1
+
+
+def _unless_a_look_alike(found: Track, lost: Track, look: Look) -> Track | None:
+    while was_there_all_along(found, lost):
+        if not found.rivals:
+            return None
+        found = runner_up(found, look)
+    return found
 
 
 def _is_unsteady(track: Track) -> bool:

@@ -27,6 +27,7 @@ class Track:
     spots: tuple[Spot, ...] = ()
     first: Solid | None = None  # as it was when it was first measured
     velocity: Array = field(default_factory=lambda: np.zeros(2))
+    creep: Array = field(default_factory=lambda: np.zeros(2))  # m/s, by a shift too small to count
     path: tuple[Array, ...] = ()  # time, x and y, for as long as it has kept to one straight line
     ballots: Mapping[str, int] = field(default_factory=dict)  # views that chose it 1, or not -1
     rivals: tuple["Track", ...] = ()  # what other views took the phrase to mean
@@ -65,6 +66,7 @@ class Track:
             seen_s=time_s,
             spots=(),
             velocity=np.zeros(2),
+            creep=np.zeros(2),
             path=(),
             looked_closely=False,
             moved=True,

@@ -1,0 +1,203 @@
+"""Registers an object's remembered pixels against a later frame of the same camera.
+
+Samples of its surface are slid over the table's plane, and compared by depth, by chromaticity and
+by the gradient of log brightness. A shadow changes none of those, except along its own edge.
+"""
+
+import math
+from dataclasses import dataclass, replace
+from enum import Enum
+
+import numpy as np
+from numpy.typing import NDArray
+
+from motormind_ros.core.geometry import Array, length, vector
+from motormind_ros.perception.camera.posed_frame import Shot
+from motormind_ros.perception.tracking.lighting import (
+    SHADE_WITH_DEPTH,
+    SHADE_WITHOUT_DEPTH,
+    Light,
+    differ,
+    sample_of,
+)
+from motormind_ros.perception.tracking.spots import Spot
+from motormind_ros.perception.tracking.template import EDGE, Layers, Template, depth_tolerance_m
+
+Mask = NDArray[np.bool_]
+
+_COARSE_M = 0.003  # the search's step, under the width of a blurred edge
+_FINE_M = 0.0005
+_COARSE_EVERY = 3  # samples
+_OTHER_CHROMA = 0.07  # as a share of the three channels' sum
+_SCREEN_M = 0.05  # a surface that is this much nearer is something else, not the shifted object
+_LEAST_GAIN = 0.05  # of the cost, which runs from 0 to 1 for each of the three cues
+_BETTER = 0.7  # a shift must leave at most this share of the cost of staying
+_LEAST_VISIBLE = 0.25
+_SEEN_THROUGH = 0.12
+_RECOLOURED = 0.5  # less may be something that was put in or on it
+_EDGES_LEFT = 0.5
+_SAME_PICTURE = 0.9  # of the edges
+_FEWEST_EDGES = 12
+
+
+class Verdict(Enum):
+    FITS = "fits"
+    COVERED = "covered"  # too little of it shows to tell
+    CHANGED = "changed"  # the picture there is another
+    GONE = "gone"  # depth passes through where its surface was
+
+
+@dataclass(frozen=True, eq=False)
+class Match:
+    """What a frame shows of an object that is supposed to have moved by `offset` (x, y in m)."""
+
+    verdict: Verdict
+    offset: Array  # since the spot's frame
+    unexplained: Array  # points (N, 3) on what shows in place of it, or else on the object
+
+
+class Registration:
+    """One spot and one later frame, for offsets (x, y in m) within `reach_m` of `around`."""
+
+    def __init__(self, spot: Spot, shot: Shot, around: Array, reach_m: float) -> None:
+        self._then, self._around, self._reach_m = spot.shot, around, reach_m
+        self._light = Light.between(sample_of(spot.shot.frame.rgb), sample_of(shot.frame.rgb))
+        self._template = template = Template.of(spot, self._light.ceiling)
+        # Levelling differs a little from frame to frame, so the earlier pose serves for both.
+        moves = vector(*around) + np.array([[0, 0, 0], [0.01, 0, 0], [0, 0.01, 0]])
+        points = (template.points + moves[:, None]).reshape(-1, 3)
+        self._forward = spot.shot.pose.rotation[:, 2]
+        pixels = spot.shot.project(points).reshape(3, -1, 2).astype(np.float32)
+        self._pixels, self._slopes = pixels[0], (pixels[1:] - pixels[0]).reshape(2, -1) / 0.01
+        self._margin_px = reach_m * float(np.abs(self._slopes).max()) * math.sqrt(2)
+        self._now = self._layers(shot, self._light)
+        self._tolerance_m = depth_tolerance_m(shot, template.depth_m)
+        self._deep = shot.has_depth and spot.shot.has_depth
+
+    def _layers(self, shot: Shot, light: Light) -> Layers:
+        blur_px = self._template.blur_px
+        return Layers.of(shot, self._pixels, self._margin_px, blur_px, light, self._light.ceiling)
+
+    def _placed(self, offsets: Array, every: int = 1) -> tuple[Array, Array]:
+        """The samples' pixels (S, N, 2) and depths (S, N) at each offset (S, 2)."""
+        slid = ((offsets - self._around).astype(np.float32) @ self._slopes).reshape(
+            len(offsets), -1, 2
+        )
+        depth_m = self._template.depth_m[::every] + (offsets @ self._forward[:2])[:, None]
+        return self._pixels[::every] + slid[:, ::every], depth_m
+
+    def _costs(self, layers: Layers, offsets: Array, every: int = 1) -> Array:
+        """For each cue, offset and sample (3, S, N): 0 if it fits, 1 if not, NaN if unknown."""
+        template, (pixels, depth_m) = self._template, self._placed(offsets, every)
+        misses = np.square(layers.cues_at(pixels) - template.cues[::every])
+        slope = (misses[..., 0] + misses[..., 1]) / (EDGE + template.contrast[::every] / 2) ** 2
+        chroma = (misses[..., 2] + misses[..., 3]) / _OTHER_CHROMA**2
+        beyond_m = np.where(template.measured[::every], layers.depth_at(pixels) - depth_m, np.nan)
+        costs = np.minimum([np.square(beyond_m / self._tolerance_m[::every]), chroma, slope], 1)
+        costs[:, beyond_m < -_SCREEN_M] = np.nan
+        return np.asarray(costs)
+
+    def _best_of(self, offsets: Array, every: int) -> Array:
+        costs = self._costs(self._now, offsets, every)
+        costs[0, :, ~(self._template.measured[::every] & self._deep)] = 0
+        return np.asarray(offsets[np.nan_to_num(costs, nan=0.3).sum(axis=(0, 2)).argmin()])
+
+    def best(self) -> Array:
+        """The offset at which the samples fit best."""
+        coarse = self._best_of(self._around + _disc(self._reach_m, _COARSE_M), _COARSE_EVERY)
+        middling = self._best_of(coarse + _disc(1.5 * _COARSE_M, 3 * _FINE_M), 1)
+        return self._best_of(middling + _disc(3 * _FINE_M, _FINE_M), 1)
+
+    def is_exact(self, offset: Array) -> bool:
+        """Whether it fits so well that no other offset could be plainly better."""
+        return bool(_means(self._costs(self._now, offset[None])).sum() < _LEAST_GAIN)
+
+    def prefers(self, offset: Array, rest: Array) -> bool:
+        """Whether it has plainly moved from `rest` to `offset`. Unchanged depth says it has not."""
+        there, here = _means(self._costs(self._now, np.array([offset, rest]))).T
+        return _is_better(there, here) and bool(there[0] < here[0] + _LEAST_GAIN)
+
+    def is_new(self, offset: Array) -> bool:
+        """False for a look-alike, which was there already while the object was elsewhere."""
+        earlier = self._costs(self._layers(self._then, Light()), offset[None])
+        now, then = _means(np.hstack([self._costs(self._now, offset[None]), earlier])).T
+        return _is_better(now, then) or bool(np.isnan(earlier[1]).mean() > 1 - _LEAST_VISIBLE)
+
+    def within_gate(self, best: Array) -> Match:
+        """The match at the best offset. If that fails, no worse offset may pass instead."""
+        there = self.match(best)
+        if there.verdict is Verdict.FITS and length(best - self._around) < self._reach_m:
+            return there
+        here = self.match(self._around)
+        return replace(here, verdict=Verdict.CHANGED) if here.verdict is Verdict.FITS else here
+
+    def match(self, offset: Array) -> Match:
+        """Whether the frame shows the object at this offset."""
+        template, layers = self._template, self._now
+        pixels, depth_m = (each[0] for each in self._placed(offset[None]))
+        nearest_m, farthest_m = layers.depths_around(pixels)
+        through = template.measured & (nearest_m - depth_m > self._tolerance_m)
+        nearer = template.measured & (depth_m - farthest_m > self._tolerance_m)
+        screened = nearer | (depth_m - nearest_m > _SCREEN_M) | ~layers.holds(pixels)
+        shade = SHADE_WITH_DEPTH if self._deep else SHADE_WITHOUT_DEPTH
+        recoloured = differ(layers.colours_around(pixels), template.colours, shade)
+        slopes = layers.cues_at(pixels[None])[0, :, :2]
+        stands = (slopes * template.cues[:, :2]).sum(axis=1) > 0.4 * template.contrast**2
+        surface, edges = template.even & ~screened, (template.contrast > EDGE) & ~screened
+        edges_left = stands[edges].mean() if edges.sum() >= _FEWEST_EDGES else math.nan
+        changed = _share(recoloured, surface)
+        sounded = surface & template.measured & np.isfinite(nearest_m)
+        # Depth on glass and polished metal comes and goes while the picture stays as it was.
+        same_picture = edges_left > _SAME_PICTURE and changed < _SEEN_THROUGH / 2
+        by_depth = template.in_relief and sounded.sum() > surface.sum() / 2
+        if through[template.even].mean() > _SEEN_THROUGH and not same_picture:
+            verdict = Verdict.GONE
+        elif surface.sum() < _LEAST_VISIBLE * template.even.sum():
+            verdict = Verdict.COVERED
+        elif changed > _RECOLOURED or (edges_left < _EDGES_LEFT and not by_depth):
+            verdict = Verdict.CHANGED
+        else:
+            verdict = Verdict.FITS
+        origin = self._then.pose.position
+        rays = template.points + vector(*offset) - origin
+        points = origin + rays * np.where(screened, np.fmin(nearest_m / depth_m, 1), 1)[:, None]
+        return Match(verdict, offset, points[(screened | recoloured) & template.even])
+
+
+def _disc(radius_m: float, step_m: float) -> Array:
+    """Offsets (S, 2) on a grid, the smallest first, so that a tie goes to the least motion."""
+    steps = np.arange(-(count := math.ceil(radius_m / step_m)), count + 1) * step_m
+    offsets = np.dstack(np.meshgrid(steps, steps)).reshape(-1, 2)
+    sizes = np.linalg.norm(offsets, axis=1)
+    return offsets[np.argsort(sizes, kind="stable")[: (sizes <= radius_m + 1e-9).sum()]]
+
+
+def _means(costs: Array) -> Array:
+    """For each cue and offset (3, S), over the samples that are known at every offset."""
+    known = np.isfinite(costs).all(axis=1, keepdims=True)
+    return np.asarray(np.where(known, costs, 0).sum(axis=2) / np.maximum(known.sum(axis=2), 1))
+
+
+def _is_better(costs: Array, others: Array) -> bool:
+    return bool(costs.sum() < min(others.sum() - _LEAST_GAIN, _BETTER * others.sum()))
+
+
+def _share(which: Mask, among: Mask) -> float:
+    return float((which & among).sum() / max(among.sum(), 1))
+
+
+def near_rest(spot: Spot, shot: Shot, reach_m: float) -> Match:
+    """It is where it was last seen, unless another place fits plainly better."""
+    registration, rest = Registration(spot, shot, spot.offset, reach_m), spot.offset
+    if reach_m and not registration.is_exact(rest):
+        best = registration.best()
+        moved = length(best - rest) > _FINE_M and registration.prefers(best, rest)
+        if moved and registration.is_new(best):
+            return registration.within_gate(best)
+    return registration.match(rest)
+
+
+def near_prediction(spot: Spot, shot: Shot, offset: Array, reach_m: float) -> Match:
+    """For an object that is believed to be moving, and by now to have this offset."""
+    registration = Registration(spot, shot, offset, reach_m)
+    return registration.within_gate(registration.best())

@@ -1,0 +1,129 @@
+"""Measures a known object afresh where the robot has set it down, and checks its identity."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+from numpy.typing import NDArray
+
+from motormind_ros.core.geometry import Array, length
+from motormind_ros.core.scene import Mount
+from motormind_ros.perception.camera.frame_set import Look
+from motormind_ros.perception.camera.posed_frame import Shot
+from motormind_ros.perception.localization.boxes import Sighting, area
+from motormind_ros.perception.localization.fusion import COVER, Evidence, candidates, evidence_from
+from motormind_ros.perception.localization.solid import Located, Solid
+from motormind_ros.perception.scene.robot_geometry import Body
+from motormind_ros.perception.segmentation.geometric import mask_in_box
+from motormind_ros.perception.segmentation.interface import BoxPrompt
+from motormind_ros.perception.tracking.appearance import Appearance
+from motormind_ros.perception.tracking.spots import Spot, spot
+from motormind_ros.perception.tracking.template import depth_tolerance_m
+
+Found = tuple[Located, tuple[Spot, ...]]
+
+NEAR_M = 0.03  # the gate: within this of its predicted position, an object needs no confirming
+_EDGE_SIGMA_PX = 2.0  # of a box around pixels of the object's colours
+_ALIKE = 0.7  # of a mask's pixels must have the object's colours
+_SIZE_SLACK, _SIZE_SLACK_M = 0.2, 0.006
+_MOST_HIDDEN = 0.7  # of its length; a smaller piece does not say where the rest is
+_ABSENT = 0.4  # of the samples of its top, which depth passes through
+_HOUSING_M = 0.04  # a wrist camera is itself a part of the robot
+_SIGHT_STEP_M = 0.015
+
+
+def remeasured(expected: Located, looks: Appearance, look: Look, body: Body) -> Found | None:
+    """By the fixed cameras. None unless they show its colours and its size within the gate."""
+    known = expected.solid
+    reach_m = NEAR_M + known.length / 4
+    shots = look.mounted(Mount.FIXED)
+    spots = [each for shot in shots if (each := spot(shot, body, known, looks, reach_m))]
+    if not any(shot.has_depth for shot in shots):
+        return _by_outline(expected, spots, reach_m)
+    views = [view for each in spots if (view := _segmented(each, looks, body))]
+    for found in candidates(views, body, False):
+        located = _as_known(found.located, known)
+        if located and length(located.solid.xy - known.xy) < reach_m:
+            patches = [(each.sighting.shot, each.patch) for each in found.views]
+            return located, tuple(Spot(s, p.pixels, located.solid) for s, p in patches if p)
+    return None
+
+
+def from_above(expected: Located, looks: Appearance, wrist: Shot, body: Body) -> Found | None:
+    """What was set down behind a container's wall shows only to the wrist camera."""
+    found = spot(wrist, body, expected.solid, looks, 2 * NEAR_M)
+    return _by_outline(expected, [found], 2 * NEAR_M) if found else None
+
+
+def is_absent(solid: Solid, look: Look, body: Body) -> bool:
+    """Whether the fixed cameras would show it if it were there."""
+    shots = look.mounted(Mount.FIXED)
+    if not any(shot.has_depth for shot in shots):
+        return not any(behind_robot(solid.centre[None], shot, body)[0] for shot in shots)
+    ring = solid.xy + 0.4 * (solid.outline() - solid.xy)
+    top = np.column_stack([ring, np.full(len(ring), solid.top)])
+    return not solid.hollow and any(_sees_through(shot, top) for shot in shots if shot.has_depth)
+
+
+def behind_robot(points: Array, shot: Shot, body: Body) -> NDArray[np.bool_]:
+    """Which points (N, 3) have the robot on their line of sight."""
+    ways = points - shot.pose.position
+    farthest = float(np.linalg.norm(ways, axis=1).max())
+    shares = np.arange(farthest, _HOUSING_M, -_SIGHT_STEP_M) / farthest
+    along = shot.pose.position + shares[:, None, None] * ways
+    covered = body.covers(along.reshape(-1, 3), links=shot.camera.mount is Mount.FIXED)
+    return np.asarray(covered.reshape(len(shares), len(points)).any(axis=0))
+
+
+def _sees_through(shot: Shot, points: Array) -> bool:
+    columns, rows = np.clip(np.rint(shot.project(points)), 0, shot.size_px - 1).astype(int).T
+    depth_m = shot.pose.inverse().apply(points)[:, 2]
+    through = shot.depth_m[rows, columns] - depth_m > depth_tolerance_m(shot, depth_m)
+    return bool(through.mean() > _ABSENT)
+
+
+def _segmented(found: Spot, looks: Appearance, body: Body) -> Evidence | None:
+    """The whole of the object that has these pixels, unless the rest is of other colours."""
+    shot = found.shot
+    if not (shot.has_depth and area(found.box)):
+        return None
+    mask = mask_in_box(shot, body, BoxPrompt(found.box, np.full(4, _EDGE_SIGMA_PX)))
+    view = None if mask is None else evidence_from(Sighting(shot, "", found.box, mask), body)
+    alike = view and view.patch and looks.likeness(shot, view.patch.pixels) > _ALIKE
+    return view if alike else None
+
+
+def _as_known(found: Located, known: Solid) -> Located | None:
+    """None for another size. A piece only places the known solid, with a wider error bar."""
+    seen, slack_m = found.solid, _SIZE_SLACK * known.length + _SIZE_SLACK_M
+    hidden_m = known.length - seen.length
+    if not -slack_m < hidden_m < _MOST_HIDDEN * known.length:
+        return None
+    if abs(seen.top - known.top) > NEAR_M:
+        return None
+    whole = hidden_m < slack_m and known.width - seen.width < slack_m
+    solid = seen if whole else known.at(seen.xy)
+    # Depth does not show where it ends and its support begins, but its height is known.
+    solid = replace(solid, bottom=seen.top - known.height, top=seen.top, hollow=known.hollow)
+    return replace(found, solid=solid, error_m=found.error_m + max(hidden_m, 0.0) / 2)
+
+
+def _by_outline(known: Located, spots: Sequence[Spot], reach_m: float) -> Found | None:
+    """Without depth, at the height that it is believed to have."""
+    if not spots:
+        return None
+    solid = known.solid
+    places = np.array([each.place(solid) for each in spots])
+    scale = np.array([each.shot.metres_per_pixel(solid.centre) for each in spots])
+    short = [each.shortfall_px(solid.at(xy)).max() for each, xy in zip(spots, places, strict=True)]
+    short_m = np.array(short) * scale
+    hidden_m, apart = max(float(short_m.min()), 0.0), length(np.ptp(places, axis=0))
+    best, xy = spots[int(short_m.argmin())], places[short_m.argmin()]
+    if apart > NEAR_M + hidden_m / 2 or hidden_m > _MOST_HIDDEN * solid.length:
+        return None
+    if length(xy - solid.xy) > reach_m + known.error_m:
+        return None
+    error = COVER * length([best.shot.calibration_sigma(solid.centre), 0.003]) + hidden_m / 2
+    method = "wrist" if best.shot.camera.mount is Mount.WRIST else "plane"
+    located = Located(solid.at(xy), error, method, tuple(each.shot.name for each in spots), apart)
+    return located, tuple(replace(each, solid=located.solid) for each in spots)

@@ -1,0 +1,167 @@
+"""Samples of an object's surface, and the layers of a frame that they are compared with."""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from motormind_ros.core.geometry import Array
+from motormind_ros.perception.camera.posed_frame import Shot
+from motormind_ros.perception.tracking.lighting import Light, Ranges
+from motormind_ros.perception.tracking.spots import Spot
+
+Layer = NDArray[np.float32]
+Mask = NDArray[np.bool_]
+
+EDGE = 0.04  # the least slope of log brightness, over one blur radius, that is not noise
+_SAMPLES = 150  # spread evenly over the object, and as many again on its edges
+_BLUR_M = 0.002
+_DARK = 30.0  # added to the sum of the channels, so that noise gives black no hue and no edge
+_LEAST_TOLERANCE_M = 0.004
+_RELIEF = 2.0  # depth tolerances above the table, from which depth alone shows that it is there
+_AROUND = np.array([(0, 0), (-1, -1), (-1, 1), (1, -1), (1, 1)], np.float32)[:, None]
+
+
+def depth_tolerance_m(shot: Shot, depth_m: Array) -> Array:
+    """Two frames' depths of one surface differ by less than this."""
+    sigma_m = np.maximum(shot.noise.depth_at_1m_m * depth_m**2, shot.noise_m or 0.0)
+    return np.asarray(_LEAST_TOLERANCE_M + 3 * sigma_m)
+
+
+@dataclass(frozen=True, eq=False)
+class Layers:
+    """A window of a frame. Its methods take pixels (..., 2) of the whole frame."""
+
+    corner: Layer  # the window's first column and row
+    rgb: NDArray[np.uint8]
+    light: Light
+    cues: Layer  # (H, W, 4): the slope of log brightness across and down, and two chromaticities
+    depth_m: Layer  # NaN where there is none
+
+    @classmethod
+    def of(
+        cls,
+        shot: Shot,
+        pixels: Array,
+        margin_px: float,
+        blur_px: float,
+        light: Light,
+        ceiling: Layer,
+    ) -> "Layers":
+        """Around some pixels, with `light` undone and every channel cut off at `ceiling`."""
+        margin_px += 4 * blur_px + 2
+        low = np.clip(pixels.min(axis=0) - margin_px, 0, shot.size_px - 2).astype(int)
+        high = np.clip(pixels.max(axis=0) + margin_px, low + 2, shot.size_px).astype(int)
+        window = slice(low[1], high[1]), slice(low[0], high[0])
+        rgb = shot.frame.rgb[window]
+        levels = cv2.min(light.undone(rgb), (*ceiling.tolist(), 0.0))
+        red, green, blue = cv2.split(cv2.GaussianBlur(levels, (0, 0), blur_px))
+        total = red + green + blue + _DARK
+        brightness = np.log(total)
+        cues = [
+            cv2.Sobel(brightness, cv2.CV_32F, 1, 0, scale=blur_px / 8),
+            cv2.Sobel(brightness, cv2.CV_32F, 0, 1, scale=blur_px / 8),
+            (red - blue) / total,
+            (green - (red + blue) / 2) / total,
+        ]
+        depth_m = shot.depth_m[window] if shot.has_depth else np.full_like(total, np.nan)
+        return cls(low.astype(np.float32), rgb, light, np.asarray(cv2.merge(cues)), depth_m)
+
+    def _read(self, layer: NDArray[np.generic], pixels: Array, how: int) -> Layer:
+        places = np.asarray(pixels - self.corner, np.float32)
+        return np.asarray(cv2.remap(layer, places, None, how, borderMode=cv2.BORDER_REPLICATE))
+
+    def holds(self, pixels: Array) -> Mask:
+        places = pixels - self.corner
+        return np.asarray(((places > -1) & (places < self.rgb.shape[1::-1])).all(axis=-1))
+
+    def cues_at(self, pixels: Array) -> Layer:
+        return self._read(self.cues, pixels, cv2.INTER_LINEAR)
+
+    def depth_at(self, pixels: Array) -> Layer:
+        return self._read(self.depth_m, pixels, cv2.INTER_NEAREST)
+
+    def depths_around(self, pixels: Array) -> tuple[Layer, Layer]:
+        """The least and the greatest within a pixel of each (N, 2), since edges flicker."""
+        depths_m = self.depth_at(pixels + _AROUND)
+        return np.fmin.reduce(depths_m), np.fmax.reduce(depths_m)
+
+    def colours_around(self, pixels: Array) -> Ranges:
+        """What any colour within a pixel of each (N, 2) may be."""
+        rgb = self._read(self.rgb, pixels + _AROUND, cv2.INTER_NEAREST)
+        ranges = self.light.ranges(np.asarray(rgb, np.uint8))
+        return np.vstack([ranges[:3].min(axis=1), ranges[3:].max(axis=1)])
+
+
+@dataclass(frozen=True, eq=False)
+class Template:
+    """Samples of a spot. Each array has a row for each sample."""
+
+    points: Array  # in the base frame
+    depth_m: Array
+    measured: Mask  # the depth is the camera's, and not that of a neighbour or a plane
+    even: Mask  # one of those spread over the surface, and not chosen for its edge
+    cues: Layer
+    contrast: Layer  # the size of the slope of log brightness
+    colours: Ranges
+    blur_px: float
+    in_relief: bool  # most of it stands well clear of what it lies on
+
+    @classmethod
+    def of(cls, spot: Spot, ceiling: Layer) -> "Template":
+        """`ceiling` is the level of each channel above which the later frame shows nothing."""
+        shot = spot.shot
+        blur_px = max(1.0, _BLUR_M / shot.metres_per_pixel(spot.solid.centre))
+        layers = Layers.of(shot, spot.box.reshape(2, 2), 0.0, blur_px, Light(), ceiling)
+        mask = spot.mask(layers.corner.astype(float), layers.depth_m.shape).view(np.uint8)
+        square = np.ones((3, 3), np.uint8)
+        inner = cv2.erode(mask, square)
+        inner = inner if inner.sum() > mask.sum() / 3 else mask
+        contrast = cv2.magnitude(layers.cues[..., 0], layers.cues[..., 1])
+        # A mask often stops just short of the outline, which may be the object's only edge.
+        outlined = cv2.dilate(mask, square, iterations=round(blur_px))
+        surface = _spread(np.argwhere(inner))
+        edges = _spread(np.argwhere(outlined.view(bool) & (contrast > EDGE)))
+        at = tuple(np.vstack([surface, edges]).T)
+        pixels = np.column_stack(at[::-1]) + layers.corner
+        own_m = np.where(inner.view(bool), layers.depth_m, np.float32(np.nan))
+        measured, depth_m = np.isfinite(own_m[at]), _filled(own_m)[at].astype(float)
+        rays = shot.frame.intrinsics.rays(pixels) @ shot.pose.rotation.T
+        if not measured.any():
+            middle_m = (spot.solid.centre - shot.pose.position) @ shot.pose.rotation[:, 2]
+            drop_m = spot.solid.centre[2] - shot.pose.position[2]
+            level_m = drop_m / np.minimum(rays[:, 2], -1e-3)
+            depth_m = np.clip(level_m, middle_m - spot.solid.length, middle_m + spot.solid.length)
+        points = shot.pose.position + rays * depth_m[:, None]
+        even = np.arange(len(points)) < len(surface)
+        clear = points[:, 2] - spot.solid.bottom > _RELIEF * depth_tolerance_m(shot, depth_m)
+        return cls(
+            points,
+            depth_m,
+            measured,
+            even,
+            layers.cues[at],
+            contrast[at],
+            layers.light.ranges(layers.rgb[at][None])[:, 0],
+            blur_px,
+            bool((clear & measured)[even].mean() > 0.5),
+        )
+
+
+def _spread(places: NDArray[np.intp]) -> NDArray[np.intp]:
+    """At random, since every n-th pixel may fall into columns, but the same every time."""
+    if len(places) <= _SAMPLES:
+        return places
+    return places[np.random.default_rng(0).choice(len(places), _SAMPLES, replace=False)]
+
+
+def _filled(depth_m: Layer) -> Layer:
+    """Each hole with the nearest depth that there is."""
+    holes = np.isnan(depth_m)
+    if holes.all():
+        return depth_m
+    _, nearest = cv2.distanceTransformWithLabels(
+        holes.view(np.uint8), cv2.DIST_L1, 3, labelType=cv2.DIST_LABEL_PIXEL
+    )
+    return np.asarray(depth_m[~holes][nearest - 1])

@@ -1,0 +1,62 @@
+"""What the last frames of a lost object add to the question about it, and to the answer.
+
+Nothing here moves a track. It tells the source of boxes where to look, and refuses a look-alike.
+"""
+
+import cv2
+import numpy as np
+
+from motormind_ros.core.scene import Mount
+from motormind_ros.perception.camera.frame_set import Look
+from motormind_ros.perception.camera.posed_frame import Shot
+from motormind_ros.perception.localization.solid import Solid
+from motormind_ros.perception.scene.robot_geometry import Body
+from motormind_ros.perception.tracking.appearance import Appearance
+from motormind_ros.perception.tracking.lighting import SHADE_WITHOUT_DEPTH, Light, differ, sample_of
+from motormind_ros.perception.tracking.reacquisition import in_view
+from motormind_ros.perception.tracking.registration import Verdict, near_rest
+from motormind_ros.perception.tracking.spots import Spot
+from motormind_ros.perception.tracking.tracks import Track, same_object
+
+_STEP_PX = 3
+_LEAST_FILL = 0.3  # of the pixels that it had
+
+
+def likely_place(track: Track, look: Look, body: Body) -> Solid | None:
+    """Where most of its colours have newly appeared, if enough of them have anywhere."""
+    if track.looks is None:
+        return None
+    pairs = in_view(track.spots, look.mounted(Mount.FIXED))
+    arrivals = [_arrival(then, shot, track.looks, body) for then, shot in pairs]
+    fill, solid = max(arrivals, key=lambda each: each[0], default=(0.0, None))
+    return solid if fill > _LEAST_FILL else None
+
+
+def _arrival(then: Spot, shot: Shot, looks: Appearance, body: Body) -> tuple[float, Solid]:
+    grid = np.s_[::_STEP_PX, ::_STEP_PX]
+    before, now = (np.ascontiguousarray(each.frame.rgb[grid]) for each in (then.shot, shot))
+    light = Light.between(sample_of(then.shot.frame.rgb), sample_of(shot.frame.rgb))
+    new = differ(light.ranges(now), Light().ranges(before), SHADE_WITHOUT_DEPTH)
+    new &= looks.apart_from(before[::4, ::4], before[::4, ::4, 0].size).matches(
+        looks.relit(shot, now)
+    )
+    if shot.has_depth:
+        rows, columns = np.argwhere(new).T * _STEP_PX
+        new[new] = body.stands_out(shot, shot.lift(rows, columns))
+    size = np.ceil((then.box[2:] - then.box[:2]) / _STEP_PX).astype(int)
+    counts = cv2.boxFilter(new.astype(np.float32), -1, size.tolist(), normalize=False)
+    peak = cv2.minMaxLoc(cv2.blur(counts, size.tolist()))[3]  # the middle of a plateau
+    had = then.mask(np.zeros(2), shot.frame.rgb.shape[:2])[grid].sum()
+    xy = shot.on_plane(np.array(peak) * _STEP_PX, then.solid.centre[2])[0, :2]
+    fill = float(counts[peak[::-1]] / max(had, 1)) if np.isfinite(xy).all() else 0.0
+    return fill, then.solid.at(xy)
+
+
+def was_there_all_along(found: Track, lost: Track) -> bool:
+    """Whether `found` already stood in its place while the lost object was seen in another."""
+    if lost.is_moving or same_object(found.located, lost.located):
+        return False  # a conveyor brings one thing after another to the same place
+    pairs = in_view(found.spots, [each.shot for each in lost.spots])
+    return bool(pairs) and all(
+        near_rest(each, earlier, 0.0).verdict is Verdict.FITS for each, earlier in pairs
+    )
