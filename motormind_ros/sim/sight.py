@@ -3,7 +3,7 @@
 import threading
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from functools import partial
+from functools import cache, partial
 
 import cv2
 import numpy as np
@@ -118,16 +118,18 @@ class Eyes(Album):
         """Forget every frame, and look at another world."""
         self.forget()
         self._cameras = cameras
-        self._latest: dict[str, tuple[Snapshot, set[Gains]]] = {}
+        self._latest: dict[str, tuple[Snapshot, Callable[[], Sight], set[Gains]]] = {}
 
     def remember(self, exposure: Exposure) -> None:
         """A still view is kept once for each exposure and white balance that it is seen at."""
         camera, snapshot = exposure.camera, exposure.snapshot
         if camera not in self._latest or self._latest[camera][0] is not snapshot:
-            self._latest[camera] = snapshot, set()
-        if exposure.gains not in (kept := self._latest[camera][1]):
+            look = cache(partial(_look, self._cameras, camera, snapshot))
+            self._latest[camera] = snapshot, look, set()
+        _, shared_look, kept = self._latest[camera]
+        if exposure.gains not in kept:
             kept.add(exposure.gains)
-            self.keep(exposure.rgb, partial(_look, self._cameras, camera, snapshot))
+            self.keep(exposure.rgb, shared_look)
 
 
 def _resembles(one: Image, other: Image) -> bool:

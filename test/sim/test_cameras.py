@@ -52,7 +52,7 @@ def test_true_boxes_fit_the_projected_corners(clean, name):
 
 
 def test_depth_is_in_millimetres_with_noise_that_grows_with_range(clean):
-    noisy = cameras_of(clean.world, depth_noise_spread=0)
+    noisy = cameras_of(clean.world, depth_noise_spread=0, depth_waviness=0)
     truth, depth = clean.capture("side").depth_m, noisy.capture("side").depth_m
     millimetres = depth[np.isfinite(depth)] * 1000
     assert abs(millimetres - np.rint(millimetres)).max() < 0.001
