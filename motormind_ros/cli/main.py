@@ -20,11 +20,12 @@ COMMANDS = {
     "resume": "answer a mission that waits for help",
     "config": "print the effective settings as JSON",
     "doctor": "check a rig and a model without moving",
+    "snapshot": "save the cameras' present frames as a folder",
     "calibrate": "calibrate the cameras and the table",
     "replay": "run today's code on a recorded mission, and show what differs",
     "report": "write a mission's HTML report",
     "export": "write a mission's data for other tools",
-    "bench": "run a suite of simulated trials or measurements",
+    "bench": "run a suite of trials or measurements",
 }
 _OFFLINE = ("config", "export", "replay", "report")
 

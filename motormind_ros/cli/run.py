@@ -1,9 +1,10 @@
 """Run one mission. With --sim this starts and stops the whole graph; without, it uses the
-running one."""
+running one. With --frames it starts a graph that has no arm, for a dry run on saved pictures."""
 
 import argparse
 import asyncio
 import time
+from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -13,13 +14,16 @@ from motormind_ros.cli import options
 from motormind_ros.cli.progress import Progress
 from motormind_ros.core.errors import MotorMindError, UsageError
 from motormind_ros.core.mission import check_brief, check_instruction
+from motormind_ros.core.motion import BatchResult
 from motormind_ros.core.plan import Outcome
 from motormind_ros.core.recall import Brief
 from motormind_ros.core.values import Event
 from motormind_ros.core.words import printable
 from motormind_ros.nodes.mission_client import MissionClient, ended_early, summary
 from motormind_ros.nodes.processes import joined, running
+from motormind_ros.ros import topics
 from motormind_ros.ros.calls import ServiceCaller
+from motormind_ros.ros.graph import PLAYBACK
 from motormind_ros.ros.runtime import interrupted
 from motormind_ros.ros.setup import STAND_IN, Setup, is_libero
 from motormind_ros.ros.shell import Link
@@ -39,14 +43,20 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--notes", default="", metavar="TEXT", help="notes on the task")
     parser.add_argument("--criteria", default="", metavar="TEXT", help="when it counts as done")
     parser.add_argument("--animation", type=Path, metavar="FILE", help="write the run as a GIF")
+    parser.add_argument(
+        "--frames", type=Path, metavar="DIR", help="a dry run on this frame folder; nothing moves"
+    )
     options.add_shared(parser)
     options.add_nodes(parser)
 
 
 def run(args: argparse.Namespace) -> int:
+    if args.frames and (args.sim or args.namespace or args.remap):
+        raise UsageError("--frames starts a graph of its own: drop --sim, --namespace and --remap")
     setup = options.setup_from(args)
+    own_graph = setup.in_sim or args.frames is not None
     instruction = check_instruction(_instruction(args), setup.settings.mission)
-    if not setup.in_sim and setup != Setup():
+    if not own_graph and setup != Setup():
         # Ignoring them would be worse: the user might be counting on a dry run.
         raise UsageError(
             "without --sim, `run` uses the running graph and cannot change its settings or nodes: "
@@ -54,16 +64,32 @@ def run(args: argparse.Namespace) -> int:
         )
     demonstration = str(args.demo.expanduser().absolute()) if args.demo else ""
     brief = check_brief(Brief(args.notes, args.criteria, demonstration), setup.settings)
-    if demonstration and setup.in_sim:  # a running graph has its own limits, and checks it itself
+    if demonstration and own_graph:  # a running graph has its own limits, and checks it itself
         from motormind_ros.episodes.demonstration import open_demonstration
 
         open_demonstration(Path(demonstration), setup.settings.memory)
     progress = Progress(stderr=args.json)
-    mission = asyncio.run(_mission(setup, instruction, brief, progress))
+    if args.frames is None:
+        mission = asyncio.run(_mission(setup, instruction, brief, progress))
+        passed = mission["outcome"] == Outcome.SUCCEEDED.value
+    else:
+        mission = _dry_run(setup, args.frames, instruction, brief, progress)
+        passed = mission["dry_run"]["checked"]
     if args.animation and mission["bag"]:
         _animate(Path(mission["bag"]), args.animation, progress)
     options.emit(args, mission, _verdict(mission))
-    return 0 if mission["outcome"] == Outcome.SUCCEEDED.value else 1
+    return 0 if passed else 1
+
+
+def _dry_run(
+    setup: Setup, frames: Path, instruction: str, brief: Brief, progress: Progress
+) -> dict[str, Any]:
+    from motormind_ros.cli import dry_run
+
+    results: list[BatchResult] = []
+    with dry_run.prepared(setup, frames) as (played, stage):
+        mission = asyncio.run(_mission(played, instruction, brief, progress, results.append))
+    return dry_run.concluded(mission, played, stage, results, progress)
 
 
 def _instruction(args: argparse.Namespace) -> str:
@@ -77,13 +103,19 @@ def _instruction(args: argparse.Namespace) -> str:
 
 
 async def _mission(
-    setup: Setup, instruction: str, brief: Brief, progress: Progress
+    setup: Setup,
+    instruction: str,
+    brief: Brief,
+    progress: Progress,
+    on_result: Callable[[BatchResult], None] | None = None,
 ) -> dict[str, Any]:
     cancel = interrupted()
 
     async def send(link: Link, brief: Brief) -> dict[str, Any]:
         client = MissionClient(link)
         instructions = [instruction]
+        if on_result:
+            link.listen(topics.BATCH_RESULTS, on_result)
 
         def follow(event: Event) -> None:
             progress.show(event)
@@ -94,6 +126,10 @@ async def _mission(
         return summary(result, await client.truth(instructions[-1]))
 
     try:
+        if PLAYBACK in setup.nodes:
+            progress.say("start", f"a dry run on saved frames, model {setup.settings.model.name}")
+            async with running(setup, cancel=cancel) as graph:
+                return await graph.watching(send(graph.link, brief))
         if not setup.in_sim:
             async with joined() as link:
                 return await send(link, brief)
@@ -141,6 +177,11 @@ def _animate(bag: Path, out: Path, progress: Progress) -> None:
 def _verdict(mission: dict[str, Any]) -> str:
     outcome = mission["outcome"] + (f" ({mission['cause']})" if mission["cause"] else "")
     lines = [f"\nVerdict:   {outcome}: {printable(mission['reason'])}"]
+    if dry_run := mission.get("dry_run"):
+        reached = "a first batch passed" if dry_run["checked"] else "no batch passed"
+        lines.append(f"Dry run:   {reached} the envelope check. Nothing moved")
+        lines += [f"           {printable(step)}" for step in dry_run["steps"]]
+        lines.append(f"Arm:       {printable(dry_run['placement'])}")
     if mission["truth"] is not None:
         lines.append(f"Simulator: the goal {'holds' if mission['truth'] else 'does not hold'}")
     if mission["calls"]:
@@ -152,4 +193,6 @@ def _verdict(mission: dict[str, Any]) -> str:
         ]
     if mission["bag"]:
         lines.append(f"Bag:       {mission['bag']}")
+    if mission.get("report"):
+        lines.append(f"Report:    {mission['report']}")
     return "\n".join(lines)

@@ -1,6 +1,7 @@
 """What a frame folder's `frame.json` and a set's `pairs.json` may say. See docs/real-frames.md."""
 
 import json
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -43,8 +44,33 @@ def _sibling(name: str) -> str:
     return name
 
 
+def _rigid(rows: Sequence[Sequence[float]]) -> Sequence[Sequence[float]]:
+    matrix = np.array(rows)
+    rotation = matrix[:3, :3]
+    if not np.allclose(matrix[3], [0, 0, 0, 1], atol=1e-6):
+        raise ValueError("the last row must be [0, 0, 0, 1]; is the matrix transposed?")
+    if np.abs(matrix).max() > _MAX_FROM_BASE_M:
+        raise ValueError(f"the translation is in metres, at most {_MAX_FROM_BASE_M:g}")
+    skew = np.abs(rotation @ rotation.T - np.eye(3)).max()
+    if skew > _ROTATION_TOLERANCE or np.linalg.det(rotation) < 0:
+        raise ValueError("the upper left 3 × 3 is not a rotation")
+    return rows
+
+
+def pose_of(rows: Sequence[Sequence[float]]) -> Pose:
+    """From a homogeneous 4 × 4 matrix."""
+    matrix = np.array(rows)
+    return Pose(matrix[:3, 3], matrix[:3, :3])
+
+
+def rows_of(pose: Pose) -> list[list[float]]:
+    """As a homogeneous 4 × 4 matrix."""
+    return [*np.column_stack([pose.rotation, pose.position]).tolist(), [0, 0, 0, 1]]
+
+
 _Row3 = tuple[float, float, float]
 _Row4 = tuple[float, float, float, float]
+Transform = Annotated[tuple[_Row4, _Row4, _Row4, _Row4], AfterValidator(_rigid)]
 PixelBox = Annotated[_Row4, AfterValidator(_ordered)]
 FolderName = Annotated[Label, AfterValidator(_sibling)]
 
@@ -72,7 +98,7 @@ class CameraEntry(_Entry):
 
     K: tuple[_Row3, _Row3, _Row3]
     distortion: tuple[float, ...] = ()  # OpenCV's order: k1, k2, p1, p2, k3, k4, k5, k6
-    camera_to_base: tuple[_Row4, _Row4, _Row4, _Row4]
+    camera_to_base: Transform
     mount: Annotated[Mount, BeforeValidator(_lowered)] = Mount.FIXED
     has_depth: bool = True
     size: tuple[int, int] | None = None  # the width and height that K is for
@@ -91,24 +117,9 @@ class CameraEntry(_Entry):
             raise ValueError(f"expected OpenCV's 4, 5 or 8 coefficients, not {len(terms)}")
         return terms
 
-    @field_validator("camera_to_base")
-    @classmethod
-    def _rigid(cls, rows: tuple[_Row4, ...]) -> tuple[_Row4, ...]:
-        matrix = np.array(rows)
-        rotation = matrix[:3, :3]
-        if not np.allclose(matrix[3], [0, 0, 0, 1], atol=1e-6):
-            raise ValueError("the last row must be [0, 0, 0, 1]; is the matrix transposed?")
-        if np.abs(matrix).max() > _MAX_FROM_BASE_M:
-            raise ValueError(f"the translation is in metres, at most {_MAX_FROM_BASE_M:g}")
-        skew = np.abs(rotation @ rotation.T - np.eye(3)).max()
-        if skew > _ROTATION_TOLERANCE or np.linalg.det(rotation) < 0:
-            raise ValueError("the upper left 3 × 3 is not a rotation")
-        return rows
-
     @property
     def pose(self) -> Pose:
-        matrix = np.array(self.camera_to_base)
-        return Pose(matrix[:3, 3], matrix[:3, :3])
+        return pose_of(self.camera_to_base)
 
 
 class ObjectEntry(_Entry):
@@ -132,7 +143,9 @@ class ArmEntry(_Entry):
     """The arm when the pictures were taken."""
 
     joints_rad: tuple[float, ...]
-    opening_m: float = Field(ge=0, le=0.3)
+    tcp_to_base: Transform | None = None  # as the arm reported it; if absent, from the joints
+    opening_m: float | None = Field(None, ge=0, le=0.3)  # if absent, the jaws are open
+    holding: bool = False
 
 
 class FrameFile(CameraEntry):

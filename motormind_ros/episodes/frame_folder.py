@@ -7,7 +7,7 @@ import json
 import os
 import tempfile
 import warnings
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -23,8 +23,16 @@ from motormind_ros.core.errors import UsageError
 from motormind_ros.core.motion import ArmState
 from motormind_ros.core.rig import Rig, load_rig
 from motormind_ros.core.scene import Mount
+from motormind_ros.core.values import Truth
 from motormind_ros.episodes.exposures import millimetres_of
-from motormind_ros.episodes.frame_file import VERSION, CameraEntry, FrameFile, read_json
+from motormind_ros.episodes.frame_file import (
+    VERSION,
+    CameraEntry,
+    FrameFile,
+    ObjectEntry,
+    read_json,
+    rows_of,
+)
 from motormind_ros.perception.camera.encoding import bgr_of, jpeg_of
 from motormind_ros.perception.camera.frame import Frame, Intrinsics
 
@@ -155,21 +163,37 @@ def check_vacant(path: Path) -> None:
         raise UsageError(f"cannot write to {path}: {error.strerror}") from None
 
 
-def write_folder(path: Path, frames: Mapping[str, Frame], rig: Rig, arm: ArmState | None) -> None:
-    """Write these cameras of a rig, whole or not at all. A wrist camera needs `arm`."""
+def write_folder(
+    path: Path,
+    frames: Mapping[str, Frame],
+    rig: Rig,
+    arm: ArmState | None,
+    objects: Sequence[ObjectEntry] = (),
+) -> None:
+    """Write a rig's frames, whole or not at all. Its first fixed camera becomes the main one.
+
+    A wrist camera needs `arm`.
+    """
+    path = Path(os.path.abspath(path))
     check_vacant(path)
-    main = next(name for name in rig.mounted(Mount.FIXED) if name in frames)
+    main = rig.mounted(Mount.FIXED)[0]
     entries = {name: _entry(frame, rig, arm or ArmState()) for name, frame in frames.items()}
     info = {"version": VERSION, "camera_name": main, **entries.pop(main), "other_cameras": entries}
     if arm is not None:
-        info["arm"] = {"joints_rad": list(map(float, arm.joints_rad)), "opening_m": arm.opening_m}
+        info["arm"] = {
+            "joints_rad": list(map(float, arm.joints_rad)),
+            "tcp_to_base": rows_of(arm.pose),
+            "opening_m": arm.opening_m,
+            "holding": arm.hold is Truth.TRUE,
+        }
+    info["objects"] = [each.model_dump(mode="json", exclude_defaults=True) for each in objects]
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(prefix=".snapshot-", dir=path.parent) as scratch:
             draft = Path(scratch) / "draft"
             for name, frame in frames.items():
                 _write_images(frame, draft if name == main else draft / name)
-            (draft / INFO).write_text(json.dumps(info | {"objects": []}, indent=1) + "\n")
+            (draft / INFO).write_text(json.dumps(info, indent=1) + "\n")
             (draft / RIG).write_text(yaml.safe_dump(rig.model_dump(mode="json"), sort_keys=False))
             draft.rename(path)  # which replaces nothing but an empty folder
     except OSError as error:
@@ -184,7 +208,7 @@ def _entry(frame: Frame, rig: Rig, arm: ArmState) -> dict[str, Any]:
         "has_depth": frame.depth_m is not None,
         "K": lens.matrix.tolist(),
         "distortion": list(map(float, lens.distortion)),
-        "camera_to_base": [*np.column_stack([pose.rotation, pose.position]).tolist(), [0, 0, 0, 1]],
+        "camera_to_base": rows_of(pose),
     }
 
 

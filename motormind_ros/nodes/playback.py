@@ -1,19 +1,21 @@
-"""The playback node: a bag's cameras in place of the drivers, and a controller that has no arm.
+"""The playback node: saved pictures in place of the drivers, and a controller that has no arm.
 
-A played bag cannot move an arm. This graph has no client of any driver, it publishes nothing of
-the bag's but pictures and a disarmed pose, and every name except /clock is in a namespace of its
-own.
+The pictures are a bag's or a frame folder's, and cannot move an arm. This graph has no client of
+any driver, it publishes nothing of theirs but pictures and a disarmed pose, and every name except
+/clock is in a namespace of its own.
 """
 
 import asyncio
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import yaml
+from numpy.typing import NDArray
 from rclpy.context import Context
 from rclpy.serialization import deserialize_message
 from rclpy.time import Time
@@ -29,26 +31,32 @@ from motormind_ros.core.errors import UsageError
 from motormind_ros.core.motion import ArmState, Batch, BatchResult, BatchStatus
 from motormind_ros.core.plan import MissionState
 from motormind_ros.core.rig import Rig, load_rig
+from motormind_ros.core.settings.presets import ON_SAVED_FRAMES
+from motormind_ros.core.settings.record import PlaybackSettings
 from motormind_ros.core.values import Truth
 from motormind_ros.episodes.episode import recorded_rig
-from motormind_ros.episodes.exposures import developed
+from motormind_ros.episodes.exposures import developed, millimetres_of
+from motormind_ros.episodes.frame_folder import read_folder
+from motormind_ros.episodes.frame_rig import Staged, staged
 from motormind_ros.episodes.playback import COMPRESSED, Moment, moments, playable
 from motormind_ros.episodes.reader import Bag, RigFile
 from motormind_ros.episodes.storage import Raw
+from motormind_ros.perception.camera.frame import Frame
 from motormind_ros.ros import topics
 from motormind_ros.ros.calls import serve_action
 from motormind_ros.ros.cameras import COLOUR, DEPTH, INFO
 from motormind_ros.ros.convert import build, from_message
+from motormind_ros.ros.graph import PLAYBACK
 from motormind_ros.ros.images import info_of
 from motormind_ros.ros.setup import Setup
 from motormind_ros.ros.shell import Shell, run
 from motormind_ros.ros.trace import Exposure
 
 NAMESPACE = "/motormind_replay"
-PLAYBACK = "playback"
 EPOCH = "played"  # which no controller has
 
 _LEFT_OUT = ("controller", "monitor", "memory")
+_DRY_RUN = {"safety.dry_run": True, "cameras.identical_is_frozen": False}
 _FRAME_PERIOD_S = 0.2
 _TICK_S = 0.02
 _TYPES = {COLOUR: Image, COMPRESSED: CompressedImage, INFO: CameraInfo, DEPTH: Image}
@@ -73,24 +81,44 @@ def played(setup: Setup, folder: Path) -> PlayedSetup:
     rig = _source_rig(bag, source)
     found = playable(bag, rig)
     cameras = {
-        name: rig.cameras[name].model_dump(mode="json")
-        | {
-            "topic_prefix": f"{NAMESPACE}/camera/{name}",
-            "compressed": (name, COLOUR) not in found.streams,
-            "depth": rig.cameras[name].depth and (name, DEPTH) in found.streams,
-        }
+        name: rig.cameras[name].model_copy(
+            update={
+                "compressed": (name, COLOUR) not in found.streams,
+                "depth": rig.cameras[name].depth and (name, DEPTH) in found.streams,
+            }
+        )
         for name in found.cameras(rig)
     }
-    file = folder / "rig.yaml"
-    document = rig.model_dump(mode="json") | {"cameras": cameras}
-    file.write_text(yaml.safe_dump(document, sort_keys=False))
-    fixed = {
+    file = _write_rig(rig.model_copy(update={"cameras": cameras}), folder)
+    fixed = _DRY_RUN | {
         "playback.bag": str(bag.path),
+        "playback.frames": "",
         "playback.rig": source,
-        "safety.dry_run": True,
-        "cameras.identical_is_frozen": False,
     }
     return PlayedSetup(file, setup.profile, {**setup.overrides, **fixed}, without=_LEFT_OUT)
+
+
+def on_frames(setup: Setup, stage: Staged, folder: Path) -> PlayedSetup:
+    """The dry-run graph for a frame folder: all but the controller. Its rig goes into `folder`."""
+    source = str(setup.rig_path.resolve()) if setup.rig_path else ""
+    fixed = _DRY_RUN | {"playback.frames": str(stage.folder.path), "playback.rig": source}
+    return PlayedSetup(
+        _write_rig(stage.rig, folder),
+        setup.profile,
+        {**ON_SAVED_FRAMES, **setup.overrides, **fixed},
+        without=(*setup.without, "controller"),
+        companions=setup.companions,
+    )
+
+
+def _write_rig(rig: Rig, folder: Path) -> Path:
+    """With its cameras on topics that no driver has."""
+    document = rig.model_dump(mode="json")
+    for name, camera in document["cameras"].items():
+        camera["topic_prefix"] = f"{NAMESPACE}/camera/{name}"
+    file = folder / "rig.yaml"
+    file.write_text(yaml.safe_dump(document, sort_keys=False))
+    return file
 
 
 def _source_rig(bag: Bag, path: str) -> Rig:
@@ -101,15 +129,35 @@ def _source_rig(bag: Bag, path: str) -> Rig:
     raise UsageError(f"{bag.path} holds no rig: give rig:=FILE, with the bag's topic prefixes")
 
 
+@dataclass(frozen=True)
+class _Pictures:
+    moments: Callable[[], Iterator[Moment]]  # from the start
+    has_arm: bool
+    about: str
+
+
+def _of_bag(settings: PlaybackSettings) -> _Pictures:
+    bag = Bag(Path(settings.bag))
+    rig = _source_rig(bag, settings.rig)
+    found = playable(bag, rig)
+    return _Pictures(partial(moments, bag, rig, found.source), found.has_arm, found.source.value)
+
+
+def _of_folder(settings: PlaybackSettings) -> _Pictures:
+    stage = staged(read_folder(Path(settings.frames)), Path(settings.rig) if settings.rig else None)
+    frames = stage.folder.frames
+    streams = {(name, suffix): frames[name] for name in frames for suffix in (COLOUR, INFO, DEPTH)}
+    moment = Moment(time.time(), streams, stage.arm)
+    return _Pictures(lambda: iter([moment]), True, f"{stage.folder.path}. {stage.about}")
+
+
 class PlaybackNode(Shell):
     """The scene stands at `playback.start_s` until a mission begins, and at the bag's end."""
 
     def __init__(self, context: Context) -> None:
         super().__init__(PLAYBACK, context, ("playback",))
-        self._bag = Bag(Path(self.settings.playback.bag))
-        self._source_rig = _source_rig(self._bag, self.settings.playback.rig)
-        found = playable(self._bag, self._source_rig)
-        self._source, self._has_arm = found.source, found.has_arm
+        playback = self.settings.playback
+        self._pictures = _of_folder(playback) if playback.frames else _of_bag(playback)
         self._chain = chain_of(self.rig)
         self._envelope = Envelope(self.rig, self.settings, self._chain)
         self._outlets = {
@@ -137,7 +185,8 @@ class PlaybackNode(Shell):
         serve_action(self, action.ExecuteBatch, "controller/execute", self._dry_run)
         self.spawn(self._keep_time())
         self.spawn(self._play())
-        self.get_logger().info(f"playing {', '.join(self.rig.cameras)} from {self._source.value}")
+        self._about = f"playing {', '.join(self.rig.cameras)} from {self._pictures.about}"
+        self.get_logger().info(self._about)
 
     def _world_s(self) -> float:
         return time.monotonic() + self._offset_s
@@ -145,15 +194,17 @@ class PlaybackNode(Shell):
     def _on_mission(self, state: MissionState) -> None:
         if state.ids.mission not in ("", self._mission):
             self._mission, self._began_s = state.ids.mission, time.monotonic()
+            self.tell(state.ids, PLAYBACK, self._about)
 
     def _rewind(self) -> float:
         """Show the scene at `playback.start_s`, or the first whole one after. Gives its time."""
-        self._coming = moments(self._bag, self._source_rig, self._source)
+        self._coming = self._pictures.moments()
         self._next = next(self._coming)
         self._shown.clear()
         at_s = self._next.time_s + self.settings.playback.start_s
         posed = self._advance(at_s)
-        while self._next and (self._outlets.keys() - self._shown.keys() or self._has_arm > posed):
+        has_arm = self._pictures.has_arm
+        while self._next and (self._outlets.keys() - self._shown.keys() or has_arm > posed):
             posed |= self._advance(at_s := self._next.time_s)
         return at_s
 
@@ -221,14 +272,20 @@ def _message(shown: Any, suffix: str) -> Any:
     if suffix == COMPRESSED:
         jpeg = shown.colour_jpeg if isinstance(shown, Exposure) else shown
         return build(CompressedImage, format="bgr8; jpeg compressed bgr8", data=jpeg)
-    if not isinstance(shown, Exposure):
+    if not isinstance(shown, Exposure | Frame):
         return info_of(shown)
-    frame = developed(shown)
+    frame = developed(shown) if isinstance(shown, Exposure) else shown
+    if suffix == COLOUR:
+        return _image(frame.rgb, "rgb8")
     if suffix == INFO or frame.depth_m is None:
         return info_of(frame.intrinsics)
-    height, width = frame.depth_m.shape
-    pixels = frame.depth_m.tobytes()
-    return build(Image, width=width, height=height, step=4 * width, encoding="32FC1", data=pixels)
+    return _image(millimetres_of(frame.depth_m), "16UC1")
+
+
+def _image(pixels: NDArray[Any], encoding: str) -> Image:
+    (height, width), data = pixels.shape[:2], pixels.tobytes()
+    step = len(data) // height
+    return build(Image, width=width, height=height, step=step, encoding=encoding, data=data)
 
 
 def main() -> int:

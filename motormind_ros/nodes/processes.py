@@ -23,7 +23,15 @@ from motormind_ros.core.errors import MotorMindError, UsageError
 from motormind_ros.core.motion import ArmState
 from motormind_ros.ros import topics
 from motormind_ros.ros.calls import LOST_S, ServiceCaller
-from motormind_ros.ros.graph import NAMESPACE, NODES, SIM, claim_domain, confined_to, executable
+from motormind_ros.ros.graph import (
+    EXECUTABLES,
+    NAMESPACE,
+    PLAYBACK,
+    SIM,
+    claim_domain,
+    confined_to,
+    executable,
+)
 from motormind_ros.ros.names import ros_arguments
 from motormind_ros.ros.runtime import ros_context, spinning
 from motormind_ros.ros.setup import Setup
@@ -135,7 +143,7 @@ class Graph:
         """Wait until every node answers and, if it arms itself, the controller has done so."""
         states: list[ArmState] = []
         subscription = self.link.listen(topics.ARM_STATE, states.append)
-        for name in filter(NODES.__contains__, self.processes):
+        for name in filter(EXECUTABLES.__contains__, self.processes):
             await self.answering(name)
         safety = self.setup.settings.safety
         arms_itself = safety.start_armed and not safety.dry_run
@@ -154,7 +162,7 @@ class Graph:
         Our other nodes go one by one, because Fast DDS can hang when two leave at once. The user's
         own may command the arm too, so they hear next, and nothing waits for them until the end.
         """
-        ours = {name: self.processes[name] for name in NODES if name in self.processes}
+        ours = {name: self.processes[name] for name in EXECUTABLES if name in self.processes}
         companions = [each for name, each in self.processes.items() if name not in ours]
         if controller := ours.pop("controller", None):
             controller.send_signal(signal.SIGINT)
@@ -224,16 +232,16 @@ async def running(
 ) -> AsyncIterator[Graph]:
     """Start the nodes, all by default, and leave no process behind.
 
-    A graph that has the simulator, or peers, gets its own domain. Others use the environment's.
-    Setting `cancel` abandons the start.
+    A graph that has the simulator, playback or peers gets its own domain. Others use the
+    environment's. Setting `cancel` abandons the start.
     """
-    names = [name for name in NODES if name in (nodes or setup.nodes)]
+    names = [name for name in EXECUTABLES if name in (nodes or setup.nodes)]
     if SIM in names:
         setup = setup.simulated()
     _ = setup.settings, setup.rig  # refuse bad ones before any process starts
     with contextlib.ExitStack() as stack:
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="motormind-")))
-        confined = SIM in names or setup.peers
+        confined = SIM in names or PLAYBACK in names or setup.peers
         claim = stack.enter_context(_own_domain(setup.peers)) if confined else None
         async with joined() as link:
             graph = Graph(setup, link, folder, claim)

@@ -10,6 +10,7 @@ from motormind_ros.core.errors import MotorMindError, UsageError
 PACKAGE = "motormind_ros"
 NAMESPACE = "/motormind"
 SIM = "sim"
+PLAYBACK = "playback"  # in a dry run on saved pictures, it replaces the cameras and the controller
 
 # Each node's name and module. The controller is first, so that it is the first to be stopped.
 NODES = {
@@ -27,6 +28,7 @@ NODES = {
     )
 } | {SIM: f"{PACKAGE}.sim.node"}
 ROLES = tuple(name for name in NODES if name != SIM)
+EXECUTABLES = NODES | {PLAYBACK: f"{PACKAGE}.nodes.{PLAYBACK}"}
 
 
 def executable(node: str) -> str:

@@ -13,7 +13,7 @@ from motormind_ros.core.errors import UsageError
 from motormind_ros.core.rig import Rig, load_rig
 from motormind_ros.core.settings import Settings, load_settings, walk
 from motormind_ros.core.settings.presets import ON_HARDWARE, ON_LIBERO, ON_THE_TWIN
-from motormind_ros.ros.graph import NODES, PACKAGE, ROLES, SIM
+from motormind_ros.ros.graph import EXECUTABLES, NODES, PACKAGE, ROLES, SIM
 
 STAND_IN = "stand-in"
 
@@ -60,7 +60,7 @@ class Setup:
 
     def module(self, node: str) -> str:
         libero = node == SIM and is_libero(self.settings.sim.scene)
-        return f"{PACKAGE}.sim.libero.node" if libero else NODES[node]
+        return f"{PACKAGE}.sim.libero.node" if libero else EXECUTABLES[node]
 
     def narrowed(self, without: str, only: str) -> "Setup":
         """This setup with fewer nodes. Each argument is empty, or names with commas."""
@@ -83,29 +83,29 @@ class Setup:
     def changed(self, overrides: Mapping[str, Any]) -> "Setup":
         return replace(self, overrides={**self.overrides, **overrides})
 
+    def with_a_model(self) -> "Setup":
+        """This setup with the stand-in as its model, unless it has an endpoint."""
+        model, stand_in = self.settings.model, self.settings.stand_in
+        if model.base_url:
+            return self
+        if self.peers and not stand_in.port:
+            raise UsageError(
+                "both machines must know where the model is: give a base URL, "
+                "or the settings stand_in.host and stand_in.port"
+            )
+        if model.name:
+            raise UsageError(f"model '{model.name}' has no endpoint: give --base-url")
+        port = stand_in.port or _free_port()
+        url = f"http://{stand_in.host}:{port}/v1"
+        return self.changed({"stand_in.port": port, "model.name": STAND_IN, "model.base_url": url})
+
     def simulated(self) -> "Setup":
         """This setup on the twin: armed, at full speed, with the stand-in if it has no model."""
-        overrides, stand_in = dict(self.overrides), self.settings.stand_in
         if SIM in self.without and not self.peers:
             raise UsageError("without the twin, name the machine that has it: --peer, or peers:=")
         if SIM in self.without and "controller" in self.nodes:
             raise UsageError("the controller stays with the arm: leave it out as well as the twin")
-        if not self.settings.model.base_url:
-            if self.peers and not stand_in.port:
-                raise UsageError(
-                    "both machines must know where the model is: give a base URL, "
-                    "or the settings stand_in.host and stand_in.port"
-                )
-            port = stand_in.port or _free_port()
-            if self.settings.model.name:
-                raise UsageError(
-                    f"model '{self.settings.model.name}' has no endpoint: give --base-url"
-                )
-            overrides |= {
-                "stand_in.port": port,
-                "model.name": STAND_IN,
-                "model.base_url": f"http://{stand_in.host}:{port}/v1",
-            }
+        overrides = dict(self.with_a_model().overrides)
         if libero := is_libero(self.settings.sim.scene):
             overrides = ON_LIBERO | overrides
         rig_path = self.rig_path or bundled("rig.libero.yaml" if libero else "rig.sim.yaml")

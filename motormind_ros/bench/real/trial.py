@@ -20,7 +20,7 @@ from motormind_ros.core.values import Ids, Truth
 from motormind_ros.episodes.exposures import exposed
 from motormind_ros.episodes.frame_file import ObjectEntry
 from motormind_ros.episodes.frame_folder import FrameFolder
-from motormind_ros.episodes.frame_rig import place_of, table_of
+from motormind_ros.episodes.frame_placement import place_of, table_of
 from motormind_ros.perception.camera.frame import Frame
 from motormind_ros.perception.camera.frame_set import Look
 from motormind_ros.perception.change.detector import Gate

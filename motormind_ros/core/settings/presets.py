@@ -30,4 +30,14 @@ ON_LIBERO = {
     "safety.reply_timeout_s": 30.0,
     "safety.heartbeat_timeout_s": 15.0,
 }
+# No arm can move, so a busy machine need not pass for a dead camera or node.
+ON_SAVED_FRAMES = {
+    name: ON_THE_TWIN[name]
+    for name in (
+        "safety.heartbeat_timeout_s",
+        "memory.recall_s",
+        "cameras.stale_s",
+        "cameras.start_s",
+    )
+}
 ON_HARDWARE = {"cameras.identical_is_frozen": True}  # a real sensor never repeats a picture

@@ -26,8 +26,9 @@ class RecordSettings(Section):
 
 class PlaybackSettings(Section):
     bag: str = Field(default="", description="The bag whose cameras replay.launch.py plays.")
+    frames: str = Field(default="", description="The frame folder that `run --frames` shows.")
     rig: str = Field(
-        default="", description="The rig that the bag was recorded on; empty for its own."
+        default="", description="The rig that the bag or folder was taken on; empty for its own."
     )
     start_s: float = Field(default=0.0, ge=0, le=1e6, description="Where each mission starts.")
     rate: float = Field(

@@ -1,0 +1,83 @@
+"""The stand-in on a frame folder. It knows the names, boxes and relations that the folder lists."""
+
+from functools import partial
+
+import numpy as np
+
+from motormind_ros.core.plan import Relation
+from motormind_ros.core.rig import Rig
+from motormind_ros.core.scene import Mount
+from motormind_ros.core.settings import Settings
+from motormind_ros.episodes.frame_file import ObjectEntry
+from motormind_ros.episodes.frame_placement import places_of
+from motormind_ros.episodes.frame_rig import Staged
+from motormind_ros.perception.camera.frame import Frame
+from motormind_ros.sim.cameras import Cameras
+from motormind_ros.sim.scene import Item, Scene, Shape, load_scene
+from motormind_ros.sim.sight import Album, Sight
+from motormind_ros.sim.world import World
+
+
+class FolderEyes(Album):
+    """Recognises a folder's frames."""
+
+    def __init__(self, stage: Staged) -> None:
+        super().__init__(len(stage.folder.frames))
+        self._stage, things = stage, stage.folder.info.objects
+        names = [each.name for each in things]
+        self._keys = [
+            name if names.count(name) == 1 else f"{name} {number}"
+            for number, name in enumerate(names, 1)
+        ]
+        # Only their phrases are read: nothing is built from this scene.
+        items = [Item.model_construct(shape=Shape.BLOCK, phrases=(name,)) for name in names]
+        objects = dict(zip(self._keys, items, strict=True))
+        self.scene = Scene.model_construct(version=1, objects=objects)
+        for camera, frame in stage.folder.frames.items():
+            self.keep(frame.rgb, partial(self._sight, camera))
+
+    def _sight(self, camera: str) -> Sight:
+        stage, info = self._stage, self._stage.folder.info
+        size = stage.folder.frames[camera].rgb.shape[1::-1] * 2
+        boxes = {
+            name: tuple(np.clip(np.divide(box, size), 0, 1).tolist())
+            for name, thing in zip(self._keys, info.objects, strict=True)
+            if (box := info.box_in(camera, thing))
+        }
+        positions = {
+            self._keys[index]: tuple(stage.base.inverse().apply([*xy, 0]).tolist())
+            for index, xy in places_of(stage.folder).items()
+            if self._keys[index] in boxes
+        }
+        facts = {
+            (Relation(relation), subject, other)
+            for first, relation, second in info.relations
+            if (subject := self.scene.resolve(first)) and (other := self.scene.resolve(second))
+        }
+        shown = frozenset(fact for fact in facts if {*fact[1:]} <= {*boxes})
+        return Sight(camera, boxes, shown, frozenset(), positions, tool=stage.arm.pose)
+
+
+def twins_objects(rig: Rig, settings: Settings, frames: dict[str, Frame]) -> list[ObjectEntry]:
+    """Names and boxes for a snapshot of the twin as it starts. None if a belt has moved them."""
+    scene = load_scene(settings.sim.scene)
+    if scene.belt:
+        return []
+    cameras = Cameras(World(scene, rig, settings.sim.seed), rig, settings.sim)
+    boxes = {
+        camera: {
+            name: np.round(np.multiply(box, frame.rgb.shape[1::-1] * 2)).tolist()
+            for name, box in cameras.true_boxes(camera).items()
+        }
+        for camera, frame in frames.items()
+    }
+    main = boxes.pop(rig.mounted(Mount.FIXED)[0])
+    return [
+        ObjectEntry(
+            id=number,
+            name=scene.objects[name].phrases[0],
+            box=box,
+            boxes={camera: seen[name] for camera, seen in boxes.items() if name in seen},
+        )
+        for number, (name, box) in enumerate(main.items(), 1)
+    ]
