@@ -180,7 +180,6 @@ def _verdict(mission: dict[str, Any]) -> str:
     if dry_run := mission.get("dry_run"):
         reached = "a first batch passed" if dry_run["checked"] else "no batch passed"
         lines.append(f"Dry run:   {reached} the envelope check. Nothing moved")
-        lines += [f"           {printable(step)}" for step in dry_run["steps"]]
         lines.append(f"Arm:       {printable(dry_run['placement'])}")
     if mission["truth"] is not None:
         lines.append(f"Simulator: the goal {'holds' if mission['truth'] else 'does not hold'}")

@@ -84,6 +84,7 @@ def arm_base(folder: FrameFolder, rig: Rig) -> Pose:
     bases = middle + np.stack(np.meshgrid(steps, steps), axis=-1).reshape(-1, 2)
     offsets = targets - bases[:, None]
     margins = np.minimum(reach_margin(rig, offsets), _AMPLE_M)
+    margins[offsets[..., 0] < -rig.arm.inner_reach_m] = 0  # the arm would hide it from the camera
     least = np.where(margins > 0, margins, _AMPLE_M).min(axis=1)
     aside = np.abs(np.arctan2(offsets[..., 1], offsets[..., 0])).max(axis=1)
     best = np.lexsort((-aside, least, (margins > 0).sum(axis=1)))[-1]

@@ -20,6 +20,7 @@ from motormind_ros.episodes.frame_folder import INFO, RIG, FrameFolder
 from motormind_ros.episodes.frame_placement import arm_base, places_of, reach_margin
 from motormind_ros.ros.setup import bundled
 
+_TOOL_M = 0.1  # from the TCP to the palm's corner
 _SAME_M, _SAME_RAD = 0.005, 0.01  # between two statements of one pose, which may be rounded
 
 
@@ -61,9 +62,9 @@ def staged(folder: FrameFolder, rig_path: Path | None) -> Staged:
 
 
 def _unfenced(rig: Rig) -> Rig:
-    """Nobody has measured a workspace on this table, so it takes in the arm's reach."""
-    far, low, high = rig.arm.reach_m, rig.workspace.min_m, rig.workspace.max_m
-    corners = {"min_m": (-rig.arm.inner_reach_m, -far, low[2]), "max_m": (high[0], far, high[2])}
+    """Nobody has measured a workspace on this table, so only the arm's reach limits it."""
+    far, low, high = rig.arm.reach_m + _TOOL_M, rig.workspace.min_m[2], rig.workspace.max_m[2]
+    corners = {"min_m": (-far, -far, low), "max_m": (far, far, high)}
     return rig.model_copy(update={"workspace": rig.workspace.model_copy(update=corners)})
 
 
