@@ -63,12 +63,12 @@ def reach_margin(rig: Rig, xy: Array) -> Array:
     return np.minimum(ring, box.min(axis=-1))
 
 
-def arm_base(folder: FrameFolder, rig: Rig) -> Pose:
+def arm_base(folder: FrameFolder, rig: Rig, home_xy: Array) -> Pose:
     """A base on the table, in the folder's frame, for an arm that is not in the picture.
 
-    It faces the camera, to the nearest quarter turn. It has the most objects in reach, then
-    those well inside it, then as straight ahead as can be. With no objects, the middle of the
-    image counts for them.
+    It faces the camera, to the nearest quarter turn. It has the most objects in reach of a
+    straight move from the TCP's `home_xy`, then those well inside it, then as straight ahead as
+    can be. With no objects, the middle of the image counts for them.
     """
     lens = folder.main.intrinsics
     size, side = np.array([lens.width, lens.height] * 2), _CELLS[1] - _CELLS[0]
@@ -83,12 +83,19 @@ def arm_base(folder: FrameFolder, rig: Rig) -> Pose:
     middle = np.round(np.median(targets, axis=0) / _STEP_M) * _STEP_M
     bases = middle + np.stack(np.meshgrid(steps, steps), axis=-1).reshape(-1, 2)
     offsets = targets - bases[:, None]
-    margins = np.minimum(reach_margin(rig, offsets), _AMPLE_M)
-    margins[offsets[..., 0] < -rig.arm.inner_reach_m] = 0  # the arm would hide it from the camera
+    passing = _nearest_approach(home_xy, offsets) - rig.arm.inner_reach_m
+    margins = np.minimum(reach_margin(rig, offsets), passing).clip(max=_AMPLE_M)
     least = np.where(margins > 0, margins, _AMPLE_M).min(axis=1)
     aside = np.abs(np.arctan2(offsets[..., 1], offsets[..., 0])).max(axis=1)
     best = np.lexsort((-aside, least, (margins > 0).sum(axis=1)))[-1]
     return Pose(turn @ vector(*bases[best]), turn)
+
+
+def _nearest_approach(start: Array, ends: Array) -> Array:
+    """The least distance from the origin to the line from `start` to each of `ends` (..., 2)."""
+    ways = ends - start
+    share = np.clip(-ways @ start / np.maximum((ways**2).sum(axis=-1), 1e-9), 0, 1)
+    return np.linalg.norm(start + share[..., None] * ways, axis=-1)
 
 
 def _places(folder: FrameFolder, boxes: Sequence[Any]) -> dict[int, Array]:

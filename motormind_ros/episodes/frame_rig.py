@@ -44,7 +44,8 @@ def staged(folder: FrameFolder, rig_path: Path | None) -> Staged:
     rig = given or _unfenced(load_rig(bundled("rig.sim.yaml")))
     source = rig_path or folder.path / (RIG if folder.rig else INFO)
     placed = given is None and folder.info.arm is None
-    base, arm = arm_base(folder, rig) if placed else Pose(), _arm(folder, rig)
+    arm = _arm(folder, rig)
+    base = arm_base(folder, rig, arm.pose.position[:2]) if placed else Pose()
     if folder.rig:
         cameras = _rigs_cameras(folder, rig, arm, source, checked=rig_path is None)
     else:

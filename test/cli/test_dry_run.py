@@ -5,6 +5,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import numpy as np
 import pytest
 from support.cameras import Publisher
 from support.frames import draw, edit
@@ -86,4 +87,4 @@ async def test_a_snapshot_takes_the_drivers_joints_and_calls_no_service(monkeypa
                 each.unplug()
         assert twin.calls() == []
     assert list(frames) == ["scene", "side", "wrist"]
-    assert arm.joints_rad[2] == pytest.approx(-1.2217, abs=1e-3)
+    assert arm.joints_rad == pytest.approx(np.radians(rig.arm.home_joints_deg), abs=1e-3)

@@ -38,7 +38,9 @@ def draw(folder, blocks=BLOCKS, origin=None, scored=True, **more):
         reference = {
             "centre_xy": origin.apply(middle)[:2].tolist(),
             "footprint": origin.apply(corners)[:, :2].tolist(),
-            **{"top": SIZE_M[2], "width": SIZE_M[1], "gap": 0.1},
+            "top": SIZE_M[2],
+            "width": SIZE_M[1],
+            "gap": 0.1,
         }
         objects.append({"id": label, "name": name, "box": [*map(int, box)]})
         objects[-1] |= reference if scored else {}
