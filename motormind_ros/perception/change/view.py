@@ -8,11 +8,10 @@ from motormind_ros.core.rig import Rig
 from motormind_ros.perception.change.grid import CELLS_PER_RAD, Cells, Grid, Mask, opened
 from motormind_ros.perception.change.robot import Path
 from motormind_ros.perception.change.space import Space
-from motormind_ros.perception.tracking.lighting import Ranges
+from motormind_ros.perception.tracking.lighting import REFLECTED_TINT, Ranges
 
 FEWEST_CELLS = 10  # of a change; an AA battery at 0.6 m has about twenty
 _FEWEST_IN_PATH = 4
-_REFLECTED_TINT = 1.35  # between two channels: what a reflection or a coloured shadow may do
 _TALL_M = 0.1  # above the table, a thing counts as a stranger even if it was always there
 _BEYOND_WORKSPACE_M = 0.3
 _BLIND_RADIUS_M = 0.04  # about the TCP's path, where there is no depth
@@ -75,7 +74,7 @@ class FixedView:
         now = self.now
         # Where depth can tell, colour is needed only for flat things, and must be plainly another.
         sounded = np.isfinite(now.depth_m + self._last_depth_m)
-        tint = np.where(sounded, np.float32(_REFLECTED_TINT), np.float32(1))
+        tint = np.where(sounded, np.float32(REFLECTED_TINT), np.float32(1))
         changed = self.grid.differ(now.colours, self._last_colours, tint)
         if self.grid.has_depth:
             # A hole that has filled under the same colour shows what was there all along.

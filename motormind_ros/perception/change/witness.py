@@ -9,7 +9,7 @@ from motormind_ros.core.geometry import Array, length
 from motormind_ros.perception.change.grid import Cells, Grid, Mask
 from motormind_ros.perception.change.space import Space
 from motormind_ros.perception.localization.solid import Solid, heading
-from motormind_ros.perception.tracking.lighting import Ranges
+from motormind_ros.perception.tracking.lighting import REFLECTED_TINT, Ranges
 
 _FEWEST, _MOST = 6, 150
 _ABOVE_SUPPORT = 0.3  # of its height; lower points are hard to tell from what it stands on
@@ -91,11 +91,14 @@ class Witnesses:
         at, each_in_view = self.grid.index(places + _NEIGHBOURS)
         each, in_view = cells.colours[:, at[0], at[1]], each_in_view.all(axis=0)
         blends = np.concatenate([each[:3].min(axis=1), each[3:].max(axis=1)])
-        gone = self.grid.differ(blends, self.colours[:, None]) & ~hidden[at].any(axis=0)
+        colours = self.colours[:, None]
         if self.grid.has_depth:
-            # Whatever hides an object is nearer than it. So seeing through its surface is proof,
-            # wherever the arm may be.
+            # Whatever hides an object is nearer than it. So its own depth with another colour, or
+            # depth that passes through its surface, is proof wherever the arm may be.
             beyond_m = np.fmin.reduce(cells.depth_m[at]) - depth_m
             tolerance_m = self.grid.tolerance_m(depth_m)
-            gone = (beyond_m > tolerance_m) | (gone & (beyond_m > -tolerance_m))
+            recoloured = self.grid.differ(blends, colours, REFLECTED_TINT)
+            gone = (beyond_m > tolerance_m) | (recoloured & (beyond_m > -tolerance_m))
+        else:
+            gone = self.grid.differ(blends, colours) & ~hidden[at].any(axis=0)
         return np.asarray((gone & in_view).sum(axis=1))

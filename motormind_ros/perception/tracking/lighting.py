@@ -17,6 +17,7 @@ Ranges = NDArray[np.float32]  # (6, ...): the least that each channel may be, an
 
 SHADE_WITH_DEPTH = 0.28  # of a level, what a shadow may leave; depth notices what this overlooks
 SHADE_WITHOUT_DEPTH = 0.45
+REFLECTED_TINT = 1.35  # between two channels: what a reflection or a coloured shadow may do
 CLIPPED = 244  # after JPEG, a saturated channel reads as low as this
 _BEYOND_CLIPPING = 330.0  # the most that a clipped channel is taken to be
 _DARKEST = 16  # lower levels are mostly noise, and say nothing about the light

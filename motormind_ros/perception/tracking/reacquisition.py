@@ -28,8 +28,8 @@ from motormind_ros.perception.tracking.remeasuring import (
     NEAR_M,
     behind_robot,
     from_above,
-    is_absent,
     remeasured,
+    would_show,
 )
 from motormind_ros.perception.tracking.spots import Spot, spot
 from motormind_ros.perception.tracking.tracks import Track
@@ -184,7 +184,7 @@ def _where_expected(track: Track, look: Look, body: Body) -> Followed:
         if shot.shows(solid.centre) and not behind_robot(solid.centre[None], shot, body)[0]:
             return Followed(track, Sign.LOST)
     return Followed(
-        track, Sign.LOST if track.stale or is_absent(solid, look, body) else Sign.HIDDEN
+        track, Sign.LOST if track.stale or would_show(solid, look, body) else Sign.HIDDEN
     )
 
 

@@ -27,7 +27,7 @@ _EDGE_SIGMA_PX = 2.0  # of a box around pixels of the object's colours
 _ALIKE = 0.7  # of a mask's pixels must have the object's colours
 _SIZE_SLACK, _SIZE_SLACK_M = 0.2, 0.006
 _MOST_HIDDEN = 0.7  # of its length; a smaller piece does not say where the rest is
-_ABSENT = 0.4  # of the samples of its top, which depth passes through
+_IN_SIGHT = 0.6  # of the samples of its top
 _HOUSING_M = 0.04  # a wrist camera is itself a part of the robot
 _SIGHT_STEP_M = 0.015
 
@@ -55,14 +55,18 @@ def from_above(expected: Located, looks: Appearance, wrist: Shot, body: Body) ->
     return _by_outline(expected, [found], 2 * NEAR_M) if found else None
 
 
-def is_absent(solid: Solid, look: Look, body: Body) -> bool:
+def would_show(solid: Solid, look: Look, body: Body) -> bool:
     """Whether the fixed cameras would show it if it were there."""
     shots = look.mounted(Mount.FIXED)
     if not any(shot.has_depth for shot in shots):
         return not any(behind_robot(solid.centre[None], shot, body)[0] for shot in shots)
     ring = solid.xy + 0.4 * (solid.outline() - solid.xy)
     top = np.column_stack([ring, np.full(len(ring), solid.top)])
-    return not solid.hollow and any(_sees_through(shot, top) for shot in shots if shot.has_depth)
+    return any(
+        _reached(top, shot, body).mean() > _IN_SIGHT
+        for shot in shots
+        if shot.has_depth and shot.shows(solid.centre)
+    )
 
 
 def behind_robot(points: Array, shot: Shot, body: Body) -> NDArray[np.bool_]:
@@ -75,11 +79,12 @@ def behind_robot(points: Array, shot: Shot, body: Body) -> NDArray[np.bool_]:
     return np.asarray(covered.reshape(len(shares), len(points)).any(axis=0))
 
 
-def _sees_through(shot: Shot, points: Array) -> bool:
+def _reached(points: Array, shot: Shot, body: Body) -> NDArray[np.bool_]:
+    """Which points depth reaches, or passes through."""
     columns, rows = np.clip(np.rint(shot.project(points)), 0, shot.size_px - 1).astype(int).T
     depth_m = shot.pose.inverse().apply(points)[:, 2]
-    through = shot.depth_m[rows, columns] - depth_m > depth_tolerance_m(shot, depth_m)
-    return bool(through.mean() > _ABSENT)
+    beyond = (shot.depth_m[rows, columns] - depth_m) / depth_tolerance_m(shot, depth_m)
+    return np.asarray((beyond > -1) & ~behind_robot(points, shot, body))
 
 
 def _segmented(found: Spot, looks: Appearance, body: Body) -> Evidence | None:

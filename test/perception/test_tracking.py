@@ -1,0 +1,211 @@
+"""Light and depth holes move no track and raise no change, and what does move is noticed."""
+
+import asyncio
+from dataclasses import replace
+from functools import cache
+
+import cv2
+import numpy as np
+import pytest
+from support.gate import Stopped, Watched
+from support.perception import Table, rig_with
+
+from motormind_ros.core.geometry import Pose, from_rotvec, length
+from motormind_ros.core.plan import Relation, Requirement, Skill
+from motormind_ros.core.values import Ids, Truth
+from motormind_ros.perception.tracking.lighting import SHADE_WITH_DEPTH, Light, differ
+from motormind_ros.perception.tracking.reacquisition import Sign, follow
+
+METHODS = "depth", "rays"
+FIXED = rig_with(("scene", "side"))
+
+
+def lit(change):
+    def effect(frame):
+        return replace(frame, rgb=np.clip(change(frame.rgb / 255) * 255, 0, 255).astype(np.uint8))
+
+    return effect
+
+
+def striped(rgb):
+    rows, columns = np.indices(rgb.shape[:2])
+    return rgb * np.where((rows + columns) // 45 % 2, 0.6, 1.0)[..., None]
+
+
+def holed(frame):
+    patches = np.random.default_rng(0).random((60, 100))
+    holes = cv2.resize(patches, frame.depth_m.shape[::-1]) < 0.3
+    return replace(frame, depth_m=np.where(holes, np.float32("nan"), frame.depth_m))
+
+
+EFFECTS = {
+    "clipping exposure": lit(lambda rgb: rgb * 1.5),
+    "half the exposure": lit(lambda rgb: rgb * 0.5),
+    "white balance": lit(lambda rgb: rgb * [1.15, 1, 0.85]),
+    "gamma": lit(lambda rgb: rgb**1.35),
+    "hard shadows": lit(striped),
+    "depth holes": holed,
+}
+
+
+@cache
+def located(method, scene="tabletop", names=("corn", "bowl")):
+    table = Table(scene, 1, FIXED, **{"perception.method": method})
+    table.locate(Skill.PICK, *names)
+    return table
+
+
+def followed(table, name, effect=lambda frame: frame):
+    look = table.look()
+    look = replace(look, frames={key: effect(frame) for key, frame in look.frames.items()})
+    return follow(table.surveyor.tracks[name], look, table.surveyor.body(look.arm))
+
+
+def after_moving(table, name, shift_m, turn_rad=0.0):
+    pose = table.world.object_pose(name)
+    moved = Pose(
+        pose.position + np.append(shift_m, 0), from_rotvec([0, 0, turn_rad]) @ pose.rotation
+    )
+    table.world.set_object(name, moved)
+    try:
+        return followed(table, name)
+    finally:
+        table.world.set_object(name, pose)
+
+
+def paint(table, name, rgb):
+    model = table.world.model
+    own = model.geom_bodyid == table.world.bodies[name]
+    model.geom_rgba[own], model.geom_matid[own] = (*rgb, 1), -1
+
+
+def test_light_and_shade_leave_every_colour_the_same_and_another_hue_differs():
+    random = np.random.default_rng(0)
+    for _ in range(20):
+        scene = random.uniform(0.1, 1, (30, 40, 1)) * random.uniform(0.4, 1, (30, 40, 3))
+        gains, gamma = (
+            random.uniform(0.7, 1.4) * random.uniform(0.85, 1.15, 3),
+            random.uniform(0.75, 1.3),
+        )
+        shade = np.where(np.arange(40) < random.integers(15), 0.5, 1.0)[:, None]
+        later = (scene * shade * gains) ** gamma
+        scene[0, 39], later[0, 39] = (0.6, 0.2, 0.2), (0.2, 0.6, 0.2)
+        then, now = (np.clip(each * 255, 0, 255).astype(np.uint8) for each in (scene, later))
+        ranges = Light.between(then, now).ranges(now)
+        changed = differ(ranges, Light().ranges(then), SHADE_WITH_DEPTH)
+        assert np.argwhere(changed).tolist() == [[0, 39]]
+
+
+@pytest.mark.parametrize("level", [0, 255])
+def test_a_blank_frame_leaves_the_light_unknown(level):
+    blank = np.full((30, 40, 3), level, np.uint8)
+    assert np.isfinite(Light.between(blank, blank).ranges(blank)).all()
+
+
+@pytest.mark.parametrize("effect", EFFECTS.values(), ids=EFFECTS)
+@pytest.mark.parametrize("method", METHODS)
+def test_a_track_lies_still_whatever_the_light(method, effect):
+    table = located(method)
+    for name in "corn", "bowl":
+        now = followed(table, name, effect)
+        assert now.sign is Sign.STILL
+        assert now.track.located is table.surveyor.tracks[name].located
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_no_light_is_a_change(method):
+    table = Watched(rig=FIXED, **{"perception.method": method})
+    table.locate(Skill.PICK, "corn", "bowl")
+    capture = table.cameras.capture
+    for effect in EFFECTS.values():
+        table.cameras.capture = lambda name, effect=effect: effect(capture(name))
+        table.rest(0.4)
+    table.rest(0.2)
+    assert len(table.costs_s) >= 2 * len(EFFECTS) and table.changes == []
+
+
+@pytest.mark.parametrize("method", METHODS)
+@pytest.mark.parametrize(
+    ("scene", "names"), [("tabletop", ("corn", "bowl")), ("dishes", ("plate",))], ids=["", "flat"]
+)
+def test_a_small_shift_is_measured_and_a_large_one_is_lost(scene, names, method):
+    table = located(method, scene, names)
+    for name in names:
+        before = table.surveyor.tracks[name].located.solid.xy
+        for shift_m in (0.01, 0), (-0.012, 0.016):
+            now = after_moving(table, name, shift_m)
+            assert now.sign is Sign.SEEN
+            assert length(now.track.located.solid.xy - before - shift_m) < 0.003
+        assert after_moving(table, name, (0.06, 0)).sign is Sign.LOST
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_what_has_turned_on_the_spot_is_lost(method):
+    assert after_moving(located(method), "corn", (0, 0), 0.6).sign is Sign.LOST
+
+
+def test_a_swap_for_another_colour_is_a_change_and_loses_the_track():
+    table = Watched(rig=FIXED)
+    table.locate(Skill.PICK, "blue_cube")
+    paint(table, "blue_cube", (0.8, 0.2, 0.1))
+    with pytest.raises(Stopped, match="TARGET_MOVED"):
+        table.rest(0.7)
+    assert followed(table, "blue_cube").sign is Sign.LOST
+
+
+def twins(gap_m):
+    table = Table("blocks", rig=FIXED)
+    for name, y in ("red_cube", 0.2), ("green_cube", 0.2 - gap_m):
+        paint(table, name, (0.85, 0.1, 0.1))
+        table.world.place_object(name, 0.45, y)
+    table.locate(Skill.PICK, "red_cube")
+    return table
+
+
+def test_a_look_alike_is_refused_though_the_model_chooses_it():
+    table = twins(0.07)
+    table.world.place_object("red_cube", -0.6, 0.0)
+    table.mistakes = {(camera, "red_cube"): "green_cube" for camera in FIXED.cameras}
+    assert table.locate(Skill.PICK, "red_cube").missing == ("red_cube",)
+
+
+def test_the_question_about_a_lost_object_points_at_it_and_not_at_its_look_alike():
+    table = twins(0.07)
+    table.world.place_object("red_cube", 0.55, 0.28, 0.5)
+    table.locate(Skill.PICK, "red_cube")
+    assert len(table.queries) == 4
+    for query in table.queries[2:]:
+        left, top, right, bottom = table.cameras.true_boxes(query.view.camera, table.world)[
+            "red_cube"
+        ]
+        x, y = query.wanted[0].expected
+        assert left < x < right and top < y < bottom
+
+
+def test_nothing_is_offered_or_measured_on_a_moved_object_that_the_model_does_not_confirm():
+    table = Table(seed=1, rig=FIXED)
+    table.locate(Skill.PICK, "corn", "bowl")
+    x, y, _ = table.world.object_pose("corn").position
+    table.world.place_object("corn", x, y + np.copysign(0.09, y))
+    table.mistakes = {(camera, "corn"): None for camera in FIXED.cameras}
+    wanted = [Requirement("", Relation.IN, "corn", "bowl")]
+    said = asyncio.run(table.surveyor.measure(Ids("mission"), table.look(), wanted))
+    assert said[0].truth is Truth.UNKNOWN
+    survey = table.locate(Skill.PICK, "corn")
+    assert survey.missing == ("corn",) and not survey.anchors
+
+
+def test_what_leaves_while_the_model_answers_is_asked_about_again():
+    table = Table(seed=1, rig=FIXED)
+    x, y, _ = table.world.object_pose("corn").position
+    look = table.look
+
+    def look_then_move():
+        seen = look()
+        table.world.place_object("corn", x, y + np.copysign(0.09, y))
+        return seen
+
+    table.look = look_then_move
+    fix = table.locate(Skill.PICK, "corn").target
+    assert length((fix.centre_m - table.world.object_pose("corn").position)[:2]) < fix.error_m
+    assert len(table.queries) == 4
