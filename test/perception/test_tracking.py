@@ -77,6 +77,8 @@ def paint(table, name, rgb):
     model = table.world.model
     own = model.geom_bodyid == table.world.bodies[name]
     model.geom_rgba[own], model.geom_matid[own] = (*rgb, 1), -1
+    # The cameras draw afresh only when something has moved.
+    table.world.set_object(name, table.world.object_pose(name).moved([0.0005, 0, 0]))
 
 
 def test_light_and_shade_leave_every_colour_the_same_and_another_hue_differs():

@@ -22,7 +22,7 @@ from motormind_ros.perception.scene.robot_geometry import Body
 from motormind_ros.perception.segmentation.geometric import silhouette
 from motormind_ros.perception.tracking.appearance import Appearance
 from motormind_ros.perception.tracking.remeasuring import NEAR_M
-from motormind_ros.perception.tracking.spots import Spot, spot
+from motormind_ros.perception.tracking.spots import Spot, grid_step, spot
 from motormind_ros.perception.tracking.tracks import Track, same_object
 
 IN_THE_JAWS = "held"  # the method of a track that stands for the payload
@@ -30,6 +30,8 @@ _CLEAR_LEAD = 2
 _MOST_RIVALS = 3
 _SAME_POSE_M = 0.05
 _SAME_TOP_M = 0.01
+_BEYOND_THE_BOX = 3.0  # edge sigmas; pixels farther out are a neighbour's
+_LEAST_FILL = 0.08  # of its box; a pen that lies aslant fills more
 
 
 def ballot_of(shot: Shot, handlings: int) -> str:
@@ -159,7 +161,11 @@ def _pixels_of(view: Evidence) -> Array:
     """Where neither depth nor colour outlines it, as with glass, the ellipse in its box."""
     sighting = view.sighting
     if (pixels := view.patch.pixels if view.patch else silhouette(sighting)) is not None:
-        return pixels
+        margin = _BEYOND_THE_BOX * sighting.sigma_px[:2]
+        inside = (pixels > sighting.box[:2] - margin) & (pixels < sighting.box[2:] + margin)
+        pixels = pixels[inside.all(axis=1)]
+        if len(pixels) * grid_step(pixels) ** 2 > _LEAST_FILL * area(sighting.box):
+            return pixels
     pixels = np.mgrid[sighting.window(0.0)][::-1].reshape(2, -1).T.astype(float)
     halves = np.maximum((sighting.box[2:] - sighting.box[:2]) / 2, 1.0)
     pixels = pixels[np.linalg.norm((pixels - sighting.middle) / halves, axis=1) <= 1]

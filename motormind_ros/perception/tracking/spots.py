@@ -44,7 +44,7 @@ class Spot:
         columns, rows = (self.pixels - corner).astype(int).T
         mask = np.zeros(shape, np.uint8)
         mask[rows, columns] = 1
-        step = int(np.diff(np.unique(columns)).min(initial=_WIDEST_STEP_PX))
+        step = grid_step(self.pixels)
         closed = cv2.morphologyEx(mask, cv2.MORPH_CLOSE, np.ones((step | 1,) * 2, np.uint8))
         return np.asarray(closed).view(bool)
 
@@ -60,6 +60,11 @@ class Spot:
         """By how much its width and height fall short of the solid's image."""
         missing = self.shot.box_around(solid.hull()) - self.box
         return missing[2:] - missing[:2]
+
+
+def grid_step(pixels: Array) -> int:
+    """The spacing of the grid that these pixels (N, 2) were taken from."""
+    return int(np.diff(np.unique(pixels[:, 0])).min(initial=_WIDEST_STEP_PX))
 
 
 def spot(shot: Shot, body: Body, solid: Solid, looks: Appearance, reach_m: float) -> Spot | None:
