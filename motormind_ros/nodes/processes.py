@@ -136,8 +136,9 @@ class Graph:
     async def answering(self, name: str) -> None:
         probe = (srv.SimTruth, "truth") if name == SIM else (ListParameters, "list_parameters")
         answers = ServiceCaller(self.link, probe[0], f"{name}/{probe[1]}")
-        await answers.ready(START_S + self.setup.settings.perception.segmenter_start_s)
-        await _answered(answers)
+        await answers.ready(START_S)
+        loading_s = self.setup.settings.perception.segmenter_start_s if name == "perception" else 0
+        await _answered(answers, START_S + loading_s)
 
     async def ready(self) -> None:
         """Wait until every node answers and, if it arms itself, the controller has done so."""
@@ -185,8 +186,8 @@ def _reap(process: "subprocess.Popen[bytes]") -> None:
         process.wait()
 
 
-async def _answered(probe: ServiceCaller) -> None:
-    for _ in range(int(START_S / LOST_S)):
+async def _answered(probe: ServiceCaller, patience_s: float) -> None:
+    for _ in range(int(patience_s / LOST_S)):
         with contextlib.suppress(MotorMindError):
             await probe(LOST_S)
             return
