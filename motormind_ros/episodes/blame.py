@@ -123,7 +123,9 @@ def _from_ending(episode: Episode, truth: bool | None) -> Iterator[Clue]:
             )
             yield Clue(Part.VERDICT, Weight.DECISIVE, end_s, text, link="grounding")
     elif result.outcome is Outcome.CANCELLED:
-        yield Clue(Part.OPERATOR, Weight.DECISIVE, end_s, f"Cancelled: {result.reason}")
+        # A dry run ends so by design, at its first batch that passes.
+        if not any(each.status is BatchStatus.DRY_RUN for each in episode.values(BatchResult)):
+            yield Clue(Part.OPERATOR, Weight.DECISIVE, end_s, f"Cancelled: {result.reason}")
     elif result.outcome is Outcome.FAULTED:
         latched = any(each.fault == result.reason for each in episode.values(ArmState))
         part = _behind(result.reason, latched)

@@ -20,6 +20,8 @@ from motormind_ros.episodes.frame_folder import INFO, RIG, FrameFolder
 from motormind_ros.episodes.frame_placement import arm_base, places_of, reach_margin
 from motormind_ros.ros.setup import bundled
 
+# What the xArm6's joints allow with the tool down, from 50 to 250 mm above the table.
+_INNER_REACH_M, _REACH_M = 0.16, 0.66
 _TOOL_M = 0.1  # from the TCP to the palm's corner
 _SAME_M, _SAME_RAD = 0.005, 0.01  # between two statements of one pose, which may be rounded
 
@@ -64,9 +66,11 @@ def staged(folder: FrameFolder, rig_path: Path | None) -> Staged:
 
 def _unfenced(rig: Rig) -> Rig:
     """Nobody has measured a workspace on this table, so only the arm's reach limits it."""
-    far, low, high = rig.arm.reach_m + _TOOL_M, rig.workspace.min_m[2], rig.workspace.max_m[2]
+    far, low, high = _REACH_M + _TOOL_M, rig.workspace.min_m[2], rig.workspace.max_m[2]
     corners = {"min_m": (-far, -far, low), "max_m": (far, far, high)}
-    return rig.model_copy(update={"workspace": rig.workspace.model_copy(update=corners)})
+    arm = rig.arm.model_copy(update={"reach_m": _REACH_M, "inner_reach_m": _INNER_REACH_M})
+    workspace = rig.workspace.model_copy(update=corners)
+    return rig.model_copy(update={"arm": arm, "workspace": workspace})
 
 
 def _placement(base: Pose) -> str:

@@ -40,6 +40,7 @@ def test_a_folder_with_no_rig_reaches_a_checked_batch_and_no_success(tmp_path):
     assert mission["motion_s"] == 0
     page = Path(mission["report"]).read_text()
     assert "Dry run on saved frames" in page and "<b>stand-in</b>" in page
+    assert "No part is at fault" in page and "an xArm6 is placed" in page
 
 
 def test_the_graph_has_no_controller_and_no_real_topic_whatever_is_asked(tmp_path):

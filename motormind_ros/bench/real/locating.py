@@ -47,7 +47,7 @@ def found(trial: Trial) -> Row:
     row: Row = {"remarks": list(survey.remarks), "locate_cpu_ms": _ms(trial.locate_cpu_s)}
     if trial.track is None:
         return row | {"reason": "perception found no object in the box"}
-    fix, grasp = trial.track.located.fix(""), survey.anchor("grasp")
+    fix, grasp = trial.track.located.fix(""), trial.grasp
     row |= {
         "centre_m": _listed(fix.centre_m - trial.slide),
         "error_m": round(float(fix.error_m), 6),
@@ -58,7 +58,7 @@ def found(trial: Trial) -> Row:
     if grasp is None:
         return row | {"reason": "; ".join(survey.remarks) or "no grasp was offered"}
     row["grasp"] = {
-        "position_m": _listed(grasp.pose.position - trial.slide),
+        "position_m": _listed(grasp.pose.position),
         "quaternion_xyzw": _listed(to_quaternion(grasp.pose.rotation)),
         "opening_m": round(float(grasp.opening_m), 6),
     }
@@ -70,7 +70,7 @@ def scores(trial: Trial, thing: ObjectEntry, reference: Reference) -> Row:
     assert thing.centre_xy is not None and thing.top is not None and thing.width is not None
     if trial.track is None:
         return _kind(thing)
-    fix, grasp = trial.track.located.fix(""), trial.survey.anchor("grasp")
+    fix, grasp = trial.track.located.fix(""), trial.grasp
     centre = fix.centre_m - trial.slide
     off_m = length(centre[:2] - thing.centre_xy)
     row = _kind(thing) | {
@@ -83,8 +83,7 @@ def scores(trial: Trial, thing: ObjectEntry, reference: Reference) -> Row:
     if trial.mask is not None:
         row |= reference.of_pixels(thing, trial.mask)
     if grasp:
-        tcp = grasp.pose.moved(-trial.slide)
-        row["grasp"] = reference.of_grasp(thing, tcp, grasp.opening_m, trial.rig.gripper)
+        row["grasp"] = reference.of_grasp(thing, grasp.pose, grasp.opening_m, trial.rig.gripper)
     return row
 
 

@@ -80,10 +80,10 @@ def _from_above(thing: ObjectEntry, trial: Trial, reference: Reference | None) -
         picture[rows, columns] = _OWN if label == thing.id else _OTHER
     if trial.track:
         cv2.polylines(picture, [pixels(trial.track.located.solid.outline(48))], True, _CHOSEN)
-    if grasp := trial.survey.anchor("grasp"):
-        gripper = trial.rig.gripper
+    if grasp := trial.grasp:
+        gripper, tcp = trial.rig.gripper, grasp.pose.moved(trial.slide)
         x, inner = gripper.finger_width_m / 2, grasp.opening_m / 2
         outer = inner + gripper.finger_thickness_m
         finger = np.array([[-x, inner, 0], [x, inner, 0], [x, outer, 0], [-x, outer, 0]])
-        cv2.polylines(picture, [pixels(grasp.pose.apply(s * finger)) for s in (1, -1)], True, _TOOL)
+        cv2.polylines(picture, [pixels(tcp.apply(s * finger)) for s in (1, -1)], True, _TOOL)
     return picture

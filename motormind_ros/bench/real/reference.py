@@ -81,7 +81,7 @@ class Reference:
         foreign = np.count_nonzero(chosen & ~own & (labels > 0))
         return {
             "mask_iou": round(np.count_nonzero(chosen & own) / np.count_nonzero(chosen | own), 3),
-            "merged": bool(foreign > MERGED_SHARE * max(np.count_nonzero(chosen), 1)),
+            "merged": bool(foreign > MERGED_SHARE * np.count_nonzero(chosen)),
         }
 
     def of_grasp(self, thing: ObjectEntry, tcp: Pose, opening_m: float, gripper: Gripper) -> str:

@@ -5,12 +5,12 @@ import random
 import time
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from motormind_ros.arm.chains import links_of
-from motormind_ros.core.geometry import Array, length, to_quaternion, vector
+from motormind_ros.core.geometry import Array, Pose, length, to_quaternion, vector
 from motormind_ros.core.motion import ArmState, Batch, Kind, Primitive
 from motormind_ros.core.plan import MissionState, Phase, Relation, Requirement, Skill, Subgoal
 from motormind_ros.core.rig import Rig
@@ -50,6 +50,13 @@ class Bench:
     recorded: Frame  # the main camera's, as the perception node would measure on it
 
 
+class Grasp(NamedTuple):
+    """The TCP in the folder's base frame, and the jaws' gap on the way there."""
+
+    pose: Pose
+    opening_m: float
+
+
 def jittered(folder: FrameFolder, thing: ObjectEntry, seed: int) -> Detection:
     """Its box with a model's error. The same frame, name and seed always give the same."""
     chance, lens = random.Random(f"{folder.name} {thing.name} {seed}"), folder.main.intrinsics
@@ -85,6 +92,12 @@ class Trial:
     @property
     def track(self) -> Track | None:
         return self._surveyor.tracks.get(key(self._thing.name))
+
+    @property
+    def grasp(self) -> Grasp | None:
+        if (anchor := self.survey.anchor("grasp")) is None:
+            return None
+        return Grasp(anchor.pose.moved(-self.slide), anchor.opening_m or self._first.arm.opening_m)
 
     async def find(self, query: Query) -> Mapping[str, Detection]:
         """The `BoxSource`: the folder's boxes, jittered."""
@@ -136,10 +149,10 @@ class Trial:
         gate.on_mission(MissionState(_IDS, Phase.ATTEMPTING, "", self._subgoal))
         gate.feel(self._first.arm)
         gate.surveyed(_IDS, self._first)
-        grasp, hover = self.survey.anchor("grasp"), self.survey.anchor("above_target")
+        grasp, hover = self.grasp, self.survey.anchor("above_target")
         if grasp and hover:
             opening = Primitive(Kind.GRIPPER, opening_m=grasp.opening_m)
-            descent = Primitive(Kind.MOVE, grasp.pose.position - hover.pose.position)
+            descent = Primitive(Kind.MOVE, grasp.pose.position + self.slide - hover.pose.position)
             gate.on_batch(Batch(_IDS, "", "", hover.pose, (opening, descent)))
         gate.feel(self._arm(frame.arrival_s))
         gate.see(frame)

@@ -17,6 +17,8 @@ LANES = (
     *("controller", "monitor", "verifier", "memory"),
 )
 
+_WELL_ENDED = BatchStatus.COMPLETED, BatchStatus.DRY_RUN
+
 
 @dataclass(frozen=True)
 class Bar:
@@ -46,7 +48,7 @@ def lanes(episode: Episode) -> dict[str, list[Bar]]:
         found["perception"].append(Bar(at, at, text, f"survey-{number}", bool(missing)))
     for motion in motions(episode):
         text = "; ".join(map(primitive_words, motion.requested))
-        bad = motion.result is None or motion.result.status is not BatchStatus.COMPLETED
+        bad = motion.result is None or motion.result.status not in _WELL_ENDED
         bar = Bar(motion.start_s, motion.end_s, text, f"motion-{motion.number}", bad)
         found["controller"].append(bar)
     for stop in episode.of(Stop):
