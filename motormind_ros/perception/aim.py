@@ -1,6 +1,6 @@
 """From located objects to a subgoal's anchors, and whether they are good enough to act on."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
@@ -10,10 +10,13 @@ from motormind_ros.core.scene import Anchor, Mount
 from motormind_ros.core.settings.perception import PerceptionSettings
 from motormind_ros.core.values import Ids
 from motormind_ros.perception import anchors
-from motormind_ros.perception.grasping.top_down import plan_grasp
+from motormind_ros.perception.camera.posed_frame import Shot
+from motormind_ros.perception.grasping.interface import Grasp, GraspRequest, TooUncertain
+from motormind_ros.perception.grasping.selection import choose_grasp, make_grasp_planner
 from motormind_ros.perception.place import plan_place, plan_push
 from motormind_ros.perception.scene.grasp_state import Grip, Hand
-from motormind_ros.perception.tracking.tracks import Track
+from motormind_ros.perception.scene.occupancy import HeightMap
+from motormind_ros.perception.tracking.tracks import Track, same_object
 
 T = TypeVar("T")
 
@@ -29,11 +32,20 @@ class Known:
     tracks: tuple[Track, ...]
     grip: Grip | None
     time_s: float
+    ground: HeightMap  # what depth shows
+    shots: tuple[Shot, ...]  # those with depth
+
+    def heights(self, tracks: Iterable[Track]) -> HeightMap:
+        """With what depth missed of these objects."""
+        return self.ground.with_solids(
+            each.solid_at(self.time_s) for each in tracks if not each.stale
+        )
 
 
 class Aim:
     def __init__(self, rig: Rig, settings: PerceptionSettings, hand: Hand) -> None:
         self._rig, self._settings, self._hand = rig, settings, hand
+        self._planner = make_grasp_planner(settings)
         self._planned: tuple[tuple[Any, ...], Any] = ((), None)
 
     def _once(self, inputs: tuple[Any, ...], plan: Callable[[], T]) -> T:
@@ -71,11 +83,7 @@ class Aim:
         if target is None or known.target is None:
             return ()
         if subgoal.skill is Skill.PICK:
-            drift = known.target.velocity
-            grasp = self._once((ids, target), lambda: plan_grasp(target, heights, tcp, drift))
-            if grasp.cramped:
-                remarks.append("a neighbour keeps the fingers high, so the grip will be shallow")
-            return anchors.for_pick(room, target.solid, grasp)
+            return self._for_pick(ids, room, subgoal, known, remarks)
         if subgoal.skill is Skill.PUSH:
             # Once the fingers are down, the push goes on as planned while the target moves.
             under_way = self._planned[0][:1] == (ids,) and tcp.position[2] < target.solid.top
@@ -86,8 +94,30 @@ class Aim:
             return anchors.for_push(room, target.solid, start, end)
         return anchors.for_move(room, target.solid)
 
+    def _for_pick(
+        self, ids: Ids, room: anchors.Room, subgoal: Subgoal, known: Known, remarks: list[str]
+    ) -> tuple[Anchor, ...]:
+        assert known.target is not None
+        target, drift = known.target.located_at(known.time_s), known.target.velocity
+
+        def plan() -> Grasp:
+            others = [each for each in known.tracks if not same_object(each.located, target)]
+            request = GraspRequest(target, known.heights(others), room.arm.pose, drift, known.shots)
+            return choose_grasp(self._planner, request)
+
+        try:
+            grasp = self._once((ids, target), plan)
+        except TooUncertain as doubt:
+            if not self.wants_close_look(subgoal, known):
+                raise
+            remarks.append(f"no grasp before the wrist camera has looked: {doubt.message}")
+            return anchors.for_move(room, target.solid)
+        if grasp.cramped:
+            remarks.append("a neighbour keeps the fingers high, so the grip will be shallow")
+        return anchors.for_pick(room, target.solid, grasp)
+
     def wants_close_look(self, subgoal: Subgoal, known: Known) -> bool:
-        if not self._rig.mounted(Mount.WRIST):
+        if not self._rig.mounted(Mount.WRIST) or (subgoal.skill is Skill.PICK) == bool(known.grip):
             return False
         if subgoal.skill is Skill.PICK and known.target and not known.target.looked_closely:
             wide = known.target.located.error_m > self._settings.refine_above_m

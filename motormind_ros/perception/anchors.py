@@ -12,13 +12,14 @@ from motormind_ros.core.motion import ArmState
 from motormind_ros.core.scene import Anchor
 from motormind_ros.core.settings.perception import PerceptionSettings
 from motormind_ros.core.words import mm
-from motormind_ros.perception.grasping.top_down import Grasp, NoAnchor, out_of_reach
+from motormind_ros.perception.grasping.interface import Grasp, NoAnchor
 from motormind_ros.perception.localization.solid import Solid
 from motormind_ros.perception.place import Placement
 from motormind_ros.perception.scene.occupancy import HeightMap
 from motormind_ros.perception.scene.robot_geometry import (
     Load,
     fingers,
+    out_of_reach,
     pointing_down,
     reachable,
     tool,

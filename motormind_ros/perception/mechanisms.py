@@ -8,18 +8,20 @@ import numpy as np
 from motormind_ros.core.geometry import Array, Pose, length, vector
 from motormind_ros.core.rig import Rig
 from motormind_ros.perception.camera.frame_set import Look
-from motormind_ros.perception.grasping.top_down import NoAnchor, out_of_reach, settable
+from motormind_ros.perception.grasping.interface import NoAnchor
+from motormind_ros.perception.grasping.jaws import settable
+from motormind_ros.perception.localization.faces import upright_face
+from motormind_ros.perception.localization.point_cloud import LEAST_POINTS, clusters
 from motormind_ros.perception.localization.solid import wrapped
 from motormind_ros.perception.scene.robot_geometry import (
     Body,
     corners,
+    out_of_reach,
     pointing_down,
     reachable,
     wrist_box,
     yaw_of,
 )
-from motormind_ros.perception.segmentation.geometric import LEAST_POINTS, clusters
-from motormind_ros.perception.segmentation.supports import upright_face
 
 _CLOUD_PIXELS = 310_000
 _AROUND_M, _ABOVE_M = 0.08, 0.025  # how far from the fix its points are looked for

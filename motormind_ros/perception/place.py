@@ -9,13 +9,15 @@ from motormind_ros.core.geometry import Array, Pose, length
 from motormind_ros.core.plan import Relation
 from motormind_ros.core.settings.perception import PerceptionSettings
 from motormind_ros.core.words import mm
-from motormind_ros.perception.grasping.top_down import NoAnchor, is_flat_dish, out_of_reach
+from motormind_ros.perception.grasping.interface import NoAnchor
+from motormind_ros.perception.grasping.jaws import is_flat_dish
 from motormind_ros.perception.localization.solid import Located, Solid, heading, turning, wrapped
 from motormind_ros.perception.scene.occupancy import HeightMap
 from motormind_ros.perception.scene.robot_geometry import (
     Load,
     in_base,
     lowest_tcp_z,
+    out_of_reach,
     pointing_down,
     reachable,
     tool,

@@ -14,7 +14,7 @@ from motormind_ros.core.values import Ids, Narrator
 from motormind_ros.perception import anchors
 from motormind_ros.perception.aim import Aim, Known
 from motormind_ros.perception.camera.frame_set import Look, LookAfter
-from motormind_ros.perception.grasping.top_down import NoAnchor
+from motormind_ros.perception.grasping.interface import NoAnchor
 from motormind_ros.perception.localization.boxes import BoxSource
 from motormind_ros.perception.localization.finder import Finder
 from motormind_ros.perception.mechanisms import find_mechanism, fine_cloud
@@ -130,23 +130,22 @@ class Surveyor:
             tuple(tracker.tracks.values()),
             self._hand.grip,
             look.time_s,
+            ground,
+            tuple(shot for shot in look.shots if shot.has_depth),
         )
         blank = Survey(ids, look.observation.id, missing=tuple(missing))
-        return await asyncio.to_thread(self._filled, blank, look, body, ground, subgoal, known)
+        return await asyncio.to_thread(self._filled, blank, look, body, subgoal, known)
 
     def _filled(
         self,
         survey: Survey,
         look: Look,
         body: Body,
-        ground: HeightMap,
         subgoal: Subgoal,
         known: Known,
     ) -> Survey:
-        solids = [track.solid_at(known.time_s) for track in known.tracks if not track.stale]
-        heights = ground.with_solids(solids)
-        blind = not any(shot.has_depth for shot in look.shots)
-        room = anchors.Room(heights, look.arm, body.load, self._settings, blind)
+        heights = known.heights(known.tracks)
+        room = anchors.Room(heights, look.arm, body.load, self._settings, not known.shots)
         target = known.target.fix(subgoal.target, known.time_s) if known.target else None
         about = [(subgoal.target, known.target), (subgoal.receiver, known.receiver)]
         remarks = _depth_remarks(look)
@@ -172,7 +171,7 @@ class Surveyor:
             payload=payload and replace(payload, label=payload.label or subgoal.target),
             clearance_m=room.clearance(),
             transit_z_m=room.transit_z([anchor.pose.position[:2] for anchor in found]),
-            settled=not (len(found) > 1 and self._aim.wants_close_look(subgoal, known)),
+            settled=not (found and self._aim.wants_close_look(subgoal, known)),
             remarks=tuple(remarks),
         )
 

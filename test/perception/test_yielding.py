@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from motormind_ros.perception.segmentation.supports import cuts
 
 from motormind_ros.core.geometry import vector
 from motormind_ros.core.motion import ArmState
@@ -17,7 +18,6 @@ from motormind_ros.perception.mechanisms import Mechanism
 from motormind_ros.perception.place import plan_push
 from motormind_ros.perception.scene.occupancy import HeightMap
 from motormind_ros.perception.scene.robot_geometry import pointing_down
-from motormind_ros.perception.segmentation.supports import cuts
 from motormind_ros.perception.working import Work
 from motormind_ros.ros.setup import bundled
 

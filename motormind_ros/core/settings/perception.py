@@ -19,6 +19,9 @@ class PerceptionSettings(Section):
     )
     sam: SamSettings = Field(default_factory=SamSettings)
     masks: MaskTopicSettings = Field(default_factory=MaskTopicSettings)
+    grasp_planner: str = Field(
+        default="top_down", max_length=40, description="What proposes grasps."
+    )
     box_noise: float = Field(
         default=0.01,
         ge=0.001,

@@ -153,6 +153,21 @@ class Shot:
         share = np.sqrt(np.einsum("ij,ij->i", away, away)) / np.maximum(_TYPICAL_SLANT * drop, 0.1)
         return np.maximum(4 * self.noise_m * np.clip(share, 1, 2), _LEAST_HEIGHT_M)
 
+    def depth_sigma(self, range_m: float) -> float:
+        """The scatter of depth at a range: the setting's, or the table's in this view if more."""
+        return max(self.noise.depth_at_1m_m * range_m**2, self.noise_m or 0.0)
+
+    def clearance(self, points: Array) -> Array:
+        """How far depth passes beyond each point (N, 3), which is then free space.
+
+        It is negative for a point behind a surface, and NaN where nothing was measured.
+        """
+        pixels = np.rint(self.project(points))
+        depth_m = self.pose.inverse().apply(points)[:, 2]
+        shown = ((pixels >= 0) & (pixels < self.size_px)).all(axis=1) & (depth_m > 0)
+        columns, rows = np.clip(pixels, 0, self.size_px - 1).astype(int).T
+        return np.where(shown, self.depth_m[rows, columns] - depth_m, np.nan)
+
     def metres_per_pixel(self, point: Array) -> float:
         return length(point - self.pose.position) / self.frame.intrinsics.fx
 

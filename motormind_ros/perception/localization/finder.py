@@ -16,10 +16,7 @@ from motormind_ros.perception.localization.boxes import (
 from motormind_ros.perception.localization.fusion import Evidence, evidence_from
 from motormind_ros.perception.localization.solid import Solid
 from motormind_ros.perception.scene.robot_geometry import Body
-from motormind_ros.perception.segmentation.geometric import misfit
 from motormind_ros.perception.segmentation.interface import Segmenter, SegmentRequest
-
-_POORER_FIT = 1.2  # in edge sigmas
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,7 +58,7 @@ class Finder:
                 task.cancel()
         return await asyncio.to_thread(
             lambda: {
-                phrase: _without_poor_fits(
+                phrase: (
                     [
                         answer
                         for shot, reply in zip(shots, replies, strict=True)
@@ -93,22 +90,6 @@ class Finder:
 
 def _answers(shot: Shot, sightings: Sequence[Sighting], body: Body) -> list[Answer]:
     return [Answer(shot, each, evidence_from(each, body)) for each in sightings] or [Answer(shot)]
-
-
-def _without_poor_fits(answers: list[Answer]) -> list[Answer]:
-    """Fine depth fills a box well, unless it has taken in what touches or hides the object."""
-    fits = {
-        each: misfit(each.evidence.patch.pixels, each.evidence.sighting)
-        for each in answers
-        if each.shot.camera.fine_depth and each.evidence and each.evidence.patch
-    }
-    limit = min(fits.values(), default=0.0) + _POORER_FIT
-    return [
-        replace(each, evidence=replace(each.evidence, patch=None, solid=None))
-        if each.evidence and fits.get(each, 0.0) > limit
-        else each
-        for each in answers
-    ]
 
 
 def _wanted(phrase: str, hint: Hint, shot: Shot) -> Wanted:

@@ -14,10 +14,12 @@ from motormind_ros.perception.localization.outline import (
     fitted,
     open_edges,
     seen_from_above,
+    silhouette,
     solid_from_boxes,
     tightened,
 )
-from motormind_ros.perception.localization.shape import solid_from
+from motormind_ros.perception.localization.patch import Patch, patch_of, shows_bare_table
+from motormind_ros.perception.localization.shape import guessed_shift_m, solid_from
 from motormind_ros.perception.localization.solid import Located, Solid
 from motormind_ros.perception.localization.triangulation import (
     AGREE_M,
@@ -27,10 +29,11 @@ from motormind_ros.perception.localization.triangulation import (
     on_table,
 )
 from motormind_ros.perception.scene.robot_geometry import Body, in_base
-from motormind_ros.perception.segmentation.geometric import Patch, patch_of, silhouette
 
 COVER = 2.45  # the radius, in sigmas, that holds 95% of a round normal scatter
 _SHAPE_SIGMA_M = 0.002
+_ONE_VIEW = 0.03  # sigma of a centre that is seen from one side, as a share of the length
+_CUT_OFF = 0.15  # the error of one that the image's border cuts off, likewise
 _LARGEST_BOX = 0.4  # of a fixed view; a larger box is the table or the robot
 _HIGHEST_CROSSING_M = 0.2
 _OFF_TABLE_M = 0.15  # beyond the workspace
@@ -73,7 +76,7 @@ def evidence_from(sighting: Sighting, body: Body) -> Evidence | None:
     if (foot[:2] < low - _OFF_TABLE_M).any() or (foot[:2] > high + _OFF_TABLE_M).any():
         return None
     patch = patch_of(sighting, body)
-    if patch is None and is_payload(sighting, body):
+    if patch is None and (is_payload(sighting, body) or shows_bare_table(sighting, body)):
         return None
     return Evidence(sighting, foot, patch, solid_from([patch]) if patch else None)
 
@@ -159,13 +162,17 @@ def _by_depth(deep: Sequence[Evidence], views: Sequence[Evidence]) -> Located:
     weights = sum(
         max(each.sighting.shot.calibration_sigma(solid.centre), 1e-4) ** -2 for each in deep
     )
-    hidden = 0.04 * solid.length if len(deep) == 1 or any(each.cut for each in patches) else 0.0
-    error = max(COVER * math.hypot(weights**-0.5, _SHAPE_SIGMA_M, hidden), 0.6 * apart)
+    one_sided = _ONE_VIEW * solid.length if len(deep) == 1 else 0.0
+    doubt = min(each.doubt_m + _CUT_OFF * solid.length * each.cut for each in patches)
+    error = math.hypot(
+        COVER * math.hypot(weights**-0.5, _SHAPE_SIGMA_M, one_sided), guessed_shift_m(solid), doubt
+    )
+    error = max(error, 0.6 * apart)
     # The check against rays: every box's middle must look at the solid that depth found.
     missed = max(_ray_miss(each.sighting, solid) for each in views)
     error = max(error, missed - 0.25 * solid.length - 0.015)
     cameras = tuple(each.sighting.shot.name for each in views)
-    return Located(solid, error, "depth", cameras, apart, measured=True)
+    return Located(solid, error, "depth", cameras, apart, True, doubt)
 
 
 def _ray_miss(sighting: Sighting, solid: Solid) -> float:
@@ -203,4 +210,5 @@ def refined(known: Located, sighting: Sighting, pixels: Array | None = None) -> 
         method="wrist",
         cameras=tuple(dict.fromkeys((*known.cameras, shot.name))),
         disagreement_m=shift,
+        doubt_m=min(known.doubt_m, error),
     )

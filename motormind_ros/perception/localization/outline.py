@@ -12,7 +12,8 @@ from motormind_ros.perception.localization.boxes import Sighting, around
 from motormind_ros.perception.localization.shape import footprint_axis
 from motormind_ros.perception.localization.solid import Solid
 from motormind_ros.perception.localization.triangulation import apparent_width
-from motormind_ros.perception.segmentation.geometric import silhouette
+from motormind_ros.perception.segmentation.colour import GOOD_FIT, by_colour
+from motormind_ros.perception.segmentation.window import Window
 
 _BORDER_PX = 3.0
 _LEAST_SIZE_M = 0.006
@@ -25,6 +26,17 @@ def open_edges(sighting: Sighting) -> Array:
     size = sighting.shot.size_px
     room = np.concatenate([sighting.box[:2], size - 1 - sighting.box[2:]])
     return (room > _BORDER_PX + sighting.sigma_px).astype(float)
+
+
+def silhouette(sighting: Sighting) -> Array | None:
+    """The object's pixels (N, 2): those of its mask, or with no mask those of its colours."""
+    window = Window.around(sighting.shot, sighting.prompt)
+    cells = (
+        by_colour(window) if sighting.mask is None else sighting.mask[window.rows, window.columns]
+    )
+    if cells is None or not cells.any() or window.misfit(cells) > GOOD_FIT:
+        return None
+    return window.pixels[cells]
 
 
 def tightened(sighting: Sighting, pixels: Array | None) -> Sighting:

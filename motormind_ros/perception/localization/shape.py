@@ -2,22 +2,22 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from motormind_ros.core.geometry import Array
-from motormind_ros.perception.localization.solid import Solid, turning
-from motormind_ros.perception.segmentation.geometric import Patch
+from motormind_ros.perception.localization.occlusion import is_free
+from motormind_ros.perception.localization.patch import Patch
+from motormind_ros.perception.localization.point_cloud import thinned, top_of
+from motormind_ros.perception.localization.solid import Solid, Surface, turning
 
 _ANGLES = np.radians(np.arange(0, 180, 3))
 _MOST_POINTS = 1500
 _TRIM = 1.0  # percent of the points at each end of an extent, which noise has pushed outwards
 _VIEW_OFFSET_M = 0.012  # how far calibration may set two views of one surface apart
-_CELL_M = 0.005
-
-
-def _thinned(points: Array) -> Array:
-    return points[:: max(1, len(points) // _MOST_POINTS)]
+_SMEAR_M = 0.015  # depth smears an edge down towards the table, so the lowest points do not count
+_LEAST_HEIGHT_M = 0.002
 
 
 def _span(xy: Array, axes: Array) -> Array:
@@ -31,7 +31,9 @@ def footprint_axis(views: Sequence[Array]) -> tuple[float, bool]:
     """The yaw of a footprint's long axis, and whether it is round, from each view's points."""
     axes = np.column_stack([np.cos(_ANGLES), np.sin(_ANGLES)])
     # Each view is measured by itself, so that an offset between them does not skew the result.
-    extents = np.max([np.diff(_span(_thinned(xy), axes), axis=0)[0] for xy in views], axis=0)
+    extents = np.max(
+        [np.diff(_span(thinned(xy, _MOST_POINTS), axes), axis=0)[0] for xy in views], axis=0
+    )
     if extents.min() > 0.87 * extents.max():
         return 0.0, True
     across = np.roll(extents, len(extents) // 2)
@@ -47,42 +49,60 @@ def footprint_axis(views: Sequence[Array]) -> tuple[float, bool]:
 
 
 def solid_from(patches: Sequence[Patch]) -> Solid:
-    views = [_upper(patch)[:, :2] for patch in patches]
+    """The object that these views of it show, with its points."""
+    seen = [thinned(each.points, _MOST_POINTS) for each in patches]
+    hidden = [_unrefuted(each, patches) for each in patches]
+    top = max(top_of(each.points) for each in patches)
+    bottom = min(_bottom(patches), top - _LEAST_HEIGHT_M)
+    views = [_upper(np.vstack(pair), bottom)[:, :2] for pair in zip(seen, hidden, strict=True)]
     yaw, is_round = footprint_axis(views)
     axes = turning(yaw)
     spans = np.array([_span(xy, axes) for xy in views])
     low, high = spans[:, 0].min(axis=0), spans[:, 1].max(axis=0)
     size = np.maximum((spans[:, 1] - spans[:, 0]).max(axis=0), high - low - _VIEW_OFFSET_M)
+    middle = (low + high) / 2
+    # Calibration sets the views apart, so each is moved as little as brings it within that size.
+    shifts = np.maximum(middle - size / 2 - spans[:, 0], 0)
+    shifts = (shifts + np.minimum(middle + size / 2 - spans[:, 1], 0)) @ axes
     length, width = (size.mean(),) * 2 if is_round else (size.max(), size.min())
     if size[1] > size[0]:
         yaw += math.pi / 2
-    top = max(_top(patch.points[:, 2]) for patch in patches)
-    bottom = min(min(patch.support_z for patch in patches), top - 0.004)
-    solid = Solid((low + high) / 2 @ axes, bottom, top, length, width, yaw, is_round)
-    hollow = _is_hollow(solid, np.vstack([patch.points for patch in patches]))
-    return Solid(solid.xy, bottom, top, length, width, yaw, is_round, hollow)
+    told = [each.hollow for each in patches if each.hollow is not None]
+    hollow = any(told) if told else None
+    solid = Solid(middle @ axes, bottom, top, length, width, yaw, is_round, hollow)
+
+    def joined(clouds: Sequence[Array]) -> Array:
+        moved = [each + np.append(shift, 0) for each, shift in zip(clouds, shifts, strict=True)]
+        return solid.to_own_frame(thinned(np.vstack(moved), _MOST_POINTS))
+
+    top_seen = any(each.top_seen for each in patches)
+    return replace(solid, surface=Surface(joined(seen), joined(hidden), top_seen))
 
 
-def _upper(patch: Patch) -> Array:
-    """Depth smears an edge down towards the table behind it, so the lowest points are left out."""
-    heights = patch.points[:, 2]
-    cut = patch.support_z + 0.4 * (_top(heights) - patch.support_z)
-    return patch.points[heights >= min(cut, float(np.median(heights)))]
+def guessed_shift_m(solid: Solid) -> float:
+    """How far the hidden points have moved the solid's centre from that of the seen ones."""
+    if solid.surface is None:
+        return 0.0
+    seen = _upper(solid.surface.seen, -solid.height)[:, :2]
+    return float(np.linalg.norm(_span(seen, np.eye(2)).mean(axis=0)))
 
 
-def _top(heights: Array) -> float:
-    """A rim has few points at the top; on a flat top, the highest few are noise."""
-    highest = float(np.percentile(heights, 98))
-    return float(np.percentile(heights[heights > highest - 0.005], 70))
+def _unrefuted(patch: Patch, patches: Sequence[Patch]) -> Array:
+    """Its hidden points, without those that another view sees through."""
+    hidden = patch.hidden
+    for other in patches:
+        if other is not patch and other.shot and len(hidden):
+            hidden = hidden[~is_free(hidden, other.shot)]
+    return hidden
 
 
-def _is_hollow(solid: Solid, points: Array) -> bool:
-    """Whether most of the middle lies well below the top."""
-    inset = 0.22 * solid.width
-    if solid.width < 0.035:
-        return False
-    high = points[points[:, 2] > solid.top - max(0.3 * solid.height, 0.004)]
-    cells = np.unique(np.floor(high[solid.outside_by(high) < -inset, :2] / _CELL_M), axis=0)
-    middle = (solid.length - 2 * inset) * (solid.width - 2 * inset)
-    rim = high[solid.outside_by(high) >= -inset]
-    return bool(len(cells) * _CELL_M**2 < 0.6 * middle and len(rim) > 0.4 * len(high))
+def _bottom(patches: Sequence[Patch]) -> float:
+    """The support that the views show, unless one of them sees the object reach below it."""
+    lowest = min(float(np.percentile(each.points[:, 2], 1)) for each in patches)
+    supports = [each.support_z for each in patches]
+    return max((z for z in supports if z < lowest + _SMEAR_M / 2), default=min(supports))
+
+
+def _upper(points: Array, bottom: float) -> Array:
+    cut = bottom + min(0.4 * (top_of(points) - bottom), _SMEAR_M)
+    return points[points[:, 2] >= min(cut, float(np.median(points[:, 2])))]

@@ -1,4 +1,4 @@
-"""An object as perception models it: an upright prism on a rectangle or a disc."""
+"""An object as perception models it: its measured points, what is unknown, and its bounds."""
 
 import math
 from dataclasses import dataclass, replace
@@ -25,7 +25,18 @@ def wrapped(angle_rad: float, period_rad: float = math.tau) -> float:
 
 
 @dataclass(frozen=True, eq=False)
+class Surface:
+    """Points (N, 3) of an object, from the middle of its solid's top and along its axes."""
+
+    seen: Array
+    hidden: Array  # where it may go on, and no camera could tell
+    top_seen: bool = True  # or it may be taller
+
+
+@dataclass(frozen=True, eq=False)
 class Solid:
+    """An upright prism on a rectangle or a disc that bounds an object, and carries its points."""
+
     xy: Array
     bottom: float
     top: float
@@ -34,6 +45,7 @@ class Solid:
     yaw: float = 0.0  # of the long axis
     round: bool = False
     hollow: bool | None = None  # None where no depth has shown the inside
+    surface: Surface | None = None  # None where no depth has shown it
 
     @property
     def height(self) -> float:
@@ -45,6 +57,28 @@ class Solid:
 
     def at(self, xy: ArrayLike) -> "Solid":
         return replace(self, xy=np.asarray(xy, dtype=float))
+
+    def from_own_frame(self, points: Array) -> Array:
+        """Points (N, 3) of its surface, in the frame that the solid stands in."""
+        return np.column_stack(
+            [self.xy + points[:, :2] @ turning(self.yaw), points[:, 2] + self.top]
+        )
+
+    def to_own_frame(self, points: Array) -> Array:
+        """The inverse of `from_own_frame`."""
+        xy = (points[:, :2] - self.xy) @ turning(self.yaw).T
+        return np.column_stack([xy, points[:, 2] - self.top])
+
+    def points(self) -> tuple[Array, Array]:
+        """Its seen and its hidden points. With no measured surface, the prism's count as seen."""
+        if self.surface:
+            return self.from_own_frame(self.surface.seen), self.from_own_frame(self.surface.hidden)
+        edge = self.outline(96)
+        rings = [(edge, z) for z in np.linspace(self.bottom, self.top, 8)]
+        if not self.hollow:
+            rings += [(self.xy + k * (edge - self.xy), self.top) for k in np.arange(0.1, 1, 0.1)]
+        seen = np.vstack([np.column_stack([ring, np.full(len(ring), z)]) for ring, z in rings])
+        return seen, np.empty((0, 3))
 
     def radius_towards(self, direction: Array) -> float:
         """How far the footprint extends from its centre along a unit direction."""
@@ -100,6 +134,7 @@ class Located:
     cameras: tuple[str, ...]
     disagreement_m: float = 0.0
     measured: bool = False  # its size and heights come from depth
+    doubt_m: float = 0.0  # the part of `error_m` that is due to a poor mask or patchy depth
 
     def fix(self, label: str) -> Fix:
         solid = self.solid

@@ -8,7 +8,7 @@ from motormind_ros.core.geometry import Pose, length
 from motormind_ros.core.motion import ArmState
 from motormind_ros.core.rig import Rig
 from motormind_ros.core.values import Truth
-from motormind_ros.perception.grasping.top_down import as_held, is_rim_grip
+from motormind_ros.perception.grasping.jaws import as_held, gripped_width_m, is_rim_grip
 from motormind_ros.perception.localization.solid import Located, Solid
 from motormind_ros.perception.scene.robot_geometry import Load, in_base
 from motormind_ros.perception.tracking.tracks import Track, same_object
@@ -103,9 +103,9 @@ class Hand:
         remarks = []
         if self.aiming_at and phrase != self.aiming_at:
             remarks.append(f"the jaws closed where '{phrase}' was, not '{self.aiming_at}'")
-        expected = 2 * held.radius_towards(np.array([0.0, 1.0]))
+        expected = gripped_width_m(held, self.rig)
         slack = 0.008 + 0.2 * expected + (0.0 if track.located.measured else track.located.error_m)
-        if not is_rim_grip(solid, gap, self.rig) and abs(gap - expected) > slack:
+        if not is_rim_grip(solid, gap) and abs(gap - expected) > slack:
             remarks.append(
                 f"the jaws stopped {gap * 1e3:.0f} mm apart, but '{phrase}' measured "
                 f"{expected * 1e3:.0f} mm across: this may be another object, or a poor grip"

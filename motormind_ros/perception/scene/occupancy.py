@@ -25,6 +25,7 @@ _DRESSING_M = 0.2
 _SAMPLE_M = 0.006
 _RIM_M = 0.004
 _WALL_M = 0.01
+_HIGHER_M = 0.008  # what rises this far above an object's own surface is something else
 
 
 @dataclass(frozen=True, eq=False)
@@ -109,11 +110,29 @@ class HeightMap:
         above = self.above.copy()
         window = self._around(solid, 2 * _SMEAR_M)
         table = float(self.rig.table.z_at(solid.xy))
-        outside, islands = solid.outside_by(self.centres[window]), _islands(above[window])
-        own = outside < margin_m
+        part, top = above[window], solid.top - table
+        if solid.surface:
+            outside, tops = self._around_points(np.vstack(solid.points()), window, margin_m)
+            tops = np.where(outside < margin_m, tops - table, top)
+        else:
+            outside, tops = solid.outside_by(self.centres[window]), np.full(part.shape, top)
+        own, islands = outside < margin_m, _islands(part)
         own |= np.isin(islands, np.setdiff1d(islands[own], islands[outside > smear_m]))
-        above[window][own & ~(above[window] > solid.top - table + 0.008)] = solid.bottom - table
+        part[own & (part > 0) & (part <= tops + _HIGHER_M)] = solid.bottom - table
         return HeightMap(self.rig, self.origin, above)
+
+    def _around_points(
+        self, points: Array, window: tuple[slice, slice], margin_m: float
+    ) -> tuple[Array, Array]:
+        """Each cell's distance from the points, and the highest of those about a margin away."""
+        tops = np.full(self.above.shape, -np.inf, np.float32)
+        np.maximum.at(tops, tuple(self._cells(points[:, :2]).T), points[:, 2].astype(np.float32))
+        tops, side = np.ascontiguousarray(tops[window]), 2 * math.ceil(margin_m / CELL_M) + 3
+        filled = cv2.morphologyEx(
+            np.isfinite(tops).view(np.uint8), cv2.MORPH_CLOSE, np.ones((3, 3))
+        )
+        cells = cv2.distanceTransform(1 - filled, cv2.DIST_L2, 5)
+        return (cells - 0.25) * CELL_M, cv2.dilate(tops, np.ones((side, side), np.uint8))
 
     def lidded(self) -> "HeightMap":
         """With every container covered, so that its floor does not pass for the table."""

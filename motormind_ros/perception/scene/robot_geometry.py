@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import pairwise, product
 
@@ -42,6 +42,14 @@ def reachable(rig: Rig, xy: Array) -> NDArray[np.bool_]:
     inside = ((xy >= low + _REACH_MARGIN_M) & (xy <= high - _REACH_MARGIN_M)).all(axis=-1)
     far_enough = radius >= rig.arm.inner_reach_m + _REACH_MARGIN_M
     return inside & far_enough & (radius <= rig.arm.reach_m - _REACH_MARGIN_M)
+
+
+def out_of_reach(rig: Rig, xy: Array) -> str:
+    """Why the TCP may not go there."""
+    return (
+        f"it lies at x {xy[0] * 1e3:.0f}, y {xy[1] * 1e3:.0f} mm, outside the workspace or the "
+        f"reach of {rig.arm.inner_reach_m * 1e3:.0f} to {rig.arm.reach_m * 1e3:.0f} mm"
+    )
 
 
 def lowest_tcp_z(rig: Rig, xy: Array) -> float:
@@ -112,15 +120,13 @@ class Load:
 def in_base(part: Solid, tcp: Pose) -> Solid:
     yaw, z = yaw_of(tcp), float(tcp.position[2])
     xy = tcp.position[:2] + part.xy @ turning(yaw)
-    size = (part.length, part.width)
-    return Solid(xy, part.bottom + z, part.top + z, *size, part.yaw + yaw, part.round, part.hollow)
+    return replace(part, xy=xy, bottom=part.bottom + z, top=part.top + z, yaw=part.yaw + yaw)
 
 
 def in_tool(solid: Solid, tcp: Pose) -> Solid:
     yaw, z = yaw_of(tcp), float(tcp.position[2])
     xy = turning(yaw) @ (solid.xy - tcp.position[:2])
-    rest = (solid.length, solid.width, solid.yaw - yaw, solid.round, solid.hollow)
-    return Solid(xy, solid.bottom - z, solid.top - z, *rest)
+    return replace(solid, xy=xy, bottom=solid.bottom - z, top=solid.top - z, yaw=solid.yaw - yaw)
 
 
 @dataclass(frozen=True, eq=False)

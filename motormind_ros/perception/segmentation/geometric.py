@@ -1,247 +1,175 @@
-"""Which pixels in and around a box belong to the object."""
+"""The default segmenter, which needs no weights.
+
+A minimum cut parts what lies in the box from what runs on beyond it. What is left may still be
+several things, such as a bowl and its contents, so the fewest parts that fill the box are kept.
+"""
 
 import asyncio
+import math
 from dataclasses import dataclass
 
-import cv2
 import numpy as np
-from numpy.typing import NDArray
 from scipy import ndimage
+from scipy.spatial import cKDTree
 
 from motormind_ros.core.geometry import Array
 from motormind_ros.perception.camera.posed_frame import Shot
-from motormind_ros.perception.localization.boxes import Sighting, around
 from motormind_ros.perception.scene.robot_geometry import Body
-from motormind_ros.perception.segmentation.interface import BoxPrompt, Mask, SegmentRequest
-from motormind_ros.perception.segmentation.supports import cuts
+from motormind_ros.perception.segmentation.colour import by_colour, colour_odds
+from motormind_ros.perception.segmentation.graph_cut import merged, minimum_cut
+from motormind_ros.perception.segmentation.interface import (
+    BoxPrompt,
+    Mask,
+    PointPrompt,
+    Prompt,
+    SegmentRequest,
+)
+from motormind_ros.perception.segmentation.regions import Regions, oversegment, ramp
+from motormind_ros.perception.segmentation.window import Window
 
-_WINDOW_SIGMAS = 5.0  # wide enough to show that a cluster runs on past the box
-LEAST_POINTS = 12
-_VOXEL_M = 0.005
-_MOST_VOXELS = 100
-_MOST_PIXELS = 20_000
-_GOOD_FIT = 2.6  # in edge sigmas
-_LOOSE_FIT = 1.7
-_WORTH_A_CUT = 0.4  # in edge sigmas
-_COLOURS = 6
-_VIVID = 20  # Lab chroma
-_ONE_HUE_COST = 0.3  # in edge sigmas, since an object may have two colours
+LEAST_CELLS = 12
+# A cell's gain, in cut borders across the whole surface in the box: at the box's middle, for a
+# colour that is found only in the box, and for lying well outside it.
+_MIDDLE_GAIN, _COLOUR_GAIN, _OUTSIDE_LOSS = 5.0, 1.5, 40.0
+_OUTSIDE_SIGMAS = 0.5, 3.5  # from perhaps outside the object's true box to surely
+_ONE_PART = 0.25  # the affinity of a border within a part: a change of colour alone is above it
+_MOST_PARTS = 12
+_NEEDED = 3.0  # a part must fill this much more of the box, in squared edge sigmas
+_LEAK_COST = 40.0  # and this much more if all of it ran on beyond the box
+_TOUCHING_M, _NEAR_M = 0.012, 0.04
+_SAME_COLOURS = 0.6  # the share of a part's colours that the object has too
+_FILLED = 0.45  # of the box's width and of its height, or depth has not found the object
+_AROUND_POINT = 0.2  # of the image, to each side
 
 
 @dataclass(frozen=True, eq=False)
-class Patch:
-    """An object's surface as one camera measures it."""
+class _Piece:
+    """What the cut left of one part."""
 
-    points: Array
-    pixels: Array  # column and row of each point
-    support_z: float  # what it stands on, as far as this view shows
-    cut: bool  # it touched something else, and colour told them apart
+    regions: Mask
+    size: float
+    leak: float  # the share of the part that the cut left out, as it does of a neighbour
 
 
 class GeometricSegmenter:
-    """Masks from depth and colour, with no weights."""
+    """Masks from depth edges, surface normals and colour. Without depth, from colour alone."""
 
     async def segment(self, request: SegmentRequest) -> list[Mask | None]:
-        return await asyncio.to_thread(
-            lambda: [
-                mask_in_box(request.shot, request.body, each)
-                if isinstance(each, BoxPrompt)
-                else None
-                for each in request.prompts
-            ]
-        )
+        def one(prompt: Prompt) -> Mask | None:
+            if isinstance(prompt, PointPrompt):
+                return mask_at_point(request.shot, request.body, prompt)
+            return mask_in_box(request.shot, request.body, prompt)
+
+        return await asyncio.to_thread(lambda: [one(each) for each in request.prompts])
 
 
 def mask_in_box(shot: Shot, body: Body, prompt: BoxPrompt) -> Mask | None:
-    """The object that fills a box."""
-    if (patch := _chosen(Sighting(shot, "", prompt.box), body)) is None:
+    """The object that fills a box, as a mask of the frame."""
+    window = Window.around(shot, prompt)
+    cells = _by_shape(window, body) if shot.has_depth else None
+    if cells is None or not _fills(window, cells):
+        flat = by_colour(window)
+        cells = cells if flat is None else flat
+    return None if cells is None else window.whole(cells)
+
+
+def mask_at_point(shot: Shot, body: Body, prompt: PointPrompt) -> Mask | None:
+    """The part that a pixel lies on, up to its creases and depth edges."""
+    reach = _AROUND_POINT * shot.size_px
+    box = np.concatenate([prompt.pixel - reach, prompt.pixel + reach])
+    window = Window.around(shot, BoxPrompt(box, np.ones(4)))
+    nearest = np.linalg.norm(window.pixels - prompt.pixel, axis=2)
+    cell = np.unravel_index(nearest.argmin(), nearest.shape)
+    if nearest[cell] > window.step:
         return None
-    mask = np.zeros(shot.frame.rgb.shape[:2], bool)
-    mask[tuple(patch.pixels.astype(int).T[::-1])] = True
-    return mask
+    if not (shot.has_depth and (surface := _raised(window, body))[cell]):
+        alike = np.linalg.norm(window.lab - window.lab[cell], axis=2) < 15
+        labels = ndimage.label(alike)[0]
+        cells = labels == labels[cell]
+        return window.whole(cells) if window.overshoot(cells).max() < 0 else None
+    regions = oversegment(window, surface)
+    parts = merged(regions, regions.sizes > 0, _ONE_PART)
+    return window.whole(regions.cells_of(parts == parts[regions.labels[cell]]))
 
 
-def patch_of(sighting: Sighting, body: Body) -> Patch | None:
-    """The surface behind a sighting's mask."""
-    return _chosen(sighting, body)
+def _raised(window: Window, body: Body) -> Mask:
+    """The cells that are neither the table nor the robot."""
+    heights, least_m = window.heights(body.rig.table)
+    surface = heights > least_m
+    surface[surface] = ~body.covers(window.points[surface])
+    return surface
 
 
-def misfit(pixels: Array, sighting: Sighting) -> float:
-    """Between the pixels' outline and the box, in edge sigmas."""
-    return float(np.sqrt(np.mean(_overshoot(pixels, sighting) ** 2)))
+def _fills(window: Window, cells: Mask) -> bool:
+    short_px = np.maximum(-window.overshoot(cells) - 1, 0) * window.prompt.sigma_px
+    size_px = window.prompt.box[2:] - window.prompt.box[:2]
+    return bool((short_px[:2] + short_px[2:] < (1 - _FILLED) * size_px).all())
 
 
-def _overshoot(pixels: Array, sighting: Sighting) -> Array:
-    """How far pixels pass each edge of the box, in edge sigmas."""
-    return (around(pixels) - sighting.box) * [-1, -1, 1, 1] / sighting.sigma_px
-
-
-def _window(sighting: Sighting) -> tuple[slice, slice, Array]:
-    rows, columns = sighting.window(_WINDOW_SIGMAS)
-    count = (rows.stop - rows.start) * (columns.stop - columns.start)
-    step = max(1, int(np.sqrt(count / _MOST_PIXELS)))
-    rows, columns = slice(rows.start, rows.stop, step), slice(columns.start, columns.stop, step)
-    grid = np.mgrid[rows, columns]
-    return rows, columns, np.dstack([grid[1], grid[0]]).astype(float)
-
-
-def _chosen(sighting: Sighting, body: Body) -> Patch | None:
-    """The cluster of points above the table that fills the box, if depth shows one."""
-    shot = sighting.shot
-    if shot.noise_m is None:
+def _by_shape(window: Window, body: Body) -> Mask | None:
+    surface = _raised(window, body)
+    if (surface & (window.beyond < 1)).sum() < LEAST_CELLS:
         return None
-    rows, columns, grid = _window(sighting)
-    points, pixels = shot.lift(rows, columns).reshape(-1, 3), grid.reshape(-1, 2)
-    kept = body.stands_out(shot, points)
-    if kept.sum() < LEAST_POINTS:
+    regions = oversegment(window, surface)
+    inside = minimum_cut(regions, regions.sum_of(_gains(window, surface)))
+    parts = merged(regions, regions.sizes > 0, _ONE_PART)
+    sizes, whole = np.bincount(parts, regions.sizes * inside), np.bincount(parts, regions.sizes)
+    pieces = [
+        _Piece(inside & (parts == each), sizes[each], 1 - sizes[each] / whole[each])
+        for each in np.argsort(-sizes)[:_MOST_PARTS]
+        if sizes[each] >= LEAST_CELLS / 2
+    ]
+    if not pieces:
         return None
-    points, pixels = points[kept], pixels[kept]
-    step_m = shot.metres_per_pixel(np.median(points, axis=0)) * columns.step
-    chosen = _best_union(clusters(points, 2 * step_m), pixels, sighting)
-    cut = False
-    fine = shot.camera.fine_depth
-    if (
-        fine
-        and (part := _off_its_support(points, pixels, sighting, 2 * step_m, chosen)) is not None
-    ):
-        chosen = part
-    if chosen is None or _overshoot(pixels[chosen], sighting).max() > _GOOD_FIT:
-        colours = _lab(shot.frame.rgb[rows, columns]).reshape(-1, 3)[kept]
-        part = _by_colour(colours, points, pixels, sighting, 2 * step_m)
-        before = np.inf if chosen is None else misfit(pixels[chosen], sighting)
-        if part is not None and misfit(pixels[part], sighting) < before - 0.5:
-            chosen, cut = part, True
-    if chosen is None or misfit(pixels[chosen], sighting) > _GOOD_FIT + _slack(sighting):
-        return None
-    own = points[chosen]
-    support_z = float(body.rig.table.z_at(own.mean(axis=0)))
-    if (cut or fine) and (lowest := float(np.percentile(own[:, 2], 2))) > support_z + 0.012:
-        support_z = lowest - 0.003
-    return Patch(own, pixels[chosen], support_z, cut)
+    cells = _filling(window, regions, pieces)
+    return cells if cells.sum() >= LEAST_CELLS else None
 
 
-def _off_its_support(
-    points: Array, pixels: Array, sighting: Sighting, voxel_m: float, whole: Mask | None
-) -> Mask | None:
-    """What fills the box once its support is cut away, if that is plainly a better fit."""
-    before = np.inf if whole is None else misfit(pixels[whole], sighting)
-    heights = points[_inside(pixels, sighting, 0.0), 2]
-    if before < _WORTH_A_CUT or not len(heights):
-        return None
-    fits = []
-    for kept in cuts(points, heights, sighting.shot.pose.position):
-        parts = clusters(points[kept], voxel_m) if kept.any() else []
-        if (chosen := _best_union(parts, pixels[kept], sighting)) is not None:
-            kept[kept] = chosen
-            fits.append((misfit(pixels[kept], sighting), kept))
-    least = min((fit for fit, _ in fits), default=np.inf)
-    if least > min(before - _WORTH_A_CUT, _LOOSE_FIT):
-        return None
-    return next(kept for fit, kept in fits if fit < least + _WORTH_A_CUT / 4)
+def _gains(window: Window, surface: Mask) -> Array:
+    """What each cell adds to the object's score."""
+    box, sigma = window.prompt.box, window.prompt.sigma_px[:2]
+    offsets = (window.pixels - (box[:2] + box[2:]) / 2) / ((box[2:] - box[:2]) / 2 + 1.5 * sigma)
+    middle = np.prod(np.maximum(1 - offsets**2, 0), axis=2)
+    gains = _MIDDLE_GAIN * middle + _COLOUR_GAIN * colour_odds(window, surface)
+    gains -= _OUTSIDE_LOSS * ramp(window.beyond, *_OUTSIDE_SIGMAS) ** 2
+    return np.asarray(gains / math.sqrt((surface & (window.beyond < 1)).sum()))
 
 
-def _slack(sighting: Sighting) -> float:
-    """A large object loses more of its outline to holes and to the table."""
-    return float(0.1 * np.mean((sighting.box[2:] - sighting.box[:2]) / sighting.sigma_px[:2]))
+def _filling(window: Window, regions: Regions, pieces: list[_Piece]) -> Mask:
+    """The part that best fills the box, with those that the box needs or that continue it."""
 
+    def shortfall(part: Mask) -> float:
+        return float(np.sum(np.minimum(window.overshoot(regions.cells_of(part)), 0) ** 2))
 
-def clusters(points: Array, voxel_m: float) -> list[Mask]:
-    """Connected in space. Pixels that touch in the image may be far apart."""
-    cells = np.floor((points - points.mean(axis=0)) / max(voxel_m, _VOXEL_M)).astype(int)
-    cells = np.clip(cells, -_MOST_VOXELS, _MOST_VOXELS)
-    cells -= cells.min(axis=0)
-    filled = np.zeros(cells.max(axis=0) + 1, dtype=bool)
-    filled[tuple(cells.T)] = True
-    return largest(ndimage.label(filled, np.ones((3, 3, 3)))[0][tuple(cells.T)])
+    def points(part: Mask, most: int) -> Array:
+        every = window.points[regions.cells_of(part)]
+        return every[:: len(every) // most + 1]
 
-
-def largest(labels: NDArray[np.int32]) -> list[Mask]:
-    """The largest groups of equal labels, apart from label 0."""
-    counts = np.bincount(labels, minlength=1)
-    counts[0] = 0
-    return [labels == each for each in np.argsort(-counts)[:12] if counts[each] >= LEAST_POINTS]
-
-
-def _inside(pixels: Array, sighting: Sighting, sigmas: float) -> Mask:
-    wide = sighting.box + sigmas * sighting.sigma_px * [-1, -1, 1, 1]
-    return np.asarray(((pixels >= wide[:2]) & (pixels <= wide[2:])).all(axis=1))
-
-
-def _best_union(parts: list[Mask], pixels: Array, sighting: Sighting) -> Mask | None:
-    """The part that fits the box best, with those that complete it. Holes can split an object."""
-    near = _inside(pixels, sighting, 1.5)
-    parts = [part for part in parts if near[part].sum() >= LEAST_POINTS / 2]
-    if not parts:
-        return None
-    chosen = min(parts, key=lambda part: misfit(pixels[part], sighting))
-    for part in parts:
-        before = misfit(pixels[chosen], sighting)
-        needed = before > _LOOSE_FIT and part.sum() > 0.05 * chosen.sum()
-        if needed and misfit(pixels[chosen | part], sighting) < before - 0.6:
-            chosen = chosen | part
-    return chosen
-
-
-def _lab(rgb: NDArray[np.uint8]) -> Array:
-    # Shading changes lightness far more than hue.
-    return cv2.cvtColor(np.ascontiguousarray(rgb), cv2.COLOR_RGB2LAB) * np.array([0.3, 1.0, 1.0])
-
-
-def _palette(colours: Array) -> NDArray[np.intp]:
-    """The index of each colour in a small palette whose entries lie far apart."""
-    centres = [np.median(colours, axis=0)]
-    distances = np.linalg.norm(colours - centres[0], axis=1)[None]
-    while len(centres) < _COLOURS:
-        nearest = distances.min(axis=0)
-        odd = np.argsort(nearest)[-min(LEAST_POINTS, len(nearest))]  # not a lone pixel
-        if nearest[odd] < 10:
-            break
-        centres.append(colours[odd])
-        distances = np.vstack([distances, np.linalg.norm(colours - centres[-1], axis=1)])
-    return distances.argmin(axis=0)
-
-
-def _own_colours(colours: Array, pixels: Array, sighting: Sighting) -> Mask:
-    """The pixels whose colour is common in the box and rare around it."""
-    index = _palette(colours)
-    inside, beyond = _inside(pixels, sighting, 1.0), ~_inside(pixels, sighting, 2.5)
-    within = np.bincount(index[inside], minlength=_COLOURS) / max(inside.sum(), 1)
-    without = np.bincount(index[beyond], minlength=_COLOURS) / max(beyond.sum(), 1)
-    return (within > 3 * without)[index] & ~beyond
-
-
-def _by_colour(
-    colours: Array, points: Array, pixels: Array, sighting: Sighting, voxel_m: float
-) -> Mask | None:
-    """An object in, on or against another one."""
-    own = _own_colours(colours, pixels, sighting)
-    # A small neighbour is as rare around the box as the object, so each hue is also tried alone.
-    hues = np.arctan2(colours[:, 2] - 128, colours[:, 1] - 128)
-    vivid = own & (np.hypot(colours[:, 1] - 128, colours[:, 2] - 128) > _VIVID)
-    first = np.cos(hues - np.sort(hues[vivid])[vivid.sum() // 2]) > 0.8 if vivid.any() else vivid
-    options = [(own, 0.0)]
-    if min((vivid & first).sum(), (vivid & ~first).sum()) > 0.15 * own.sum():
-        options += [(vivid & first, _ONE_HUE_COST), (vivid & ~first, _ONE_HUE_COST)]
-    fits = []
-    for mask, cost in options:
-        if mask.sum() >= LEAST_POINTS:
-            chosen = _best_union(clusters(points[mask], voxel_m), pixels[mask], sighting)
-            if chosen is not None:
-                mask[mask] = chosen
-                fits.append((misfit(pixels[mask], sighting) + cost, mask))
-    return min(fits, key=lambda fit: fit[0])[1] if fits else None
-
-
-def silhouette(sighting: Sighting) -> Array | None:
-    """The object's pixels (N, 2) by colour alone, if they fill the box."""
-    rows, columns, grid = _window(sighting)
-    pixels = grid.reshape(-1, 2)
-    if len(pixels) < LEAST_POINTS:
-        return None
-    colours = _lab(sighting.shot.frame.rgb[rows, columns]).reshape(-1, 3)
-    own = _own_colours(colours, pixels, sighting).reshape(grid.shape[:2])
-    parts = largest(ndimage.label(own, np.ones((3, 3)))[0].ravel())[:6]
-    chosen = _best_union(parts, pixels, sighting)
-    if chosen is None or misfit(pixels[chosen], sighting) > 0.7 * _GOOD_FIT:
-        return None
-    return pixels[chosen]
+    first = min(
+        (each for each in pieces if each.size > pieces[0].size / 4),
+        key=lambda each: shortfall(each.regions) + _LEAK_COST * each.leak,
+    )
+    chosen, rest = first.regions, [each for each in pieces if each is not first]
+    while rest:
+        own, before = points(chosen, 1500), shortfall(chosen)
+        tree, top, left = cKDTree(own), own[:, 2].max(), []
+        for piece in rest:
+            part = piece.regions
+            theirs = points(part, 200)
+            gap = tree.query(theirs)[0].min() - window.cell_m
+            apart = np.linalg.norm(regions.colours[part, None] - regions.colours[chosen], axis=2)
+            alike = np.average(apart.min(axis=1) < 8, weights=regions.sizes[part]) > _SAME_COLOURS
+            needed = before - shortfall(chosen | part) > _NEEDED + _LEAK_COST * piece.leak
+            continues = (
+                alike
+                and piece.leak < 0.2
+                and gap < _TOUCHING_M
+                and theirs[:, 2].max() < top + _TOUCHING_M
+            )
+            if continues or (needed and gap < _NEAR_M * (1 + alike)):
+                chosen = chosen | part
+                before = shortfall(chosen)
+            else:
+                left.append(piece)
+        rest = left if len(left) < len(rest) else []
+    return regions.cells_of(chosen)

@@ -1,16 +1,12 @@
-"""Flat things that others stand on or stick out of. Only fine depth can tell the two apart."""
+"""Upright planes in a point cloud, such as the front of a drawer."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 
 from motormind_ros.core.geometry import Array, vector
 
-LEVEL_M = 0.005
 _FACE_M = 0.002  # the thickness of a flat face's points
-_OFF_FACE_M = 0.008
 _LEAST_POINTS = 12
 _MOST_POINTS = 2000
 _YAWS = np.radians(np.arange(0, 180, 1.5))
@@ -45,11 +41,3 @@ def upright_face(points: Array, seen_from: Array) -> Face | None:
         return None
     normal = vector(*np.linalg.eigh(np.cov(own[:, :2].T))[1][:, 0])
     return Face(own, normal if (seen_from - own[0]) @ normal > 0 else -normal)
-
-
-def cuts(points: Array, heights: Array, camera: Array) -> Iterator[NDArray[np.bool_]]:
-    """What is left above each level among `heights`, lowest first; then in front of a face."""
-    for level in np.arange(heights.min() + LEVEL_M / 2, heights.max() - LEVEL_M, LEVEL_M):
-        yield points[:, 2] > level
-    if face := upright_face(points, camera):
-        yield face.before(points) > _OFF_FACE_M

@@ -1,0 +1,128 @@
+"""How deep the open tool can go straight down, and what then lies between its pads."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from motormind_ros.core.geometry import Array
+from motormind_ros.perception.grasping.interface import GraspRequest
+from motormind_ros.perception.localization.occlusion import is_free
+from motormind_ros.perception.localization.point_cloud import thinned
+from motormind_ros.perception.localization.solid import Solid
+from motormind_ros.perception.scene.occupancy import HeightMap
+from motormind_ros.perception.scene.robot_geometry import fingers, tool
+
+MOST_POINTS = 900
+_MARGIN_M = 0.004  # around the tool, against a neighbour
+_OWN_MARGIN_M = 0.001  # against the target, whose points are finer than the height map
+_ABOVE_M = 0.002
+_OWN_REACH_M = 0.008  # the height map's cells this near to the target's points are the target
+_STRAYS = 2  # so many of the target's points may be noise
+_LEAST_ENCLOSED = 4
+
+
+@dataclass(frozen=True, eq=False)
+class Descents:
+    """Ways down for the open tool."""
+
+    xy: Array  # (N, 2), of the TCP
+    yaws: Array
+    openings_m: Array
+
+    def __getitem__(self, chosen: Array) -> "Descents":
+        return Descents(self.xy[chosen], self.yaws[chosen], self.openings_m[chosen])
+
+    def local(self, points: Array) -> tuple[Array, Array]:
+        """How far each point lies from each TCP (N, M), across the fingers and along the gap."""
+        cos, sin = (turn(self.yaws).astype(np.float32)[:, None] for turn in (np.cos, np.sin))
+        x, y = ((points[:, i] - self.xy[:, i, None]).astype(np.float32) for i in (0, 1))
+        return np.abs(cos * x + sin * y), np.abs(cos * y - sin * x)
+
+
+@dataclass(frozen=True, eq=False)
+class Clearance:
+    """Every method gives one value for each descent. Heights are the TCP's, in the base frame."""
+
+    request: GraspRequest
+
+    @cached_property
+    def points(self) -> tuple[Array, Array]:
+        """The target's seen points, and those with its hidden ones."""
+        seen, hidden = self.request.target.solid.points()
+        seen = thinned(seen, MOST_POINTS)
+        return seen, np.vstack([seen, thinned(hidden, MOST_POINTS // 2)])
+
+    @cached_property
+    def _neighbours(self) -> HeightMap:
+        return self.request.scene.without(self.request.target.solid, _OWN_REACH_M)
+
+    def over_neighbours(self, descents: Descents) -> Array:
+        """The lowest at which nothing else touches the tool, or lies between the fingers."""
+        rig = self.request.rig
+        free = np.zeros(len(descents.yaws))
+        for opening in np.unique(descents.openings_m):
+            alike = descents.openings_m == opening
+            parts = tool(rig, opening)
+            gap = Solid(np.zeros(2), parts[0].bottom, 0.0, parts[0].length, max(opening, 1e-3))
+            free[alike] = self._neighbours.lowest_tcp(
+                [*parts, gap], descents.xy[alike], descents.yaws[alike], _MARGIN_M
+            )
+        return free + _ABOVE_M
+
+    def over_fringe(self, descents: Descents) -> Array:
+        """Likewise for what sticks out of the target a little: smeared depth, or a handle."""
+        request, free = self.request, np.zeros(len(descents.yaws))
+        fringe = request.scene.without(request.target.solid, 0.006, 0.0)
+        for opening in np.unique(descents.openings_m):
+            alike = descents.openings_m == opening
+            free[alike] = fringe.lowest_tcp(
+                fingers(request.rig, opening), descents.xy[alike], descents.yaws[alike], _MARGIN_M
+            )
+        return free + _ABOVE_M
+
+    def over_target(self, descents: Descents) -> Array:
+        """The lowest at which neither a finger nor the palm comes down on the target."""
+        gripper, points = self.request.rig.gripper, self.points[1]
+        across, along = descents.local(points)
+        along -= descents.openings_m[:, None].astype(np.float32) / 2
+        finger = (across < gripper.finger_width_m / 2 + _OWN_MARGIN_M) & (along > -_OWN_MARGIN_M)
+        finger &= along < gripper.finger_thickness_m + _OWN_MARGIN_M
+        along += descents.openings_m[:, None].astype(np.float32) / 2
+        palm = (across < gripper.palm_size_m[0] / 2) & (along < gripper.palm_size_m[1] / 2)
+        z = points[:, 2].astype(np.float32)
+        lowest = np.where(palm, z - np.float32(gripper.palm_behind_tcp_m - _MARGIN_M), -np.inf)
+        lowest = np.where(finger, z + np.float32(gripper.tip_beyond_tcp_m + _ABOVE_M), lowest)
+        return np.asarray(_nearly_highest(lowest, _STRAYS), dtype=float)
+
+    def overlap_m(self, descents: Descents, z: Array) -> Array:
+        """How far the target's seen surface rises between the pads, above the fingertips."""
+        gripper, seen = self.request.rig.gripper, self.points[0]
+        across, along = descents.local(seen)
+        between = (across < 0.4 * gripper.finger_width_m) & (
+            along < descents.openings_m[:, None] / 2
+        )
+        top = _nearly_highest(np.where(between, seen[:, 2], -np.inf), _LEAST_ENCLOSED - 1)
+        return np.asarray(top - z + gripper.tip_beyond_tcp_m)
+
+    def unseen(self, descents: Descents, z: Array) -> Array:
+        """The share of the fingertips that ends in space which no camera sees through."""
+        gripper, shots = self.request.rig.gripper, self.request.shots
+        if not shots:
+            return np.zeros(len(z))
+        x = np.array([-0.4, 0, 0.4] * 2) * gripper.finger_width_m
+        y = np.repeat([-0.5, 0.5], 3) * (descents.openings_m[:, None] + gripper.finger_thickness_m)
+        cos, sin = np.cos(descents.yaws)[:, None], np.sin(descents.yaws)[:, None]
+        offsets = np.dstack([cos * x - sin * y, sin * x + cos * y, np.zeros(y.shape)])
+        tips = (np.column_stack([descents.xy, z + _OWN_REACH_M])[:, None] + offsets).reshape(-1, 3)
+        free = np.any([is_free(tips, shot) for shot in shots], axis=0)
+        return np.asarray(1 - free.reshape(y.shape).mean(axis=1))
+
+
+def least_overlap_m(solid: Solid) -> float:
+    """The pads must cover this much of an object's height."""
+    return float(np.clip(0.4 * solid.height, 0.004, 0.008))
+
+
+def _nearly_highest(values: Array, skipped: int) -> Array:
+    return np.asarray(np.partition(values, -1 - skipped, axis=1)[:, -1 - skipped])

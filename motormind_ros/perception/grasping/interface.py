@@ -1,0 +1,58 @@
+"""The `GraspPlanner` seam: ranked grasps from an object's points and the scene."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Protocol
+
+import numpy as np
+
+from motormind_ros.core.errors import MotorMindError
+from motormind_ros.core.geometry import Array, Pose
+from motormind_ros.core.rig import Rig
+from motormind_ros.perception.camera.posed_frame import Shot
+from motormind_ros.perception.localization.solid import Located
+from motormind_ros.perception.scene.occupancy import HeightMap
+
+
+class NoAnchor(MotorMindError):
+    """Geometry rules the step out. The message says why."""
+
+    def __init__(self, message: str) -> None:
+        super().__init__("no_anchor", message)
+
+
+class TooUncertain(NoAnchor):
+    """Too little is known of the object, which another look may mend."""
+
+
+@dataclass(frozen=True, eq=False)
+class Grasp:
+    """The TCP's pose in the base frame. The jaws point along its z and close along its y."""
+
+    pose: Pose
+    opening_m: float  # on the way down
+    rim: bool = False  # one finger is inside a container
+    cramped: bool = False  # something keeps the fingers from going as deep as they should
+
+
+@dataclass(frozen=True, eq=False)
+class GraspRequest:
+    """`target.solid.points()` gives the object's seen and hidden points."""
+
+    target: Located
+    scene: HeightMap  # everything on the table, the target included
+    tcp: Pose  # where the tool is now
+    velocity: Array = field(default_factory=lambda: np.zeros(2))  # of the target, in m/s
+    shots: Sequence[Shot] = ()  # the frames with depth, which show what space is free
+
+    @property
+    def rig(self) -> Rig:
+        return self.scene.rig
+
+
+class GraspPlanner(Protocol):
+    """Proposes. Whatever the planner, `selection.choose_grasp` checks a grasp before it is used."""
+
+    def plan(self, request: GraspRequest) -> Sequence[Grasp]:
+        """Best first. It runs on a worker thread, and raises `NoAnchor` to say why it has none."""
+        ...

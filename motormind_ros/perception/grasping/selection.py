@@ -1,0 +1,87 @@
+"""The grasp that is used: the best of a planner's that is sound, whichever planner it is."""
+
+import math
+from collections.abc import Callable
+
+import numpy as np
+
+from motormind_ros.core.errors import UsageError
+from motormind_ros.core.settings.perception import PerceptionSettings
+from motormind_ros.core.words import mm
+from motormind_ros.perception.grasping.clearance import Clearance, Descents, least_overlap_m
+from motormind_ros.perception.grasping.interface import (
+    Grasp,
+    GraspPlanner,
+    GraspRequest,
+    NoAnchor,
+    TooUncertain,
+)
+from motormind_ros.perception.grasping.top_down import TopDownPlanner
+from motormind_ros.perception.scene.robot_geometry import lowest_tcp_z, reachable, yaw_of
+
+GRASP_PLANNERS: dict[str, Callable[[PerceptionSettings], GraspPlanner]] = {
+    "top_down": lambda _: TopDownPlanner(),
+}
+_MOST_DOUBT_M = 0.025  # about the play of wide open jaws on each side of a small object
+_UPRIGHT = math.cos(math.radians(1))
+_ROUNDING_M = 1e-5
+
+
+def make_grasp_planner(settings: PerceptionSettings) -> GraspPlanner:
+    """The one that the settings name."""
+    if (make := GRASP_PLANNERS.get(settings.grasp_planner.lower())) is None:
+        known = " or ".join(GRASP_PLANNERS)
+        raise UsageError(
+            f"perception.grasp_planner is {settings.grasp_planner!r:.40}; choose {known}"
+        )
+    return make(settings)
+
+
+def choose_grasp(planner: GraspPlanner, request: GraspRequest) -> Grasp:
+    """Raises `NoAnchor` with the cause, or `TooUncertain` where another look may help."""
+    _check_known(request)
+    clearance, faults = Clearance(request), []
+    for grasp in planner.plan(request):
+        if not (fault := _fault(grasp, clearance)):
+            return grasp
+        faults.append(fault)
+    raise NoAnchor(f"the best grasp {faults[0]}" if faults else "the grasp planner found no grasp")
+
+
+def _check_known(request: GraspRequest) -> None:
+    target, solid = request.target, request.target.solid
+    if solid.surface and not solid.surface.top_seen:
+        raise TooUncertain("its top is outside every picture, so its height is not known")
+    if target.doubt_m > _MOST_DOUBT_M:
+        raise TooUncertain(
+            f"its depth is patchy or does not fill its box, as on glass, so it may be "
+            f"{mm(target.error_m)} from where it seems"
+        )
+    if request.shots and not target.measured:
+        play_m = request.rig.gripper.max_opening_m - solid.width
+        if target.method == "plane" or (play_m > 0 and 2 * target.error_m > play_m):
+            raise TooUncertain(
+                f"depth does not show it, as with glass, and its outline places it only to "
+                f"{mm(target.error_m)}"
+            )
+
+
+def _fault(grasp: Grasp, clearance: Clearance) -> str:
+    """What is wrong with it, if anything."""
+    rig, pose = clearance.request.rig, grasp.pose
+    if not (pose.is_finite and 0 < grasp.opening_m <= rig.gripper.max_opening_m):
+        return "is not one that the jaws can take"
+    if -pose.rotation[2, 2] < _UPRIGHT:
+        return "is not from above, the only approach that is checked for collisions"
+    xy, z = pose.position[:2], pose.position[2:]
+    if not reachable(rig, xy) or z[0] < lowest_tcp_z(rig, xy) - _ROUNDING_M:
+        return "is out of reach"
+    descent = Descents(xy[None], np.array([yaw_of(pose)]), np.array([grasp.opening_m]))
+    if z[0] < clearance.over_neighbours(descent)[0] - _ROUNDING_M:
+        return "touches or encloses a neighbour"
+    if z[0] < clearance.over_target(descent)[0] - _ROUNDING_M:
+        return "comes down on the object"
+    least_m = least_overlap_m(clearance.request.target.solid)
+    if clearance.overlap_m(descent, z)[0] < least_m - _ROUNDING_M:
+        return "has no seen surface between the pads"
+    return ""

@@ -1,0 +1,79 @@
+"""Whether an object is open at the top, from evidence alone."""
+
+import math
+
+import cv2
+import numpy as np
+from scipy.spatial import cKDTree
+
+from motormind_ros.core.geometry import Array
+from motormind_ros.perception.camera.posed_frame import Shot
+from motormind_ros.perception.localization.point_cloud import LEAST_POINTS, thinned, top_of
+
+_LEAST_OPENING_M = 0.03
+_SECTORS = 16
+_UPPER = 0.25  # of the height
+_CREST_M = 0.005
+_RIM_SHARE = 0.7  # of the sectors must reach the rim's height; a neighbour may hide the rest
+_LID = 0.6  # of the opening's width: the middle that is tested
+_LEAST_DEPTH_M = 0.004  # below the rim, beyond the noise
+_PLAINLY = 0.5  # of the lid
+_RINGS = np.array([0.25, 0.5, 0.75, 1.0])[:, None, None]
+
+
+def rim_points(points: Array, support_z: float) -> Array:
+    """The outer edge of an object's upper part: up to one point (N, 3) a sector, anticlockwise."""
+    top = top_of(points)
+    high = thinned(points[points[:, 2] > top - max(_UPPER * (top - support_z), 0.006)], 1500)
+    if len(high) < LEAST_POINTS:
+        return np.empty((0, 3))
+    centre, sides, _ = cv2.minAreaRect((high[:, :2] * 1e3).astype(np.float32))
+    offsets = high[:, :2] - np.array(centre) / 1e3
+    sectors = np.rint(np.arctan2(offsets[:, 1], offsets[:, 0]) / math.tau * _SECTORS) % _SECTORS
+    radii, rim = np.linalg.norm(offsets, axis=1), []
+    for sector in np.unique(sectors):
+        among = (sectors == sector) & (radii > 0.3 * min(sides) / 1e3)
+        if among.any():
+            # A handle is further out than the rim, but lower.
+            crest = among & (high[:, 2] > high[among, 2].max() - _CREST_M)
+            crest &= radii > radii[crest].max() - _CREST_M
+            rim.append([*high[crest, :2].mean(axis=0), np.percentile(high[crest, 2], 70)])
+    return np.array(rim).reshape(-1, 3)
+
+
+def is_open(points: Array, support_z: float, shot: Shot) -> bool | None:
+    """True if a rim runs around it and the camera sees down through a lid laid on that rim.
+
+    False if the object's own surface is seen where the lid would be, and None otherwise.
+    """
+    edge = rim_points(points, support_z)
+    if len(edge) < 3:
+        return None
+    centre, sides, _ = cv2.minAreaRect((edge[:, :2] * 1e3).astype(np.float32))
+    if min(sides) < _LEAST_OPENING_M * 1e3:
+        return False
+    middle = np.append(np.array(centre) / 1e3, np.median(edge[:, 2]))
+    lid = (middle + _RINGS * _LID * (edge - middle) * [1, 1, 0]).reshape(-1, 3)
+    optical = shot.pose.inverse().apply(lid)[:, 2]
+    drop_m = shot.clearance(lid) / optical * (shot.pose.position[2] - middle[2])
+    least_m = _LEAST_DEPTH_M + shot.depth_sigma(float(optical.mean()))
+    through = drop_m > least_m
+    # What stands in it, or before it, says nothing either way.
+    reach = np.nan_to_num(drop_m / (shot.pose.position[2] - middle[2]))[:, None]
+    met = lid + reach * (lid - shot.pose.position)
+    own = _are_among(met, points) & np.isfinite(drop_m)
+    closed = own & ~through
+    if closed.mean() > _PLAINLY:
+        return False
+    hull = cv2.convexHull((points[:, :2] * 1e3).astype(np.float32))
+    inside = np.array([cv2.pointPolygonTest(hull, (x, y), True) > -5 for x, y in met[:, :2] * 1e3])
+    seen_in = through & inside
+    enclosed = len(edge) >= _RIM_SHARE * _SECTORS
+    plain = (
+        seen_in.mean() > _PLAINLY / 2 and seen_in.sum() > 2 * (closed | (through & ~inside)).sum()
+    )
+    return True if enclosed and plain else None
+
+
+def _are_among(some: Array, points: Array) -> Array:
+    return np.asarray(cKDTree(points).query(some, distance_upper_bound=0.006)[0] < 1)

@@ -1,0 +1,108 @@
+"""What one view cannot show of an object: its back, and its base behind a neighbour."""
+
+import numpy as np
+from scipy.spatial import cKDTree
+
+from motormind_ros.core.geometry import Array
+from motormind_ros.perception.camera.posed_frame import Shot
+from motormind_ros.perception.localization.point_cloud import (
+    LEAST_POINTS,
+    bounds,
+    clusters,
+    thinned,
+    top_of,
+    view_axes,
+)
+from motormind_ros.perception.segmentation.interface import Mask
+
+_MOST_POINTS = 600
+_TOP_SLAB_M = 0.007
+_FREE_M = 0.003  # beyond the noise, depth must pass this far behind a point to show it empty
+_STEP_M = 0.005
+_LEAST_UNSEEN_M = 0.02  # a top's far edge always hides about this much behind it
+_MOST_UNSEEN_M = 0.12
+_ON_TABLE_M = 0.015  # the lowest points that stand out from the table lie about this high
+_CONTACT_M = 0.018  # between an object's lowest points and its support's, across a crease
+_FLUSH_M = 0.012
+
+
+def is_free(points: Array, shot: Shot, margin_m: float = 0.0) -> Mask:
+    """Which points (N, 3) a camera sees through."""
+    range_m = float(np.linalg.norm(points.mean(axis=0) - shot.pose.position))
+    return np.asarray(shot.clearance(points) > _FREE_M + margin_m + shot.depth_sigma(range_m))
+
+
+def hidden_points(points: Array, shot: Shot, mask: Mask) -> Array:
+    """Points (N, 3) where the object may well go on, and this view cannot tell.
+
+    It is taken to be symmetric about the upright axis through its top, as bottles, balls and
+    bowls are. If the view does not show where the top ends, it may be as deep as it is wide.
+    """
+    seen, axes = thinned(points, _MOST_POINTS), view_axes(points, shot.pose.position)
+    slab = points[points[:, 2] > top_of(points) - _TOP_SLAB_M]
+    (near, right), (far, left) = bounds(points[:, :2] @ axes.T)
+    mirrored = seen.copy()
+    mirrored[:, :2] = bounds(slab[:, :2] @ axes.T).sum(axis=0) @ axes - seen[:, :2]
+    away, aside = (mirrored[:, :2] @ axes.T).T
+    within = (
+        (away > near) & (away < max(far, near + left - right)) & (aside > right) & (aside < left)
+    )
+    hidden = [mirrored[within & ~is_free(mirrored, shot) & _on_mask(mirrored, shot, mask)]]
+    room_m = min(near + left - right - far, _MOST_UNSEEN_M)
+    if (depth_m := _unseen_depth(slab, axes, room_m, shot, mask)) > _LEAST_UNSEEN_M:
+        behind = seen + np.append(axes[0], 0) * depth_m
+        hidden.append(behind[~is_free(behind, shot)])
+    return np.vstack(hidden)
+
+
+def _on_mask(points: Array, shot: Shot, mask: Mask) -> Mask:
+    columns, rows = np.clip(np.rint(shot.project(points)), 0, shot.size_px - 1).astype(int).T
+    return mask[rows, columns]
+
+
+def _unseen_depth(slab: Array, axes: Array, most_m: float, shot: Shot, mask: Mask) -> float:
+    """How far behind its seen top the object could go on before the camera would tell."""
+    steps = np.arange(_STEP_M, most_m, _STEP_M)
+    if not len(steps):
+        return 0.0
+    away = slab[:, :2] @ axes[0]
+    edge = thinned(slab[away >= np.percentile(away, 80)], 30) - [0, 0, _FREE_M]
+    probes = (edge + steps[:, None, None] * np.append(axes[0], 0)).reshape(-1, 3)
+    # Another object's surface behind this one's face bounds it as well as free space does.
+    behind_face = shot.clearance(probes) + np.repeat(steps, len(edge)) > 0
+    told = is_free(probes, shot) | (behind_face & ~_on_mask(probes, shot, mask))
+    bounded = told.reshape(len(steps), -1).mean(axis=1) > 0.3
+    return float(steps[bounded.argmax()] - _STEP_M if bounded.any() else steps[-1])
+
+
+def support_height(points: Array, others: Array, eye: Array, table_z: float) -> float:
+    """What the object stands on. `others` are the points of the things around it.
+
+    A neighbour that hides its base touches its lowest points too. But a support also reaches
+    back along both its sides, or lies flush under it. Without that, it reaches the table.
+    """
+    lowest = float(np.percentile(points[:, 2], 1))
+    if lowest < table_z + _ON_TABLE_M:
+        return table_z
+    axes = view_axes(points, eye)
+    others = others[(others[:, 2] > lowest - 2 * _CONTACT_M) & (others[:, 2] < lowest + 0.008)]
+    if len(others) < LEAST_POINTS:
+        return table_z
+    base = points[points[:, 2] < lowest + _CONTACT_M]
+    touching = cKDTree(base).query(others, distance_upper_bound=_CONTACT_M)[0] < 1
+    (near, right), (far, left) = bounds(points[:, :2] @ axes.T)
+    footprint = cKDTree(thinned(points, _MOST_POINTS)[:, :2])
+    for part in clusters(others, _STEP_M):
+        if (touching & part).sum() < LEAST_POINTS / 2:
+            continue
+        away, aside = (others[part, :2] @ axes.T).T
+        level = float(np.percentile(others[touching & part, 2], 70))
+        reaches = away > near + 0.3 * (far - near)
+        middle, half = (left + right) / 2, (left - right) / 4
+        around = min(
+            (reaches & (aside > middle + half)).sum(), (reaches & (aside < middle - half)).sum()
+        )
+        under = footprint.query(others[part, :2])[0] < _FLUSH_M
+        if around >= LEAST_POINTS / 2 or under.mean() > 0.8:
+            return min(level, lowest)
+    return table_z

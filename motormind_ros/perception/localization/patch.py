@@ -1,0 +1,148 @@
+"""What one view measures of an object: the points behind its mask, and how far to trust them."""
+
+from dataclasses import dataclass, field
+
+import cv2
+import numpy as np
+
+from motormind_ros.core.geometry import Array
+from motormind_ros.perception.camera.posed_frame import Shot
+from motormind_ros.perception.localization.boxes import Sighting
+from motormind_ros.perception.localization.container import is_open
+from motormind_ros.perception.localization.occlusion import hidden_points, support_height
+from motormind_ros.perception.localization.point_cloud import LEAST_POINTS, clusters, top_of
+from motormind_ros.perception.scene.robot_geometry import Body
+from motormind_ros.perception.segmentation.interface import Mask
+from motormind_ros.perception.segmentation.window import Window
+
+_STRAY_SHARE = 0.08  # a cluster below this share of the largest is a flaw of the mask or the depth
+_APART_M = 0.06  # a cluster this far from the largest is the background
+_SMEAR = 2.2  # a slope of depth, in cell widths, that at an outline is smear and no surface
+_FIT_SIGMAS = 1.5  # a mask may miss a box's edge by this much without raising the error bar
+_BORDER_PX = 4
+_FLAT_SHARE = 0.9  # of a flat thing's cells have the table's depth
+_SOUND_SHARE = 0.4  # of the box's width and height must have raised depth, or the depth is not used
+_USUAL_GAPS = 0.25  # the share of an outline that stereo leaves without depth
+
+
+@dataclass(frozen=True, eq=False)
+class Patch:
+    """An object's surface as one camera measures it, in the base frame."""
+
+    points: Array
+    pixels: Array  # column and row of each point
+    support_z: float  # what it stands on; the table, unless this view shows something else
+    cut: bool  # the image's border cuts it off
+    shot: Shot | None = None
+    hidden: Array = field(default_factory=lambda: np.empty((0, 3)))  # where it may go on, unseen
+    hollow: bool | None = None  # None if this view shows neither an opening nor a closed top
+    doubt_m: float = 0.0  # how far a poor mask or patchy depth may have moved its centre
+    top_seen: bool = True
+
+
+def patch_of(sighting: Sighting, body: Body) -> Patch | None:
+    """None unless the mask has depth that can be believed, which glass and mirrors do not give."""
+    shot = sighting.shot
+    if sighting.mask is None or not shot.has_depth:
+        return None
+    window = Window.around(shot, sighting.prompt)
+    masked = sighting.mask[window.rows, window.columns]
+    heights, least_m = window.heights(body.rig.table)
+    raised = heights > least_m
+    raised[raised] = ~body.covers(window.points[raised])
+    own = _without_strays(window, masked & raised & ~_smeared(window, masked))
+    if not _is_sound(window, own):
+        level = (heights > -least_m) & (heights < 2 * least_m)
+        own = masked & level
+        if own.sum() < max(_FLAT_SHARE * masked.sum(), LEAST_POINTS):
+            return None
+    points, pixels = window.points[own], window.pixels[own]
+    at_border = ((pixels < _BORDER_PX) | (pixels >= shot.size_px - _BORDER_PX - window.step)).any(1)
+    others = window.points[raised & ~_grown(masked, 1)]
+    table_z = float(body.rig.table.z_at(points.mean(axis=0)))
+    support_z = support_height(points, others, window.eye, table_z)
+    hollow = is_open(points, support_z, shot)
+    high = points[:, 2] > top_of(points) - 0.01
+    return Patch(
+        points,
+        pixels,
+        support_z,
+        bool(at_border.sum() > 3),
+        shot,
+        hidden_points(points, shot, sighting.mask),
+        hollow,
+        _doubt_m(window, own, heights < -least_m),
+        not (at_border & high).any() or _spans_a_top(points[high]),
+    )
+
+
+def shows_bare_table(sighting: Sighting, body: Body) -> bool:
+    """Whether depth finds the table all over the box, which refutes it."""
+    if not sighting.shot.has_depth:
+        return False
+    window = Window.around(sighting.shot, sighting.prompt)
+    heights, least_m = window.heights(body.rig.table)
+    inside = heights[window.beyond <= max(window.beyond.min(), 0)]
+    measured = inside[np.isfinite(inside)]
+    return bool(len(measured) > 0.7 * len(inside) and np.mean(np.abs(measured) < least_m) > 0.9)
+
+
+def _grown(cells: Mask, by: int) -> Mask:
+    kernel = np.ones((2 * by + 1,) * 2, np.uint8)
+    return np.asarray(cv2.dilate(np.ascontiguousarray(cells).view(np.uint8), kernel)).view(bool)
+
+
+def _smeared(window: Window, masked: Mask) -> Mask:
+    """Stereo drapes a ramp from an object's outline to what lies behind it."""
+    depth_m = np.pad(window.depth_m, 1, mode="edge")
+    middle, steep = depth_m[1:-1, 1:-1], np.zeros(masked.shape, bool)
+    least_m = _SMEAR * window.cell_m + window.noise_m
+    for one, two in (
+        (depth_m[:-2, 1:-1], depth_m[2:, 1:-1]),
+        (depth_m[1:-1, :-2], depth_m[1:-1, 2:]),
+    ):
+        steep |= (middle - np.fmin(one, two) > least_m) & ~(np.maximum(one, two) <= middle)
+    return steep & _grown(~masked, 1 + 3 // window.step)
+
+
+def _without_strays(window: Window, cells: Mask) -> Mask:
+    points, kept = window.points[cells], np.zeros(cells.shape, bool)
+    if len(points) < LEAST_POINTS or not (parts := clusters(points, 2 * window.cell_m)):
+        return kept
+    low, high = points[parts[0]].min(axis=0) - _APART_M, points[parts[0]].max(axis=0) + _APART_M
+    near = ((points > low) & (points < high)).all(axis=1)
+    least = _STRAY_SHARE * parts[0].sum()
+    kept[cells] = np.any([each for each in parts if (each & near).sum() >= least], axis=0)
+    return kept
+
+
+def _shortfall_px(window: Window, own: Mask) -> Array:
+    """By how much the cells plainly fail to reach each edge of the box."""
+    return np.asarray(np.maximum(-window.overshoot(own) - _FIT_SIGMAS, 0) * window.prompt.sigma_px)
+
+
+def _is_sound(window: Window, own: Mask) -> bool:
+    if own.sum() < LEAST_POINTS:
+        return False
+    short_px, box = _shortfall_px(window, own), window.prompt.box
+    return bool((short_px[:2] + short_px[2:] < (1 - _SOUND_SHARE) * (box[2:] - box[:2])).all())
+
+
+def _doubt_m(window: Window, own: Mask, sunk: Mask) -> float:
+    """From where the points disagree with the box, and from how much of them is missing."""
+    box, pixel_m = window.prompt.box, window.cell_m / window.step
+    over_px = np.maximum(window.overshoot(own) - 2 * _FIT_SIGMAS, 0) * window.prompt.sigma_px
+    misfit_m = float(np.linalg.norm(_shortfall_px(window, own) + over_px)) * pixel_m
+    offsets = (window.pixels - (box[:2] + box[2:]) / 2) / np.maximum((box[2:] - box[:2]) / 2, 1)
+    oval = (offsets**2).sum(axis=2) < 1
+    # No surface lies under the table: that depth has come through glass, or off a mirror.
+    false = ~np.isfinite(window.depth_m) | sunk
+    gaps = (false & oval).sum() / max((oval & (own | false)).sum(), 1)
+    size_m = float(np.max(box[2:] - box[:2])) * pixel_m
+    return float(np.hypot(misfit_m, max(gaps - _USUAL_GAPS, 0) * size_m))
+
+
+def _spans_a_top(high: Array) -> bool:
+    """Whether the highest points are a surface or a rim, not a line where the image ends."""
+    spreads = np.linalg.eigvalsh(np.cov(high[:, :2].T)) if len(high) >= LEAST_POINTS else [0]
+    return bool(spreads[0] > 0.008**2)

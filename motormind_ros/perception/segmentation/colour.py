@@ -1,0 +1,59 @@
+"""What colour says about the object in a box: its colours are common there and rare around it."""
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import ndimage
+
+from motormind_ros.core.geometry import Array
+from motormind_ros.perception.segmentation.interface import Mask
+from motormind_ros.perception.segmentation.window import Window
+
+_BIN = 6.0  # in `Window.lab`; counts spread to the neighbouring bins
+_AROUND_SIGMAS = 2.5  # beyond this a cell is not the object's
+_RARE = 0.01  # the share that a colour is taken to have where it was not seen
+_OWN_ODDS = 0.5  # three times as common in the box as around it
+_LEAST_CELLS = 12
+GOOD_FIT = 1.8  # of `Window.misfit`
+_LEAST_COVER = 0.15  # of the box: a thin thing on its diagonal
+
+
+def colour_odds(window: Window, among: Mask) -> Array:
+    """For each cell, from 1 if its colour is only in the box to -1 if it is only around it.
+
+    Only the cells `among` are counted. With none of them around the box, all is 0.
+    """
+    inside, around = among & (window.beyond < 0.5), among & (window.beyond > _AROUND_SIGMAS)
+    if min(inside.sum(), around.sum()) < _LEAST_CELLS:
+        return np.zeros(among.shape)
+    bins = (window.lab / _BIN).astype(np.intp)
+    bins -= bins.min(axis=(0, 1))
+    shape = tuple(bins.max(axis=(0, 1)) + 1)
+    index = np.ravel_multi_index(tuple(np.moveaxis(bins, 2, 0)), shape)
+    within, without = (_shares(index[each], shape)[index] for each in (inside, around))
+    return np.asarray((within - without) / (within + without + _RARE))
+
+
+def _shares(index: NDArray[np.intp], shape: tuple[int, ...]) -> Array:
+    shares = np.bincount(index, minlength=int(np.prod(shape))).reshape(shape) / len(index)
+    for axis in range(3):
+        shares = ndimage.convolve1d(shares, [0.5, 1, 0.5], axis, mode="constant")
+    return np.asarray(shares.ravel())
+
+
+def by_colour(window: Window) -> Mask | None:
+    """The window's cells that are the object by colour alone, if they fill the box."""
+    everywhere = np.ones(window.beyond.shape, bool)
+    own = (colour_odds(window, everywhere) > _OWN_ODDS) & (window.beyond < _AROUND_SIGMAS)
+    labels = ndimage.label(own, np.ones((3, 3)))[0]
+    sizes = np.bincount(labels[own], minlength=1)
+    parts = [labels == each for each in np.argsort(-sizes)[:6] if sizes[each] >= _LEAST_CELLS]
+    if not parts:
+        return None
+    misfit = window.misfit
+    chosen = min(parts, key=misfit)
+    for part in parts:  # a finger, a highlight or a band of print can split it
+        if misfit(chosen | part) < misfit(chosen) - GOOD_FIT / 3:
+            chosen = chosen | part
+    chosen = ndimage.binary_fill_holes(chosen)
+    covers = chosen.sum() > _LEAST_COVER * (window.beyond < 0).sum()
+    return chosen if covers and misfit(chosen) < GOOD_FIT else None

@@ -1,0 +1,122 @@
+"""The part of a frame around a box, on a grid coarse enough to compute on."""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from motormind_ros.core.geometry import Array
+from motormind_ros.core.rig import Table
+from motormind_ros.perception.camera.posed_frame import Shot
+from motormind_ros.perception.segmentation.interface import BoxPrompt, Mask
+
+_MARGIN_SIGMAS = 5.0  # wide enough to show that a neighbour runs on past the box
+_MOST_CELLS = 12_000
+_LIGHTNESS = 0.3  # shading changes lightness far more than hue
+_WARP_M = 0.012  # how far a depth camera's table may lie from the plane that fits all of it
+_ABOVE_NOISE = 3.0  # sigmas, for a cell to stand out from the table
+_LEAST_HEIGHT_M = 0.004
+_LEAST_TABLE_CELLS = 100
+
+
+@dataclass(frozen=True, eq=False)
+class Window:
+    """Every `step`-th pixel of these rows and columns is a cell."""
+
+    shot: Shot
+    prompt: BoxPrompt
+    rows: slice
+    columns: slice
+
+    @classmethod
+    def around(cls, shot: Shot, prompt: BoxPrompt) -> "Window":
+        wide = np.rint(prompt.box + _MARGIN_SIGMAS * prompt.sigma_px * [-1, -1, 1, 1])
+        left, top = np.clip(wide[:2], 0, shot.size_px - 2).astype(int)
+        right, bottom = np.clip(wide[2:] + 1, (left + 2, top + 2), shot.size_px).astype(int)
+        step = math.ceil(math.sqrt((right - left) * (bottom - top) / _MOST_CELLS))
+        return cls(shot, prompt, slice(top, bottom, step), slice(left, right, step))
+
+    @property
+    def step(self) -> int:
+        return int(self.rows.step)
+
+    @property
+    def eye(self) -> Array:
+        return self.shot.pose.position
+
+    @cached_property
+    def pixels(self) -> Array:
+        """The column and row (rows, columns, 2) of each cell."""
+        return np.dstack(np.mgrid[self.rows, self.columns][::-1]).astype(float)
+
+    @cached_property
+    def beyond(self) -> Array:
+        """How far each cell lies outside the box, in edge sigmas; negative inside."""
+        box, sigma = self.prompt.box, self.prompt.sigma_px
+        x, y = self.pixels[0, :, 0], self.pixels[:, 0, 1]
+        across = np.maximum(box[0] - x, x - box[2]) / sigma[0]
+        return np.asarray(np.maximum.outer(np.maximum(box[1] - y, y - box[3]) / sigma[1], across))
+
+    @cached_property
+    def lab(self) -> NDArray[np.float32]:
+        """Each cell's colour, in which equal distances are about equally telling."""
+        rgb = np.ascontiguousarray(self.shot.frame.rgb[self.rows, self.columns])
+        return np.asarray(cv2.cvtColor(rgb, cv2.COLOR_RGB2LAB) * np.float32([_LIGHTNESS, 1, 1]))
+
+    @property
+    def depth_m(self) -> Array:
+        return self.shot.depth_m[self.rows, self.columns].astype(float)
+
+    @cached_property
+    def points(self) -> Array:
+        """Behind each cell, in the base frame; NaN where there is no depth."""
+        return self.shot.lift(self.rows, self.columns)
+
+    @cached_property
+    def _range_m(self) -> float:
+        inside = self.depth_m[self.beyond < 0]
+        inside = inside[np.isfinite(inside)]
+        return float(np.median(inside)) if len(inside) else 1.0
+
+    @property
+    def cell_m(self) -> float:
+        """A cell's width at the range of what is in the box."""
+        return self._range_m / self.shot.frame.intrinsics.fx * self.step
+
+    @property
+    def noise_m(self) -> float:
+        """Of depth at that range."""
+        return self.shot.depth_sigma(self._range_m)
+
+    def heights(self, table: Table) -> tuple[Array, float]:
+        """Each cell's height over the table as it shows here, and the least that stands out."""
+        above = self.points[..., 2] - table.z_at(self.points)
+        bare = above[(np.abs(above) < _WARP_M) & (self.beyond > 1)]
+        if len(bare) < _LEAST_TABLE_CELLS:
+            return above, max(_ABOVE_NOISE * self.noise_m, _LEAST_HEIGHT_M)
+        level = float(np.median(bare))
+        scatter = 1.4826 * float(np.median(np.abs(bare - level)))
+        return above - level, max(_ABOVE_NOISE * scatter, _LEAST_HEIGHT_M)
+
+    def whole(self, cells: Mask) -> Mask:
+        """A mask of cells as a mask of the frame."""
+        mask = np.zeros(self.shot.frame.rgb.shape[:2], bool)
+        step, half = self.step, self.step // 2
+        blocks = cells.repeat(step, axis=0).repeat(step, axis=1)[half:, half:]
+        part = mask[self.rows.start :, self.columns.start :][: len(blocks), : blocks.shape[1]]
+        part[:] = blocks[: len(part), : part.shape[1]]
+        return mask
+
+    def overshoot(self, cells: Mask) -> Array:
+        """How far these cells pass each edge of the box, in edge sigmas; negative if short."""
+        x, y = self.pixels[0, cells.any(axis=0), 0], self.pixels[cells.any(axis=1), 0, 1]
+        reached = np.array([x[0], y[0], x[-1], y[-1]])
+        passed = (reached - self.prompt.box) * [-1, -1, 1, 1] + self.step / 2
+        return np.asarray(passed / self.prompt.sigma_px)
+
+    def misfit(self, cells: Mask) -> float:
+        """The root mean square of `overshoot`."""
+        return float(np.sqrt(np.mean(self.overshoot(cells) ** 2)))
