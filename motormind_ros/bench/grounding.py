@@ -5,6 +5,7 @@ Boxes are of the right object, with the noisy stand-in's error on each edge. No 
 
 import math
 import random
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -22,6 +23,7 @@ from motormind_ros.perception.localization.boxes import Detection, Sighting
 from motormind_ros.perception.localization.fusion import candidates, evidence_from
 from motormind_ros.perception.localization.solid import Located, wrapped
 from motormind_ros.perception.scene.robot_geometry import Body
+from motormind_ros.perception.segmentation.geometric import mask_in_box
 from motormind_ros.ros.setup import Setup
 from motormind_ros.sim.cameras import Box, Cameras
 from motormind_ros.sim.scene import Scene, load_scene
@@ -79,6 +81,7 @@ def _locate(shots: list[Shot], boxes: dict[str, Box], body: Body, rays: bool) ->
     sightings = [
         Sighting.of(shot, Detection("", boxes[shot.name])) for shot in shots if shot.name in boxes
     ]
+    sightings = [replace(s, mask=mask_in_box(s.shot, body, s.prompt)) for s in sightings]
     views = [view for each in sightings if (view := evidence_from(each, body))]
     return candidates(views, body, rays)[0].located if views else None
 

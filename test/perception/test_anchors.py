@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 import pytest
+from support.grasping import plan_grasp
 from support.world import RIG
 
 from motormind_ros.core.geometry import length
@@ -12,7 +13,8 @@ from motormind_ros.core.plan import Relation
 from motormind_ros.core.settings.perception import PerceptionSettings
 from motormind_ros.core.values import Truth
 from motormind_ros.perception.anchors import Room
-from motormind_ros.perception.grasping.top_down import NoAnchor, as_held, plan_grasp
+from motormind_ros.perception.grasping.interface import NoAnchor
+from motormind_ros.perception.grasping.jaws import as_held
 from motormind_ros.perception.localization.solid import Located, Solid, wrapped
 from motormind_ros.perception.place import plan_place, plan_push
 from motormind_ros.perception.predicates.relations import relate

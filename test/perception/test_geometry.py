@@ -11,11 +11,11 @@ from motormind_ros.perception.camera.frame import Frame, Intrinsics
 from motormind_ros.perception.camera.posed_frame import take
 from motormind_ros.perception.localization.boxes import Sighting
 from motormind_ros.perception.localization.outline import fitted
+from motormind_ros.perception.localization.patch import Patch
 from motormind_ros.perception.localization.shape import solid_from
 from motormind_ros.perception.localization.solid import Solid, turning, wrapped
 from motormind_ros.perception.localization.triangulation import crossing
 from motormind_ros.perception.scene.robot_geometry import in_base, in_tool, pointing_down
-from motormind_ros.perception.segmentation.geometric import Patch
 
 LENS = Intrinsics(640, 480, 424, 424, 322, 238, (-0.057, 0.068, 0.0004, 0.0007, -0.022))
 SHOTS = [

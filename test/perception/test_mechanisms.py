@@ -5,7 +5,8 @@ import pytest
 
 from motormind_ros.core.geometry import Pose, from_rotvec, vector
 from motormind_ros.core.rig import load_rig
-from motormind_ros.perception.grasping.top_down import NoAnchor, settable
+from motormind_ros.perception.grasping.interface import NoAnchor
+from motormind_ros.perception.grasping.jaws import settable
 from motormind_ros.perception.mechanisms import find_mechanism
 from motormind_ros.perception.scene.robot_geometry import pointing_down
 from motormind_ros.ros.setup import bundled

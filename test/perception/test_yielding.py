@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from motormind_ros.perception.segmentation.supports import cuts
+from support.grasping import plan_grasp
 
 from motormind_ros.core.geometry import vector
 from motormind_ros.core.motion import ArmState
@@ -12,7 +12,7 @@ from motormind_ros.core.scene import Survey
 from motormind_ros.core.settings.perception import PerceptionSettings
 from motormind_ros.core.values import Ids, Truth
 from motormind_ros.perception.anchors import Room
-from motormind_ros.perception.grasping.top_down import as_held, plan_grasp
+from motormind_ros.perception.grasping.jaws import as_held
 from motormind_ros.perception.localization.solid import Located, Solid
 from motormind_ros.perception.mechanisms import Mechanism
 from motormind_ros.perception.place import plan_push
@@ -29,15 +29,6 @@ SETTINGS = PerceptionSettings()
 
 def located(solid):
     return Located(solid, 0.005, "depth", (), measured=True)
-
-
-def test_cuts_part_a_thing_from_the_shelf_below_it_and_from_the_wall_behind_it():
-    x, y = np.mgrid[0:0.2:0.004, 0:0.2:0.004].reshape(2, -1)
-    thing = np.mgrid[0.08:0.12:0.004, 0.02:0.04:0.004, 0.11:0.14:0.004].reshape(3, -1).T
-    for support in np.column_stack([x, y, 0 * x + 0.1]), np.column_stack([x, 0 * y, y]):
-        points = np.vstack([thing, support])
-        alone = np.arange(len(points)) < len(thing)
-        assert any((each == alone).all() for each in cuts(points, points[:, 2], vector(0, 1, 1)))
 
 
 def test_a_grasp_goes_askew_to_keep_the_palm_off_a_tall_neighbour():

@@ -164,10 +164,9 @@ def _by_depth(deep: Sequence[Evidence], views: Sequence[Evidence]) -> Located:
     )
     one_sided = _ONE_VIEW * solid.length if len(deep) == 1 else 0.0
     doubt = min(each.doubt_m + _CUT_OFF * solid.length * each.cut for each in patches)
-    error = math.hypot(
-        COVER * math.hypot(weights**-0.5, _SHAPE_SIGMA_M, one_sided), guessed_shift_m(solid), doubt
-    )
-    error = max(error, 0.6 * apart)
+    error = math.hypot(COVER * math.hypot(weights**-0.5, _SHAPE_SIGMA_M, one_sided), doubt)
+    guessed = guessed_shift_m(solid)  # all of it, if the hidden points are not there
+    error = max(error + guessed / 2, guessed + COVER * _SHAPE_SIGMA_M, 0.6 * apart)
     # The check against rays: every box's middle must look at the solid that depth found.
     missed = max(_ray_miss(each.sighting, solid) for each in views)
     error = max(error, missed - 0.25 * solid.length - 0.015)

@@ -1,9 +1,11 @@
 """What one view measures of an object: the points behind its mask, and how far to trust them."""
 
+import math
 from dataclasses import dataclass, field
 
 import cv2
 import numpy as np
+from scipy.spatial import cKDTree
 
 from motormind_ros.core.geometry import Array
 from motormind_ros.perception.camera.posed_frame import Shot
@@ -15,13 +17,14 @@ from motormind_ros.perception.scene.robot_geometry import Body
 from motormind_ros.perception.segmentation.interface import Mask
 from motormind_ros.perception.segmentation.window import Window
 
-_STRAY_SHARE = 0.08  # a cluster below this share of the largest is a flaw of the mask or the depth
+_STRAY_SHARE = 0.03  # a cluster below this share of the largest is a flaw of the mask or the depth
 _APART_M = 0.06  # a cluster this far from the largest is the background
 _SMEAR = 2.2  # a slope of depth, in cell widths, that at an outline is smear and no surface
 _FIT_SIGMAS = 1.5  # a mask may miss a box's edge by this much without raising the error bar
 _BORDER_PX = 4
 _FLAT_SHARE = 0.9  # of a flat thing's cells have the table's depth
 _SOUND_SHARE = 0.4  # of the box's width and height must have raised depth, or the depth is not used
+_JOINED = 0.3  # the error, as a share of the size, if all of the outline ran into a neighbour
 _USUAL_GAPS = 0.25  # the share of an outline that stereo leaves without depth
 
 
@@ -58,7 +61,8 @@ def patch_of(sighting: Sighting, body: Body) -> Patch | None:
             return None
     points, pixels = window.points[own], window.pixels[own]
     at_border = ((pixels < _BORDER_PX) | (pixels >= shot.size_px - _BORDER_PX - window.step)).any(1)
-    others = window.points[raised & ~_grown(masked, 1)]
+    neighbours = raised & ~_grown(masked, 1)
+    others = window.points[neighbours]
     table_z = float(body.rig.table.z_at(points.mean(axis=0)))
     support_z = support_height(points, others, window.eye, table_z)
     hollow = is_open(points, support_z, shot)
@@ -71,7 +75,7 @@ def patch_of(sighting: Sighting, body: Body) -> Patch | None:
         shot,
         hidden_points(points, shot, sighting.mask),
         hollow,
-        _doubt_m(window, own, heights < -least_m),
+        _doubt_m(window, own, heights < -least_m, neighbours),
         not (at_border & high).any() or _spans_a_top(points[high]),
     )
 
@@ -128,8 +132,10 @@ def _is_sound(window: Window, own: Mask) -> bool:
     return bool((short_px[:2] + short_px[2:] < (1 - _SOUND_SHARE) * (box[2:] - box[:2])).all())
 
 
-def _doubt_m(window: Window, own: Mask, sunk: Mask) -> float:
-    """From where the points disagree with the box, and from how much of them is missing."""
+def _doubt_m(window: Window, own: Mask, sunk: Mask, neighbours: Mask) -> float:
+    """From where the points disagree with the box, from how much of them is missing, and
+    from how much of the outline runs through depth that goes on into something else.
+    """
     box, pixel_m = window.prompt.box, window.cell_m / window.step
     over_px = np.maximum(window.overshoot(own) - 2 * _FIT_SIGMAS, 0) * window.prompt.sigma_px
     misfit_m = float(np.linalg.norm(_shortfall_px(window, own) + over_px)) * pixel_m
@@ -139,7 +145,11 @@ def _doubt_m(window: Window, own: Mask, sunk: Mask) -> float:
     false = ~np.isfinite(window.depth_m) | sunk
     gaps = (false & oval).sum() / max((oval & (own | false)).sum(), 1)
     size_m = float(np.max(box[2:] - box[:2])) * pixel_m
-    return float(np.hypot(misfit_m, max(gaps - _USUAL_GAPS, 0) * size_m))
+    outline = window.points[own & _grown(~own, 1)]
+    beyond = window.points[neighbours & (window.beyond > 1) & _grown(own, 5)]
+    joined = cKDTree(beyond).query(outline, distance_upper_bound=6 * window.cell_m)[0] < 1
+    shares = max(gaps - _USUAL_GAPS, 0), _JOINED * joined.mean()
+    return math.hypot(misfit_m, *(size_m * each for each in shares))
 
 
 def _spans_a_top(high: Array) -> bool:

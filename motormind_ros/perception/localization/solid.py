@@ -9,6 +9,8 @@ from numpy.typing import ArrayLike
 from motormind_ros.core.geometry import Array, vector
 from motormind_ros.core.scene import Fix
 
+_BASE_M = 0.015  # depth loses about this much of an object to what it stands on
+
 
 def heading(yaw_rad: float) -> Array:
     return np.array([math.cos(yaw_rad), math.sin(yaw_rad)])
@@ -54,6 +56,14 @@ class Solid:
     @property
     def centre(self) -> Array:
         return vector(self.xy[0], self.xy[1], (self.bottom + self.top) / 2)
+
+    @property
+    def underside(self) -> float:
+        """The height down to which it is known to reach: `bottom`, unless its base is hidden."""
+        if self.surface is None:
+            return self.bottom
+        lowest = self.top + float(np.percentile(self.surface.seen[:, 2], 1))
+        return self.bottom if lowest < self.bottom + _BASE_M else lowest
 
     def at(self, xy: ArrayLike) -> "Solid":
         return replace(self, xy=np.asarray(xy, dtype=float))

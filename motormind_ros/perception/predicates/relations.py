@@ -60,7 +60,7 @@ def on_a_rim(subject: Located, others: Iterable[Located]) -> bool:
         outside = base.outside_by(thing.outline())
         across = outside.min() < 0 and outside.max() > -_RIM_M - subject.error_m
         fits = thing.width < base.width - 3 * _RIM_M  # or it is a lid, or one of a stack
-        if deep and across and fits and abs(thing.bottom - base.top) < _HEIGHT_ERROR_M:
+        if deep and across and fits and abs(thing.underside - base.top) < _HEIGHT_ERROR_M:
             return True
     return False
 
@@ -104,7 +104,7 @@ def _supported(subject: Located, reference: Located, relation: Relation, error: 
         within = base.outside_by(thing.outline()).max() < 0
         fits = within and (relation is Relation.ON or base.hollow is not False)
         return across if fits else Truth.UNKNOWN, f"{place} (no height was measured) of"
-    lift = thing.bottom - base.top
+    lift = thing.underside - base.top
     side = "above" if lift > 0 else "below"
     text = f"{place}, and its underside {mm(abs(lift))} {side} the top, of"
     if relation is Relation.IN:

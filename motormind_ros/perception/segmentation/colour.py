@@ -1,5 +1,6 @@
 """What colour says about the object in a box: its colours are common there and rare around it."""
 
+import cv2
 import numpy as np
 from numpy.typing import NDArray
 from scipy import ndimage
@@ -13,6 +14,8 @@ _AROUND_SIGMAS = 2.5  # beyond this a cell is not the object's
 _RARE = 0.01  # the share that a colour is taken to have where it was not seen
 _OWN_ODDS = 0.5  # three times as common in the box as around it
 _LEAST_CELLS = 12
+_FRINGE_PX = 8  # about half of a stereo matcher's window
+_LEAST_KEPT = 0.4
 GOOD_FIT = 1.8  # of `Window.misfit`
 _LEAST_COVER = 0.15  # of the box: a thin thing on its diagonal
 
@@ -23,8 +26,25 @@ def colour_odds(window: Window, among: Mask) -> Array:
     Only the cells `among` are counted. With none of them around the box, all is 0.
     """
     inside, around = among & (window.beyond < 0.5), among & (window.beyond > _AROUND_SIGMAS)
+    return _odds(window, inside, around)
+
+
+def without_fringe(window: Window, cells: Mask) -> Mask:
+    """Stereo fattens an object with cells that have the colours of what lies behind them."""
+    reach = max(_FRINGE_PX / window.step, 1.0)
+    inward, outward = (
+        cv2.distanceTransform(each.view(np.uint8), cv2.DIST_L2, 3) for each in (cells, ~cells)
+    )
+    core = inward > min(reach, 0.6 * inward.max())
+    odds = _odds(window, core, (outward > 0) & (outward < 2 * reach))
+    labels = ndimage.label(~cells | (~core & (odds < -_OWN_ODDS)))[0]
+    kept = cells & ~np.isin(labels, labels[~cells])  # print that no fringe reaches stays
+    return kept if kept.sum() > _LEAST_KEPT * cells.sum() else cells
+
+
+def _odds(window: Window, inside: Mask, around: Mask) -> Array:
     if min(inside.sum(), around.sum()) < _LEAST_CELLS:
-        return np.zeros(among.shape)
+        return np.zeros(inside.shape)
     bins = (window.lab / _BIN).astype(np.intp)
     bins -= bins.min(axis=(0, 1))
     shape = tuple(bins.max(axis=(0, 1)) + 1)

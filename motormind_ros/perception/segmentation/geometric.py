@@ -6,7 +6,7 @@ several things, such as a bowl and its contents, so the fewest parts that fill t
 
 import asyncio
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy import ndimage
@@ -15,7 +15,7 @@ from scipy.spatial import cKDTree
 from motormind_ros.core.geometry import Array
 from motormind_ros.perception.camera.posed_frame import Shot
 from motormind_ros.perception.scene.robot_geometry import Body
-from motormind_ros.perception.segmentation.colour import by_colour, colour_odds
+from motormind_ros.perception.segmentation.colour import by_colour, colour_odds, without_fringe
 from motormind_ros.perception.segmentation.graph_cut import merged, minimum_cut
 from motormind_ros.perception.segmentation.interface import (
     BoxPrompt,
@@ -33,6 +33,7 @@ LEAST_CELLS = 12
 _MIDDLE_GAIN, _COLOUR_GAIN, _OUTSIDE_LOSS = 5.0, 1.5, 40.0
 _OUTSIDE_SIGMAS = 0.5, 3.5  # from perhaps outside the object's true box to surely
 _ONE_PART = 0.25  # the affinity of a border within a part: a change of colour alone is above it
+_CONTRAST = 0.5, 1.2  # between two regions' colour odds
 _MOST_PARTS = 12
 _NEEDED = 3.0  # a part must fill this much more of the box, in squared edge sigmas
 _LEAK_COST = 40.0  # and this much more if all of it ran on beyond the box
@@ -111,7 +112,12 @@ def _by_shape(window: Window, body: Body) -> Mask | None:
     if (surface & (window.beyond < 1)).sum() < LEAST_CELLS:
         return None
     regions = oversegment(window, surface)
-    inside = minimum_cut(regions, regions.sum_of(_gains(window, surface)))
+    odds = colour_odds(window, surface)
+    # A change from the box's own colours to those around it says more than one within a print.
+    sides = (regions.sum_of(odds) / regions.sizes)[regions.pairs]
+    contrast = ramp(np.abs(sides[:, 0] - sides[:, 1]), *_CONTRAST)
+    regions = replace(regions, affinities=regions.affinities * np.exp(-contrast))
+    inside = minimum_cut(regions, regions.sum_of(_gains(window, surface, odds)))
     parts = merged(regions, regions.sizes > 0, _ONE_PART)
     sizes, whole = np.bincount(parts, regions.sizes * inside), np.bincount(parts, regions.sizes)
     pieces = [
@@ -121,16 +127,16 @@ def _by_shape(window: Window, body: Body) -> Mask | None:
     ]
     if not pieces:
         return None
-    cells = _filling(window, regions, pieces)
+    cells = without_fringe(window, _filling(window, regions, pieces))
     return cells if cells.sum() >= LEAST_CELLS else None
 
 
-def _gains(window: Window, surface: Mask) -> Array:
+def _gains(window: Window, surface: Mask, odds: Array) -> Array:
     """What each cell adds to the object's score."""
     box, sigma = window.prompt.box, window.prompt.sigma_px[:2]
     offsets = (window.pixels - (box[:2] + box[2:]) / 2) / ((box[2:] - box[:2]) / 2 + 1.5 * sigma)
     middle = np.prod(np.maximum(1 - offsets**2, 0), axis=2)
-    gains = _MIDDLE_GAIN * middle + _COLOUR_GAIN * colour_odds(window, surface)
+    gains = _MIDDLE_GAIN * middle + _COLOUR_GAIN * odds
     gains -= _OUTSIDE_LOSS * ramp(window.beyond, *_OUTSIDE_SIGMAS) ** 2
     return np.asarray(gains / math.sqrt((surface & (window.beyond < 1)).sum()))
 

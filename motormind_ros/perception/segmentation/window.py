@@ -94,12 +94,21 @@ class Window:
     def heights(self, table: Table) -> tuple[Array, float]:
         """Each cell's height over the table as it shows here, and the least that stands out."""
         above = self.points[..., 2] - table.z_at(self.points)
-        bare = above[(np.abs(above) < _WARP_M) & (self.beyond > 1)]
-        if len(bare) < _LEAST_TABLE_CELLS:
+        bare = (np.abs(above) < _WARP_M) & (self.beyond > 1)
+        if bare.sum() < _LEAST_TABLE_CELLS:
             return above, max(_ABOVE_NOISE * self.noise_m, _LEAST_HEIGHT_M)
-        level = float(np.median(bare))
-        scatter = 1.4826 * float(np.median(np.abs(bare - level)))
-        return above - level, max(_ABOVE_NOISE * scatter, _LEAST_HEIGHT_M)
+        offsets = self.pixels - self.pixels[bare].mean(axis=0)
+        design = np.dstack([np.ones(above.shape), offsets / np.abs(offsets).max()])
+        known, values = design[bare], above[bare]
+        misses = np.abs(values - np.median(values))
+        for _ in range(3):
+            kept = misses <= 3 * np.median(misses)
+            # The ridge keeps the plane level where the table shows on one side only.
+            ridge = np.diag([0, 1, 1]) * 0.01 * kept.sum()
+            plane = np.linalg.solve(known[kept].T @ known[kept] + ridge, values[kept] @ known[kept])
+            misses = np.abs(values - known @ plane)
+        scatter = 1.4826 * float(np.median(misses))
+        return above - design @ plane, max(_ABOVE_NOISE * scatter, _LEAST_HEIGHT_M)
 
     def whole(self, cells: Mask) -> Mask:
         """A mask of cells as a mask of the frame."""
