@@ -28,7 +28,7 @@ _ROOMY_M, _TIGHT_M = 0.024, 0.014  # of play
 _STEP_M = 0.004  # of openings, so that candidates share the shape of the tool
 # Costs are in metres of grasp depth lost. Each is for one metre of what it names.
 _PLAY_COST, _LEVER_COST, _SPAN_COST, _SKEW_COST, _TAPER_COST = 0.15, 0.25, 0.08, 0.6, 0.4
-_RIM_LEVER_COST = 0.2
+_RIM_COST, _RIM_LEVER_COST = 0.008, 0.2  # a pinched container swings, so across is better
 _ASIDE_COST = 0.001
 
 
@@ -123,7 +123,9 @@ def on_rim(target: Located, seen: Array, rig: Rig) -> list[Candidate]:
         xy = point[:2] + RIM_INSET_M * heading(yaw + math.pi / 2)
         z = point[2] - min(_RIM_DEPTH_M, 0.6 * solid.height)
         # A short lever, a straight piece of wall, and the side nearer the base.
-        cost = _RIM_LEVER_COST * length(xy - solid.xy) + 0.01 * bend + 0.005 * length(xy)
+        cost = (
+            _RIM_COST + _RIM_LEVER_COST * length(xy - solid.xy) + 0.01 * bend + 0.005 * length(xy)
+        )
         wanted = _ROOMY_M + 2 * target.error_m
         for gap in sorted({wanted, min(wanted, 1.5 * _ROOMY_M)}):
             opening = settable(rig, math.ceil(gap / _STEP_M) * _STEP_M)

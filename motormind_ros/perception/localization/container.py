@@ -15,10 +15,10 @@ _SECTORS = 16
 _UPPER = 0.25  # of the height
 _CREST_M = 0.005
 _RIM_SHARE = 0.7  # of the sectors must reach the rim's height; a neighbour may hide the rest
-_LID = 0.6  # of the opening's width: the middle that is tested
 _LEAST_DEPTH_M = 0.004  # below the rim, beyond the noise
 _PLAINLY = 0.5  # of the lid
-_RINGS = np.array([0.25, 0.5, 0.75, 1.0])[:, None, None]
+_LEAST_SEEN_IN = 0.15  # of the lid; what stands in a container hides much of the rest
+_RINGS = np.array([0.15, 0.3, 0.45, 0.6, 0.75])[:, None, None]  # of the way to the rim
 
 
 def rim_points(points: Array, support_z: float) -> Array:
@@ -53,7 +53,7 @@ def is_open(points: Array, support_z: float, shot: Shot) -> bool | None:
     if min(sides) < _LEAST_OPENING_M * 1e3:
         return False
     middle = np.append(np.array(centre) / 1e3, np.median(edge[:, 2]))
-    lid = (middle + _RINGS * _LID * (edge - middle) * [1, 1, 0]).reshape(-1, 3)
+    lid = (middle + _RINGS * (edge - middle) * [1, 1, 0]).reshape(-1, 3)
     optical = shot.pose.inverse().apply(lid)[:, 2]
     drop_m = shot.clearance(lid) / optical * (shot.pose.position[2] - middle[2])
     least_m = _LEAST_DEPTH_M + shot.depth_sigma(float(optical.mean()))
@@ -70,7 +70,7 @@ def is_open(points: Array, support_z: float, shot: Shot) -> bool | None:
     seen_in = through & inside
     enclosed = len(edge) >= _RIM_SHARE * _SECTORS
     plain = (
-        seen_in.mean() > _PLAINLY / 2 and seen_in.sum() > 2 * (closed | (through & ~inside)).sum()
+        seen_in.mean() > _LEAST_SEEN_IN and seen_in.sum() > 2 * (closed | (through & ~inside)).sum()
     )
     return True if enclosed and plain else None
 

@@ -32,7 +32,7 @@ from motormind_ros.perception.scene.robot_geometry import Body, in_base
 
 COVER = 2.45  # the radius, in sigmas, that holds 95% of a round normal scatter
 _SHAPE_SIGMA_M = 0.002
-_ONE_VIEW = 0.03  # sigma of a centre that is seen from one side, as a share of the length
+_ONE_VIEW = 0.04  # sigma of a centre that is seen from one side, as a share of the length
 _CUT_OFF = 0.15  # the error of one that the image's border cuts off, likewise
 _LARGEST_BOX = 0.4  # of a fixed view; a larger box is the table or the robot
 _HIGHEST_CROSSING_M = 0.2

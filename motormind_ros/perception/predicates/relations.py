@@ -7,10 +7,13 @@ Everything in between is unknown.
 import math
 from collections.abc import Iterable
 
+import numpy as np
+
 from motormind_ros.core.geometry import length
 from motormind_ros.core.plan import Relation
 from motormind_ros.core.values import Truth
 from motormind_ros.core.words import mm
+from motormind_ros.perception.localization.point_cloud import LEAST_POINTS
 from motormind_ros.perception.localization.solid import Located, Solid
 from motormind_ros.perception.place import DIRECTIONS
 
@@ -18,6 +21,7 @@ Finding = tuple[Truth, str]  # and what the subject does, up to the reference's 
 
 _HEIGHT_ERROR_M = 0.008
 _RIM_M = 0.004
+_CONTACT_M = 0.015  # depth loses this much of two things to the crease between them
 _PLAINLY_NEAR = 0.7  # of the widest gap that anyone calls near
 _WORDS = {
     Relation.LEFT_OF: "to the left of",
@@ -95,6 +99,11 @@ def _beyond(margin: float, for_true: float, for_false: float) -> Truth:
 def _supported(subject: Located, reference: Located, relation: Relation, error: float) -> Finding:
     thing, base = subject.solid, reference.solid
     inside = -float(base.outside_by(thing.xy))
+    if relation is Relation.ON and _stands_on(subject, reference):
+        return Truth.TRUE, f"has its underside {mm(thing.bottom - base.bottom)} up, on the top of"
+    touching = abs(thing.underside - base.top) < _CONTACT_M and thing.gap_to(base) < _CONTACT_M
+    if inside < 0 and touching and relation is Relation.ON:  # it may hide the rest of its support
+        return Truth.UNKNOWN, f"has its centre {mm(-inside)} outside what shows of"
     if inside < 0:
         return _beyond(inside, 0.0, error), f"has its centre {mm(-inside)} outside the edge of"
     place = f"has its centre {mm(inside)} inside the edge"
@@ -115,9 +124,33 @@ def _supported(subject: Located, reference: Located, relation: Relation, error: 
         return across, text
     if rise < -_HEIGHT_ERROR_M and not (base.hollow or thing.hollow):
         return Truth.FALSE, text
-    if lift > 2 * _HEIGHT_ERROR_M:  # something lies between them
-        return Truth.UNKNOWN, text
+    if not base.hollow:
+        lift = thing.underside - _top_under(base, thing)
+    if lift > 2.5 * _HEIGHT_ERROR_M or (lift < -_CONTACT_M and not base.hollow):
+        return Truth.UNKNOWN, text  # something lies between them, or they stand side by side
+    if abs(lift) < _CONTACT_M and inside > error - thing.width / 2:
+        across = Truth.TRUE  # standing beside it, its centre would be half its width outside
     return across if rise > _HEIGHT_ERROR_M else Truth.UNKNOWN, text
+
+
+def _top_under(base: Solid, thing: Solid) -> float:
+    """A stove has knobs and a rack slopes, so this is the height of the base's points nearby."""
+    seen = base.points()[0]
+    near = seen[thing.outside_by(seen) < _CONTACT_M, 2]
+    return float(np.percentile(near, 80)) if len(near) >= LEAST_POINTS else base.top
+
+
+def _stands_on(subject: Located, reference: Located) -> bool:
+    """Depth showed a support under it at the reference's top, and one is centred over the other.
+
+    What stands on a thing hides it, so the middle of what shows of it may be the better guide.
+    """
+    thing, base = subject.solid, reference.solid
+    if not (subject.method == "depth" and reference.measured and thing.surface) or base.hollow:
+        return False
+    level = abs(thing.bottom - base.top) < min(_CONTACT_M, base.height / 2)
+    centred = min(base.outside_by(thing.xy) + _RIM_M, thing.outside_by(base.xy)) < 0
+    return bool(level and centred and thing.top > base.top + _HEIGHT_ERROR_M)
 
 
 def _towards(thing: Solid, base: Solid, relation: Relation, error: float) -> Finding:

@@ -17,7 +17,7 @@ _LEAST_CELLS = 12
 _FRINGE_PX = 8  # about half of a stereo matcher's window
 _LEAST_KEPT = 0.4
 GOOD_FIT = 1.8  # of `Window.misfit`
-_LEAST_COVER = 0.15  # of the box: a thin thing on its diagonal
+_LEAST_COVER = 0.1  # of the box: a thin thing on its diagonal
 
 
 def colour_odds(window: Window, among: Mask) -> Array:
@@ -60,10 +60,10 @@ def _shares(index: NDArray[np.intp], shape: tuple[int, ...]) -> Array:
     return np.asarray(shares.ravel())
 
 
-def by_colour(window: Window) -> Mask | None:
+def by_colour(window: Window, among: Mask | None = None) -> Mask | None:
     """The window's cells that are the object by colour alone, if they fill the box."""
-    everywhere = np.ones(window.beyond.shape, bool)
-    own = (colour_odds(window, everywhere) > _OWN_ODDS) & (window.beyond < _AROUND_SIGMAS)
+    among = np.ones(window.beyond.shape, bool) if among is None else among
+    own = among & (colour_odds(window, among) > _OWN_ODDS) & (window.beyond < _AROUND_SIGMAS)
     labels = ndimage.label(own, np.ones((3, 3)))[0]
     sizes = np.bincount(labels[own], minlength=1)
     parts = [labels == each for each in np.argsort(-sizes)[:6] if sizes[each] >= _LEAST_CELLS]

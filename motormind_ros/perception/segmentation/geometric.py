@@ -14,6 +14,7 @@ from scipy.spatial import cKDTree
 
 from motormind_ros.core.geometry import Array
 from motormind_ros.perception.camera.posed_frame import Shot
+from motormind_ros.perception.localization.point_cloud import thinned
 from motormind_ros.perception.scene.robot_geometry import Body
 from motormind_ros.perception.segmentation.colour import by_colour, colour_odds, without_fringe
 from motormind_ros.perception.segmentation.graph_cut import merged, minimum_cut
@@ -24,7 +25,7 @@ from motormind_ros.perception.segmentation.interface import (
     Prompt,
     SegmentRequest,
 )
-from motormind_ros.perception.segmentation.regions import Regions, oversegment, ramp
+from motormind_ros.perception.segmentation.regions import Labels, Regions, oversegment, ramp
 from motormind_ros.perception.segmentation.window import Window
 
 LEAST_CELLS = 12
@@ -38,7 +39,9 @@ _MOST_PARTS = 12
 _NEEDED = 3.0  # a part must fill this much more of the box, in squared edge sigmas
 _LEAK_COST = 40.0  # and this much more if all of it ran on beyond the box
 _TOUCHING_M, _NEAR_M = 0.012, 0.04
-_SAME_COLOURS = 0.6  # the share of a part's colours that the object has too
+_LEAKY = 0.2
+_SAME_COLOUR = 8.0  # in `Window.lab`
+_SHARED_COLOURS = 0.6  # the share of a part's colours that the object has too
 _FILLED = 0.45  # of the box's width and of its height, or depth has not found the object
 _AROUND_POINT = 0.2  # of the image, to each side
 
@@ -67,10 +70,13 @@ class GeometricSegmenter:
 def mask_in_box(shot: Shot, body: Body, prompt: BoxPrompt) -> Mask | None:
     """The object that fills a box, as a mask of the frame."""
     window = Window.around(shot, prompt)
-    cells = _by_shape(window, body) if shot.has_depth else None
-    if cells is None or not _fills(window, cells):
-        flat = by_colour(window)
-        cells = cells if flat is None else flat
+    if not shot.has_depth:
+        cells = by_colour(window)
+    elif (cells := _by_shape(window, surface := _raised(window, body))) is None or not _fills(
+        window, cells
+    ):  # too flat, dark or clear for depth
+        coloured = by_colour(window, ~surface | (window.beyond < 0))
+        cells = cells if coloured is None else coloured
     return None if cells is None else window.whole(cells)
 
 
@@ -107,8 +113,7 @@ def _fills(window: Window, cells: Mask) -> bool:
     return bool((short_px[:2] + short_px[2:] < (1 - _FILLED) * size_px).all())
 
 
-def _by_shape(window: Window, body: Body) -> Mask | None:
-    surface = _raised(window, body)
+def _by_shape(window: Window, surface: Mask) -> Mask | None:
     if (surface & (window.beyond < 1)).sum() < LEAST_CELLS:
         return None
     regions = oversegment(window, surface)
@@ -117,18 +122,16 @@ def _by_shape(window: Window, body: Body) -> Mask | None:
     sides = (regions.sum_of(odds) / regions.sizes)[regions.pairs]
     contrast = ramp(np.abs(sides[:, 0] - sides[:, 1]), *_CONTRAST)
     regions = replace(regions, affinities=regions.affinities * np.exp(-contrast))
-    inside = minimum_cut(regions, regions.sum_of(_gains(window, surface, odds)))
     parts = merged(regions, regions.sizes > 0, _ONE_PART)
-    sizes, whole = np.bincount(parts, regions.sizes * inside), np.bincount(parts, regions.sizes)
-    pieces = [
-        _Piece(inside & (parts == each), sizes[each], 1 - sizes[each] / whole[each])
-        for each in np.argsort(-sizes)[:_MOST_PARTS]
-        if sizes[each] >= LEAST_CELLS / 2
-    ]
-    if not pieces:
-        return None
-    cells = without_fringe(window, _filling(window, regions, pieces))
-    return cells if cells.sum() >= LEAST_CELLS else None
+    gains = _gains(window, surface, odds)
+    cells, leak = _object(window, regions, parts, minimum_cut(regions, regions.sum_of(gains)))
+    if leak > _LEAKY:  # shape did not part it from a neighbour, so its own colours may
+        shared = odds < np.percentile(odds[cells], 80) - _CONTRAST[0]
+        gains = np.where(shared, np.minimum(gains, 0) - gains.max() / 2, 2 * gains)
+        other, _ = _object(window, regions, parts, minimum_cut(regions, regions.sum_of(gains)))
+        if other.any() and _shortfall(window, other) < _shortfall(window, cells) + 2 * _NEEDED:
+            cells = other
+    return without_fringe(window, cells) if cells.sum() >= LEAST_CELLS else None
 
 
 def _gains(window: Window, surface: Mask, odds: Array) -> Array:
@@ -141,41 +144,55 @@ def _gains(window: Window, surface: Mask, odds: Array) -> Array:
     return np.asarray(gains / math.sqrt((surface & (window.beyond < 1)).sum()))
 
 
-def _filling(window: Window, regions: Regions, pieces: list[_Piece]) -> Mask:
-    """The part that best fills the box, with those that the box needs or that continue it."""
+def _shortfall(window: Window, cells: Mask) -> float:
+    """How far the cells fall short of the box's edges, in squared edge sigmas."""
+    return float(np.sum(np.minimum(window.overshoot(cells), 0) ** 2))
 
-    def shortfall(part: Mask) -> float:
-        return float(np.sum(np.minimum(window.overshoot(regions.cells_of(part)), 0) ** 2))
 
-    def points(part: Mask, most: int) -> Array:
-        every = window.points[regions.cells_of(part)]
-        return every[:: len(every) // most + 1]
-
+def _object(window: Window, regions: Regions, parts: Labels, inside: Mask) -> tuple[Mask, float]:
+    """The cells that are the object among what a cut left inside, and their main piece's leak."""
+    sizes, whole = np.bincount(parts, regions.sizes * inside), np.bincount(parts, regions.sizes)
+    pieces = [
+        _Piece(inside & (parts == each), sizes[each], 1 - sizes[each] / whole[each])
+        for each in np.argsort(-sizes)[:_MOST_PARTS]
+        if sizes[each] >= LEAST_CELLS / 2
+    ]
+    if not pieces:
+        return regions.cells_of(np.zeros(len(parts), bool)), 0.0
     first = min(
-        (each for each in pieces if each.size > pieces[0].size / 4),
-        key=lambda each: shortfall(each.regions) + _LEAK_COST * each.leak,
+        (each for each in pieces if each.size > pieces[0].size / 6),
+        key=lambda each: (
+            _shortfall(window, regions.cells_of(each.regions)) + _LEAK_COST * each.leak
+        ),
     )
-    chosen, rest = first.regions, [each for each in pieces if each is not first]
-    while rest:
-        own, before = points(chosen, 1500), shortfall(chosen)
-        tree, top, left = cKDTree(own), own[:, 2].max(), []
-        for piece in rest:
-            part = piece.regions
-            theirs = points(part, 200)
-            gap = tree.query(theirs)[0].min() - window.cell_m
-            apart = np.linalg.norm(regions.colours[part, None] - regions.colours[chosen], axis=2)
-            alike = np.average(apart.min(axis=1) < 8, weights=regions.sizes[part]) > _SAME_COLOURS
-            needed = before - shortfall(chosen | part) > _NEEDED + _LEAK_COST * piece.leak
-            continues = (
-                alike
-                and piece.leak < 0.2
-                and gap < _TOUCHING_M
-                and theirs[:, 2].max() < top + _TOUCHING_M
-            )
-            if continues or (needed and gap < _NEAR_M * (1 + alike)):
-                chosen = chosen | part
-                before = shortfall(chosen)
-            else:
-                left.append(piece)
-        rest = left if len(left) < len(rest) else []
-    return regions.cells_of(chosen)
+    chosen, rest = first.regions, [each for each in pieces[::-1] if each is not first]
+    while added := _belonging(window, regions, chosen, rest):
+        chosen = np.any([chosen, *(each.regions for each in added)], axis=0)
+        rest = [each for each in rest if each not in added]
+    return regions.cells_of(chosen), first.leak
+
+
+def _belonging(window: Window, regions: Regions, chosen: Mask, rest: list[_Piece]) -> list[_Piece]:
+    """The pieces that continue the chosen regions, or else the one that the box needs most."""
+    cells = regions.cells_of(chosen)
+    own, before = thinned(window.points[cells], 1500), _shortfall(window, cells)
+    tree, continuing, needed = cKDTree(own), [], []
+    for piece in rest:
+        more = regions.cells_of(piece.regions)
+        theirs = thinned(window.points[more], 200)
+        gap = tree.query(theirs)[0].min() - window.cell_m
+        apart = np.linalg.norm(
+            regions.colours[piece.regions, None] - regions.colours[chosen], axis=2
+        )
+        shared = np.average(apart.min(axis=1) < _SAME_COLOUR, weights=regions.sizes[piece.regions])
+        alike, higher = shared > _SHARED_COLOURS, theirs[:, 2].max() > own[:, 2].max() + _TOUCHING_M
+        if alike and not higher and piece.leak < _LEAKY and gap < _TOUCHING_M:
+            continuing.append(piece)
+        # What stands on or in the object also reaches the box's top, and is large.
+        cost = (
+            _NEEDED * (1 + 3 * higher * min(piece.size / cells.sum(), 1)) + _LEAK_COST * piece.leak
+        )
+        worth = (before - _shortfall(window, cells | more)) / cost
+        if worth > 1 and gap < _NEAR_M * (1 + alike):
+            needed.append((worth, piece))
+    return continuing or [piece for _, piece in sorted(needed, key=lambda pair: -pair[0])[:1]]

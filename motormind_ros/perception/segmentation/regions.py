@@ -21,8 +21,11 @@ Labels = NDArray[np.intp]
 
 _REGIONS = 450  # about so many in a window that is all surface
 _GRAZING = 3.0  # a step in depth of so many cell widths is a surface seen at 18°, or a jump
-_CREASE_SPAN_M = 0.007  # a crease is measured over this on each side, if the noise allows
-_SMOOTH_RAD, _CREASE_RAD = math.radians(15), math.radians(55)  # from no crease to a plain one
+_LOST_PX = 5
+_LINE = 1.5  # a step of colour between two cells, against one between two regions
+# A crease is measured over two spans, since stereo rounds it off: each span to one side, and the
+# turn in degrees that a smooth surface may have over it. `_PLAIN_DEG` more is a plain crease.
+_CREASES, _PLAIN_DEG = ((0.007, 15.0), (0.016, 28.0)), 40.0
 _SAME_COLOUR, _OTHER_COLOUR = 5.0, 18.0  # distances in `Window.lab`
 # How much each cue, when plain, lowers the logarithm of the affinity.
 _JUMP_WEIGHT, _CREASE_WEIGHT, _COLOUR_WEIGHT = 3.5, 2.0, 1.0
@@ -60,17 +63,16 @@ def oversegment(window: Window, surface: Mask) -> Regions:
     index[surface] = np.arange(count := int(surface.sum()))
     points = _smoothed(window.points, surface)
     lab = cv2.blur(window.lab, (2, 2) if window.step > 1 else (3, 3))
-    ends, shape, colour = [], [], []
+    links = []
     for axes in (0, 1), (1, 0):  # down the columns, then along the rows
-        at, smooth, tones = index.transpose(axes), *(a.transpose(*axes, 2) for a in (points, lab))
-        both = (at[:-1] >= 0) & (at[1:] >= 0)
-        ends.append(np.column_stack([at[:-1][both], at[1:][both]]))
-        shape.append(_shape_cues(window, window.depth_m.transpose(axes), smooth)[both])
-        colour.append(np.linalg.norm((tones[1:] - tones[:-1])[both], axis=1))
-    edges, by_shape = np.vstack(ends), np.concatenate(shape)
+        smooth, tones = (each.transpose(*axes, 2) for each in (points, lab))
+        links += _links(
+            window, index.transpose(axes), window.depth_m.transpose(axes), smooth, tones
+        )
+    edges, by_shape, colour = map(np.concatenate, zip(*links, strict=True))
     spacing = max(3, round(math.sqrt(surface.size / _REGIONS)))
     seeds = index[spacing // 2 :: spacing, spacing // 2 :: spacing].ravel()
-    strength = by_shape + np.concatenate(colour) / _SAME_COLOUR / 2
+    strength = by_shape + colour / _SAME_COLOUR / 2
     joined = by_shape < _JUMP_WEIGHT
     of_cell = _watershed(count, edges[joined], strength[joined], seeds[seeds >= 0])
 
@@ -82,7 +84,9 @@ def oversegment(window: Window, surface: Mask) -> Regions:
     keys, pair_of = np.unique(sides[border] @ [len(sizes), 1], return_inverse=True)
     pairs, lengths = np.column_stack(np.divmod(keys, len(sizes))), np.bincount(pair_of)
     apart = np.linalg.norm(colours[pairs[:, 0]] - colours[pairs[:, 1]], axis=1)
-    evidence = np.bincount(pair_of, by_shape[border]) / np.maximum(lengths, 1)
+    evidence = np.bincount(pair_of, by_shape[border]) / lengths
+    # Two things of one colour may still show a dark line where they touch.
+    apart = np.maximum(apart, _LINE * np.bincount(pair_of, colour[border]) / lengths)
     evidence = evidence + _COLOUR_WEIGHT * ramp(apart, _SAME_COLOUR, _OTHER_COLOUR)
     labels = np.full(surface.shape, -1)
     labels[surface] = of_cell
@@ -96,11 +100,31 @@ def _smoothed(points: Array, surface: Mask) -> Array:
     return np.asarray(sums / np.where(surface, weights, np.float32("nan"))[..., None])
 
 
-def _shape_cues(window: Window, depth_m: Array, points: Array) -> Array:
-    """The evidence of a boundary between each row and the next, from jumps and creases."""
-    least_m = _GRAZING * window.cell_m + window.noise_m
-    jump = ramp(np.abs(np.diff(depth_m, axis=0)), least_m, 2 * least_m)
-    span = max(2, round(max(_CREASE_SPAN_M, 4 * window.noise_m) / window.cell_m))
+def _links(
+    window: Window, index: Labels, depth_m: Array, points: Array, lab: Array
+) -> list[tuple[Labels, Array, Array]]:
+    """Each cell with the next one down its column: the pairs, and their cues of shape and colour.
+
+    Stereo loses depth at a jump, so a link also spans a few cells that have none.
+    """
+    links, lost = [], np.ones(index.shape, bool)
+    for gap in range(1, min(2 + _LOST_PX // window.step, len(index))):
+        lost = lost[:-1] & (np.isnan(depth_m[gap - 1 : -1]) | (gap == 1))
+        both = lost & (index[:-gap] >= 0) & (index[gap:] >= 0)
+        least_m = _GRAZING * window.cell_m * math.sqrt(gap) + window.noise_m
+        step_m = np.abs(depth_m[gap:] - depth_m[:-gap])[both]
+        shape = _JUMP_WEIGHT * ramp(step_m, least_m, 2 * least_m)
+        if gap == 1:
+            creases = np.maximum(*(_creases(window, points, *scale)[both] for scale in _CREASES))
+            shape = np.maximum(shape, _CREASE_WEIGHT * creases)
+        ends = np.column_stack([index[:-gap][both], index[gap:][both]])
+        links.append((ends, shape, np.linalg.norm(lab[gap:][both] - lab[:-gap][both], axis=1)))
+    return links
+
+
+def _creases(window: Window, points: Array, span_m: float, least_deg: float) -> Array:
+    """Between each row and the next: from 0 where it is flat or convex, to 1 in a plain crease."""
+    span = max(2, round(max(span_m, 4 * window.noise_m) / window.cell_m))
     padded = np.pad(points, ((span, span), (0, 0), (0, 0)), constant_values=np.nan)
     middle = (points[:-1] + points[1:]) / 2
     one, two = padded[: len(middle)] - middle, padded[-len(middle) :] - middle
@@ -108,8 +132,7 @@ def _shape_cues(window: Window, depth_m: Array, points: Array) -> Array:
     bend = one / reach[0, ..., None] + two / reach[1, ..., None]
     turn = 2 * np.arcsin(np.minimum(np.sqrt(np.einsum("ijk,ijk->ij", bend, bend)) / 2, 1))
     concave = np.einsum("ijk,ijk->ij", bend, window.eye - middle) > 0
-    crease = np.where(concave, ramp(turn, _SMOOTH_RAD, _CREASE_RAD), 0)
-    return np.asarray(np.fmax(_JUMP_WEIGHT * jump, _CREASE_WEIGHT * np.nan_to_num(crease)))
+    return np.nan_to_num(np.where(concave, ramp(np.degrees(turn) - least_deg, 0, _PLAIN_DEG), 0))
 
 
 def _watershed(count: int, edges: Labels, strength: Array, seeds: Labels) -> Labels:
