@@ -5,6 +5,7 @@ from scipy.spatial import cKDTree
 
 from motormind_ros.core.geometry import Array
 from motormind_ros.perception.camera.posed_frame import Shot
+from motormind_ros.perception.localization.boxes import Sighting
 from motormind_ros.perception.localization.point_cloud import (
     LEAST_POINTS,
     bounds,
@@ -32,12 +33,13 @@ def is_free(points: Array, shot: Shot, margin_m: float = 0.0) -> Mask:
     return np.asarray(shot.clearance(points) > _FREE_M + margin_m + shot.depth_sigma(range_m))
 
 
-def hidden_points(points: Array, shot: Shot, mask: Mask) -> Array:
+def hidden_points(points: Array, sighting: Sighting) -> Array:
     """Points (N, 3) where the object may well go on, and this view cannot tell.
 
     It is taken to be symmetric about the upright axis through its top, as bottles, balls and
     bowls are. If the view does not show where the top ends, it may be as deep as it is wide.
     """
+    shot = sighting.shot
     seen, axes = thinned(points, _MOST_POINTS), view_axes(points, shot.pose.position)
     slab = points[points[:, 2] > top_of(points) - _TOP_SLAB_M]
     (near, right), (far, left) = bounds(points[:, :2] @ axes.T)
@@ -47,22 +49,24 @@ def hidden_points(points: Array, shot: Shot, mask: Mask) -> Array:
     within = (
         (away > near) & (away < max(far, near + left - right)) & (aside > right) & (aside < left)
     )
-    hidden = [mirrored[within & ~is_free(mirrored, shot) & _on_mask(mirrored, shot, mask)]]
+    hidden = [mirrored[within & ~is_free(mirrored, shot) & _on_mask(mirrored, sighting)]]
     room_m = min(near + left - right - far, _MOST_UNSEEN_M)
-    if (depth_m := _unseen_depth(slab, axes, room_m, shot, mask)) > _LEAST_UNSEEN_M:
+    if (depth_m := _unseen_depth(slab, axes, room_m, sighting)) > _LEAST_UNSEEN_M:
         behind = seen + np.append(axes[0], 0) * depth_m
         hidden.append(behind[~is_free(behind, shot)])
     return np.vstack(hidden)
 
 
-def _on_mask(points: Array, shot: Shot, mask: Mask) -> Mask:
+def _on_mask(points: Array, sighting: Sighting) -> Mask:
+    shot, mask = sighting.shot, sighting.mask
+    assert mask is not None
     columns, rows = np.clip(np.rint(shot.project(points)), 0, shot.size_px - 1).astype(int).T
     return mask[rows, columns]
 
 
-def _unseen_depth(slab: Array, axes: Array, most_m: float, shot: Shot, mask: Mask) -> float:
+def _unseen_depth(slab: Array, axes: Array, most_m: float, sighting: Sighting) -> float:
     """How far behind its seen top the object could go on before the camera would tell."""
-    steps = np.arange(_STEP_M, most_m, _STEP_M)
+    shot, steps = sighting.shot, np.arange(_STEP_M, most_m, _STEP_M)
     if not len(steps):
         return 0.0
     away = slab[:, :2] @ axes[0]
@@ -70,7 +74,14 @@ def _unseen_depth(slab: Array, axes: Array, most_m: float, shot: Shot, mask: Mas
     probes = (edge + steps[:, None, None] * np.append(axes[0], 0)).reshape(-1, 3)
     # Another object's surface behind this one's face bounds it as well as free space does.
     behind_face = shot.clearance(probes) + np.repeat(steps, len(edge)) > 0
-    told = is_free(probes, shot) | (behind_face & ~_on_mask(probes, shot, mask))
+    told = is_free(probes, shot) | (behind_face & ~_on_mask(probes, sighting))
+    # Where depth is missing, the box still bounds its image, unless the picture ends there.
+    pixels = np.clip(shot.project(probes), 0, shot.size_px - 1)
+    margin = sighting.sigma_px[:2]
+    beyond_box = ((pixels < sighting.box[:2] - margin) | (pixels > sighting.box[2:] + margin)).any(
+        1
+    )
+    told |= beyond_box & np.isnan(shot.clearance(probes))
     bounded = told.reshape(len(steps), -1).mean(axis=1) > 0.3
     return float(steps[bounded.argmax()] - _STEP_M if bounded.any() else steps[-1])
 

@@ -18,7 +18,7 @@ from motormind_ros.perception.segmentation.interface import Mask
 from motormind_ros.perception.segmentation.window import Window
 
 _STRAY_SHARE = 0.03  # a cluster below this share of the largest is a flaw of the mask or the depth
-_APART_M = 0.06  # a cluster this far from the largest is the background
+_APART_M = 0.06  # a cluster this far from the largest, and the box's width, is the background
 _SMEAR = 2.2  # a slope of depth, in cell widths, that at an outline is smear and no surface
 _FIT_SIGMAS = 1.5  # a mask may miss a box's edge by this much without raising the error bar
 _BORDER_PX = 4
@@ -73,7 +73,7 @@ def patch_of(sighting: Sighting, body: Body) -> Patch | None:
         support_z,
         bool(at_border.sum() > 3),
         shot,
-        hidden_points(points, shot, sighting.mask),
+        hidden_points(points, sighting),
         hollow,
         _doubt_m(window, own, heights < -least_m, neighbours),
         not (at_border & high).any() or _spans_a_top(points[high]),
@@ -113,7 +113,8 @@ def _without_strays(window: Window, cells: Mask) -> Mask:
     points, kept = window.points[cells], np.zeros(cells.shape, bool)
     if len(points) < LEAST_POINTS or not (parts := clusters(points, 2 * window.cell_m)):
         return kept
-    low, high = points[parts[0]].min(axis=0) - _APART_M, points[parts[0]].max(axis=0) + _APART_M
+    apart_m = max(_APART_M, window.box_width_m)
+    low, high = points[parts[0]].min(axis=0) - apart_m, points[parts[0]].max(axis=0) + apart_m
     near = ((points > low) & (points < high)).all(axis=1)
     least = _STRAY_SHARE * parts[0].sum()
     kept[cells] = np.any([each for each in parts if (each & near).sum() >= least], axis=0)

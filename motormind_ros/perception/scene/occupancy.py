@@ -12,6 +12,7 @@ from scipy import ndimage
 
 from motormind_ros.core.geometry import Array
 from motormind_ros.core.rig import Rig
+from motormind_ros.core.scene import Mount
 from motormind_ros.perception.camera.posed_frame import Shot
 from motormind_ros.perception.localization.solid import Solid, turning
 from motormind_ros.perception.scene.robot_geometry import Body
@@ -60,7 +61,7 @@ class HeightMap:
             kept[raised] = False
             bare[index[kept]] = True
             robot = raised[body.covers(points[raised])]
-            raised = raised[~_fringed(measured, robot)[raised]]
+            raised = raised[~_fringed(measured, robot, shot.camera.mount is Mount.WRIST)[raised]]
             beside = np.hypot(*(points[raised, :2] - tcp[:2]).T) < _DRESSING_M
             by_wrist = beside & (above[raised] > palm)
             np.maximum.at(layers.reshape(-1), index[raised] + by_wrist * bare.size, above[raised])
@@ -192,14 +193,20 @@ class HeightMap:
         return float(tops.max()) - min(part.bottom for part in parts)
 
 
-def _fringed(measured: NDArray[np.bool_], robot: NDArray[np.intp]) -> NDArray[np.bool_]:
+def _fringed(
+    measured: NDArray[np.bool_], robot: NDArray[np.intp], on_wrist: bool
+) -> NDArray[np.bool_]:
     """Which points are the robot's, or next to it in the image, where depth floats in mid-air.
 
-    A wide hole counts as the robot too, which may be too near to be measured.
+    A wide hole that joins the robot counts as the robot too, which may be too near to be measured.
+    The wrist camera may see nothing else of it. Other holes lie beside rims and dark things.
     """
     kernel, pixels = np.ones((5, 5), np.uint8), np.flatnonzero(measured)
     mask = cv2.morphologyEx((~measured).view(np.uint8), cv2.MORPH_OPEN, kernel)
     mask.reshape(-1)[pixels[robot]] = 1
+    if not on_wrist:
+        labels = cv2.connectedComponents(cv2.dilate(mask, np.ones((3, 3), np.uint8)))[1]
+        mask &= np.isin(labels, labels.reshape(-1)[pixels[robot]])
     return np.asarray(cv2.dilate(mask, kernel).reshape(-1)[pixels] > 0)
 
 

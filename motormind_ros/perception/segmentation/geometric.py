@@ -193,6 +193,6 @@ def _belonging(window: Window, regions: Regions, chosen: Mask, rest: list[_Piece
             _NEEDED * (1 + 3 * higher * min(piece.size / cells.sum(), 1)) + _LEAK_COST * piece.leak
         )
         worth = (before - _shortfall(window, cells | more)) / cost
-        if worth > 1 and gap < _NEAR_M * (1 + alike):
+        if worth > 1 and gap < max(_NEAR_M * (1 + alike), window.box_width_m):
             needed.append((worth, piece))
     return continuing or [piece for _, piece in sorted(needed, key=lambda pair: -pair[0])[:1]]

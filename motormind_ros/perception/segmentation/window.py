@@ -87,6 +87,12 @@ class Window:
         return self._range_m / self.shot.frame.intrinsics.fx * self.step
 
     @property
+    def box_width_m(self) -> float:
+        """The box's shorter side at that range."""
+        box = self.prompt.box
+        return float((box[2:] - box[:2]).min()) / self.step * self.cell_m
+
+    @property
     def noise_m(self) -> float:
         """Of depth at that range."""
         return self.shot.depth_sigma(self._range_m)

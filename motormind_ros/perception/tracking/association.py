@@ -17,9 +17,9 @@ from motormind_ros.perception.camera.posed_frame import Shot
 from motormind_ros.perception.localization.boxes import area, shared_area
 from motormind_ros.perception.localization.finder import Answer
 from motormind_ros.perception.localization.fusion import Candidate, Evidence, candidates, is_payload
+from motormind_ros.perception.localization.outline import silhouette
 from motormind_ros.perception.localization.solid import Located
 from motormind_ros.perception.scene.robot_geometry import Body
-from motormind_ros.perception.segmentation.geometric import silhouette
 from motormind_ros.perception.tracking.appearance import Appearance
 from motormind_ros.perception.tracking.remeasuring import NEAR_M
 from motormind_ros.perception.tracking.spots import Spot, grid_step, spot

@@ -12,14 +12,14 @@ from motormind_ros.core.geometry import Array, length
 from motormind_ros.core.scene import Mount
 from motormind_ros.perception.camera.posed_frame import Shot
 from motormind_ros.perception.localization.boxes import around
-from motormind_ros.perception.localization.solid import Solid
-from motormind_ros.perception.scene.robot_geometry import Body
-from motormind_ros.perception.segmentation.geometric import (
+from motormind_ros.perception.localization.point_cloud import (
     LEAST_POINTS,
-    Mask,
     clusters,
     largest,
 )
+from motormind_ros.perception.localization.solid import Solid
+from motormind_ros.perception.scene.robot_geometry import Body
+from motormind_ros.perception.segmentation.interface import Mask
 from motormind_ros.perception.tracking.appearance import Appearance
 
 _MOST_PIXELS = 40_000
