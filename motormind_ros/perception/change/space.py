@@ -35,7 +35,7 @@ class Space:
         along = (end - start) / span
         side = vector(-along[1], along[0]) if length(along[:2]) > 1e-6 else vector(y=1)
         side /= length(side)
-        up = vector(*(along[2] * side[1::-1] * [-1, 1]), along[0] * side[1] - along[1] * side[0])
+        up = along[[1, 2, 0]] * side[[2, 0, 1]] - along[[2, 0, 1]] * side[[1, 2, 0]]
         pose = Pose((start + end) / 2, np.column_stack([along, side, up]))
         return cls.block(pose, (span + 2 * radius_m, 2 * radius_m, 2 * radius_m))
 

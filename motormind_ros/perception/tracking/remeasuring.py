@@ -1,4 +1,4 @@
-"""Measures a known object afresh where the robot has set it down, and checks its identity."""
+"""Measures a known object afresh where it is expected, and checks its identity."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -11,7 +11,13 @@ from motormind_ros.core.scene import Mount
 from motormind_ros.perception.camera.frame_set import Look
 from motormind_ros.perception.camera.posed_frame import Shot
 from motormind_ros.perception.localization.boxes import Sighting, area
-from motormind_ros.perception.localization.fusion import COVER, Evidence, candidates, evidence_from
+from motormind_ros.perception.localization.fusion import (
+    COVER,
+    Evidence,
+    candidates,
+    evidence_from,
+    refined,
+)
 from motormind_ros.perception.localization.solid import Located, Solid
 from motormind_ros.perception.scene.robot_geometry import Body
 from motormind_ros.perception.segmentation.geometric import mask_in_box
@@ -19,6 +25,7 @@ from motormind_ros.perception.segmentation.interface import BoxPrompt
 from motormind_ros.perception.tracking.appearance import Appearance
 from motormind_ros.perception.tracking.spots import Spot, spot
 from motormind_ros.perception.tracking.template import depth_tolerance_m
+from motormind_ros.perception.tracking.tracks import Track
 
 Found = tuple[Located, tuple[Spot, ...]]
 
@@ -53,6 +60,20 @@ def from_above(expected: Located, looks: Appearance, wrist: Shot, body: Body) ->
     """What was set down behind a container's wall shows only to the wrist camera."""
     found = spot(wrist, body, expected.solid, looks, 2 * NEAR_M)
     return _by_outline(expected, [found], 2 * NEAR_M) if found else None
+
+
+def by_colour(track: Track, shot: Shot, body: Body) -> Located | None:
+    """The close look needs no model if it shows the whole of something in the known colours."""
+    if track.looks is None or body.load is not None:
+        return None
+    solid = track.located.solid
+    found = spot(shot, body, solid, track.looks, NEAR_M / 2 + track.located.error_m)
+    if found is None:
+        return None
+    short_m = np.abs(found.shortfall_px(solid)).max() * shot.metres_per_pixel(solid.centre)
+    if short_m > 0.004 + 0.1 * solid.length + (0.0 if track.located.measured else 0.01):
+        return None
+    return refined(track.located, Sighting(shot, track.label, found.box), found.pixels)
 
 
 def would_show(solid: Solid, look: Look, body: Body) -> bool:

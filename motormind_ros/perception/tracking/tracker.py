@@ -11,23 +11,21 @@ from motormind_ros.core.scene import Mount
 from motormind_ros.core.values import Ids, Narrator
 from motormind_ros.perception.camera.frame_set import Look, LookAfter
 from motormind_ros.perception.camera.posed_frame import Shot
-from motormind_ros.perception.localization.boxes import Sighting
 from motormind_ros.perception.localization.finder import Answer, Finder, Hint
 from motormind_ros.perception.localization.fusion import is_payload, refined
 from motormind_ros.perception.localization.solid import Located
 from motormind_ros.perception.scene.grasp_state import Hand
 from motormind_ros.perception.scene.robot_geometry import Body
-from motormind_ros.perception.tracking.association import apart, ballot_of, elect, runner_up
+from motormind_ros.perception.tracking.association import apart, ballot_of, elect
 from motormind_ros.perception.tracking.reacquisition import (
     Followed,
     Sign,
     apparent_velocity,
     follow,
 )
-from motormind_ros.perception.tracking.remeasuring import NEAR_M
-from motormind_ros.perception.tracking.spots import spot
+from motormind_ros.perception.tracking.remeasuring import by_colour
 from motormind_ros.perception.tracking.tracks import Track, key
-from motormind_ros.perception.tracking.whereabouts import likely_place, was_there_all_along
+from motormind_ros.perception.tracking.whereabouts import likely_place, unless_a_look_alike
 
 MOMENT_S = 0.3  # between two looks that tell motion from rest
 _MOST_PHRASES = 8  # in one question
@@ -186,7 +184,7 @@ class Tracker:
         for phrase, track in (await self.poll(ids, look, body, standing, afresh)).items():
             earlier = self.get(phrase)
             if track and earlier and earlier.confirmed and not standing[phrase]:
-                track = await asyncio.to_thread(_unless_a_look_alike, track, earlier, look)
+                track = await asyncio.to_thread(unless_a_look_alike, track, earlier, look)
             if track and earlier and not standing[phrase]:  # the same one, found again
                 first = earlier.first or track.first
                 self.keep(ids, phrase, replace(track, first=first, moved=earlier.moved))
@@ -261,7 +259,7 @@ class Tracker:
     async def look_closely(self, ids: Ids, look: Look, body: Body, phrase: str) -> bool:
         """Refine a track with the wrist camera, once. False if that shows it to be a mistake."""
         track, shot = self.tracks[key(phrase)], look.mounted(Mount.WRIST)[0]
-        better = await asyncio.to_thread(_by_colour, track, shot, body) if track.confirmed else None
+        better = await asyncio.to_thread(by_colour, track, shot, body) if track.confirmed else None
         if better is None:
             # The phrase's landmarks are out of view here. But a doubted choice is not suggested.
             hint = Hint(track.label, track.located.solid) if track.confirmed else Hint()
@@ -283,31 +281,9 @@ class Tracker:
         return bool(track.rivals) or track.score >= -1
 
 
-def _unless_a_look_alike(found: Track, lost: Track, look: Look) -> Track | None:
-    while was_there_all_along(found, lost):
-        if not found.rivals:
-            return None
-        found = runner_up(found, look)
-    return found
-
-
 def _is_unsteady(track: Track) -> bool:
     path = track.path
     return len(path) == 2 or (len(path) > 2 and path[-1][0] - path[0][0] < _STEADY_S)
-
-
-def _by_colour(track: Track, shot: Shot, body: Body) -> Located | None:
-    """The close look needs no model if it shows the whole of something in the known colours."""
-    if track.looks is None or body.load is not None:
-        return None
-    solid = track.located.solid
-    found = spot(shot, body, solid, track.looks, NEAR_M / 2 + track.located.error_m)
-    if found is None:
-        return None
-    short_m = np.abs(found.shortfall_px(solid)).max() * shot.metres_per_pixel(solid.centre)
-    if short_m > 0.004 + 0.1 * solid.length + (0.0 if track.located.measured else 0.01):
-        return None
-    return refined(track.located, Sighting(shot, track.label, found.box), found.pixels)
 
 
 def _could_settle(spare: Sequence[Shot], track: Track | None) -> bool:

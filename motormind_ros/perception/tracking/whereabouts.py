@@ -12,6 +12,7 @@ from motormind_ros.perception.camera.posed_frame import Shot
 from motormind_ros.perception.localization.solid import Solid
 from motormind_ros.perception.scene.robot_geometry import Body
 from motormind_ros.perception.tracking.appearance import Appearance
+from motormind_ros.perception.tracking.association import runner_up
 from motormind_ros.perception.tracking.lighting import SHADE_WITHOUT_DEPTH, Light, differ, sample_of
 from motormind_ros.perception.tracking.reacquisition import in_view
 from motormind_ros.perception.tracking.registration import Verdict, near_rest
@@ -52,7 +53,16 @@ def _arrival(then: Spot, shot: Shot, looks: Appearance, body: Body) -> tuple[flo
     return fill, then.solid.at(xy)
 
 
-def was_there_all_along(found: Track, lost: Track) -> bool:
+def unless_a_look_alike(found: Track, lost: Track, look: Look) -> Track | None:
+    """The best of `found` and its rivals that can be the lost object."""
+    while _was_there_all_along(found, lost):
+        if not found.rivals:
+            return None
+        found = runner_up(found, look)
+    return found
+
+
+def _was_there_all_along(found: Track, lost: Track) -> bool:
     """Whether `found` already stood in its place while the lost object was seen in another."""
     if lost.is_moving or same_object(found.located, lost.located):
         return False  # a conveyor brings one thing after another to the same place
