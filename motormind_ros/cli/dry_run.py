@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import importlib.util
 import math
 import os
 import tempfile
@@ -38,6 +39,8 @@ def prepared(setup: Setup, frames: Path) -> Iterator[tuple[Setup, Staged]]:
             f"{stage.folder.path / INFO} lists no objects, and the stand-in cannot see: add each "
             "one's id, name and box to `objects`, or give a real model with --base-url and --model"
         )
+    if settings.stand_in.port and not importlib.util.find_spec("mujoco"):
+        raise UsageError("the stand-in needs the extra `sim`: pip install -e '.[sim]'")
     os.environ.pop(names.REMAP_VARIABLE, None)  # those rules are for the graph on the real rig
     names.choose(playback.NAMESPACE, ())
     with contextlib.ExitStack() as stack:
