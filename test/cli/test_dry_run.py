@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from std_msgs.msg import String
 from support.cameras import Publisher
 from support.frames import draw, edit
 from support.rigs import SIM_RIG
@@ -17,9 +18,11 @@ from motormind_ros.cli import dry_run
 from motormind_ros.cli.main import main
 from motormind_ros.core.geometry import Pose, vector
 from motormind_ros.core.settings.cameras import CameraSettings
+from motormind_ros.episodes import layout
 from motormind_ros.episodes.frame_folder import read_folder
 from motormind_ros.episodes.frame_rig import staged
 from motormind_ros.nodes import playback, snapshot
+from motormind_ros.ros import topics
 from motormind_ros.ros.runtime import spinning
 from motormind_ros.ros.setup import Setup
 from motormind_ros.ros.shell import Link
@@ -83,6 +86,9 @@ async def test_a_snapshot_takes_the_drivers_joints_and_calls_no_service(monkeypa
         link = Link("snapshot_under_test", twin.context)
         async with spinning(link):
             publishers = [Publisher(link, each.topic_prefix) for each in cameras.values()]
+            recorders = link.create_publisher(String, layout.RIG_TOPIC, topics.LATCHED)
+            recorders.publish(String(data=rig.model_dump_json()))
+            assert await snapshot.graphs_rig(link) == rig
             frames, arm = await snapshot.take(link, rig, CameraSettings(stale_s=20))
             for each in publishers:
                 each.unplug()

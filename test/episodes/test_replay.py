@@ -143,7 +143,8 @@ def dry_run(tmp_path_factory):
         setup = playback.played(Setup(folder / "lab.yaml", overrides=overrides), folder)
         with pytest.MonkeyPatch.context() as patch:
             patch.setenv(NAMESPACE_VARIABLE, playback.NAMESPACE)
-            async with running(setup) as graph:
+            # Started with the rest, playback would take the graph to a domain of its own.
+            async with running(setup, set(setup.nodes) - {"playback"}) as graph:
                 graph.start_companion(PLAYBACK)
                 states = []
                 graph.link.listen(topics.ARM_STATE, states.append)
