@@ -29,7 +29,7 @@ class PerceptionSettings(Section):
         description="The standard deviation of a box's edge, as a share of the image's size.",
     )
     depth_noise_at_1m_m: float = Field(
-        default=0.002,
+        default=0.004,
         ge=0.0001,
         le=0.05,
         description="The least scatter of depth about a flat surface at 1 m. Where a frame's table"

@@ -12,11 +12,16 @@ from motormind_ros.perception.localization.boxes import (
     Query,
     Sighting,
     Wanted,
+    area,
+    shared_area,
 )
 from motormind_ros.perception.localization.fusion import Evidence, evidence_from
 from motormind_ros.perception.localization.solid import Solid
 from motormind_ros.perception.scene.robot_geometry import Body
-from motormind_ros.perception.segmentation.interface import Segmenter, SegmentRequest
+from motormind_ros.perception.segmentation.interface import Mask, Segmenter, SegmentRequest
+
+_SMALLER = 0.6  # of a box's area; two boxes on one object differ by less
+_LEAST_LEFT = 0.25
 
 
 @dataclass(frozen=True, eq=False)
@@ -82,10 +87,24 @@ class Finder:
             return {}
         prompts = tuple(sighting.prompt for _, sighting in boxed)
         masks = await self.segmenter.segment(SegmentRequest(query.ids, query.shot, body, prompts))
+        masks = _exclusive([sighting for _, sighting in boxed], masks)
         sightings: dict[str, list[Sighting]] = {}
         for (phrase, sighting), mask in zip(boxed, masks, strict=True):
             sightings.setdefault(phrase, []).append(replace(sighting, mask=mask))
         return sightings
+
+
+def _exclusive(boxed: Sequence[Sighting], masks: Sequence[Mask | None]) -> list[Mask | None]:
+    """A pixel that two masks claim is the clearly smaller object's, which is in or on the other."""
+    areas, kept = [area(each.box) for each in boxed], []
+    for size, sighting, mask in zip(areas, boxed, masks, strict=True):
+        for other_size, other, theirs in zip(areas, boxed, masks, strict=True):
+            within = other_size < _SMALLER * size and shared_area(sighting.box, other.box) > 0
+            if within and mask is not None and theirs is not None:
+                rest = mask & ~theirs
+                mask = rest if rest.sum() > _LEAST_LEFT * mask.sum() else mask
+        kept.append(mask)
+    return kept
 
 
 def _answers(shot: Shot, sightings: Sequence[Sighting], body: Body) -> list[Answer]:

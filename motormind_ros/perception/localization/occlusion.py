@@ -74,6 +74,8 @@ def _unseen_depth(slab: Array, axes: Array, most_m: float, sighting: Sighting) -
     probes = (edge + steps[:, None, None] * np.append(axes[0], 0)).reshape(-1, 3)
     # Another object's surface behind this one's face bounds it as well as free space does.
     behind_face = shot.clearance(probes) + np.repeat(steps, len(edge)) > 0
+    if np.ptp(bounds(away)) < _LEAST_UNSEEN_M / 2:  # no top was seen, so a level one may be its own
+        behind_face &= ~is_free(probes + np.array([0, 0, 4 * _FREE_M]), shot)
     told = is_free(probes, shot) | (behind_face & ~_on_mask(probes, sighting))
     # Where depth is missing, the box still bounds its image, unless the picture ends there.
     pixels = np.clip(shot.project(probes), 0, shot.size_px - 1)

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 import cv2
 import numpy as np
+from scipy import ndimage
 from scipy.spatial import cKDTree
 
 from motormind_ros.core.geometry import Array
@@ -12,7 +13,12 @@ from motormind_ros.perception.camera.posed_frame import Shot
 from motormind_ros.perception.localization.boxes import Sighting
 from motormind_ros.perception.localization.container import is_open
 from motormind_ros.perception.localization.occlusion import hidden_points, support_height
-from motormind_ros.perception.localization.point_cloud import LEAST_POINTS, clusters, top_of
+from motormind_ros.perception.localization.point_cloud import (
+    LEAST_POINTS,
+    clusters,
+    thinned,
+    top_of,
+)
 from motormind_ros.perception.scene.robot_geometry import Body
 from motormind_ros.perception.segmentation.interface import Mask
 from motormind_ros.perception.segmentation.window import Window
@@ -21,9 +27,12 @@ _STRAY_SHARE = 0.03  # a cluster below this share of the largest is a flaw of th
 _APART_M = 0.06  # a cluster this far from the largest, and the box's width, is the background
 _SMEAR = 2.2  # a slope of depth, in cell widths, that at an outline is smear and no surface
 _FIT_SIGMAS = 1.5  # a mask may miss a box's edge by this much without raising the error bar
+_LOOSE = 0.04  # and by this share of the box's size
+_WIDEST_HOLE_M = 0.03
 _BORDER_PX = 4
 _FLAT_SHARE = 0.9  # of a flat thing's cells have the table's depth
 _SOUND_SHARE = 0.4  # of the box's width and height must have raised depth, or the depth is not used
+_LEVEL_M = 0.005
 _JOINED = 0.3  # the error, as a share of the size, if all of the outline ran into a neighbour
 _USUAL_GAPS = 0.25  # the share of an outline that stereo leaves without depth
 
@@ -73,7 +82,7 @@ def patch_of(sighting: Sighting, body: Body) -> Patch | None:
         support_z,
         bool(at_border.sum() > 3),
         shot,
-        hidden_points(points, sighting),
+        np.vstack([hidden_points(points, sighting), _in_holes(window, own, masked, support_z)]),
         hollow,
         _doubt_m(window, own, heights < -least_m, neighbours),
         not (at_border & high).any() or _spans_a_top(points[high]),
@@ -121,9 +130,28 @@ def _without_strays(window: Window, cells: Mask) -> Mask:
     return kept
 
 
+def _in_holes(window: Window, own: Mask, masked: Mask, support_z: float) -> Array:
+    """Points for the masked cells that have no depth, at the range of the nearest that has."""
+    cells, nearest = ndimage.distance_transform_edt(~own, return_indices=True)
+    lost = masked & np.isnan(window.depth_m) & (cells * window.cell_m < _WIDEST_HOLE_M)
+    if not lost.any():
+        return np.empty((0, 3))
+    beside = window.points[tuple(nearest[:, lost])]
+    rays = window.shot.directions(window.pixels[lost])
+    points = window.eye + rays * np.linalg.norm(beside - window.eye, axis=1, keepdims=True)
+    # What would then be above the top lies further back, at the top's height.
+    heights = np.clip(points[:, 2], support_z, window.points[own][:, 2].max())
+    level = window.eye + rays * ((heights - window.eye[2]) / np.minimum(rays[:, 2], -0.2))[:, None]
+    return thinned(np.where(rays[:, 2:] < -0.2, level, points), 300)
+
+
 def _shortfall_px(window: Window, own: Mask) -> Array:
     """By how much the cells plainly fail to reach each edge of the box."""
-    return np.asarray(np.maximum(-window.overshoot(own) - _FIT_SIGMAS, 0) * window.prompt.sigma_px)
+    box, short_px = (
+        window.prompt.box,
+        (-window.overshoot(own) - _FIT_SIGMAS) * window.prompt.sigma_px,
+    )
+    return np.asarray(np.maximum(short_px - _LOOSE * np.tile(box[2:] - box[:2], 2), 0))
 
 
 def _is_sound(window: Window, own: Mask) -> bool:
@@ -146,10 +174,17 @@ def _doubt_m(window: Window, own: Mask, sunk: Mask, neighbours: Mask) -> float:
     false = ~np.isfinite(window.depth_m) | sunk
     gaps = (false & oval).sum() / max((oval & (own | false)).sum(), 1)
     size_m = float(np.max(box[2:] - box[:2])) * pixel_m
+    labels = ndimage.label(neighbours)[0]
+    beyond = np.isin(labels, labels[neighbours & (window.beyond > _FIT_SIGMAS)]) & _grown(own, 3)
     outline = window.points[own & _grown(~own, 1)]
-    beyond = window.points[neighbours & (window.beyond > 1) & _grown(own, 5)]
-    joined = cKDTree(beyond).query(outline, distance_upper_bound=6 * window.cell_m)[0] < 1
+    joined = (
+        cKDTree(window.points[beyond]).query(outline, distance_upper_bound=4 * window.cell_m)[0] < 1
+    )
     shares = max(gaps - _USUAL_GAPS, 0), _JOINED * joined.mean()
+    # Where a top runs on level into a neighbour's, only the box has said where it ends.
+    top = top_of(window.points[own])
+    if (np.abs(window.points[beyond][:, 2] - top) < _LEVEL_M).sum() > LEAST_POINTS and joined.any():
+        misfit_m = math.hypot(misfit_m, 2 * window.prompt.sigma_px.mean() * pixel_m)
     return math.hypot(misfit_m, *(size_m * each for each in shares))
 
 

@@ -8,11 +8,13 @@ import math
 from collections.abc import Iterable
 
 import numpy as np
+from scipy.spatial import Delaunay
 
 from motormind_ros.core.geometry import length
 from motormind_ros.core.plan import Relation
 from motormind_ros.core.values import Truth
 from motormind_ros.core.words import mm
+from motormind_ros.perception.localization.container import rim_points
 from motormind_ros.perception.localization.point_cloud import LEAST_POINTS
 from motormind_ros.perception.localization.solid import Located, Solid
 from motormind_ros.perception.place import DIRECTIONS
@@ -21,6 +23,7 @@ Finding = tuple[Truth, str]  # and what the subject does, up to the reference's 
 
 _HEIGHT_ERROR_M = 0.008
 _RIM_M = 0.004
+_WITHIN = 0.75  # of its points below a rim must lie inside that rim
 _CONTACT_M = 0.015  # depth loses this much of two things to the crease between them
 _PLAINLY_NEAR = 0.7  # of the widest gap that anyone calls near
 _WORDS = {
@@ -70,7 +73,12 @@ def on_a_rim(subject: Located, others: Iterable[Located]) -> bool:
 
 
 def hugs_the_edge(thing: Solid, base: Solid) -> bool:
-    """A container's fit can take in what leans on it from outside, which then lies at its edge."""
+    """Whether it may lean on a container from outside: by their points, or else by their bounds."""
+    if thing.surface and base.surface and len(rim := rim_points(base.points()[0], base.bottom)) > 3:
+        seen = thing.points()[0]
+        sunk = seen[seen[:, 2] < base.top, :2]
+        within = Delaunay(rim[:, :2], qhull_options="QJ").find_simplex(sunk) >= 0
+        return bool(within.sum() < _WITHIN * max(len(sunk), 1))
     overhangs = base.outside_by(thing.outline()).max() > -_RIM_M
     return bool(overhangs or -base.outside_by(thing.xy) < thing.width / 2 + 2 * _RIM_M)
 

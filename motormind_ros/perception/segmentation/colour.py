@@ -15,6 +15,7 @@ _RARE = 0.01  # the share that a colour is taken to have where it was not seen
 _OWN_ODDS = 0.5  # three times as common in the box as around it
 _LEAST_CELLS = 12
 _FRINGE_PX = 8  # about half of a stereo matcher's window
+_RIM_M = 0.008
 _LEAST_KEPT = 0.4
 GOOD_FIT = 1.8  # of `Window.misfit`
 _LEAST_COVER = 0.1  # of the box: a thin thing on its diagonal
@@ -32,14 +33,25 @@ def colour_odds(window: Window, among: Mask) -> Array:
 def without_fringe(window: Window, cells: Mask) -> Mask:
     """Stereo fattens an object with cells that have the colours of what lies behind them."""
     reach = max(_FRINGE_PX / window.step, 1.0)
-    inward, outward = (
-        cv2.distanceTransform(each.view(np.uint8), cv2.DIST_L2, 3) for each in (cells, ~cells)
-    )
+    inward = cv2.distanceTransform(cells.view(np.uint8), cv2.DIST_L2, 3)
+    outward = cv2.distanceTransform((~cells).view(np.uint8), cv2.DIST_L2, 3)
+    hull = cv2.convexHull(np.argwhere(cells)[:, ::-1].astype(np.int32))
+    outside = cv2.fillConvexPoly(np.ones(cells.shape, np.uint8), hull, 0).view(bool)
     core = inward > min(reach, 0.6 * inward.max())
-    odds = _odds(window, core, (outward > 0) & (outward < 2 * reach))
+    odds = _odds(window, core, outside & (outward < 2 * reach))
+    heights = window.points[..., 2]
+    core |= heights > heights[cells].max() - _RIM_M  # all of a rim is near the outline
     labels = ndimage.label(~cells | (~core & (odds < -_OWN_ODDS)))[0]
     kept = cells & ~np.isin(labels, labels[~cells])  # print that no fringe reaches stays
     return kept if kept.sum() > _LEAST_KEPT * cells.sum() else cells
+
+
+def with_holes(window: Window, cells: Mask) -> Mask:
+    """With the cells that join it and have no depth, unless they have the colours around it."""
+    lost = np.isnan(window.depth_m) & (window.beyond < 1)
+    odds = _odds(window, cells | lost, ~(cells | lost))
+    labels = ndimage.label(cells | (lost & (odds > _OWN_ODDS)))[0]
+    return np.isin(labels, labels[cells])
 
 
 def _odds(window: Window, inside: Mask, around: Mask) -> Array:

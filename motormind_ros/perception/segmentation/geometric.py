@@ -16,7 +16,12 @@ from motormind_ros.core.geometry import Array
 from motormind_ros.perception.camera.posed_frame import Shot
 from motormind_ros.perception.localization.point_cloud import thinned
 from motormind_ros.perception.scene.robot_geometry import Body
-from motormind_ros.perception.segmentation.colour import by_colour, colour_odds, without_fringe
+from motormind_ros.perception.segmentation.colour import (
+    by_colour,
+    colour_odds,
+    with_holes,
+    without_fringe,
+)
 from motormind_ros.perception.segmentation.graph_cut import merged, minimum_cut
 from motormind_ros.perception.segmentation.interface import (
     BoxPrompt,
@@ -131,7 +136,7 @@ def _by_shape(window: Window, surface: Mask) -> Mask | None:
         other, _ = _object(window, regions, parts, minimum_cut(regions, regions.sum_of(gains)))
         if other.any() and _shortfall(window, other) < _shortfall(window, cells) + 2 * _NEEDED:
             cells = other
-    return without_fringe(window, cells) if cells.sum() >= LEAST_CELLS else None
+    return with_holes(window, without_fringe(window, cells)) if cells.sum() >= LEAST_CELLS else None
 
 
 def _gains(window: Window, surface: Mask, odds: Array) -> Array:
@@ -177,6 +182,7 @@ def _belonging(window: Window, regions: Regions, chosen: Mask, rest: list[_Piece
     cells = regions.cells_of(chosen)
     own, before = thinned(window.points[cells], 1500), _shortfall(window, cells)
     tree, continuing, needed = cKDTree(own), [], []
+    islands = ndimage.label((regions.labels >= 0) | np.isnan(window.depth_m))[0]
     for piece in rest:
         more = regions.cells_of(piece.regions)
         theirs = thinned(window.points[more], 200)
@@ -193,6 +199,7 @@ def _belonging(window: Window, regions: Regions, chosen: Mask, rest: list[_Piece
             _NEEDED * (1 + 3 * higher * min(piece.size / cells.sum(), 1)) + _LEAK_COST * piece.leak
         )
         worth = (before - _shortfall(window, cells | more)) / cost
-        if worth > 1 and gap < max(_NEAR_M * (1 + alike), window.box_width_m):
+        joins = alike or np.isin(islands[more], islands[cells]).any()  # with no table in between
+        if worth > 1 and joins and gap < max(_NEAR_M * (1 + alike), window.box_width_m):
             needed.append((worth, piece))
     return continuing or [piece for _, piece in sorted(needed, key=lambda pair: -pair[0])[:1]]
