@@ -28,7 +28,9 @@ _ROOMY_M, _TIGHT_M = 0.024, 0.014  # of play
 _STEP_M = 0.004  # of openings, so that candidates share the shape of the tool
 # Costs are in metres of grasp depth lost. Each is for one metre of what it names.
 _PLAY_COST, _LEVER_COST, _SPAN_COST, _SKEW_COST, _TAPER_COST = 0.15, 0.25, 0.08, 0.6, 0.4
-_RIM_COST, _RIM_LEVER_COST = 0.008, 0.2  # a pinched container swings, so across is better
+_RIM_COST, _RIM_LEVER_COST = 0.003, 0.2  # a pinched container swings, so across is better
+_THICK_COST = 0.5
+_LEAST_RIM_POINTS = 4
 _ASIDE_COST = 0.001
 
 
@@ -117,7 +119,7 @@ def on_rim(target: Located, seen: Array, rig: Rig) -> list[Candidate]:
     """With one finger inside a container and one outside, where its rim was seen."""
     solid = target.solid
     rim = rim_points(seen, solid.bottom)
-    found = []
+    found, level = [], float(np.median(rim[:, 2])) if len(rim) else solid.top
     for before, point, after in zip(np.roll(rim, 1, 0), rim, np.roll(rim, -1, 0), strict=True):
         yaw, bend = _tangent(solid, before, point, after)
         xy = point[:2] + RIM_INSET_M * heading(yaw + math.pi / 2)
@@ -126,6 +128,13 @@ def on_rim(target: Located, seen: Array, rig: Rig) -> list[Candidate]:
         cost = (
             _RIM_COST + _RIM_LEVER_COST * length(xy - solid.xy) + 0.01 * bend + 0.005 * length(xy)
         )
+        # What leans on the rim, or a handle, makes it higher or thicker there.
+        along, inwards = turning(yaw) @ (seen[:, :2] - xy).T
+        near = (np.abs(along) < rig.gripper.finger_width_m) & (np.abs(inwards) < 1.5 * _ROOMY_M)
+        crest = near & (seen[:, 2] > level - _BAND_M)
+        if crest.sum() < _LEAST_RIM_POINTS:
+            continue
+        cost += max(seen[crest, 2].max() - level, 0) + _THICK_COST * inwards[crest].std()
         wanted = _ROOMY_M + 2 * target.error_m
         for gap in sorted({wanted, min(wanted, 1.5 * _ROOMY_M)}):
             opening = settable(rig, math.ceil(gap / _STEP_M) * _STEP_M)

@@ -18,6 +18,7 @@ _MARGIN_M = 0.004  # around the tool, against a neighbour
 _OWN_MARGIN_M = 0.001  # against the target, whose points are finer than the height map
 _ABOVE_M = 0.002
 _OWN_REACH_M = 0.008  # the height map's cells this near to the target's points are the target
+_FRINGE_REACH_M = 0.006
 _STRAYS = 2  # so many of the target's points may be noise
 _LEAST_ENCLOSED = 4
 
@@ -29,9 +30,6 @@ class Descents:
     xy: Array  # (N, 2), of the TCP
     yaws: Array
     openings_m: Array
-
-    def __getitem__(self, chosen: Array) -> "Descents":
-        return Descents(self.xy[chosen], self.yaws[chosen], self.openings_m[chosen])
 
     def local(self, points: Array) -> tuple[Array, Array]:
         """How far each point lies from each TCP (N, M), across the fingers and along the gap."""
@@ -57,6 +55,10 @@ class Clearance:
     def _neighbours(self) -> HeightMap:
         return self.request.scene.without(self.request.target.solid, _OWN_REACH_M)
 
+    @cached_property
+    def _fringe(self) -> HeightMap:
+        return self.request.scene.without(self.request.target.solid, _FRINGE_REACH_M, 0.0)
+
     def over_neighbours(self, descents: Descents) -> Array:
         """The lowest at which nothing else touches the tool, or lies between the fingers."""
         rig = self.request.rig
@@ -73,10 +75,9 @@ class Clearance:
     def over_fringe(self, descents: Descents) -> Array:
         """Likewise for what sticks out of the target a little: smeared depth, or a handle."""
         request, free = self.request, np.zeros(len(descents.yaws))
-        fringe = request.scene.without(request.target.solid, 0.006, 0.0)
         for opening in np.unique(descents.openings_m):
             alike = descents.openings_m == opening
-            free[alike] = fringe.lowest_tcp(
+            free[alike] = self._fringe.lowest_tcp(
                 fingers(request.rig, opening), descents.xy[alike], descents.yaws[alike], _MARGIN_M
             )
         return free + _ABOVE_M

@@ -76,19 +76,19 @@ def _checked(candidates: list[Candidate], clearance: Clearance) -> list[tuple[fl
     costs = z - wanted + np.abs(gaps @ request.velocity) * _TIMING_S
     costs += _SNAG_COST * np.maximum(clearance.over_fringe(descents) - z, 0)
     costs += _UNSEEN_COST * clearance.unseen(descents, z)
-    present = yaw_of(request.tcp)
+    costs += _TURN_COST * np.abs([wrapped(each.yaw - yaw_of(request.tcp)) for each in both])
+    costs += [each.cost for each in both]
     return [
         (
-            each.cost + costs[i] + _TURN_COST * abs(wrapped(each.yaw - present)),
+            costs[i],
             Grasp(
-                pointing_down(each.xy, z[i], each.yaw),
-                each.opening_m,
-                each.rim,
+                pointing_down(both[i].xy, z[i], both[i].yaw),
+                both[i].opening_m,
+                both[i].rim,
                 bool(z[i] - wanted[i] > _CRAMPED_M),
             ),
         )
-        for i, each in enumerate(both)
-        if grips[i]
+        for i in [i for i in np.argsort(costs, kind="stable") if grips[i]][:_MOST_GRASPS]
     ]
 
 

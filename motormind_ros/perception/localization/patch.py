@@ -34,6 +34,7 @@ _FLAT_SHARE = 0.9  # of a flat thing's cells have the table's depth
 _SOUND_SHARE = 0.4  # of the box's width and height must have raised depth, or the depth is not used
 _LEVEL_M = 0.005
 _JOINED = 0.3  # the error, as a share of the size, if all of the outline ran into a neighbour
+_GAP_ERROR = 0.7  # likewise, if no depth at all were sound
 _USUAL_GAPS = 0.25  # the share of an outline that stereo leaves without depth
 
 
@@ -180,7 +181,7 @@ def _doubt_m(window: Window, own: Mask, sunk: Mask, neighbours: Mask) -> float:
     joined = (
         cKDTree(window.points[beyond]).query(outline, distance_upper_bound=4 * window.cell_m)[0] < 1
     )
-    shares = max(gaps - _USUAL_GAPS, 0), _JOINED * joined.mean()
+    shares = _GAP_ERROR * max(gaps - _USUAL_GAPS, 0), _JOINED * joined.mean()
     # Where a top runs on level into a neighbour's, only the box has said where it ends.
     top = top_of(window.points[own])
     if (np.abs(window.points[beyond][:, 2] - top) < _LEVEL_M).sum() > LEAST_POINTS and joined.any():

@@ -246,14 +246,20 @@ def _sweep(part: Solid) -> float:
 
 
 def _underside(part: Solid) -> Array:
-    """Points (N, 3) under a part. Large parts are sampled more sparsely."""
-    spacing = max(_SAMPLE_M, math.sqrt(part.length * part.width) / 12)
+    """Points (N, 3) under a part."""
+    xy = part.xy + _footprint(part.length, part.width, part.round) @ turning(part.yaw)
+    return np.column_stack([xy, np.full(len(xy), part.bottom)])
+
+
+@lru_cache(maxsize=128)
+def _footprint(length: float, width: float, is_round: bool) -> Array:
+    """Points (N, 2) about the origin. Large parts are sampled more sparsely."""
+    spacing = max(_SAMPLE_M, math.sqrt(length * width) / 12)
     along, across = (
-        np.linspace(-size / 2, size / 2, math.ceil(size / spacing) + 1)
-        for size in (part.length, part.width)
+        np.linspace(-size / 2, size / 2, math.ceil(size / spacing) + 1) for size in (length, width)
     )
     grid = np.stack(np.meshgrid(along, across), axis=-1).reshape(-1, 2)
-    xy = part.xy + grid @ turning(part.yaw)
-    if part.round:
-        xy = np.vstack([xy[part.outside_by(xy) < 0], part.outline(48)])
-    return np.column_stack([xy, np.full(len(xy), part.bottom)])
+    if not is_round:
+        return grid
+    disc = Solid(np.zeros(2), 0.0, 0.0, length, width, round=True)
+    return np.vstack([grid[disc.outside_by(grid) < 0], disc.outline(48)])
