@@ -45,7 +45,7 @@ class Regions:
     def sum_of(self, values: Array) -> Array:
         """Of a value for each cell, over each region."""
         surface = self.labels >= 0
-        return np.bincount(self.labels[surface], values[surface], len(self.sizes))
+        return np.bincount(self.labels[surface], values[surface], len(self.sizes)).astype(float)
 
     def cells_of(self, chosen: Mask) -> Mask:
         """The window's cells that belong to the chosen regions."""
@@ -77,8 +77,8 @@ def oversegment(window: Window, surface: Mask) -> Regions:
     of_cell = _watershed(count, edges[joined], strength[joined], seeds[seeds >= 0])
 
     sizes = np.bincount(of_cell).astype(float)
-    colours = np.column_stack([np.bincount(of_cell, each) for each in window.lab[surface].T])
-    colours /= sizes[:, None]
+    sums = np.column_stack([np.bincount(of_cell, each) for each in window.lab[surface].T])
+    colours = sums / sizes[:, None]
     sides = np.sort(of_cell[edges], axis=1)
     border = sides[:, 0] != sides[:, 1]
     keys, pair_of = np.unique(sides[border] @ [len(sizes), 1], return_inverse=True)

@@ -15,7 +15,7 @@ from motormind_ros.perception.segmentation.interface import BoxPrompt, Mask
 
 _MARGIN_SIGMAS = 5.0  # wide enough to show that a neighbour runs on past the box
 _MOST_CELLS = 12_000
-_LIGHTNESS = 0.3  # shading changes lightness far more than hue
+_LAB_SCALE = np.array([0.3, 1, 1], np.float32)  # shading changes lightness far more than hue
 _WARP_M = 0.012  # how far a depth camera's table may lie from the plane that fits all of it
 _ABOVE_NOISE = 3.0  # sigmas, for a cell to stand out from the table
 _LEAST_HEIGHT_M = 0.004
@@ -50,7 +50,7 @@ class Window:
     @cached_property
     def pixels(self) -> Array:
         """The column and row (rows, columns, 2) of each cell."""
-        return np.dstack(np.mgrid[self.rows, self.columns][::-1]).astype(float)
+        return np.moveaxis(np.mgrid[self.rows, self.columns][::-1], 0, 2).astype(float)
 
     @cached_property
     def beyond(self) -> Array:
@@ -64,7 +64,7 @@ class Window:
     def lab(self) -> NDArray[np.float32]:
         """Each cell's colour, in which equal distances are about equally telling."""
         rgb = np.ascontiguousarray(self.shot.frame.rgb[self.rows, self.columns])
-        return np.asarray(cv2.cvtColor(rgb, cv2.COLOR_RGB2LAB) * np.float32([_LIGHTNESS, 1, 1]))
+        return np.asarray(cv2.cvtColor(rgb, cv2.COLOR_RGB2LAB) * _LAB_SCALE)
 
     @property
     def depth_m(self) -> Array:
