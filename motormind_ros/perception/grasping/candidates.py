@@ -24,6 +24,7 @@ _MOST_SKEW_M = (
     0.007  # how much narrower it may be 15° further round: beyond, the jaws would turn it
 )
 _MOST_TAPER_M = 0.012  # how much wider within one band: beyond, the jaws would squeeze it out
+_WHOLE = 0.7  # of a container's width: less is a piece of its rim, or what stands in it
 _ROOMY_M, _TIGHT_M = 0.024, 0.014  # of play
 _STEP_M = 0.004  # of openings, so that candidates share the shape of the tool
 # Costs are in metres of grasp depth lost. Each is for one metre of what it names.
@@ -73,6 +74,7 @@ def across(target: Located, points: Array, rig: Rig, present_yaw: float) -> list
             wider = np.diff(_extent(local[..., 1], (beside < _BAND_M) & (rise > -0.002)), axis=0)[0]
             tapers = np.fmax(np.fmax(spans - upper, wider - spans - skews), 0)
             sound = (spans <= gripper.max_opening_m - LEAST_PLAY_M) & (tapers < _MOST_TAPER_M)
+            sound &= (spans > _WHOLE * solid.width) | (not solid.hollow)
             sound &= (skews < _MOST_SKEW_M) | rig.arm.yields
             for i in np.flatnonzero(sound & ((z is usual) | (z > usual + 0.004))):
                 middle = (low[i] + high[i]) / 2

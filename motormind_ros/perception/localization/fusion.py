@@ -68,17 +68,19 @@ class Candidate:
 def evidence_from(sighting: Sighting, body: Body) -> Evidence | None:
     """Nothing for a box that cannot be an object on this table."""
     shot, rig = sighting.shot, body.rig
-    foot = on_table(sighting, rig.table)
     close = length(shot.pose.position - body.arm.pose.position) < 0.3
-    if foot is None or (area(sighting.box) > _LARGEST_BOX * shot.size_px.prod() and not close):
-        return None
-    low, high = np.array(rig.workspace.min_m[:2]), np.array(rig.workspace.max_m[:2])
-    if (foot[:2] < low - _OFF_TABLE_M).any() or (foot[:2] > high + _OFF_TABLE_M).any():
+    if area(sighting.box) > _LARGEST_BOX * shot.size_px.prod() and not close:
         return None
     patch = patch_of(sighting, body)
+    solid = solid_from([patch]) if patch else None
+    # Behind something that stands high up, the table is far away.
+    foot = np.append(solid.xy, solid.bottom) if solid else on_table(sighting, rig.table)
+    low, high = np.array(rig.workspace.min_m[:2]), np.array(rig.workspace.max_m[:2])
+    if foot is None or ((foot[:2] < low - _OFF_TABLE_M) | (foot[:2] > high + _OFF_TABLE_M)).any():
+        return None
     if patch is None and (is_payload(sighting, body) or shows_bare_table(sighting, body)):
         return None
-    return Evidence(sighting, foot, patch, solid_from([patch]) if patch else None)
+    return Evidence(sighting, foot, patch, solid)
 
 
 def is_payload(sighting: Sighting, body: Body) -> bool:
@@ -176,7 +178,8 @@ def _by_depth(deep: Sequence[Evidence], views: Sequence[Evidence]) -> Located:
 
 def _ray_miss(sighting: Sighting, solid: Solid) -> float:
     ray = sighting.shot.directions(sighting.middle)[0]
-    return length(np.cross(ray, solid.centre - sighting.shot.pose.position))
+    middle = np.append(solid.xy, (solid.underside + solid.top) / 2)  # of what can be seen
+    return length(np.cross(ray, middle - sighting.shot.pose.position))
 
 
 def refined(known: Located, sighting: Sighting, pixels: Array | None = None) -> Located | None:

@@ -33,15 +33,16 @@ def is_free(points: Array, shot: Shot, margin_m: float = 0.0) -> Mask:
     return np.asarray(shot.clearance(points) > _FREE_M + margin_m + shot.depth_sigma(range_m))
 
 
-def hidden_points(points: Array, sighting: Sighting) -> Array:
+def hidden_points(points: Array, sighting: Sighting, hollow: bool) -> Array:
     """Points (N, 3) where the object may well go on, and this view cannot tell.
 
     It is taken to be symmetric about the upright axis through its top, as bottles, balls and
     bowls are. If the view does not show where the top ends, it may be as deep as it is wide.
+    A container shows its far wall, so only the inside of its near one is hidden.
     """
     shot = sighting.shot
     seen, axes = thinned(points, _MOST_POINTS), view_axes(points, shot.pose.position)
-    slab = points[points[:, 2] > top_of(points) - _TOP_SLAB_M]
+    slab = points if hollow else points[points[:, 2] > top_of(points) - _TOP_SLAB_M]
     (near, right), (far, left) = bounds(points[:, :2] @ axes.T)
     mirrored = seen.copy()
     mirrored[:, :2] = bounds(slab[:, :2] @ axes.T).sum(axis=0) @ axes - seen[:, :2]
@@ -50,7 +51,7 @@ def hidden_points(points: Array, sighting: Sighting) -> Array:
         (away > near) & (away < max(far, near + left - right)) & (aside > right) & (aside < left)
     )
     hidden = [mirrored[within & ~is_free(mirrored, shot) & _on_mask(mirrored, sighting)]]
-    room_m = min(near + left - right - far, _MOST_UNSEEN_M)
+    room_m = 0.0 if hollow else min(near + left - right - far, _MOST_UNSEEN_M)
     if (depth_m := _unseen_depth(slab, axes, room_m, sighting)) > _LEAST_UNSEEN_M:
         behind = seen + np.append(axes[0], 0) * depth_m
         hidden.append(behind[~is_free(behind, shot)])
@@ -88,8 +89,10 @@ def _unseen_depth(slab: Array, axes: Array, most_m: float, sighting: Sighting) -
     return float(steps[bounded.argmax()] - _STEP_M if bounded.any() else steps[-1])
 
 
-def support_height(points: Array, others: Array, eye: Array, table_z: float) -> float:
-    """What the object stands on. `others` are the points of the things around it.
+def support_height(
+    points: Array, others: Array, eye: Array, spacing_m: float, table_z: float
+) -> float:
+    """What the object stands on. `others` are the points of the things around it, so far apart.
 
     A neighbour that hides its base touches its lowest points too. But a support also reaches
     back along both its sides, or lies flush under it. Without that, it reaches the table.
@@ -105,7 +108,7 @@ def support_height(points: Array, others: Array, eye: Array, table_z: float) -> 
     touching = cKDTree(base).query(others, distance_upper_bound=_CONTACT_M)[0] < 1
     (near, right), (far, left) = bounds(points[:, :2] @ axes.T)
     footprint = cKDTree(thinned(points, _MOST_POINTS)[:, :2])
-    for part in clusters(others, _STEP_M):
+    for part in clusters(others, 2 * spacing_m):
         if (touching & part).sum() < LEAST_POINTS / 2:
             continue
         away, aside = (others[part, :2] @ axes.T).T

@@ -74,7 +74,7 @@ def patch_of(sighting: Sighting, body: Body) -> Patch | None:
     neighbours = raised & ~_grown(masked, 1)
     others = window.points[neighbours]
     table_z = float(body.rig.table.z_at(points.mean(axis=0)))
-    support_z = support_height(points, others, window.eye, table_z)
+    support_z = support_height(points, others, window.eye, window.cell_m, table_z)
     hollow = is_open(points, support_z, shot)
     high = points[:, 2] > top_of(points) - 0.01
     return Patch(
@@ -83,7 +83,12 @@ def patch_of(sighting: Sighting, body: Body) -> Patch | None:
         support_z,
         bool(at_border.sum() > 3),
         shot,
-        np.vstack([hidden_points(points, sighting), _in_holes(window, own, masked, support_z)]),
+        np.vstack(
+            [
+                hidden_points(points, sighting, bool(hollow)),
+                _in_holes(window, own, masked, support_z),
+            ]
+        ),
         hollow,
         _doubt_m(window, own, heights < -least_m, neighbours),
         not (at_border & high).any() or _spans_a_top(points[high]),

@@ -195,9 +195,8 @@ def _belonging(window: Window, regions: Regions, chosen: Mask, rest: list[_Piece
         if alike and not higher and piece.leak < _LEAKY and gap < _TOUCHING_M:
             continuing.append(piece)
         # What stands on or in the object also reaches the box's top, and is large.
-        cost = (
-            _NEEDED * (1 + 3 * higher * min(piece.size / cells.sum(), 1)) + _LEAK_COST * piece.leak
-        )
+        share = min(piece.size / cells.sum(), 1)
+        cost = _NEEDED * (0.5 + share * (1 + 3 * higher)) + _LEAK_COST * piece.leak
         worth = (before - _shortfall(window, cells | more)) / cost
         joins = alike or np.isin(islands[more], islands[cells]).any()  # with no table in between
         if worth > 1 and joins and gap < max(_NEAR_M * (1 + alike), window.box_width_m):
