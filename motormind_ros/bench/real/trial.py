@@ -131,7 +131,10 @@ class Trial:
     def then(self, frame: Frame) -> dict[str, Any]:
         """What tracking and change detection, with no model, make of a later frame."""
         assert self.track is not None
-        frame = replace(frame, camera=self._bench.recorded.camera)
+        first = self._bench.recorded
+        # A pair comes from one camera, though a data set may fit the lens to each frame apart.
+        lens = first.intrinsics if frame.rgb.shape == first.rgb.shape else frame.intrinsics
+        frame = replace(frame, camera=first.camera, intrinsics=lens)
         look = self._look(exposed("", frame)[0], _LATER_S)
         followed = follow(self.track, look, self._surveyor.body(look.arm))
         before, after = (each.located.fix("").centre_m for each in (self.track, followed.track))

@@ -88,9 +88,9 @@ def across(target: Located, points: Array, rig: Rig, present_yaw: float) -> list
 
 
 def _extent(values: Array, among: Array) -> Array:
-    """The least and the greatest (2, N) in each row, but for 1% of strays; NaN for too few."""
+    """The least and the greatest (2, N) in each row, but for a few strays; NaN for too few."""
     counts = among.sum(axis=1)
-    ordered, strays = np.sort(np.where(among, values, np.inf)), counts // 100
+    ordered, strays = np.sort(np.where(among, values, np.inf)), counts // 200
     ends = np.take_along_axis(ordered, np.column_stack([strays, counts - 1 - strays]), axis=1).T
     return np.where(counts >= 4, ends, np.nan)
 

@@ -14,7 +14,7 @@ from motormind_ros.perception.localization.solid import Solid, Surface, turning
 
 _ANGLES = np.radians(np.arange(0, 180, 3))
 _MOST_POINTS = 1500
-_TRIM = 1.0  # percent of the points at each end of an extent, which noise has pushed outwards
+_TRIM = 0.3  # percent of the points at each end of an extent, which noise has pushed outwards
 _VIEW_OFFSET_M = 0.012  # how far calibration may set two views of one surface apart
 _SMEAR_M = 0.015  # depth smears an edge down towards the table, so the lowest points do not count
 _LEAST_HEIGHT_M = 0.002

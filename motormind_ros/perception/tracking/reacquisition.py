@@ -71,7 +71,8 @@ def follow(track: Track, look: Look, body: Body) -> Followed:
         return Followed(track, Sign.LOST if track.stale else Sign.HIDDEN)
     pairs = in_view(track.spots, look.mounted(Mount.FIXED))
     if not pairs:
-        return _where_expected(track, look, body)
+        # With spots, the camera's lens has changed, and its pictures cannot be compared.
+        return Followed(track, Sign.LOST) if track.spots else _where_expected(track, look, body)
     elapsed = look.time_s - track.seen_s
     matches: Matches = []
     if not track.is_moving:

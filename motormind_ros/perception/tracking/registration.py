@@ -36,6 +36,7 @@ _LEAST_VISIBLE = 0.25
 _SEEN_THROUGH = 0.12
 _RECOLOURED = 0.5  # less may be something that was put in or on it
 _EDGES_LEFT = 0.5
+_EDGES_WITH_DEPTH = 0.35  # depth shows that something is there, but not that it is the same thing
 _SAME_PICTURE = 0.9  # of the edges
 _FEWEST_EDGES = 12
 
@@ -154,7 +155,7 @@ class Registration:
             verdict = Verdict.GONE
         elif surface.sum() < _LEAST_VISIBLE * template.even.sum():
             verdict = Verdict.COVERED
-        elif changed > _RECOLOURED or (edges_left < _EDGES_LEFT and not by_depth):
+        elif changed > _RECOLOURED or edges_left < (_EDGES_WITH_DEPTH if by_depth else _EDGES_LEFT):
             verdict = Verdict.CHANGED
         else:
             verdict = Verdict.FITS
