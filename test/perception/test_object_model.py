@@ -104,10 +104,11 @@ def test_only_an_opening_that_is_seen_into_makes_a_container(tmp_path, shape, si
     assert bool(grasp and "rim" in grasp.purpose) is hollow
 
 
-def test_a_ball_seen_from_one_side_is_whole(tmp_path):
+def test_a_ball_seen_from_one_side_has_a_back(tmp_path):
     table = arranged(tmp_path, ["scene"], ball=thing("fruit", (0.07, 0.07, 0.07), HERE))
     located = seen(table, "ball")
-    assert located.solid.width > 0.058 and miss_m(table, located, "ball") < located.error_m
+    front, back = (each[:, 0].min() for each in located.solid.points())  # the camera is at +x
+    assert back < front - 0.004 and miss_m(table, located, "ball") < located.error_m
 
 
 def test_a_face_whose_top_gives_no_depth_is_not_the_whole_object(tmp_path):

@@ -40,7 +40,7 @@ def select(data: Path, tasks: Sequence[str], limit: int | None) -> Selection:
     """Each task is a part, a source, or a frame's name or glob."""
     data = Path(os.path.abspath(data.expanduser()))
     folders = _folders_in(data)
-    words = [each.strip().lower() for each in tasks]
+    words = [each.strip().lower() for task in tasks for each in task.split(",")]
     patterns = [each for each in words if each not in PARTS]
     for pattern in patterns:
         if not any(_matches(each.name, pattern) for each in folders):
