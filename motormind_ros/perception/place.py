@@ -65,7 +65,7 @@ def plan_place(
             turns += [
                 wrapped(onto.solid.yaw - held.yaw, period) for period in (math.pi, math.pi / 2)
             ]
-        if onto.solid.hollow is None and relation is Relation.IN:
+        if not onto.measured and onto.solid.hollow is None and relation is Relation.IN:
             heights = heights.without(onto.solid, 0).with_solids([replace(onto.solid, hollow=True)])
     elif receiver:
         spots, costs = _beside(receiver.solid, held, relation, settings.beside_m)

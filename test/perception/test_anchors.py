@@ -161,6 +161,14 @@ def test_a_load_is_not_dropped_down_a_container_that_the_gripper_cannot_enter():
         set_down(block(0.3, 0.2), jar, Relation.IN)
 
 
+def test_a_measured_top_is_not_taken_away_because_it_may_be_an_opening():
+    unsure = block(0.42, 0, (0.15, 0.15, 0.06), hollow=None)
+    heights = table_with(block(0.42, 0, (0.15, 0.15, 0.06)))
+    load = Load("thing", as_held(block(0.3, 0.2), pointing_down((0.3, 0.2), 0.02, 0), 0.04, RIG))
+    placement = plan_place(load, known(unsure), Relation.IN, heights, TCP, 0.04, SETTINGS)
+    assert in_base(load.solid, placement.pose).bottom > unsure.top
+
+
 def test_with_no_receiver_it_goes_to_a_free_spot_on_the_table():
     under = bowl(*TCP.position[:2])
     placed, _ = set_down(block(0.3, 0.2), None, Relation.OTHER, under)
