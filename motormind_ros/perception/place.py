@@ -83,7 +83,7 @@ def plan_place(
         askew = [abs(wrapped(held.yaw + turn - onto.solid.yaw, math.pi / 2)) for turn in turns]
         cost += 2 * _TURN_COST * np.repeat(askew, len(spots))
     elif not onto:
-        heights = heights.lidded()
+        heights = heights.lidded().with_unseen(settings.unseen_height_m)
     allowed = reachable(rig, xy)
     if not allowed.any():
         raise NoAnchor(out_of_reach(rig, spots[int(costs.argmin())]))
@@ -99,15 +99,26 @@ def plan_place(
         drop += receiver.error_m / 2
     z = np.maximum(landing + drop, heights.lowest_tcp(tool(rig, opening), xy, yaws, 0.008) + 0.003)
     best = int(np.argmin(z - rig.table.z_at(xy) + cost))
-    if (fall := z[best] - landing[best]) > max(settings.max_fall_m, drop + 1e-6):
+    if not onto and landing[best] - load.hang > float(rig.table.z_at(xy[best])) + 0.008:
+        raise NoAnchor("no spot there is seen to be free")
+    if onto and onto.solid.hollow is False and landing[best] - load.hang > onto.solid.top + 0.012:
+        raise NoAnchor("something else already stands there")
+    rest = landing[best]
+    if (
+        onto and onto.measured and onto.solid.hollow and heights.guessed is not None
+    ):  # a floor that no camera sees may be the lowest of all
+        floor = onto.solid.bottom - float(rig.table.z_at(onto.solid.xy))
+        deepest = replace(
+            heights, above=np.where(heights.guessed, np.float32(floor), heights.above)
+        )
+        rest = min(rest, deepest.lowest_tcp([load.solid], xy[[best]], yaws[[best]], margin)[0])
+    if (fall := z[best] - rest) > max(settings.max_fall_m, drop + 1e-6):
         raise NoAnchor(
             f"the gripper cannot go lower there: the load would fall {mm(fall)}, "
             f"and the limit is {mm(settings.max_fall_m)} (perception.max_fall_m)"
         )
-    if not onto and landing[best] - load.hang > float(rig.table.z_at(xy[best])) + 0.008:
-        raise NoAnchor("no spot there is free")
     height = max(float(z[best]), lowest_tcp_z(rig, xy[best]))
-    return Placement(pointing_down(xy[best], height, yaws[best]), opening, height - landing[best])
+    return Placement(pointing_down(xy[best], height, yaws[best]), opening, height - rest)
 
 
 def _grid(centre: Array, steps: Array, yaw: float, cost_per_m: float) -> tuple[Array, Array]:

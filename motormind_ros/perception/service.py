@@ -20,6 +20,7 @@ from motormind_ros.perception.localization.finder import Finder
 from motormind_ros.perception.mechanisms import find_mechanism, fine_cloud
 from motormind_ros.perception.predicates.measure import Inspection
 from motormind_ros.perception.scene.grasp_state import Grip, Hand
+from motormind_ros.perception.scene.memory import remembered
 from motormind_ros.perception.scene.occupancy import HeightMap
 from motormind_ros.perception.scene.robot_geometry import Body, Links
 from motormind_ros.perception.segmentation.interface import Segmenter
@@ -51,6 +52,7 @@ class Surveyor:
         self._aim = Aim(rig, settings, self._hand)
         self._later: tuple[str, ...] = ()
         self._work: Work | None = None
+        self._earlier: HeightMap | None = None
 
     @property
     def tracks(self) -> Mapping[str, Track]:
@@ -81,6 +83,7 @@ class Surveyor:
     def _tracker_of(self, mission: str) -> Tracker:
         if mission != self._tracker.mission:
             self._tracker = replace(self._tracker, mission=mission, tracks={}, busy=asyncio.Lock())
+            self._earlier = None
         return self._tracker
 
     async def _body(self, look: Look) -> Body:
@@ -103,7 +106,7 @@ class Surveyor:
             missing = await tracker.ensure(ids, look, body, needed, later, afresh)
             if _has_withdrawn(subgoal, body, tracker.get(subgoal.target)):
                 await tracker.follow(look, body, [subgoal.target])  # the first of two looks at rest
-            ground = await asyncio.to_thread(HeightMap.measured, look.shots, body)
+            ground = await asyncio.to_thread(self._ground, look, body)
             survey = await self._survey(ids, look, body, ground, subgoal, tracker, missing)
             if subgoal.skill is Skill.MOVE and subgoal.target and self._rig.works_mechanisms:
                 return await asyncio.to_thread(self._with_work, survey, look, body, ground)
@@ -113,6 +116,14 @@ class Surveyor:
                     missing = needed[:1]
                 survey = await self._survey(ids, look, body, ground, subgoal, tracker, missing)
             return survey
+
+    def _ground(self, look: Look, body: Body) -> HeightMap:
+        """What depth shows now. With a payload, also what it showed earlier in the mission."""
+        now, earlier, grip = HeightMap.measured(look.shots, body), self._earlier, self.grip
+        if earlier and grip and grip.track:
+            earlier = earlier.without(grip.track.located.solid, 0.008)
+        self._earlier = remembered(earlier, now, [each for each in look.shots if each.has_depth])
+        return self._earlier if grip else now
 
     async def _survey(
         self,

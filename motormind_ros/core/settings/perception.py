@@ -63,7 +63,7 @@ class PerceptionSettings(Section):
         default=0.03, ge=0.01, le=0.3, description="The gap over obstacles in a sideways move."
     )
     unseen_height_m: float = Field(
-        default=0.1, ge=0, le=1, description="How tall obstacles may be where no camera has depth."
+        default=0.1, ge=0, le=1, description="How tall obstacles may be where depth shows nothing."
     )
     drop_m: float = Field(
         default=0.004, ge=0.001, le=0.05, description="How far a payload falls on release."

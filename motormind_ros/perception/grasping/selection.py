@@ -57,11 +57,13 @@ def _check_known(request: GraspRequest) -> None:
             f"its depth is patchy or does not fill its box, as on glass, so it may be "
             f"{mm(target.error_m)} from where it seems"
         )
-    if request.shots and not target.measured:
+    if not target.measured:
         play_m = request.rig.gripper.max_opening_m - solid.width
-        if target.method == "plane" or (play_m > 0 and 2 * target.error_m > play_m):
+        if (request.shots and target.method == "plane") or (
+            play_m > 0 and 2 * target.error_m > play_m
+        ):
             raise TooUncertain(
-                f"depth does not show it, as with glass, and its outline places it only to "
+                f"depth does not show it, as it does not show glass, and its outline places it only to "
                 f"{mm(target.error_m)}"
             )
 

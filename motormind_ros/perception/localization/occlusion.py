@@ -1,15 +1,12 @@
-"""What one view cannot show of an object: its back, and its base behind a neighbour."""
+"""What one view cannot show of an object: its back, and a top that gives no depth."""
 
 import numpy as np
-from scipy.spatial import cKDTree
 
 from motormind_ros.core.geometry import Array
 from motormind_ros.perception.camera.posed_frame import Shot
 from motormind_ros.perception.localization.boxes import Sighting
 from motormind_ros.perception.localization.point_cloud import (
-    LEAST_POINTS,
     bounds,
-    clusters,
     thinned,
     top_of,
     view_axes,
@@ -22,9 +19,6 @@ _FREE_M = 0.003  # beyond the noise, depth must pass this far behind a point to 
 _STEP_M = 0.005
 _LEAST_UNSEEN_M = 0.02  # a top's far edge always hides about this much behind it
 _MOST_UNSEEN_M = 0.12
-_ON_TABLE_M = 0.015  # the lowest points that stand out from the table lie about this high
-_CONTACT_M = 0.018  # between an object's lowest points and its support's, across a crease
-_FLUSH_M = 0.012
 
 
 def is_free(points: Array, shot: Shot, margin_m: float = 0.0) -> Mask:
@@ -87,38 +81,3 @@ def _unseen_depth(slab: Array, axes: Array, most_m: float, sighting: Sighting) -
     told |= beyond_box & np.isnan(shot.clearance(probes))
     bounded = told.reshape(len(steps), -1).mean(axis=1) > 0.3
     return float(steps[bounded.argmax()] - _STEP_M if bounded.any() else steps[-1])
-
-
-def support_height(
-    points: Array, others: Array, eye: Array, spacing_m: float, table_z: float
-) -> float:
-    """What the object stands on. `others` are the points of the things around it, so far apart.
-
-    A neighbour that hides its base touches its lowest points too. But a support also reaches
-    back along both its sides, or lies flush under it. Without that, it reaches the table.
-    """
-    lowest = float(np.percentile(points[:, 2], 1))
-    if lowest < table_z + _ON_TABLE_M:
-        return table_z
-    axes = view_axes(points, eye)
-    others = others[(others[:, 2] > lowest - 2 * _CONTACT_M) & (others[:, 2] < lowest + 0.008)]
-    if len(others) < LEAST_POINTS:
-        return table_z
-    base = points[points[:, 2] < lowest + _CONTACT_M]
-    touching = cKDTree(base).query(others, distance_upper_bound=_CONTACT_M)[0] < 1
-    (near, right), (far, left) = bounds(points[:, :2] @ axes.T)
-    footprint = cKDTree(thinned(points, _MOST_POINTS)[:, :2])
-    for part in clusters(others, 2 * spacing_m):
-        if (touching & part).sum() < LEAST_POINTS / 2:
-            continue
-        away, aside = (others[part, :2] @ axes.T).T
-        level = float(np.percentile(others[touching & part, 2], 70))
-        reaches = away > near + 0.3 * (far - near)
-        middle, half = (left + right) / 2, (left - right) / 4
-        around = min(
-            (reaches & (aside > middle + half)).sum(), (reaches & (aside < middle - half)).sum()
-        )
-        under = footprint.query(others[part, :2])[0] < _FLUSH_M
-        if around >= LEAST_POINTS / 2 or under.mean() > 0.8:
-            return min(level, lowest)
-    return table_z

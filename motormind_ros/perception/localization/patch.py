@@ -12,14 +12,16 @@ from motormind_ros.core.geometry import Array
 from motormind_ros.perception.camera.posed_frame import Shot
 from motormind_ros.perception.localization.boxes import Sighting
 from motormind_ros.perception.localization.container import is_open
-from motormind_ros.perception.localization.occlusion import hidden_points, support_height
+from motormind_ros.perception.localization.occlusion import hidden_points
 from motormind_ros.perception.localization.point_cloud import (
     LEAST_POINTS,
     clusters,
     thinned,
     top_of,
 )
+from motormind_ros.perception.localization.support import support_height
 from motormind_ros.perception.scene.robot_geometry import Body
+from motormind_ros.perception.segmentation.colour import unlike
 from motormind_ros.perception.segmentation.interface import Mask
 from motormind_ros.perception.segmentation.window import Window
 
@@ -29,6 +31,7 @@ _SMEAR = 2.2  # a slope of depth, in cell widths, that at an outline is smear an
 _FIT_SIGMAS = 1.5  # a mask may miss a box's edge by this much without raising the error bar
 _LOOSE = 0.04  # and by this share of the box's size
 _WIDEST_HOLE_M = 0.03
+_RAMP_PX = 3
 _BORDER_PX = 4
 _FLAT_SHARE = 0.9  # of a flat thing's cells have the table's depth
 _SOUND_SHARE = 0.4  # of the box's width and height must have raised depth, or the depth is not used
@@ -72,9 +75,11 @@ def patch_of(sighting: Sighting, body: Body) -> Patch | None:
     points, pixels = window.points[own], window.pixels[own]
     at_border = ((pixels < _BORDER_PX) | (pixels >= shot.size_px - _BORDER_PX - window.step)).any(1)
     neighbours = raised & ~_grown(masked, 1)
-    others = window.points[neighbours]
+    # The ramp that stereo drapes from an outline is no support.
+    clear = raised & ~_grown(masked, math.ceil(_RAMP_PX / window.step))
+    others = window.points[clear], unlike(window, own)[clear]
     table_z = float(body.rig.table.z_at(points.mean(axis=0)))
-    support_z = support_height(points, others, window.eye, window.cell_m, table_z)
+    support_z = support_height(points, *others, window.eye, window.cell_m, table_z)
     hollow = is_open(points, support_z, shot)
     high = points[:, 2] > top_of(points) - 0.01
     return Patch(

@@ -63,7 +63,7 @@ class Solid:
         if self.surface is None:
             return self.bottom
         lowest = self.top + float(np.percentile(self.surface.seen[:, 2], 1))
-        return self.bottom if lowest < self.bottom + _BASE_M else lowest
+        return self.bottom if -_BASE_M / 3 < lowest - self.bottom < _BASE_M else lowest
 
     def at(self, xy: ArrayLike) -> "Solid":
         return replace(self, xy=np.asarray(xy, dtype=float))

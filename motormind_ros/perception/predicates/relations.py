@@ -15,7 +15,7 @@ from motormind_ros.core.plan import Relation
 from motormind_ros.core.values import Truth
 from motormind_ros.core.words import mm
 from motormind_ros.perception.localization.container import rim_points
-from motormind_ros.perception.localization.point_cloud import LEAST_POINTS
+from motormind_ros.perception.localization.point_cloud import LEAST_POINTS, bounds
 from motormind_ros.perception.localization.solid import Located, Solid
 from motormind_ros.perception.place import DIRECTIONS
 
@@ -23,6 +23,8 @@ Finding = tuple[Truth, str]  # and what the subject does, up to the reference's 
 
 _HEIGHT_ERROR_M = 0.008
 _RIM_M = 0.004
+_SPACER_M = 0.011  # a wider gap under an object has something else in it
+_STRAIGHT = 0.35  # the sideways offset of its top from its base, for each unit of height
 _WITHIN = 0.75  # of its points below a rim must lie inside that rim
 _CONTACT_M = 0.015  # depth loses this much of two things to the crease between them
 _PLAINLY_NEAR = 0.7  # of the widest gap that anyone calls near
@@ -90,12 +92,22 @@ def upright(now: Located, first: Solid) -> Finding:
         return Truth.UNKNOWN, "has no measured height"
     size = f"is {mm(solid.height)} tall and {mm(solid.length)} long"
     if solid.height > 1.25 * solid.length and solid.height > 0.85 * first.height:
-        return Truth.TRUE, size
+        return (Truth.UNKNOWN, f"{size}, and leans") if _leans(solid) else (Truth.TRUE, size)
     if first.height > 1.25 * first.length and solid.height < 0.75 * first.height:
         return Truth.FALSE, f"{size}, and was {mm(first.height)} tall"
     if solid.hollow and solid.height < 1.25 * first.height + _HEIGHT_ERROR_M:
         return Truth.TRUE, "is open at the top"
     return Truth.UNKNOWN, f"{size}, which does not show which way is up"
+
+
+def _leans(solid: Solid) -> bool:
+    points = np.vstack(solid.points())
+    middle = (solid.underside + solid.top) / 2
+    halves = [points[points[:, 2] < middle], points[points[:, 2] >= middle]]
+    if min(map(len, halves)) < LEAST_POINTS:
+        return False
+    low, high = (bounds(each).mean(axis=0) for each in halves)
+    return length((high - low)[:2]) > _STRAIGHT * (high - low)[2]
 
 
 def _beyond(margin: float, for_true: float, for_false: float) -> Truth:
@@ -120,10 +132,13 @@ def _supported(subject: Located, reference: Located, relation: Relation, error: 
         # Two things cannot share a place on the table, and what is wholly inside is off the rim.
         within = base.outside_by(thing.outline()).max() < 0
         fits = within and (relation is Relation.ON or base.hollow is not False)
+        fits &= bool(base.hollow) or not reference.measured  # it may lie under a shelf or a rack
         return across if fits else Truth.UNKNOWN, f"{place} (no height was measured) of"
     lift = thing.underside - base.top
     side = "above" if lift > 0 else "below"
     text = f"{place}, and its underside {mm(abs(lift))} {side} the top, of"
+    if base.hollow and thing.underside < base.underside - _CONTACT_M:  # it reaches below the floor
+        return Truth.FALSE if thing.top < base.underside else Truth.UNKNOWN, text
     if relation is Relation.IN:
         sunk = base.hollow and lift < -_HEIGHT_ERROR_M and thing.top > base.bottom
         return across if sunk and thing.width < base.length else Truth.UNKNOWN, text
@@ -134,7 +149,9 @@ def _supported(subject: Located, reference: Located, relation: Relation, error: 
         return Truth.FALSE, text
     if not base.hollow:
         lift = thing.underside - _top_under(base, thing)
-    if lift > 2.5 * _HEIGHT_ERROR_M or (lift < -_CONTACT_M and not base.hollow):
+    # A support's height is known better than where a rounded underside ends.
+    widest = _SPACER_M if thing.underside == thing.bottom else _SPACER_M + _HEIGHT_ERROR_M
+    if lift > widest or (lift < -_CONTACT_M and not base.hollow):
         return Truth.UNKNOWN, text  # something lies between them, or they stand side by side
     if abs(lift) < _CONTACT_M and inside > error - thing.width / 2:
         across = Truth.TRUE  # standing beside it, its centre would be half its width outside
@@ -156,7 +173,7 @@ def _stands_on(subject: Located, reference: Located) -> bool:
     thing, base = subject.solid, reference.solid
     if not (subject.method == "depth" and reference.measured and thing.surface) or base.hollow:
         return False
-    level = abs(thing.bottom - base.top) < min(_CONTACT_M, base.height / 2)
+    level = abs(thing.bottom - base.top) < min(_SPACER_M, base.height / 2)
     centred = min(base.outside_by(thing.xy) + _RIM_M, thing.outside_by(base.xy)) < 0
     return bool(level and centred and thing.top > base.top + _HEIGHT_ERROR_M)
 

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 
 import cv2
@@ -25,6 +25,7 @@ _SMEAR_M = 0.022  # how far calibration and smeared edges can spread one object
 _DRESSING_M = 0.2
 _SAMPLE_M = 0.006
 _RIM_M = 0.004
+_HIDING_CELLS = 4, 4  # a narrower gap in the map is a hole in the depth
 _WALL_M = 0.01
 _HIGHER_M = 0.008  # what rises this far above an object's own surface is something else
 
@@ -34,6 +35,7 @@ class HeightMap:
     rig: Rig
     origin: Array
     above: NDArray[np.float32]  # the highest surface over each cell, from the table; NaN unseen
+    guessed: NDArray[np.bool_] | None = None  # the cells of containers' floors that were not seen
 
     @classmethod
     def empty(cls, rig: Rig) -> "HeightMap":
@@ -89,7 +91,7 @@ class HeightMap:
 
     def with_solids(self, solids: Iterable[Solid]) -> "HeightMap":
         """Fill in what depth missed of known objects: thin rims, and whatever was hidden."""
-        above = self.above.copy()
+        above, guessed = self.above.copy(), np.zeros(self.above.shape, bool)
         for solid in solids:
             window = self._around(solid, CELL_M)
             part, outside = above[window], solid.outside_by(self.centres[window])
@@ -99,9 +101,18 @@ class HeightMap:
                 part[unseen] = _hidden_floor(part, outside, top - solid.height / 2)[unseen]
                 rim = (outside < CELL_M / 2) & (outside > -_RIM_M)
                 part[rim] = np.fmax(part[rim], top)
+                guessed[window] |= unseen & ~rim
             else:
                 part[unseen] = top
-        return HeightMap(self.rig, self.origin, above)
+        return HeightMap(self.rig, self.origin, above, guessed)
+
+    def with_unseen(self, height_m: float) -> "HeightMap":
+        """With something so tall wherever an object could hide. Without depth, nothing is added."""
+        unseen = np.isnan(self.above)
+        wide = cv2.morphologyEx(unseen.view(np.uint8), cv2.MORPH_OPEN, np.ones(_HIDING_CELLS))
+        sees_table = (self.above == 0).any()
+        above = np.where(wide.view(bool) & sees_table, np.float32(height_m), self.above)
+        return replace(self, above=above)
 
     def without(self, solid: Solid, margin_m: float, smear_m: float = _SMEAR_M) -> "HeightMap":
         """As if an object were gone, with whatever joins it and ends within `smear_m`.

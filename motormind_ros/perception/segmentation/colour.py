@@ -12,6 +12,7 @@ from motormind_ros.perception.segmentation.window import Window
 _BIN = 6.0  # in `Window.lab`; counts spread to the neighbouring bins
 _AROUND_SIGMAS = 2.5  # beyond this a cell is not the object's
 _RARE = 0.01  # the share that a colour is taken to have where it was not seen
+_COMMON = 0.03
 _OWN_ODDS = 0.5  # three times as common in the box as around it
 _LEAST_CELLS = 12
 _FRINGE_PX = 8  # about half of a stereo matcher's window
@@ -54,13 +55,23 @@ def with_holes(window: Window, cells: Mask) -> Mask:
     return np.isin(labels, labels[cells])
 
 
-def _odds(window: Window, inside: Mask, around: Mask) -> Array:
-    if min(inside.sum(), around.sum()) < _LEAST_CELLS:
-        return np.zeros(inside.shape)
+def unlike(window: Window, cells: Mask) -> Mask:
+    """The window's cells whose colours are rare among these."""
+    index, shape = _bins(window)
+    return np.asarray(_shares(index[cells], shape)[index] < _COMMON)
+
+
+def _bins(window: Window) -> tuple[NDArray[np.intp], tuple[int, ...]]:
     bins = (window.lab / _BIN).astype(np.intp)
     bins -= bins.min(axis=(0, 1))
     shape = tuple(bins.max(axis=(0, 1)) + 1)
-    index = np.ravel_multi_index(tuple(np.moveaxis(bins, 2, 0)), shape)
+    return np.ravel_multi_index(tuple(np.moveaxis(bins, 2, 0)), shape), shape
+
+
+def _odds(window: Window, inside: Mask, around: Mask) -> Array:
+    if min(inside.sum(), around.sum()) < _LEAST_CELLS:
+        return np.zeros(inside.shape)
+    index, shape = _bins(window)
     within, without = (_shares(index[each], shape)[index] for each in (inside, around))
     return np.asarray((within - without) / (within + without + _RARE))
 

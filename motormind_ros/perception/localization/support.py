@@ -1,0 +1,60 @@
+"""What an object stands on. Too high an answer drives it into its next support, so doubt means low."""
+
+import numpy as np
+from scipy.spatial import cKDTree
+
+from motormind_ros.core.geometry import Array
+from motormind_ros.perception.localization.point_cloud import (
+    LEAST_POINTS,
+    bounds,
+    clusters,
+    thinned,
+    view_axes,
+)
+from motormind_ros.perception.segmentation.interface import Mask
+
+_ON_TABLE_M = 0.015  # the lowest points that stand out from the table lie about this high
+_CONTACT_M = 0.02  # between an object's lowest points and its support's, across a crease
+_FLUSH_M = 0.012
+_LEVEL_M = 0.005
+_PLANAR = 0.6
+_SOME = LEAST_POINTS // 2
+
+
+def support_height(
+    points: Array, others: Array, unlike: Mask, eye: Array, spacing_m: float, table_z: float
+) -> float:
+    """`others` are the points around it, `spacing_m` apart. Those `unlike` it have other colours.
+
+    A neighbour that hides its base touches its lowest points too. But a support is a level surface
+    that reaches back along both its sides, or else something of another colour that lies under it.
+    """
+    lowest = float(np.percentile(points[:, 2], 1))
+    near_base = (others[:, 2] > lowest - 2 * _CONTACT_M) & (others[:, 2] < lowest + _CONTACT_M)
+    if lowest < table_z + _ON_TABLE_M or near_base.sum() < LEAST_POINTS:
+        return table_z
+    others, unlike = others[near_base], unlike[near_base]
+    base = points[points[:, 2] < lowest + _CONTACT_M]
+    touching = cKDTree(base).query(others, distance_upper_bound=_CONTACT_M)[0] < 1
+    below = others[:, 2] < lowest + 0.008
+    touching &= below
+    under = cKDTree(thinned(points, 600)[:, :2]).query(others[:, :2])[0] < _FLUSH_M
+    axes = view_axes(points, eye)
+    (near, right), (far, left) = bounds(points[:, :2] @ axes.T)
+    away, aside = (others[:, :2] @ axes.T).T
+    side = (aside - (left + right) / 2) / max(left - right, 1e-3)
+    for part in clusters(others, 2 * spacing_m):
+        if (touching & part).sum() < _SOME:
+            continue
+        level = float(np.percentile(others[touching & part, 2], 70))
+        flat = part & (np.abs(others[:, 2] - level) < _LEVEL_M)
+        beside = flat & (away > near + 0.3 * (far - near))
+        around = min((beside & (side > 0.25)).sum(), (beside & (side < -0.25)).sum()) >= _SOME
+        # A bowl's wall passes through that level too, but no more of it lies there than beside it.
+        band = part & ~under & (np.abs(others[:, 2] - level) < 3 * _LEVEL_M)
+        if around and (flat & ~under).sum() >= max(LEAST_POINTS, _PLANAR * band.sum()):
+            return min(level, lowest)
+        if under[part & below].mean() > 0.8 and unlike[part & below].mean() > 0.5:
+            # The top of what lies flush under it is lost in the crease.
+            return min(float(np.percentile(others[part & below, 2], 98)) + _LEVEL_M, lowest)
+    return table_z
