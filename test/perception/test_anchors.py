@@ -5,6 +5,7 @@ import math
 import numpy as np
 import pytest
 from support.grasping import plan_grasp
+from support.perception import Table
 from support.world import RIG
 
 from motormind_ros.core.geometry import length
@@ -18,6 +19,7 @@ from motormind_ros.perception.grasping.jaws import as_held
 from motormind_ros.perception.localization.solid import Located, Solid, wrapped
 from motormind_ros.perception.place import plan_place, plan_push
 from motormind_ros.perception.predicates.relations import relate
+from motormind_ros.perception.scene.memory import remembered
 from motormind_ros.perception.scene.occupancy import HeightMap
 from motormind_ros.perception.scene.robot_geometry import (
     Load,
@@ -190,6 +192,13 @@ def test_a_push_starts_behind_the_object_and_is_refused_through_an_obstacle():
     assert start.position[1] < -0.18 and end.position[1] > 0.05
     with pytest.raises(NoAnchor, match="in the way"):
         plan_push(known(cube), goal, Relation.ON, table_with(cube, block(0.35, 0)), TCP, SETTINGS)
+
+
+def test_a_tall_thing_stays_in_the_map_until_a_camera_sees_through_it():
+    shots = Table("empty").look().shots
+    before, now = table_with(block(0.45, 0.1, (0.06, 0.06, 0.15))), table_with()
+    assert remembered(before, now, []).above.max() == pytest.approx(0.15)
+    assert remembered(before, now, shots).above.max() == 0
 
 
 def test_the_transit_height_lifts_the_payload_over_what_is_on_the_way():

@@ -90,6 +90,11 @@ def test_what_may_be_a_container_is_not_pinched_on_a_guess():
         plan_grasp(Located(wide, 0.006, "rays", ()), scene_of(), TCP)
 
 
+def test_nothing_is_grasped_that_an_outline_places_more_loosely_than_the_jaws_open():
+    with pytest.raises(TooUncertain, match="only to 49 mm"):
+        plan_grasp(Located(CUBE, 0.049, "plane", ()), scene_of(), TCP)
+
+
 def test_nothing_is_grasped_whose_top_no_picture_shows():
     target = measured(CUBE)
     solid = replace(target.solid, surface=replace(target.solid.surface, top_seen=False))

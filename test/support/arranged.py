@@ -12,7 +12,7 @@ def thing(shape, size_m, xy, colour=RED, base_m=0.0, yaw=0.0):
     return shape, size_m, colour, Pose(vector(*xy, base_m + size_m[2] / 2), from_rpy(0, 0, yaw))
 
 
-def arranged(folder, cameras=("scene", "side"), seed=0, **things):
+def arranged(folder, cameras=("scene", "side"), seed=0, rig=None, **things):
     objects = {
         name: {
             "shape": shape,
@@ -26,7 +26,7 @@ def arranged(folder, cameras=("scene", "side"), seed=0, **things):
     }
     path = folder / "scene.yaml"
     path.write_text(yaml.safe_dump({"version": 1, "objects": objects}))
-    table = Table(str(path), seed, rig_with(cameras))
+    table = Table(str(path), seed, rig or rig_with(cameras))
     for name, (*_, pose) in things.items():
         table.world.set_object(name, pose)
     return table

@@ -77,7 +77,7 @@ def patch_of(sighting: Sighting, body: Body) -> Patch | None:
     neighbours = raised & ~_grown(masked, 1)
     # The ramp that stereo drapes from an outline is no support.
     clear = raised & ~_grown(masked, math.ceil(_RAMP_PX / window.step))
-    others = window.points[clear], unlike(window, own)[clear]
+    others = window.points[clear], (unlike(window, own) & (window.beyond > 0))[clear]
     table_z = float(body.rig.table.z_at(points.mean(axis=0)))
     support_z = support_height(points, *others, window.eye, window.cell_m, table_z)
     hollow = is_open(points, support_z, shot)

@@ -18,13 +18,15 @@ _CONTACT_M = 0.02  # between an object's lowest points and its support's, across
 _FLUSH_M = 0.012
 _LEVEL_M = 0.005
 _PLANAR = 0.6
+_FOREIGN = 0.4
 _SOME = LEAST_POINTS // 2
 
 
 def support_height(
-    points: Array, others: Array, unlike: Mask, eye: Array, spacing_m: float, table_z: float
+    points: Array, others: Array, foreign: Mask, eye: Array, spacing_m: float, table_z: float
 ) -> float:
-    """`others` are the points around it, `spacing_m` apart. Those `unlike` it have other colours.
+    """`others` are the points around it, `spacing_m` apart. The `foreign` ones lie outside
+    its box, and have other colours.
 
     A neighbour that hides its base touches its lowest points too. But a support is a level surface
     that reaches back along both its sides, or else something of another colour that lies under it.
@@ -33,7 +35,7 @@ def support_height(
     near_base = (others[:, 2] > lowest - 2 * _CONTACT_M) & (others[:, 2] < lowest + _CONTACT_M)
     if lowest < table_z + _ON_TABLE_M or near_base.sum() < LEAST_POINTS:
         return table_z
-    others, unlike = others[near_base], unlike[near_base]
+    others, foreign = others[near_base], foreign[near_base]
     base = points[points[:, 2] < lowest + _CONTACT_M]
     touching = cKDTree(base).query(others, distance_upper_bound=_CONTACT_M)[0] < 1
     below = others[:, 2] < lowest + 0.008
@@ -54,7 +56,7 @@ def support_height(
         band = part & ~under & (np.abs(others[:, 2] - level) < 3 * _LEVEL_M)
         if around and (flat & ~under).sum() >= max(LEAST_POINTS, _PLANAR * band.sum()):
             return min(level, lowest)
-        if under[part & below].mean() > 0.8 and unlike[part & below].mean() > 0.5:
+        if under[part & below].mean() > 0.8 and foreign[part & below].mean() > _FOREIGN:
             # The top of what lies flush under it is lost in the crease.
             return min(float(np.percentile(others[part & below, 2], 98)) + _LEVEL_M, lowest)
     return table_z

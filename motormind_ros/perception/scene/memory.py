@@ -19,7 +19,7 @@ def remembered(before: HeightMap | None, now: HeightMap, shots: Sequence[Shot]) 
         return now
     above = np.where(np.isnan(now.above), before.above, now.above)
     cells = before.above > np.nan_to_num(now.above) + _LOWER_M
-    if cells.any() and shots:
+    if cells.any():
         xy, heights = now.centres[cells], before.above[cells]
         tops = np.column_stack([xy, now.rig.table.z_at(xy) + heights - _UNDER_TOP_M])
         gone = np.any([is_free(tops, shot) for shot in shots], axis=0)

@@ -100,7 +100,7 @@ def mask_at_point(shot: Shot, body: Body, prompt: PointPrompt) -> Mask | None:
         cells = labels == labels[cell]
         return window.whole(cells) if window.overshoot(cells).max() < 0 else None
     regions = oversegment(window, surface)
-    parts = merged(regions, regions.sizes > 0, _ONE_PART)
+    parts = merged(regions, _ONE_PART)
     return window.whole(regions.cells_of(parts == parts[regions.labels[cell]]))
 
 
@@ -127,7 +127,7 @@ def _by_shape(window: Window, surface: Mask) -> Mask | None:
     sides = (regions.sum_of(odds) / regions.sizes)[regions.pairs]
     contrast = ramp(np.abs(sides[:, 0] - sides[:, 1]), *_CONTRAST)
     regions = replace(regions, affinities=regions.affinities * np.exp(-contrast))
-    parts = merged(regions, regions.sizes > 0, _ONE_PART)
+    parts = merged(regions, _ONE_PART)
     gains = _gains(window, surface, odds)
     cells, leak = _object(window, regions, parts, minimum_cut(regions, regions.sum_of(gains)))
     if leak > _LEAKY:  # shape did not part it from a neighbour, so its own colours may

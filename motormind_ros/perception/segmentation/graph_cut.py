@@ -1,6 +1,7 @@
 """Two ways to divide a graph of regions: a minimum cut, and merging into parts."""
 
 import heapq
+import math
 
 import numpy as np
 from scipy import sparse
@@ -11,6 +12,7 @@ from motormind_ros.perception.segmentation.interface import Mask
 from motormind_ros.perception.segmentation.regions import Labels, Regions
 
 _UNITS = 100  # scipy's flows are whole numbers
+_LEAST_BORDER = 1.5  # of the smaller part's side: a shorter border counts as if it were this long
 
 
 def minimum_cut(regions: Regions, gains: Array) -> Mask:
@@ -28,35 +30,37 @@ def minimum_cut(regions: Regions, gains: Array) -> Mask:
     return np.isin(nodes, reached)
 
 
-def merged(regions: Regions, among: Mask, least_affinity: float) -> Labels:
-    """A part's number for each region, or -1. Parts join while their whole border is this alike."""
-    borders: dict[int, dict[int, tuple[float, float]]] = {
-        each: {} for each in np.flatnonzero(among).tolist()
-    }
-    kept = among[regions.pairs].all(axis=1)
-    queue = []
+def merged(regions: Regions, least_affinity: float) -> Labels:
+    """A part's number for each region. Parts join while their whole border is this alike."""
+    sizes = regions.sizes.tolist()
+    borders: list[dict[int, tuple[float, float]]] = [{} for _ in sizes]  # length, and its sum
     for (one, two), length, affinity in zip(
-        *(each[kept].tolist() for each in (regions.pairs, regions.lengths, regions.affinities)),
-        strict=True,
+        regions.pairs.tolist(), regions.lengths.tolist(), regions.affinities.tolist(), strict=True
     ):
         borders[one][two] = borders[two][one] = length, length * affinity
-        queue.append((-affinity, one, two, length))
+
+    def alike(one: int, two: int) -> float:
+        length, tie = borders[one].get(two, (1.0, 0.0))
+        # Slivers in a crease take up most of a border, and what they leave must not decide alone.
+        return tie / max(length, _LEAST_BORDER * math.sqrt(min(sizes[one], sizes[two])))
+
+    queue = [(-alike(one, two), one, two) for one, two in regions.pairs.tolist()]
     heapq.heapify(queue)
-    parts = np.where(among, np.arange(len(among)), -1)
+    parts = np.arange(len(sizes))
     while queue and -queue[0][0] >= least_affinity:
-        _, one, two, length = heapq.heappop(queue)
-        if borders.get(one, {}).get(two, (0.0,))[0] != length:  # one of them has grown since
+        queued, one, two = heapq.heappop(queue)
+        if (now := alike(one, two)) < -queued:  # one of them has grown since
+            heapq.heappush(queue, (-now, one, two))
             continue
         if len(borders[one]) < len(borders[two]):
             one, two = two, one
         parts[parts == two] = one
-        for other, (length, tie) in borders.pop(two).items():
+        sizes[one] += sizes[two]
+        joined, borders[two] = borders[two], {}
+        for other, (length, tie) in joined.items():
             del borders[other][two]
             if other != one:
                 before = borders[one].get(other, (0.0, 0.0))
-                length, tie = borders[one][other] = borders[other][one] = (
-                    before[0] + length,
-                    before[1] + tie,
-                )
-                heapq.heappush(queue, (-tie / length, one, other, length))
+                borders[one][other] = borders[other][one] = before[0] + length, before[1] + tie
+                heapq.heappush(queue, (-alike(one, other), one, other))
     return parts

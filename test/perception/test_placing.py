@@ -1,0 +1,66 @@
+"""A payload is set down only where depth has shown room for it, and never driven into its support."""
+
+import numpy as np
+import pytest
+from support.arranged import BLUE, GREEN, arranged, thing
+from support.perception import rig_with
+
+from motormind_ros.core.geometry import length, to_quaternion
+from motormind_ros.core.plan import Relation, Skill
+from motormind_ros.core.values import Truth
+
+CUBE = thing("block", (0.04, 0.04, 0.04), (0.42, -0.12), BLUE)
+TWO = "scene", "wrist"
+
+
+def carried(table, relation):
+    table.pick("cube", "there")
+    return table.locate(Skill.PLACE, "cube", "there", relation)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_smeared_depth_under_a_steep_camera_is_no_support(tmp_path, seed):
+    position = np.array([0.62, 0, 0.8])
+    forward = np.array([0.42, 0, 0.02]) - position
+    forward, right = forward / length(forward), np.array([0, 1.0, 0])
+    turn = to_quaternion(np.column_stack([right, np.cross(forward, right), forward]))
+    rig = rig_with(TWO)
+    steep = {"position_m": tuple(position), "quaternion_xyzw": tuple(turn)}
+    cameras = rig.cameras | {"scene": rig.cameras["scene"].model_copy(update=steep)}
+    table = arranged(
+        tmp_path, seed=seed, rig=rig.model_copy(update={"cameras": cameras}), cube=CUBE
+    )
+    assert table.locate(Skill.PICK, "cube").target.size_m[2] == pytest.approx(0.04, abs=0.005)
+
+
+def test_nothing_is_set_down_on_what_the_receiver_hides(tmp_path):
+    there = thing("can", (0.07, 0.07, 0.11), (0.48, 0.13), GREEN)
+    hidden = thing("block", (0.025, 0.025, 0.02), (0.395, 0.13))
+    table = arranged(tmp_path, TWO, 1, cube=CUBE, there=there, hidden=hidden)
+    table.pick("cube", "there")
+    table.place("cube", Relation.IN_FRONT_OF, "there")
+    assert table.force_n < 10 and table.world.objects()["cube"].clearance_m < 0.003
+
+
+def test_nothing_is_dropped_down_a_container_whose_floor_is_unseen(tmp_path):
+    small = thing("block", (0.025, 0.025, 0.025), (0.42, -0.12), BLUE)
+    table = arranged(tmp_path, cube=small, there=thing("box", (0.08, 0.08, 0.09), (0.42, 0.15)))
+    survey = carried(table, Relation.IN)
+    assert not survey.anchors and "would fall" in survey.remarks[-1]
+
+
+def test_nothing_is_stacked_on_what_already_stands_on_the_receiver(tmp_path):
+    there = thing("block", (0.06, 0.06, 0.03), (0.42, 0.13), GREEN)
+    first = thing("block", (0.03, 0.03, 0.03), (0.42, 0.13), base_m=0.03)
+    survey = carried(arranged(tmp_path, TWO, 2, cube=CUBE, there=there, first=first), Relation.ON)
+    assert not survey.anchors and "already stands" in survey.remarks[-1]
+
+
+def test_what_carries_a_plate_is_not_on_it_nor_in_it(tmp_path):
+    table = arranged(
+        tmp_path,
+        cube=thing("block", (0.06, 0.06, 0.06), (0.42, 0)),
+        plate=thing("plate", (0.11, 0.11, 0.015), (0.42, 0), GREEN, base_m=0.06),
+    )
+    for relation in Relation.ON, Relation.IN:
+        assert table.measure("cube", relation, "plate").truth is not Truth.TRUE
