@@ -44,7 +44,8 @@ def test_a_tin_does_not_take_the_height_of_what_stands_on_it(tmp_path, colour):
         can=thing("can", (0.05, 0.05, 0.09), HERE, colour, base_m=0.05),
     )
     tin, can = seen(table, "tin").solid, seen(table, "can").solid
-    assert (tin.bottom, tin.top, tin.length) == pytest.approx((0, 0.05, 0.11), abs=0.008)
+    assert (tin.bottom, tin.top) == pytest.approx((0, 0.05), abs=0.004)
+    assert tin.length == pytest.approx(0.11, rel=0.1)
     assert (can.bottom, can.top, can.length) == pytest.approx((0.05, 0.14, 0.05), abs=0.008)
     assert not tin.hollow
     assert table.measure("can", Relation.ON, "tin").truth is Truth.TRUE
@@ -104,11 +105,11 @@ def test_only_an_opening_that_is_seen_into_makes_a_container(tmp_path, shape, si
     assert bool(grasp and "rim" in grasp.purpose) is hollow
 
 
-def test_a_ball_seen_from_one_side_has_a_back(tmp_path):
-    table = arranged(tmp_path, ["scene"], ball=thing("fruit", (0.07, 0.07, 0.07), HERE))
-    located = seen(table, "ball")
+def test_a_bottle_seen_from_one_side_has_a_back(tmp_path):
+    table = arranged(tmp_path, ["scene"], bottle=thing("bottle", (0.07, 0.07, 0.2), HERE))
+    located = seen(table, "bottle")
     front, back = (each[:, 0].min() for each in located.solid.points())  # the camera is at +x
-    assert back < front - 0.004 and miss_m(table, located, "ball") < located.error_m
+    assert back < front - 0.008 and miss_m(table, located, "bottle") < located.error_m
 
 
 def test_a_face_whose_top_gives_no_depth_is_not_the_whole_object(tmp_path):

@@ -21,10 +21,10 @@ _LEAST_SEEN_IN = 0.15  # of the lid; what stands in a container hides much of th
 _RINGS = np.array([0.15, 0.3, 0.45, 0.6, 0.75])[:, None, None]  # of the way to the rim
 
 
-def rim_points(points: Array, support_z: float) -> Array:
+def rim_points(points: Array, lowest_z: float) -> Array:
     """The outer edge of an object's upper part: up to one point (N, 3) a sector, anticlockwise."""
     top = top_of(points)
-    high = thinned(points[points[:, 2] > top - max(_UPPER * (top - support_z), 0.006)], 1500)
+    high = thinned(points[points[:, 2] > top - max(_UPPER * (top - lowest_z), 0.006)], 1500)
     if len(high) < LEAST_POINTS:
         return np.empty((0, 3))
     centre, sides, _ = cv2.minAreaRect((high[:, :2] * 1e3).astype(np.float32))
@@ -41,12 +41,12 @@ def rim_points(points: Array, support_z: float) -> Array:
     return np.array(rim).reshape(-1, 3)
 
 
-def is_open(points: Array, support_z: float, shot: Shot) -> bool | None:
+def is_open(points: Array, lowest_z: float, shot: Shot) -> bool | None:
     """True if a rim runs around it and the camera sees down through a lid laid on that rim.
 
     False if the object's own surface is seen where the lid would be, and None otherwise.
     """
-    edge = rim_points(points, support_z)
+    edge = rim_points(points, lowest_z)
     if len(edge) < 3:
         return None
     centre, sides, _ = cv2.minAreaRect((edge[:, :2] * 1e3).astype(np.float32))

@@ -79,8 +79,8 @@ def patch_of(sighting: Sighting, body: Body) -> Patch | None:
     clear = raised & ~_grown(masked, math.ceil(_RAMP_PX / window.step))
     others = window.points[clear], (unlike(window, own) & (window.beyond > 0))[clear]
     table_z = float(body.rig.table.z_at(points.mean(axis=0)))
-    support_z = support_height(points, *others, window.eye, window.cell_m, table_z)
-    hollow = is_open(points, support_z, shot)
+    hollow = is_open(points, max(table_z, float(np.percentile(points[:, 2], 1))), shot)
+    support_z = support_height(points, *others, window, table_z, bool(hollow))
     high = points[:, 2] > top_of(points) - 0.01
     return Patch(
         points,

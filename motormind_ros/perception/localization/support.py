@@ -12,6 +12,7 @@ from motormind_ros.perception.localization.point_cloud import (
     view_axes,
 )
 from motormind_ros.perception.segmentation.interface import Mask
+from motormind_ros.perception.segmentation.window import Window
 
 _ON_TABLE_M = 0.015  # the lowest points that stand out from the table lie about this high
 _CONTACT_M = 0.02  # between an object's lowest points and its support's, across a crease
@@ -23,9 +24,9 @@ _SOME = LEAST_POINTS // 2
 
 
 def support_height(
-    points: Array, others: Array, foreign: Mask, eye: Array, spacing_m: float, table_z: float
+    points: Array, others: Array, foreign: Mask, window: Window, table_z: float, hollow: bool
 ) -> float:
-    """`others` are the points around it, `spacing_m` apart. The `foreign` ones lie outside
+    """`others` are the points around it. The `foreign` ones lie outside
     its box, and have other colours.
 
     A neighbour that hides its base touches its lowest points too. But a support is a level surface
@@ -41,11 +42,11 @@ def support_height(
     below = others[:, 2] < lowest + 0.008
     touching &= below
     under = cKDTree(thinned(points, 600)[:, :2]).query(others[:, :2])[0] < _FLUSH_M
-    axes = view_axes(points, eye)
+    axes = view_axes(points, window.eye)
     (near, right), (far, left) = bounds(points[:, :2] @ axes.T)
     away, aside = (others[:, :2] @ axes.T).T
     side = (aside - (left + right) / 2) / max(left - right, 1e-3)
-    for part in clusters(others, 2 * spacing_m):
+    for part in clusters(others, 2 * window.cell_m):
         if (touching & part).sum() < _SOME:
             continue
         level = float(np.percentile(others[touching & part, 2], 70))
@@ -54,7 +55,9 @@ def support_height(
         around = min((beside & (side > 0.25)).sum(), (beside & (side < -0.25)).sum()) >= _SOME
         # A bowl's wall passes through that level too, but no more of it lies there than beside it.
         band = part & ~under & (np.abs(others[:, 2] - level) < 3 * _LEVEL_M)
-        if around and (flat & ~under).sum() >= max(LEAST_POINTS, _PLANAR * band.sum()):
+        planar = (flat & ~under).sum() >= max(LEAST_POINTS, _PLANAR * band.sum())
+        # A container's lowest points are on its floor, which no neighbour hides.
+        if (around and planar) or (hollow and (flat & under).sum() >= LEAST_POINTS):
             return min(level, lowest)
         if under[part & below].mean() > 0.8 and foreign[part & below].mean() > _FOREIGN:
             # The top of what lies flush under it is lost in the crease.

@@ -44,7 +44,8 @@ _MOST_PARTS = 12
 _NEEDED = 3.0  # a part must fill this much more of the box, in squared edge sigmas
 _LEAK_COST = 40.0  # and this much more if all of it ran on beyond the box
 _TOUCHING_M, _NEAR_M = 0.012, 0.04
-_LEAKY = 0.2
+_LEAKY, _MOST_CUT_OFF = 0.2, 0.6  # shares of a part
+_FACE_M = 0.004  # the scatter of points about one upright plane
 _SAME_COLOUR = 8.0  # in `Window.lab`
 _SHARED_COLOURS = 0.6  # the share of a part's colours that the object has too
 _FILLED = 0.45  # of the box's width and of its height, or depth has not found the object
@@ -130,13 +131,22 @@ def _by_shape(window: Window, surface: Mask) -> Mask | None:
     parts = merged(regions, _ONE_PART)
     gains = _gains(window, surface, odds)
     cells, leak = _object(window, regions, parts, minimum_cut(regions, regions.sum_of(gains)))
-    if leak > _LEAKY:  # shape did not part it from a neighbour, so its own colours may
+    if leak > _LEAKY and _is_a_face(window.points[cells]):  # so the box has cut its top off
+        whole = regions.cells_of(parts == np.bincount(parts[regions.labels[cells]]).argmax())
+        cells = cells | whole if leak < _MOST_CUT_OFF else cells
+    elif leak > _LEAKY:  # shape did not part it from a neighbour, so its own colours may
         shared = odds < np.percentile(odds[cells], 80) - _CONTRAST[0]
         gains = np.where(shared, np.minimum(gains, 0) - gains.max() / 2, 2 * gains)
         other, _ = _object(window, regions, parts, minimum_cut(regions, regions.sum_of(gains)))
         if other.any() and _shortfall(window, other) < _shortfall(window, cells) + 2 * _NEEDED:
             cells = other
     return with_holes(window, without_fringe(window, cells)) if cells.sum() >= LEAST_CELLS else None
+
+
+def _is_a_face(points: Array) -> bool:
+    return (
+        len(points) >= LEAST_CELLS and np.linalg.eigvalsh(np.cov(points[:, :2].T))[0] < _FACE_M**2
+    )
 
 
 def _gains(window: Window, surface: Mask, odds: Array) -> Array:
