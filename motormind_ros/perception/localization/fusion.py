@@ -168,7 +168,7 @@ def _by_depth(deep: Sequence[Evidence], views: Sequence[Evidence]) -> Located:
     doubt = min(each.doubt_m + _CUT_OFF * solid.length * each.cut for each in patches)
     error = math.hypot(COVER * math.hypot(weights**-0.5, _SHAPE_SIGMA_M, one_sided), doubt)
     guessed = guessed_shift_m(solid)  # all of it, if the hidden points are not there
-    error = max(error + guessed / 3, guessed + COVER * _SHAPE_SIGMA_M, 0.6 * apart)
+    error = max(error + guessed / 2, guessed + COVER * _SHAPE_SIGMA_M, 0.6 * apart)
     # The check against rays: every box's middle must look at the solid that depth found.
     missed = max(_ray_miss(each.sighting, solid) for each in views)
     error = max(error, missed - 0.25 * solid.length - 0.015)

@@ -14,7 +14,7 @@ from scipy.spatial import cKDTree
 
 from motormind_ros.core.geometry import Array
 from motormind_ros.perception.camera.posed_frame import Shot
-from motormind_ros.perception.localization.point_cloud import thinned
+from motormind_ros.perception.localization.point_cloud import thinned, top_of
 from motormind_ros.perception.scene.robot_geometry import Body
 from motormind_ros.perception.segmentation.colour import (
     by_colour,
@@ -44,7 +44,8 @@ _MOST_PARTS = 12
 _NEEDED = 3.0  # a part must fill this much more of the box, in squared edge sigmas
 _LEAK_COST = 40.0  # and this much more if all of it ran on beyond the box
 _TOUCHING_M, _NEAR_M = 0.012, 0.04
-_LEAKY, _MOST_CUT_OFF = 0.2, 0.6  # shares of a part
+_LEAKY = 0.2  # of a part
+_LARGEST_TOP = 2.0  # of the face; a larger one is a neighbour's too
 _FACE_M = 0.004  # the scatter of points about one upright plane
 _SAME_COLOUR = 8.0  # in `Window.lab`
 _SHARED_COLOURS = 0.6  # the share of a part's colours that the object has too
@@ -131,22 +132,26 @@ def _by_shape(window: Window, surface: Mask) -> Mask | None:
     parts = merged(regions, _ONE_PART)
     gains = _gains(window, surface, odds)
     cells, leak = _object(window, regions, parts, minimum_cut(regions, regions.sum_of(gains)))
-    if leak > _LEAKY and _is_a_face(window.points[cells]):  # so the box has cut its top off
-        whole = regions.cells_of(parts == np.bincount(parts[regions.labels[cells]]).argmax())
-        cells = cells | whole if leak < _MOST_CUT_OFF else cells
-    elif leak > _LEAKY:  # shape did not part it from a neighbour, so its own colours may
+    if leak > _LEAKY:  # shape did not part it from a neighbour, so its own colours may
         shared = odds < np.percentile(odds[cells], 80) - _CONTRAST[0]
         gains = np.where(shared, np.minimum(gains, 0) - gains.max() / 2, 2 * gains)
         other, _ = _object(window, regions, parts, minimum_cut(regions, regions.sum_of(gains)))
         if other.any() and _shortfall(window, other) < _shortfall(window, cells) + 2 * _NEEDED:
             cells = other
-    return with_holes(window, without_fringe(window, cells)) if cells.sum() >= LEAST_CELLS else None
+    if cells.sum() < LEAST_CELLS:
+        return None
+    return with_holes(window, without_fringe(window, _with_top(window, surface, cells)))
 
 
-def _is_a_face(points: Array) -> bool:
-    return (
-        len(points) >= LEAST_CELLS and np.linalg.eigvalsh(np.cov(points[:, :2].T))[0] < _FACE_M**2
-    )
+def _with_top(window: Window, surface: Mask, cells: Mask) -> Mask:
+    """An upright face alone is no object: a short box has cut off the top that joins it."""
+    points = window.points[cells]
+    if np.linalg.eigvalsh(np.cov(points[:, :2].T))[0] > _FACE_M**2:
+        return cells
+    level = surface & (np.abs(window.points[..., 2] - top_of(points)) < 2 * _FACE_M)
+    labels = ndimage.label(level)[0]
+    top = level & np.isin(labels, labels[cells & level])
+    return cells | top if top.sum() < _LARGEST_TOP * cells.sum() else cells
 
 
 def _gains(window: Window, surface: Mask, odds: Array) -> Array:
