@@ -1,4 +1,4 @@
-"""An object is its measured points plus what is unknown about it, among neighbours that touch it."""
+"""An object is its measured points plus what is unknown about it, however crowded it stands."""
 
 import asyncio
 from dataclasses import replace

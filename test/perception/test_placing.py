@@ -1,4 +1,4 @@
-"""A payload is set down only where depth has shown room for it, and never driven into its support."""
+"""A payload is set down only where depth has shown room, and never driven into its support."""
 
 import numpy as np
 import pytest

@@ -63,7 +63,7 @@ def _check_known(request: GraspRequest) -> None:
             play_m > 0 and 2 * target.error_m > play_m
         ):
             raise TooUncertain(
-                f"depth does not show it, as it does not show glass, and its outline places it only to "
+                "depth does not show it, as with glass, and its outline places it only to "
                 f"{mm(target.error_m)}"
             )
 

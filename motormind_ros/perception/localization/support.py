@@ -1,4 +1,4 @@
-"""What an object stands on. Too high an answer drives it into its next support, so doubt means low."""
+"""What an object stands on. Too high an answer drives it into its next support, so err low."""
 
 import numpy as np
 from scipy.spatial import cKDTree
