@@ -25,6 +25,7 @@ from motormind_ros.perception.scene.occupancy import HeightMap
 from motormind_ros.perception.scene.robot_geometry import Body, Links
 from motormind_ros.perception.segmentation.interface import Segmenter
 from motormind_ros.perception.segmentation.registry import make_segmenter
+from motormind_ros.perception.tracking.close_look import look_closely
 from motormind_ros.perception.tracking.tracker import Tracker
 from motormind_ros.perception.tracking.tracks import Track, key
 from motormind_ros.perception.working import Work
@@ -111,7 +112,7 @@ class Surveyor:
             if subgoal.skill is Skill.MOVE and subgoal.target and self._rig.works_mechanisms:
                 return await asyncio.to_thread(self._with_work, survey, look, body, ground)
             if not survey.settled and _is_close(look, survey.anchors, tracker.get(needed[0])):
-                if not await tracker.look_closely(ids, look, body, needed[0]):
+                if not await look_closely(tracker, ids, look, body, needed[0]):
                     del tracker.tracks[key(needed[0])]
                     missing = needed[:1]
                 survey = await self._survey(ids, look, body, ground, subgoal, tracker, missing)

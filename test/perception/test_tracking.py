@@ -7,17 +7,23 @@ from functools import cache
 import cv2
 import numpy as np
 import pytest
+from support.arranged import GREEN, arranged, thing
 from support.gate import Stopped, Watched
 from support.perception import Table, rig_with
 
 from motormind_ros.core.geometry import Pose, from_rotvec, length
 from motormind_ros.core.plan import Relation, Requirement, Skill
 from motormind_ros.core.values import Ids, Truth
+from motormind_ros.perception.localization.boxes import Sighting
+from motormind_ros.perception.localization.finder import Answer
+from motormind_ros.perception.tracking.association import elect
 from motormind_ros.perception.tracking.lighting import SHADE_WITH_DEPTH, Light, differ
 from motormind_ros.perception.tracking.reacquisition import Sign, follow
 
 METHODS = "depth", "rays"
 FIXED = rig_with(("scene", "side"))
+WITH_WRIST = "scene", "side", "wrist"
+CUBE, HERE, AWAY = (0.04, 0.04, 0.04), (0.42, -0.08), (0.42, 0.15)
 
 
 def lit(change):
@@ -211,3 +217,82 @@ def test_what_leaves_while_the_model_answers_is_asked_about_again():
     fix = table.locate(Skill.PICK, "corn").target
     assert length((fix.centre_m - table.world.object_pose("corn").position)[:2]) < fix.error_m
     assert len(table.queries) == 4
+
+
+def miss_m(table, name):
+    return length((table.survey.target.centre_m - table.world.object_pose(name).position)[:2])
+
+
+@pytest.mark.parametrize("seed", [3, 5])
+def test_a_taller_object_of_the_same_colour_in_its_place_is_not_it(tmp_path, seed):
+    tall = thing("block", (0.04, 0.04, 0.07), AWAY)
+    table = arranged(tmp_path, seed=seed, cube=thing("block", CUBE, HERE), tall=tall)
+    table.locate(Skill.PICK, "cube")
+    table.world.place_object("cube", *AWAY)
+    table.world.place_object("tall", *HERE)
+    assert followed(table, "cube").sign is Sign.LOST
+    assert table.locate(Skill.PICK, "cube").target.error_m > miss_m(table, "cube")
+
+
+@pytest.mark.parametrize(("before", "after"), [(0.9, 0.35), (0.35, 0.9)])
+def test_another_lightness_is_no_shadow_unless_the_surroundings_share_it(tmp_path, before, after):
+    table = arranged(tmp_path, cube=thing("block", CUBE, HERE, (before,) * 3))
+    paint(table, "cube", (before,) * 3)
+    table.locate(Skill.PICK, "cube")
+    half = np.arange(640)[:, None] > 200
+    assert followed(table, "cube", lit(lambda rgb: rgb * (1 - 0.6 * half))).sign is Sign.STILL
+    paint(table, "cube", (after,) * 3)
+    assert followed(table, "cube").sign is Sign.LOST
+
+
+@pytest.mark.parametrize("seed", [1, 4])
+def test_what_comes_in_front_of_a_target_is_not_taken_for_it(tmp_path, seed):
+    low = thing("block", (0.04, 0.07, 0.03), HERE)
+    screen = thing("block", (0.03, 0.06, 0.06), AWAY, GREEN)
+    table = arranged(tmp_path, ("scene", "wrist"), seed, low=low, screen=screen)
+    table.locate(Skill.PICK, "low")
+    table.world.place_object("screen", 0.457, -0.08)
+    fix = table.locate(Skill.PICK, "low").target
+    assert miss_m(table, "low") < fix.error_m < 0.015
+    assert fix.size_m[2] == pytest.approx(0.03, abs=0.005)
+
+
+def hovering(folder, seed=0, **things):
+    table = arranged(folder, WITH_WRIST, seed, **things)
+    table.locate(Skill.PICK, "target")
+    table.go("above_target")
+    return table
+
+
+@pytest.mark.parametrize("seed", [7, 8])
+def test_a_close_look_offers_no_grasp_towards_a_neighbour_of_the_same_colour(tmp_path, seed):
+    bottle = thing("bottle", (0.06, 0.06, 0.125), (0.42, -0.168))
+    can = thing("can", (0.049, 0.049, 0.102), (0.467, -0.135))
+    table = hovering(tmp_path, seed, target=bottle, can=can)
+    survey = table.locate(Skill.PICK, "target")
+    assert survey.missing or miss_m(table, "target") < 0.01
+
+
+def test_its_colours_beside_a_measured_fix_do_not_move_that(tmp_path):
+    table = hovering(tmp_path, target=thing("block", CUBE, HERE))
+    capture, aside = table.cameras.capture, lit(lambda rgb: np.roll(rgb, 55, axis=1))
+    table.cameras.capture = lambda name: aside(capture(name)) if name == "wrist" else capture(name)
+    assert table.locate(Skill.PICK, "target").target.error_m > miss_m(table, "target")
+
+
+@pytest.mark.parametrize("blind", [("wrist",), WITH_WRIST])
+def test_what_the_wrist_denies_is_grasped_only_if_a_fixed_camera_chooses_it_anew(tmp_path, blind):
+    table = hovering(tmp_path, target=thing("block", CUBE, HERE))
+    capture, grey = table.cameras.capture, lit(lambda rgb: np.full_like(rgb, 0.5))
+    table.cameras.capture = lambda name: grey(capture(name)) if name == "wrist" else capture(name)
+    table.mistakes = {(camera, "target"): None for camera in blind}
+    offered = [anchor.name for anchor in table.locate(Skill.PICK, "target").anchors]
+    assert ("grasp" in offered) == ("scene" not in blind)
+
+
+def test_a_box_without_area_chooses_nothing():
+    table = located("depth")
+    look, track = table.look(), table.surveyor.tracks["corn"]
+    shot = look.shots[0]
+    answer = Answer(shot, Sighting(shot, "corn", np.array([5.0, 5.0, 5.0, 5.0])))
+    assert elect([track], [answer], look, table.surveyor.body(look.arm), 0).score < track.score

@@ -119,7 +119,8 @@ def _chooses(answer: Answer, track: Track, look: Look, body: Body) -> bool:
     if sighting is None:
         return False
     patch = answer.evidence.patch if answer.evidence else None
-    piece = shared_area(sighting.box, answer.shot.box_around(solid.hull())) / area(sighting.box)
+    shared = shared_area(sighting.box, answer.shot.box_around(solid.hull()))
+    piece = shared / max(area(sighting.box), 1.0)
     if track.located.method == IN_THE_JAWS:  # the fingers hide some of it
         return is_payload(sighting, body) or (patch is None and piece > 0.5)
     fits = sighting.fits(solid, track.located.error_m)
@@ -181,7 +182,7 @@ def _renewed(track: Track, found: Candidate, look: Look, body: Body, afresh: boo
     new = track_of(found, look, body)
     return replace(
         track,
-        located=_reconciled(now, before, track.stale),
+        located=reconciled(now, before, track.stale),
         seen_s=new.seen_s,
         looks=track.looks or new.looks,
         spots=new.spots,
@@ -190,7 +191,7 @@ def _renewed(track: Track, found: Candidate, look: Look, body: Body, afresh: boo
     )
 
 
-def _reconciled(now: Located, earlier: Located, stale: bool) -> Located:
+def reconciled(now: Located, earlier: Located, stale: bool) -> Located:
     """Depth cannot tell where one stacked thing ends and the next begins, but history can."""
     if not (earlier.measured and same_object(earlier, now)):
         return now

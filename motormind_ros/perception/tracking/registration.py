@@ -16,7 +16,9 @@ from motormind_ros.perception.camera.posed_frame import Shot
 from motormind_ros.perception.tracking.lighting import (
     SHADE_WITH_DEPTH,
     SHADE_WITHOUT_DEPTH,
+    Colours,
     Light,
+    Ranges,
     differ,
     sample_of,
 )
@@ -39,6 +41,13 @@ _EDGES_LEFT = 0.5
 _EDGES_WITH_DEPTH = 0.35  # depth shows that something is there, but not that it is the same thing
 _SAME_PICTURE = 0.9  # of the edges
 _FEWEST_EDGES = 12
+_RISEN = 0.2  # of its surface; a block's top is about twice that, from a camera that looks aslant
+_OWN_COLOUR = 0.1  # of its samples must have a colour for that to be one of its own
+_TOP_SAMPLES = 24
+_FOOTPRINT_SLACK_M = 0.01  # one camera's points against a solid that several have measured
+_SHADE_ALONE = 0.55  # of a level, what shading may leave while the surroundings keep their light
+_SHADOW, _SHADOWED = 0.8, 0.15  # the level that shows a shadow, and on how much of the surroundings
+_SURROUNDINGS = 0.65  # how far out they are sampled, in sizes of its box from the middle
 
 
 class Verdict(Enum):
@@ -63,6 +72,8 @@ class Registration:
     def __init__(self, spot: Spot, shot: Shot, around: Array, reach_m: float) -> None:
         self._then, self._around, self._reach_m = spot.shot, around, reach_m
         self._light = Light.between(sample_of(spot.shot.frame.rgb), sample_of(shot.frame.rgb))
+        self._shot, self._solid = shot, spot.solid
+        self._surroundings = _around(spot.box)
         self._template = template = Template.of(spot, self._light.ceiling)
         # Levelling differs a little from frame to frame, so the earlier pose serves for both.
         moves = vector(*around) + np.array([[0, 0, 0], [0.01, 0, 0], [0, 0.01, 0]])
@@ -70,6 +81,7 @@ class Registration:
         self._forward = spot.shot.pose.rotation[:, 2]
         pixels = spot.shot.project(points).reshape(3, -1, 2).astype(np.float32)
         self._pixels, self._slopes = pixels[0], (pixels[1:] - pixels[0]).reshape(2, -1) / 0.01
+        self._pixels_then = spot.shot.project(template.points)
         self._margin_px = reach_m * float(np.abs(self._slopes).max()) * math.sqrt(2)
         self._now = self._layers(shot, self._light)
         self._tolerance_m = depth_tolerance_m(shot, template.depth_m)
@@ -140,8 +152,16 @@ class Registration:
         through = template.measured & (nearest_m - depth_m > self._tolerance_m)
         nearer = template.measured & (depth_m - farthest_m > self._tolerance_m)
         screened = nearer | (depth_m - nearest_m > _SCREEN_M) | ~layers.holds(pixels)
-        shade = SHADE_WITH_DEPTH if self._deep else SHADE_WITHOUT_DEPTH
-        recoloured = differ(layers.colours_around(pixels), template.colours, shade)
+        colours, shade = layers.colours_around(pixels), self._shade(pixels)
+        recoloured = differ(colours, template.colours, shade)
+        origin = self._then.pose.position
+        rays = template.points + vector(*offset) - origin
+        points = origin + rays * np.where(screened, np.fmin(nearest_m / depth_m, 1), 1)[:, None]
+        # In other colours, what is nearer has been put on it. In its own, this is a taller thing.
+        risen = nearer & self._is_over(points, offset)
+        risen[risen] = self._is_own(colours[:, risen], shade)
+        above = self._above_its_top(offset, shade)
+        taller = _share(risen, template.even) > _RISEN or len(above) > _TOP_SAMPLES / 2
         slopes = layers.cues_at(pixels[None])[0, :, :2]
         stands = (slopes * template.cues[:, :2]).sum(axis=1) > 0.4 * template.contrast**2
         surface, edges = template.even & ~screened, (template.contrast > EDGE) & ~screened
@@ -155,14 +175,70 @@ class Registration:
             verdict = Verdict.GONE
         elif surface.sum() < _LEAST_VISIBLE * template.even.sum():
             verdict = Verdict.COVERED
-        elif changed > _RECOLOURED or edges_left < (_EDGES_WITH_DEPTH if by_depth else _EDGES_LEFT):
+        elif (
+            (taller and not same_picture)
+            or changed > _RECOLOURED
+            or edges_left < (_EDGES_WITH_DEPTH if by_depth else _EDGES_LEFT)
+        ):
             verdict = Verdict.CHANGED
         else:
             verdict = Verdict.FITS
-        origin = self._then.pose.position
-        rays = template.points + vector(*offset) - origin
-        points = origin + rays * np.where(screened, np.fmin(nearest_m / depth_m, 1), 1)[:, None]
-        return Match(verdict, offset, points[(screened | recoloured) & template.even])
+        unexplained = np.vstack([points[(screened | recoloured) & template.even], above])
+        return Match(verdict, offset, unexplained)
+
+    def _is_own(self, colours: Ranges, shade: float) -> Mask:
+        """Which colours (6, N) occur anywhere on it."""
+        own = self._template.colours[:, None, self._template.even]
+        return np.asarray((~differ(colours[..., None], own, shade)).mean(axis=1) > _OWN_COLOUR)
+
+    def _above_its_top(self, offset: Array, shade: float) -> Array:
+        """New points (N, 3) in its colours. They show a taller thing if a mask lacks the top."""
+        solid, origin = self._solid, self._then.pose.position
+        if not self._deep or solid.hollow:
+            return np.empty((0, 3))
+        ring = solid.xy + 0.5 * (solid.outline(_TOP_SAMPLES) - solid.xy)
+        top = np.column_stack([ring, np.full(len(ring), solid.top)])
+        later = top + vector(*offset)
+        pixels, depth_m = self._then.project(later), (later - origin) @ self._forward
+        then_m = self._then.depth_m[_indices(self._then, self._then.project(top))]
+        now_m = self._shot.depth_m[_indices(self._shot, pixels)]
+        expected_m = np.minimum(depth_m, then_m + offset @ self._forward[:2])
+        points = origin + (later - origin) * (now_m / depth_m)[:, None]
+        nearer = expected_m - now_m > depth_tolerance_m(self._shot, depth_m)
+        own = self._is_own(self._light.ranges(_colours(self._shot, pixels))[:, 0], shade)
+        return np.asarray(points[nearer & own & self._is_over(points, offset)])
+
+    def _is_over(self, points: Array, offset: Array) -> Mask:
+        """Which points (N, 3) lie over its footprint, other than a container's contents."""
+        solid = self._solid.at(self._solid.xy + offset)
+        inside = bool(solid.hollow) & (points[:, 2] < solid.top)
+        return np.asarray((solid.outside_by(points) < _FOOTPRINT_SLACK_M) & ~inside)
+
+    def _shade(self, pixels: Array) -> float:
+        """What a shadow may leave of its levels. A deep one also falls on its surroundings."""
+        travel_px = (pixels - self._pixels_then).mean(axis=0)
+        then = Light().ranges(_colours(self._then, self._surroundings))
+        now = self._light.ranges(_colours(self._shot, self._surroundings + travel_px))
+        if differ(now, then, _SHADOW).mean() < _SHADOWED:
+            return _SHADE_ALONE
+        return SHADE_WITH_DEPTH if self._deep else SHADE_WITHOUT_DEPTH
+
+
+def _around(box: Array) -> Array:
+    """Pixels (N, 2) on a rectangle just outside a box."""
+    turns = np.linspace(0, 2 * math.pi, 48, endpoint=False)
+    ways = np.column_stack([np.cos(turns), np.sin(turns)])
+    ways /= np.abs(ways).max(axis=1, keepdims=True)
+    return np.asarray((box[:2] + box[2:]) / 2 + _SURROUNDINGS * ways * (box[2:] - box[:2]))
+
+
+def _indices(shot: Shot, pixels: Array) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
+    columns, rows = np.clip(np.rint(pixels), 0, shot.size_px - 1).astype(int).T
+    return rows, columns
+
+
+def _colours(shot: Shot, pixels: Array) -> Colours:
+    return shot.frame.rgb[_indices(shot, pixels)][None]
 
 
 def _disc(radius_m: float, step_m: float) -> Array:

@@ -16,7 +16,6 @@ from motormind_ros.perception.localization.fusion import (
     Evidence,
     candidates,
     evidence_from,
-    refined,
 )
 from motormind_ros.perception.localization.solid import Located, Solid
 from motormind_ros.perception.scene.robot_geometry import Body
@@ -25,7 +24,6 @@ from motormind_ros.perception.segmentation.interface import BoxPrompt
 from motormind_ros.perception.tracking.appearance import Appearance
 from motormind_ros.perception.tracking.spots import Spot, spot
 from motormind_ros.perception.tracking.template import depth_tolerance_m
-from motormind_ros.perception.tracking.tracks import Track
 
 Found = tuple[Located, tuple[Spot, ...]]
 
@@ -60,20 +58,6 @@ def from_above(expected: Located, looks: Appearance, wrist: Shot, body: Body) ->
     """What was set down behind a container's wall shows only to the wrist camera."""
     found = spot(wrist, body, expected.solid, looks, 2 * NEAR_M)
     return _by_outline(expected, [found], 2 * NEAR_M) if found else None
-
-
-def by_colour(track: Track, shot: Shot, body: Body) -> Located | None:
-    """The close look needs no model if it shows the whole of something in the known colours."""
-    if track.looks is None or body.load is not None:
-        return None
-    solid = track.located.solid
-    found = spot(shot, body, solid, track.looks, NEAR_M / 2 + track.located.error_m)
-    if found is None:
-        return None
-    short_m = np.abs(found.shortfall_px(solid)).max() * shot.metres_per_pixel(solid.centre)
-    if short_m > 0.004 + 0.1 * solid.length + (0.0 if track.located.measured else 0.01):
-        return None
-    return refined(track.located, Sighting(shot, track.label, found.box), found.pixels)
 
 
 def would_show(solid: Solid, look: Look, body: Body) -> bool:

@@ -12,20 +12,18 @@ from motormind_ros.core.values import Ids, Narrator
 from motormind_ros.perception.camera.frame_set import Look, LookAfter
 from motormind_ros.perception.camera.posed_frame import Shot
 from motormind_ros.perception.localization.finder import Answer, Finder, Hint
-from motormind_ros.perception.localization.fusion import is_payload, refined
 from motormind_ros.perception.localization.solid import Located
 from motormind_ros.perception.scene.grasp_state import Hand
 from motormind_ros.perception.scene.robot_geometry import Body
-from motormind_ros.perception.tracking.association import apart, ballot_of, elect
+from motormind_ros.perception.tracking.association import apart, ballot_of, elect, reconciled
 from motormind_ros.perception.tracking.reacquisition import (
     Followed,
     Sign,
     apparent_velocity,
     follow,
 )
-from motormind_ros.perception.tracking.remeasuring import by_colour
 from motormind_ros.perception.tracking.tracks import Track, key
-from motormind_ros.perception.tracking.whereabouts import likely_place, unless_a_look_alike
+from motormind_ros.perception.tracking.whereabouts import likely_place, unless_another
 
 MOMENT_S = 0.3  # between two looks that tell motion from rest
 _MOST_PHRASES = 8  # in one question
@@ -157,7 +155,7 @@ class Tracker:
             stirring, latest = (), latest | watched
         return look, latest
 
-    def _hint(self, phrase: str, look: Look, body: Body, lost: bool) -> Hint:
+    def hint(self, phrase: str, look: Look, body: Body, lost: bool) -> Hint:
         """A phrase that names a place stops fitting once anything has been moved."""
         track = self.get(phrase)
         if track and lost and track.confirmed and track.spots and not track.is_moving:
@@ -184,9 +182,11 @@ class Tracker:
         for phrase, track in (await self.poll(ids, look, body, standing, afresh)).items():
             earlier = self.get(phrase)
             if track and earlier and earlier.confirmed and not standing[phrase]:
-                track = await asyncio.to_thread(unless_a_look_alike, track, earlier, look)
+                track = await asyncio.to_thread(unless_another, track, earlier, look)
             if track and earlier and not standing[phrase]:  # the same one, found again
                 first = earlier.first or track.first
+                if track.located.measured:
+                    track = replace(track, located=reconciled(track.located, earlier.located, True))
                 self.keep(ids, phrase, replace(track, first=first, moved=earlier.moved))
             elif track:
                 self.keep(ids, phrase, track)
@@ -224,7 +224,7 @@ class Tracker:
             first, spare = first + spare, []
         answers: dict[str, list[Answer]] = {phrase: [] for phrase in standing}
         hints = await asyncio.to_thread(
-            lambda: {p: self._hint(p, look, body, lost=not each) for p, each in standing.items()}
+            lambda: {p: self.hint(p, look, body, lost=not each) for p, each in standing.items()}
         )
 
         async def count(shots: Sequence[Shot], phrases: Sequence[str]) -> dict[str, Track | None]:
@@ -255,30 +255,6 @@ class Tracker:
             f"{solid.height * 1e3:.0f} mm, by {located.method} ({', '.join(located.cameras)})"
             + "".join(f"; {remark}" for remark in (*moving, *track.remarks)),
         )
-
-    async def look_closely(self, ids: Ids, look: Look, body: Body, phrase: str) -> bool:
-        """Refine a track with the wrist camera, once. False if that shows it to be a mistake."""
-        track, shot = self.tracks[key(phrase)], look.mounted(Mount.WRIST)[0]
-        better = await asyncio.to_thread(by_colour, track, shot, body) if track.confirmed else None
-        if better is None:
-            # The phrase's landmarks are out of view here. But a doubted choice is not suggested.
-            hint = Hint(track.label, track.located.solid) if track.confirmed else Hint()
-            answers = (await self.finder.ask(ids, look, body, [shot], {phrase: hint}))[phrase]
-            sighting = answers[0].sighting
-            if sighting and not is_payload(sighting, body) and not track.is_moving:
-                better = await asyncio.to_thread(refined, track.located, sighting)
-            looked = replace(track, looked_closely=True, located=better or track.located)
-            # From so near, a box says which object is meant but too little about any other.
-            votes = [Answer(shot, sighting)]
-            standing = [looked, *await self.rivals(track, look, body)]
-            track = elect(standing, votes, look, body, self.hand.handlings) or looked
-            if track.located is not better and track.looked_closely:
-                note = "the wrist camera did not confirm it from close up"
-                track = replace(track, remarks=(*track.remarks, note))
-        else:
-            track = replace(track, located=better, looked_closely=True)
-        self.keep(ids, phrase, track)
-        return bool(track.rivals) or track.score >= -1
 
 
 def _is_unsteady(track: Track) -> bool:

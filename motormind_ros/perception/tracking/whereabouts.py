@@ -1,6 +1,6 @@
 """What the last frames of a lost object add to the question about it, and to the answer.
 
-Nothing here moves a track. It tells the source of boxes where to look, and refuses a look-alike.
+Nothing here moves a track. It tells the source of boxes where to look, and refuses another object.
 """
 
 import cv2
@@ -9,6 +9,7 @@ import numpy as np
 from motormind_ros.core.scene import Mount
 from motormind_ros.perception.camera.frame_set import Look
 from motormind_ros.perception.camera.posed_frame import Shot
+from motormind_ros.perception.localization.boxes import area, shared_area
 from motormind_ros.perception.localization.solid import Solid
 from motormind_ros.perception.scene.robot_geometry import Body
 from motormind_ros.perception.tracking.appearance import Appearance
@@ -21,6 +22,8 @@ from motormind_ros.perception.tracking.tracks import Track, same_object
 
 _STEP_PX = 3
 _LEAST_FILL = 0.3  # of the pixels that it had
+_OVERLAP = 0.5  # of the smaller of two boxes
+_OWN_COLOURS = 0.5  # of a mask's pixels
 
 
 def likely_place(track: Track, look: Look, body: Body) -> Solid | None:
@@ -53,9 +56,9 @@ def _arrival(then: Spot, shot: Shot, looks: Appearance, body: Body) -> tuple[flo
     return fill, then.solid.at(xy)
 
 
-def unless_a_look_alike(found: Track, lost: Track, look: Look) -> Track | None:
+def unless_another(found: Track, lost: Track, look: Look) -> Track | None:
     """The best of `found` and its rivals that can be the lost object."""
-    while _was_there_all_along(found, lost):
+    while _was_there_all_along(found, lost) or _took_its_pixels(found, lost):
         if not found.rivals:
             return None
         found = runner_up(found, look)
@@ -70,3 +73,24 @@ def _was_there_all_along(found: Track, lost: Track) -> bool:
     return bool(pairs) and all(
         near_rest(each, earlier, 0.0).verdict is Verdict.FITS for each, earlier in pairs
     )
+
+
+def _took_its_pixels(found: Track, lost: Track) -> bool:
+    """Whether `found` is something that has come in front of the lost object, or in its place.
+
+    A box around a hidden object is right, but the mask in it is of whatever hides it.
+    """
+    if lost.is_moving or lost.looks is None:
+        return False
+    beside = lost.located.solid.outside_by(found.located.solid.xy) > 0
+    for now in found.spots:
+        for then, shot in in_view(lost.spots, [now.shot]):
+            box = shot.box_around(lost.located.solid.hull())
+            if shared_area(box, now.box) <= _OVERLAP * min(area(box), area(now.box)):
+                continue
+            if lost.looks.likeness(shot, now.pixels) < _OWN_COLOURS:
+                return True
+            hides = beside and shot.name in found.located.cameras
+            if hides and near_rest(then, shot, 0.0).verdict is Verdict.COVERED:
+                return True
+    return False
