@@ -115,6 +115,7 @@ class Surveyor:
                 if not await look_closely(tracker, ids, look, body, needed[0]):
                     del tracker.tracks[key(needed[0])]
                     missing = needed[:1]
+                tracker.separate(ids, look, needed)
                 survey = await self._survey(ids, look, body, ground, subgoal, tracker, missing)
             return survey
 

@@ -88,6 +88,17 @@ def test_a_cube_is_parted_from_a_neighbour_of_its_own_colour():
     assert table.holds("cube", Relation.HELD) and not table.world.objects()["other"].held
 
 
+def test_a_view_whose_mask_takes_in_the_neighbour_in_front_is_set_aside(tmp_path):
+    table = arranged(
+        tmp_path,
+        seed=2,
+        bottle=thing("bottle", (0.06, 0.06, 0.125), (0.42, -0.168)),
+        can=thing("can", (0.05, 0.05, 0.1), (0.467, -0.135)),
+    )
+    for _ in range(4):
+        assert table.locate(Skill.PICK, "bottle", afresh=True).target.size_m[0] < 0.08
+
+
 @pytest.mark.parametrize(
     ("shape", "size_m", "hollow"),
     [

@@ -19,6 +19,7 @@ from motormind_ros.perception.localization.outline import (
     tightened,
 )
 from motormind_ros.perception.localization.patch import Patch, patch_of, shows_bare_table
+from motormind_ros.perception.localization.point_cloud import thinned
 from motormind_ros.perception.localization.shape import guessed_shift_m, solid_from
 from motormind_ros.perception.localization.solid import Located, Solid
 from motormind_ros.perception.localization.triangulation import (
@@ -34,6 +35,9 @@ COVER = 2.45  # the radius, in sigmas, that holds 95% of a round normal scatter
 _SHAPE_SIGMA_M = 0.002
 _ONE_VIEW = 0.035  # sigma of a centre that is seen from one side, as a share of the length
 _CUT_OFF = 0.15  # the error of one that the image's border cuts off, likewise
+_DISPUTED_SIGMAS, _DISPUTED_SHARE = 1.5, 0.08  # how far outside a box, and how many of the points
+_LONGER = 1.3  # a mask with a neighbour in it makes an object at least this much longer
+_SAME_SURFACE_M = 0.015
 _LARGEST_BOX = 0.4  # of a fixed view; a larger box is the table or the robot
 _HIGHEST_CROSSING_M = 0.2
 _OFF_TABLE_M = 0.15  # beyond the workspace
@@ -133,7 +137,7 @@ def candidates(views: Sequence[Evidence], body: Body, rays_only: bool) -> list[C
 def _fused(views: Sequence[Evidence], body: Body, rays_only: bool) -> Located:
     sightings = [each.sighting for each in views]
     foot, gap = by_rays(sightings, body.rig.table) or (views[0].foot, None)
-    deep = [each for each in views if each.patch]
+    deep = _undisputed([each for each in views if each.patch])
     if deep:
         return _by_depth(deep, views)
     solid = solid_from_boxes(sightings, foot, body.rig.table)
@@ -150,6 +154,23 @@ def _fused(views: Sequence[Evidence], body: Body, rays_only: bool) -> Located:
         tuple(each.shot.name for each in sightings),
         gap or 0.0,
     )
+
+
+def _undisputed(deep: Sequence[Evidence]) -> list[Evidence]:
+    """Without a view whose mask takes in what another sees outside its box: a neighbour."""
+    disputed = [one for one in deep if any(_disputes(two, one) for two in deep if two is not one)]
+    return [each for each in deep if each not in disputed] or list(deep)
+
+
+def _disputes(view: Evidence, other: Evidence) -> bool:
+    assert other.patch and other.solid and view.solid
+    if other.solid.length < _LONGER * view.solid.length:
+        return False
+    sighting, points = view.sighting, thinned(other.patch.points, 300)
+    pixels, margin = sighting.shot.project(points), _DISPUTED_SIGMAS * sighting.sigma_px[:2]
+    beyond = (pixels < sighting.box[:2] - margin) | (pixels > sighting.box[2:] + margin)
+    in_view = sighting.shot.clearance(points) > -_SAME_SURFACE_M
+    return bool((beyond.any(axis=1) & in_view).mean() > _DISPUTED_SHARE)
 
 
 def _box_sigma(sighting: Sighting, point: Array) -> float:

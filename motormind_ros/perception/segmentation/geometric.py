@@ -46,7 +46,7 @@ _LEAK_COST = 40.0  # and this much more if all of it ran on beyond the box
 _TOUCHING_M, _NEAR_M = 0.012, 0.04
 _LEAKY = 0.2  # of a part
 _LARGEST_TOP = 2.0  # of the face; a larger one is a neighbour's too
-_FACE_M = 0.004  # the scatter of points about one upright plane
+_FACE_M = 0.006  # the scatter of points about one upright plane
 _SAME_COLOUR = 8.0  # in `Window.lab`
 _SHARED_COLOURS = 0.6  # the share of a part's colours that the object has too
 _FILLED = 0.45  # of the box's width and of its height, or depth has not found the object
@@ -148,7 +148,7 @@ def _with_top(window: Window, surface: Mask, cells: Mask) -> Mask:
     points = window.points[cells]
     if np.linalg.eigvalsh(np.cov(points[:, :2].T))[0] > _FACE_M**2:
         return cells
-    level = surface & (np.abs(window.points[..., 2] - top_of(points)) < 2 * _FACE_M)
+    level = surface & (np.abs(window.points[..., 2] - top_of(points)) < _FACE_M)
     labels = ndimage.label(level)[0]
     top = level & np.isin(labels, labels[cells & level])
     return cells | top if top.sum() < _LARGEST_TOP * cells.sum() else cells

@@ -103,7 +103,7 @@ class Tracker:
             finally:
                 soon.cancel()
             missing = [phrase for phrase in absent if phrase in unknown]
-            self._separate(ids, look, needed)
+            self.separate(ids, look, needed)
             followed = await self.follow(look, body, asked)
             stirring = [phrase for phrase, each in followed.items() if each.sign is Sign.SEEN]
         if missing:
@@ -114,7 +114,8 @@ class Tracker:
         lost = [phrase for phrase, each in (followed | watched).items() if each.sign is Sign.LOST]
         return [], [phrase for phrase in lost if phrase in needed and phrase not in doubted], look
 
-    def _separate(self, ids: Ids, look: Look, phrases: Sequence[str]) -> None:
+    def separate(self, ids: Ids, look: Look, phrases: Sequence[str]) -> None:
+        """Call this after a vote: a target is not its own receiver."""
         tracks = {phrase: track for phrase in phrases if (track := self.get(phrase))}
         if len(tracks) == 2:
             one, two = tracks.values()
