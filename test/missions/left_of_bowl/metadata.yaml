@@ -2,11 +2,25 @@ rosbag2_bagfile_information:
   version: 8
   storage_identifier: mcap
   starting_time:
-    nanoseconds_since_epoch: 43619999999
+    nanoseconds_since_epoch: 3452000000
   duration:
-    nanoseconds: 227128000000
-  message_count: 3148
-  topics_with_message_count:
+    nanoseconds: 132128000000
+  message_count: 2073
+  compression_format: ''
+  compression_mode: ''
+  relative_file_paths:
+  - mission_0.mcap
+  files:
+  - path: mission_0.mcap
+    starting_time:
+      nanoseconds_since_epoch: 3452000000
+    duration:
+      nanoseconds: 132128000000
+    message_count: 2073
+  custom_data:
+    motormind_format_version: '1'
+  ros_distro: ''
+  topics_with_message_count: 
   - topic_metadata:
       name: /motormind/mission
       type: motormind_ros/msg/MissionState
@@ -50,7 +64,7 @@ rosbag2_bagfile_information:
         \   sec: 9223372036\n    nsec: 854775807\n  avoid_ros_namespace_conventions:
         false\n"
       type_description_hash: ''
-    message_count: 1724
+    message_count: 869
   - topic_metadata:
       name: /motormind/trace
       type: motormind_ros/msg/Trace
@@ -61,7 +75,7 @@ rosbag2_bagfile_information:
         \   sec: 9223372036\n    nsec: 854775807\n  avoid_ros_namespace_conventions:
         false\n"
       type_description_hash: ''
-    message_count: 1372
+    message_count: 1149
   - topic_metadata:
       name: /motormind/events
       type: motormind_ros/msg/Event
@@ -83,7 +97,7 @@ rosbag2_bagfile_information:
         \   sec: 9223372036\n    nsec: 854775807\n  avoid_ros_namespace_conventions:
         false\n"
       type_description_hash: ''
-    message_count: 12
+    message_count: 15
   - topic_metadata:
       name: /motormind/batches
       type: motormind_ros/msg/Batch
@@ -117,17 +131,3 @@ rosbag2_bagfile_information:
         false\n"
       type_description_hash: ''
     message_count: 1
-  compression_format: ''
-  compression_mode: ''
-  relative_file_paths:
-  - mission_0.mcap
-  files:
-  - path: mission_0.mcap
-    starting_time:
-      nanoseconds_since_epoch: 43619999999
-    duration:
-      nanoseconds: 227128000000
-    message_count: 3148
-  custom_data:
-    motormind_format_version: '1'
-  ros_distro: ''
