@@ -17,6 +17,7 @@ from motormind_ros.perception.camera.frame_set import Look, LookAfter
 from motormind_ros.perception.grasping.interface import NoAnchor
 from motormind_ros.perception.localization.boxes import BoxSource
 from motormind_ros.perception.localization.finder import Finder
+from motormind_ros.perception.localization.point_cloud import bounds
 from motormind_ros.perception.mechanisms import find_mechanism, fine_cloud
 from motormind_ros.perception.predicates.measure import Inspection
 from motormind_ros.perception.scene.grasp_state import Grip, Hand
@@ -110,7 +111,8 @@ class Surveyor:
             ground = await asyncio.to_thread(self._ground, look, body)
             survey = await self._survey(ids, look, body, ground, subgoal, tracker, missing)
             if subgoal.skill is Skill.MOVE and subgoal.target and self._rig.works_mechanisms:
-                return await asyncio.to_thread(self._with_work, survey, look, body, ground)
+                track = tracker.get(subgoal.target)
+                return await asyncio.to_thread(self._with_work, survey, track, look, body, ground)
             if not survey.settled and _is_close(look, survey.anchors, tracker.get(needed[0])):
                 if not await look_closely(tracker, ids, look, body, needed[0]):
                     del tracker.tracks[key(needed[0])]
@@ -188,9 +190,13 @@ class Surveyor:
             remarks=tuple(remarks),
         )
 
-    def _with_work(self, survey: Survey, look: Look, body: Body, ground: HeightMap) -> Survey:
-        if self._work is None and survey.target and body.load is None:
-            centre, pull_m = survey.target.centre_m, self._settings.pull_m
+    def _with_work(
+        self, survey: Survey, track: Track | None, look: Look, body: Body, ground: HeightMap
+    ) -> Survey:
+        if self._work is None and track and body.load is None:
+            # A handle stands on nothing, so only what was seen of it says where it is.
+            centre = bounds(track.located.solid.points()[0]).mean(axis=0)
+            pull_m = self._settings.pull_m
             try:
                 found = find_mechanism(
                     centre, fine_cloud(look, body), self._rig, look.arm.pose, pull_m

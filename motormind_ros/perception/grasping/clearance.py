@@ -1,11 +1,13 @@
 """How deep the open tool can go straight down, and what then lies between its pads."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
 from motormind_ros.core.geometry import Array
+from motormind_ros.core.rig import Rig
 from motormind_ros.perception.grasping.interface import GraspRequest
 from motormind_ros.perception.localization.occlusion import is_free
 from motormind_ros.perception.localization.point_cloud import thinned
@@ -20,7 +22,7 @@ _ABOVE_M = 0.002
 _OWN_REACH_M = 0.008  # the height map's cells this near to the target's points are the target
 _FRINGE_REACH_M = 0.006
 _STRAYS = 2  # so many of the target's points may be noise
-_LEAST_ENCLOSED = 4
+_LEAST_ENCLOSED = 8  # of `MOST_POINTS`: fewer are a wisp of smeared depth
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,25 +63,21 @@ class Clearance:
 
     def over_neighbours(self, descents: Descents) -> Array:
         """The lowest at which nothing else touches the tool, or lies between the fingers."""
-        rig = self.request.rig
-        free = np.zeros(len(descents.yaws))
-        for opening in np.unique(descents.openings_m):
-            alike = descents.openings_m == opening
-            parts = tool(rig, opening)
-            gap = Solid(np.zeros(2), parts[0].bottom, 0.0, parts[0].length, max(opening, 1e-3))
-            free[alike] = self._neighbours.lowest_tcp(
-                [*parts, gap], descents.xy[alike], descents.yaws[alike], _MARGIN_M
-            )
-        return free + _ABOVE_M
+        return self._over(self._neighbours, tool, descents)
 
     def over_fringe(self, descents: Descents) -> Array:
-        """Likewise for what sticks out of the target a little: smeared depth, or a handle."""
-        request, free = self.request, np.zeros(len(descents.yaws))
+        """Likewise for what sticks out of the target a little: smear, a handle, or its contents."""
+        return self._over(self._fringe, fingers, descents)
+
+    def _over(
+        self, heights: HeightMap, parts: Callable[[Rig, float], list[Solid]], descents: Descents
+    ) -> Array:
+        free = np.zeros(len(descents.yaws))
         for opening in np.unique(descents.openings_m):
-            alike = descents.openings_m == opening
-            free[alike] = self._fringe.lowest_tcp(
-                fingers(request.rig, opening), descents.xy[alike], descents.yaws[alike], _MARGIN_M
-            )
+            alike, solids = descents.openings_m == opening, parts(self.request.rig, opening)
+            gap = Solid(np.zeros(2), solids[0].bottom, 0.0, solids[0].length, max(opening, 1e-3))
+            xy, yaws = descents.xy[alike], descents.yaws[alike]
+            free[alike] = heights.lowest_tcp([*solids, gap], xy, yaws, _MARGIN_M)
         return free + _ABOVE_M
 
     def over_target(self, descents: Descents) -> Array:
