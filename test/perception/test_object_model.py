@@ -88,6 +88,16 @@ def test_a_cube_is_parted_from_a_neighbour_of_its_own_colour():
     assert table.holds("cube", Relation.HELD) and not table.world.objects()["other"].held
 
 
+def test_a_thin_slab_does_not_take_in_the_level_top_of_its_neighbour(tmp_path):
+    table = arranged(
+        tmp_path,
+        ["scene"],
+        slab=thing("block", (0.016, 0.07, 0.04), HERE, BLUE),
+        other=thing("block", (0.03, 0.07, 0.04), (HERE[0] - 0.024, HERE[1])),
+    )
+    assert seen(table, "slab").solid.width < 0.028
+
+
 def test_a_view_whose_mask_takes_in_the_neighbour_in_front_is_set_aside(tmp_path):
     table = arranged(
         tmp_path,

@@ -30,12 +30,15 @@ _APART_M = 0.06  # a cluster this far from the largest, and the box's width, is 
 _SMEAR = 2.2  # a slope of depth, in cell widths, that at an outline is smear and no surface
 _FIT_SIGMAS = 1.5  # a mask may miss a box's edge by this much without raising the error bar
 _LOOSE = 0.04  # and by this share of the box's size
-_WIDEST_HOLE_M = 0.03
-_RAMP_PX = 3
+_WIDEST_HOLE_M = 0.03  # further from any depth, a cell's range is not guessed
+_RAMP_PX = 3  # the width of the smear around an outline
 _BORDER_PX = 4
 _FLAT_SHARE = 0.9  # of a flat thing's cells have the table's depth
+_BARE_SHARE = 0.7  # of a box must have depth for it to be refuted
 _SOUND_SHARE = 0.4  # of the box's width and height must have raised depth, or the depth is not used
-_LEVEL_M = 0.005
+_LEVEL_M = 0.005  # points this near in height are on one level
+_TOP_SPREAD_M = 0.008  # a top's points scatter at least this much in every direction
+_LEAST_DIP = 0.2  # the sine of a ray's slope, below which it meets no level plane reliably
 _JOINED = 0.3  # the error, as a share of the size, if all of the outline ran into a neighbour
 _GAP_ERROR = 0.7  # likewise, if no depth at all were sound
 _USUAL_GAPS = 0.25  # the share of an outline that stereo leaves without depth
@@ -81,19 +84,15 @@ def patch_of(sighting: Sighting, body: Body) -> Patch | None:
     table_z = float(body.rig.table.z_at(points.mean(axis=0)))
     hollow = is_open(points, max(table_z, float(np.percentile(points[:, 2], 1))), shot)
     support_z = support_height(points, *others, window, table_z, bool(hollow))
-    high = points[:, 2] > top_of(points) - 0.01
+    high = points[:, 2] > top_of(points) - 2 * _LEVEL_M
+    behind = hidden_points(points, sighting, bool(hollow))
     return Patch(
         points,
         pixels,
         support_z,
         bool(at_border.sum() > 3),
         shot,
-        np.vstack(
-            [
-                hidden_points(points, sighting, bool(hollow)),
-                _in_holes(window, own, masked, support_z),
-            ]
-        ),
+        np.vstack([behind, _in_holes(window, own, masked, support_z)]),
         hollow,
         _doubt_m(window, own, heights < -least_m, neighbours),
         not (at_border & high).any() or _spans_a_top(points[high]),
@@ -108,7 +107,10 @@ def shows_bare_table(sighting: Sighting, body: Body) -> bool:
     heights, least_m = window.heights(body.rig.table)
     inside = heights[window.beyond <= max(window.beyond.min(), 0)]
     measured = inside[np.isfinite(inside)]
-    return bool(len(measured) > 0.7 * len(inside) and np.mean(np.abs(measured) < least_m) > 0.9)
+    return bool(
+        len(measured) > _BARE_SHARE * len(inside)
+        and np.mean(np.abs(measured) < least_m) > _FLAT_SHARE
+    )
 
 
 def _grown(cells: Mask, by: int) -> Mask:
@@ -152,16 +154,17 @@ def _in_holes(window: Window, own: Mask, masked: Mask, support_z: float) -> Arra
     points = window.eye + rays * np.linalg.norm(beside - window.eye, axis=1, keepdims=True)
     # What would then be above the top lies further back, at the top's height.
     heights = np.clip(points[:, 2], support_z, window.points[own][:, 2].max())
-    level = window.eye + rays * ((heights - window.eye[2]) / np.minimum(rays[:, 2], -0.2))[:, None]
-    return thinned(np.where(rays[:, 2:] < -0.2, level, points), 300)
+    level = (
+        window.eye
+        + rays * ((heights - window.eye[2]) / np.minimum(rays[:, 2], -_LEAST_DIP))[:, None]
+    )
+    return thinned(np.where(rays[:, 2:] < -_LEAST_DIP, level, points), 300)
 
 
 def _shortfall_px(window: Window, own: Mask) -> Array:
     """By how much the cells plainly fail to reach each edge of the box."""
-    box, short_px = (
-        window.prompt.box,
-        (-window.overshoot(own) - _FIT_SIGMAS) * window.prompt.sigma_px,
-    )
+    box, sigma_px = window.prompt.box, window.prompt.sigma_px
+    short_px = (-window.overshoot(own) - _FIT_SIGMAS) * sigma_px
     return np.asarray(np.maximum(short_px - _LOOSE * np.tile(box[2:] - box[:2], 2), 0))
 
 
@@ -202,4 +205,4 @@ def _doubt_m(window: Window, own: Mask, sunk: Mask, neighbours: Mask) -> float:
 def _spans_a_top(high: Array) -> bool:
     """Whether the highest points are a surface or a rim, not a line where the image ends."""
     spreads = np.linalg.eigvalsh(np.cov(high[:, :2].T)) if len(high) >= LEAST_POINTS else [0]
-    return bool(spreads[0] > 0.008**2)
+    return bool(spreads[0] > _TOP_SPREAD_M**2)

@@ -16,10 +16,10 @@ from motormind_ros.perception.segmentation.window import Window
 
 _ON_TABLE_M = 0.015  # the lowest points that stand out from the table lie about this high
 _CONTACT_M = 0.02  # between an object's lowest points and its support's, across a crease
-_FLUSH_M = 0.012
-_LEVEL_M = 0.005
-_PLANAR = 0.6
-_FOREIGN = 0.4
+_FLUSH_M = 0.012  # a point this near to the footprint counts as under it
+_LEVEL_M = 0.005  # points this near in height are on one level
+_PLANAR = 0.6  # of the points within three such bands lie in the middle one; on a slope, a third
+_FOREIGN = 0.4  # of what lies underneath; less may be the object's own base
 _SOME = LEAST_POINTS // 2
 
 

@@ -19,6 +19,7 @@ from motormind_ros.perception.scene.robot_geometry import Body
 from motormind_ros.perception.segmentation.colour import (
     by_colour,
     colour_odds,
+    unlike,
     with_holes,
     without_fringe,
 )
@@ -47,9 +48,11 @@ _TOUCHING_M, _NEAR_M = 0.012, 0.04
 _LEAKY = 0.2  # of a part
 _LARGEST_TOP = 2.0  # of the face; a larger one is a neighbour's too
 _FACE_M = 0.006  # the scatter of points about one upright plane
+_LOWEST_FACE_M = 0.02  # what is thin and lower than this is a pen that lies
 _SAME_COLOUR = 8.0  # in `Window.lab`
 _SHARED_COLOURS = 0.6  # the share of a part's colours that the object has too
 _FILLED = 0.45  # of the box's width and of its height, or depth has not found the object
+_MAIN_SHARE = 1 / 6  # of the largest piece; a bowl's rim may be that small beside its contents
 _AROUND_POINT = 0.2  # of the image, to each side
 
 
@@ -77,13 +80,14 @@ class GeometricSegmenter:
 def mask_in_box(shot: Shot, body: Body, prompt: BoxPrompt) -> Mask | None:
     """The object that fills a box, as a mask of the frame."""
     window = Window.around(shot, prompt)
-    if not shot.has_depth:
+    if shot.has_depth:
+        surface = _raised(window, body)
+        cells = _by_shape(window, surface)
+        if cells is None or not _fills(window, cells):  # too flat, dark or clear for depth
+            coloured = by_colour(window, ~surface | (window.beyond < 0))
+            cells = cells if coloured is None else coloured
+    else:
         cells = by_colour(window)
-    elif (cells := _by_shape(window, surface := _raised(window, body))) is None or not _fills(
-        window, cells
-    ):  # too flat, dark or clear for depth
-        coloured = by_colour(window, ~surface | (window.beyond < 0))
-        cells = cells if coloured is None else coloured
     return None if cells is None else window.whole(cells)
 
 
@@ -97,7 +101,7 @@ def mask_at_point(shot: Shot, body: Body, prompt: PointPrompt) -> Mask | None:
     if nearest[cell] > window.step:
         return None
     if not (shot.has_depth and (surface := _raised(window, body))[cell]):
-        alike = np.linalg.norm(window.lab - window.lab[cell], axis=2) < 15
+        alike = np.linalg.norm(window.lab - window.lab[cell], axis=2) < 2 * _SAME_COLOUR
         labels = ndimage.label(alike)[0]
         cells = labels == labels[cell]
         return window.whole(cells) if window.overshoot(cells).max() < 0 else None
@@ -146,12 +150,14 @@ def _by_shape(window: Window, surface: Mask) -> Mask | None:
 def _with_top(window: Window, surface: Mask, cells: Mask) -> Mask:
     """An upright face alone is no object: a short box has cut off the top that joins it."""
     points = window.points[cells]
-    if np.linalg.eigvalsh(np.cov(points[:, :2].T))[0] > _FACE_M**2:
+    thin = np.linalg.eigvalsh(np.cov(points[:, :2].T))[0] < _FACE_M**2
+    if not thin or np.ptp(points[:, 2]) < _LOWEST_FACE_M:
         return cells
     level = surface & (np.abs(window.points[..., 2] - top_of(points)) < _FACE_M)
     labels = ndimage.label(level)[0]
     top = level & np.isin(labels, labels[cells & level])
-    return cells | top if top.sum() < _LARGEST_TOP * cells.sum() else cells
+    own = unlike(window, cells)[top & ~cells].sum() <= (1 - _SHARED_COLOURS) * (top & ~cells).sum()
+    return cells | top if own and top.sum() < _LARGEST_TOP * cells.sum() else cells
 
 
 def _gains(window: Window, surface: Mask, odds: Array) -> Array:
@@ -180,7 +186,7 @@ def _object(window: Window, regions: Regions, parts: Labels, inside: Mask) -> tu
     if not pieces:
         return regions.cells_of(np.zeros(len(parts), bool)), 0.0
     first = min(
-        (each for each in pieces if each.size > pieces[0].size / 6),
+        (each for each in pieces if each.size > _MAIN_SHARE * pieces[0].size),
         key=lambda each: (
             _shortfall(window, regions.cells_of(each.regions)) + _LEAK_COST * each.leak
         ),
