@@ -19,7 +19,6 @@ from motormind_ros.perception.scene.robot_geometry import Body
 from motormind_ros.perception.segmentation.colour import (
     by_colour,
     colour_odds,
-    unlike,
     with_holes,
     without_fringe,
 )
@@ -46,10 +45,11 @@ _NEEDED = 3.0  # a part must fill this much more of the box, in squared edge sig
 _LEAK_COST = 40.0  # and this much more if all of it ran on beyond the box
 _TOUCHING_M, _NEAR_M = 0.012, 0.04
 _LEAKY = 0.2  # of a part
-_LARGEST_TOP = 2.0  # of the face; a larger one is a neighbour's too
+_LARGEST_TOP = 1.7  # of the face; a larger one is a neighbour's too
 _FACE_M = 0.006  # the scatter of points about one upright plane
 _LOWEST_FACE_M = 0.02  # what is thin and lower than this is a pen that lies
 _SAME_COLOUR = 8.0  # in `Window.lab`
+_LIT_COLOUR = 25.0  # likewise, between a top and a side that are lit differently
 _SHARED_COLOURS = 0.6  # the share of a part's colours that the object has too
 _FILLED = 0.45  # of the box's width and of its height, or depth has not found the object
 _MAIN_SHARE = 1 / 6  # of the largest piece; a bowl's rim may be that small beside its contents
@@ -156,7 +156,10 @@ def _with_top(window: Window, surface: Mask, cells: Mask) -> Mask:
     level = surface & (np.abs(window.points[..., 2] - top_of(points)) < _FACE_M)
     labels = ndimage.label(level)[0]
     top = level & np.isin(labels, labels[cells & level])
-    own = unlike(window, cells)[top & ~cells].sum() <= (1 - _SHARED_COLOURS) * (top & ~cells).sum()
+    if not (top := top & ~cells).any():
+        return cells
+    apart = np.median(window.lab[top], axis=0) - np.median(window.lab[cells], axis=0)
+    own = np.linalg.norm(apart) < _LIT_COLOUR
     return cells | top if own and top.sum() < _LARGEST_TOP * cells.sum() else cells
 
 
