@@ -120,7 +120,8 @@ class Clearance:
 
 def least_overlap_m(solid: Solid) -> float:
     """The pads must cover this much of an object's height."""
-    return float(np.clip(0.4 * solid.height, 0.004, 0.008))
+    share = 0.2 if solid.hollow else 0.4  # a plate's floor takes up half of its height
+    return float(np.clip(share * solid.height, 0.003 if solid.hollow else 0.004, 0.008))
 
 
 def _nearly_highest(values: Array, skipped: int) -> Array:

@@ -56,7 +56,7 @@ def is_open(points: Array, lowest_z: float, shot: Shot) -> bool | None:
     lid = (middle + _RINGS * (edge - middle) * [1, 1, 0]).reshape(-1, 3)
     optical = shot.pose.inverse().apply(lid)[:, 2]
     drop_m = shot.clearance(lid) / optical * (shot.pose.position[2] - middle[2])
-    least_m = _LEAST_DEPTH_M + shot.depth_sigma(float(optical.mean()))
+    least_m = _LEAST_DEPTH_M + (shot.noise_m or 0.0)
     through = drop_m > least_m
     # What stands in it, or before it, says nothing either way.
     reach = np.nan_to_num(drop_m / (shot.pose.position[2] - middle[2]))[:, None]
