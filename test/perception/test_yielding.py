@@ -1,5 +1,7 @@
 """What an arm that yields, with fine depth, does that the xArm does not."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from support.grasping import plan_grasp
@@ -13,7 +15,7 @@ from motormind_ros.core.settings.perception import PerceptionSettings
 from motormind_ros.core.values import Ids, Truth
 from motormind_ros.perception.anchors import Room
 from motormind_ros.perception.grasping.jaws import as_held
-from motormind_ros.perception.localization.solid import Located, Solid
+from motormind_ros.perception.localization.solid import Located, Solid, Surface
 from motormind_ros.perception.mechanisms import Mechanism
 from motormind_ros.perception.place import plan_push
 from motormind_ros.perception.scene.occupancy import HeightMap
@@ -37,6 +39,13 @@ def test_a_grasp_goes_askew_to_keep_the_palm_off_a_tall_neighbour():
     grasp = plan_grasp(located(bar), HeightMap.empty(PANDA).with_solids([bar, can]), TCP)
     assert grasp.pose.position[2] < 0.01 and not grasp.cramped
     assert np.linalg.norm(grasp.pose.position[:2] - bar.xy) > 0.005
+
+
+def test_a_plate_is_pinched_though_its_floor_keeps_the_inner_finger_high():
+    floor = Solid(PLATE.xy, 0.0, 0.011, 0.12, 0.12, round=True)
+    points = np.vstack([each.points()[0] for each in (PLATE, floor)])
+    plate = replace(PLATE, surface=Surface(PLATE.to_own_frame(points), np.empty((0, 3))))
+    assert plan_grasp(located(plate), HeightMap.empty(PANDA), TCP).rim
 
 
 def test_a_pinched_plate_dangles_only_from_the_panda():
