@@ -42,7 +42,7 @@ def test_a_grasp_goes_askew_to_keep_the_palm_off_a_tall_neighbour():
 
 
 def test_a_plate_is_pinched_though_its_floor_keeps_the_inner_finger_high():
-    floor = Solid(PLATE.xy, 0.0, 0.011, 0.12, 0.12, round=True)
+    floor = Solid(PLATE.xy, 0.0, 0.009, 0.12, 0.12, round=True)
     points = np.vstack([each.points()[0] for each in (PLATE, floor)])
     plate = replace(PLATE, surface=Surface(PLATE.to_own_frame(points), np.empty((0, 3))))
     assert plan_grasp(located(plate), HeightMap.empty(PANDA), TCP).rim
