@@ -42,8 +42,14 @@ def test_a_grasp_goes_askew_to_keep_the_palm_off_a_tall_neighbour():
 
 
 def test_a_plate_is_pinched_though_its_floor_keeps_the_inner_finger_high():
-    floor = Solid(PLATE.xy, 0.0, 0.009, 0.12, 0.12, round=True)
-    points = np.vstack([each.points()[0] for each in (PLATE, floor)])
+    rings = [(0.065, 0.017), (0.063, 0.017), (0.05, 0.011), (0.04, 0.011)]  # radius and height
+    points = np.array(
+        [
+            [0.5 + radius * np.cos(angle), radius * np.sin(angle), z]
+            for radius, z in rings
+            for angle in np.linspace(0, 2 * np.pi, 200, endpoint=False)
+        ]
+    )
     plate = replace(PLATE, surface=Surface(PLATE.to_own_frame(points), np.empty((0, 3))))
     assert plan_grasp(located(plate), HeightMap.empty(PANDA), TCP).rim
 
