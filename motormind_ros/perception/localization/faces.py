@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from motormind_ros.core.geometry import Array, vector
+from motormind_ros.perception.localization.point_cloud import LEAST_POINTS
 
 _FACE_M = 0.002  # the thickness of a flat face's points
-_LEAST_POINTS = 12
 _MOST_POINTS = 2000
 _YAWS = np.radians(np.arange(0, 180, 1.5))
 
@@ -30,14 +30,14 @@ class Face:
 
 def upright_face(points: Array, seen_from: Array) -> Face | None:
     """The upright plane that holds the most points."""
-    if len(points) < _LEAST_POINTS:
+    if len(points) < LEAST_POINTS:
         return None
     points = points[:: len(points) // _MOST_POINTS + 1]
     slabs = np.rint(np.column_stack([np.cos(_YAWS), np.sin(_YAWS)]) @ points[:, :2].T / _FACE_M)
     slabs = (slabs - slabs.min(axis=1, keepdims=True)).astype(int)
     best = max(slabs, key=lambda each: np.bincount(each).max())
     own = points[np.abs(best - np.bincount(best).argmax()) <= 1]
-    if len(own) < _LEAST_POINTS:
+    if len(own) < LEAST_POINTS:
         return None
     normal = vector(*np.linalg.eigh(np.cov(own[:, :2].T))[1][:, 0])
     return Face(own, normal if (seen_from - own[0]) @ normal > 0 else -normal)

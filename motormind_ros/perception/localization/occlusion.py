@@ -21,10 +21,10 @@ _LEAST_UNSEEN_M = 0.02  # a top's far edge always hides about this much behind i
 _MOST_UNSEEN_M = 0.12
 
 
-def is_free(points: Array, shot: Shot, margin_m: float = 0.0) -> Mask:
+def is_free(points: Array, shot: Shot) -> Mask:
     """Which points (N, 3) a camera sees through."""
     range_m = float(np.linalg.norm(points.mean(axis=0) - shot.pose.position))
-    return np.asarray(shot.clearance(points) > _FREE_M + margin_m + shot.depth_sigma(range_m))
+    return np.asarray(shot.clearance(points) > _FREE_M + shot.depth_sigma(range_m))
 
 
 def hidden_points(points: Array, sighting: Sighting, hollow: bool) -> Array:
@@ -68,7 +68,8 @@ def _unseen_depth(slab: Array, axes: Array, most_m: float, sighting: Sighting) -
     edge = thinned(slab[away >= np.percentile(away, 80)], 30) - [0, 0, _FREE_M]
     probes = (edge + steps[:, None, None] * np.append(axes[0], 0)).reshape(-1, 3)
     # Another object's surface behind this one's face bounds it as well as free space does.
-    behind_face = shot.clearance(probes) + np.repeat(steps, len(edge)) > 0
+    clearance_m = shot.clearance(probes)
+    behind_face = clearance_m + np.repeat(steps, len(edge)) > 0
     if np.ptp(bounds(away)) < _LEAST_UNSEEN_M / 2:  # no top was seen, so a level one may be its own
         behind_face &= ~is_free(probes + np.array([0, 0, 4 * _FREE_M]), shot)
     told = is_free(probes, shot) | (behind_face & ~_on_mask(probes, sighting))
@@ -78,6 +79,6 @@ def _unseen_depth(slab: Array, axes: Array, most_m: float, sighting: Sighting) -
     beyond_box = ((pixels < sighting.box[:2] - margin) | (pixels > sighting.box[2:] + margin)).any(
         1
     )
-    told |= beyond_box & np.isnan(shot.clearance(probes))
+    told |= beyond_box & np.isnan(clearance_m)
     bounded = told.reshape(len(steps), -1).mean(axis=1) > 0.3
     return float(steps[bounded.argmax()] - _STEP_M if bounded.any() else steps[-1])

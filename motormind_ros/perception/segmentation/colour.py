@@ -6,6 +6,7 @@ from numpy.typing import NDArray
 from scipy import ndimage
 
 from motormind_ros.core.geometry import Array
+from motormind_ros.perception.localization.point_cloud import LEAST_POINTS
 from motormind_ros.perception.segmentation.interface import Mask
 from motormind_ros.perception.segmentation.window import Window
 
@@ -14,7 +15,6 @@ _AROUND_SIGMAS = 2.5  # beyond this a cell is not the object's
 _RARE = 0.01  # the share that a colour is taken to have where it was not seen
 _COMMON = 0.03
 _OWN_ODDS = 0.5  # three times as common in the box as around it
-_LEAST_CELLS = 12
 _FRINGE_PX = 8  # about half of a stereo matcher's window
 _RIM_M = 0.008
 _LEAST_KEPT = 0.4
@@ -69,7 +69,7 @@ def _bins(window: Window) -> tuple[NDArray[np.intp], tuple[int, ...]]:
 
 
 def _odds(window: Window, inside: Mask, around: Mask) -> Array:
-    if min(inside.sum(), around.sum()) < _LEAST_CELLS:
+    if min(inside.sum(), around.sum()) < LEAST_POINTS:
         return np.zeros(inside.shape)
     index, shape = _bins(window)
     within, without = (_shares(index[each], shape)[index] for each in (inside, around))
@@ -89,7 +89,7 @@ def by_colour(window: Window, among: Mask | None = None) -> Mask | None:
     own = among & (colour_odds(window, among) > _OWN_ODDS) & (window.beyond < _AROUND_SIGMAS)
     labels = ndimage.label(own, np.ones((3, 3)))[0]
     sizes = np.bincount(labels[own], minlength=1)
-    parts = [labels == each for each in np.argsort(-sizes)[:6] if sizes[each] >= _LEAST_CELLS]
+    parts = [labels == each for each in np.argsort(-sizes)[:6] if sizes[each] >= LEAST_POINTS]
     if not parts:
         return None
     misfit = window.misfit

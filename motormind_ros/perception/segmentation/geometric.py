@@ -14,7 +14,7 @@ from scipy.spatial import cKDTree
 
 from motormind_ros.core.geometry import Array
 from motormind_ros.perception.camera.posed_frame import Shot
-from motormind_ros.perception.localization.point_cloud import thinned, top_of
+from motormind_ros.perception.localization.point_cloud import LEAST_POINTS, thinned, top_of
 from motormind_ros.perception.scene.robot_geometry import Body
 from motormind_ros.perception.segmentation.colour import (
     by_colour,
@@ -33,7 +33,6 @@ from motormind_ros.perception.segmentation.interface import (
 from motormind_ros.perception.segmentation.regions import Labels, Regions, oversegment, ramp
 from motormind_ros.perception.segmentation.window import Window
 
-LEAST_CELLS = 12
 # A cell's gain, in cut borders across the whole surface in the box: at the box's middle, for a
 # colour that is found only in the box, and for lying well outside it.
 _MIDDLE_GAIN, _COLOUR_GAIN, _OUTSIDE_LOSS = 5.0, 1.5, 40.0
@@ -125,7 +124,7 @@ def _fills(window: Window, cells: Mask) -> bool:
 
 
 def _by_shape(window: Window, surface: Mask) -> Mask | None:
-    if (surface & (window.beyond < 1)).sum() < LEAST_CELLS:
+    if (surface & (window.beyond < 1)).sum() < LEAST_POINTS:
         return None
     regions = oversegment(window, surface)
     odds = colour_odds(window, surface)
@@ -142,7 +141,7 @@ def _by_shape(window: Window, surface: Mask) -> Mask | None:
         other, _ = _object(window, regions, parts, minimum_cut(regions, regions.sum_of(gains)))
         if other.any() and _shortfall(window, other) < _shortfall(window, cells) + 2 * _NEEDED:
             cells = other
-    if cells.sum() < LEAST_CELLS:
+    if cells.sum() < LEAST_POINTS:
         return None
     return with_holes(window, without_fringe(window, _with_top(window, surface, cells)))
 
@@ -184,7 +183,7 @@ def _object(window: Window, regions: Regions, parts: Labels, inside: Mask) -> tu
     pieces = [
         _Piece(inside & (parts == each), sizes[each], 1 - sizes[each] / whole[each])
         for each in np.argsort(-sizes)[:_MOST_PARTS]
-        if sizes[each] >= LEAST_CELLS / 2
+        if sizes[each] >= LEAST_POINTS / 2
     ]
     if not pieces:
         return regions.cells_of(np.zeros(len(parts), bool)), 0.0

@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 
 from motormind_ros.core.geometry import Array, length, vector
 from motormind_ros.perception.camera.posed_frame import Shot
+from motormind_ros.perception.segmentation.interface import Mask
 from motormind_ros.perception.tracking.lighting import (
     SHADE_WITH_DEPTH,
     SHADE_WITHOUT_DEPTH,
@@ -24,8 +25,6 @@ from motormind_ros.perception.tracking.lighting import (
 )
 from motormind_ros.perception.tracking.spots import Spot
 from motormind_ros.perception.tracking.template import EDGE, Layers, Template, depth_tolerance_m
-
-Mask = NDArray[np.bool_]
 
 _COARSE_M = 0.003  # the search's step, under the width of a blurred edge
 _FINE_M = 0.0005

@@ -8,11 +8,11 @@ from numpy.typing import NDArray
 
 from motormind_ros.core.geometry import Array
 from motormind_ros.perception.camera.posed_frame import Shot
+from motormind_ros.perception.segmentation.interface import Mask
 from motormind_ros.perception.tracking.lighting import Light, Ranges
 from motormind_ros.perception.tracking.spots import Spot
 
 Layer = NDArray[np.float32]
-Mask = NDArray[np.bool_]
 
 EDGE = 0.04  # the least slope of log brightness, over one blur radius, that is not noise
 _SAMPLES = 150  # spread evenly over the object, and as many again on its edges
