@@ -9,3 +9,5 @@ string[] notes  # the latest notes, verbatim
 string summary
 string[] remarks  # what is not shown, and why
 Footage footage  # of the batches since the last decision
+Footage demonstration  # with frames_only: what the planner was shown of the demonstration
+Footage looks  # with frames_only: what its live looks showed it

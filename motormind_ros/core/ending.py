@@ -17,6 +17,7 @@ class Cause(Enum):
     ABSENT_OBJECT = "absent_object"
     UNREACHABLE_OBJECT = "unreachable_object"
     IMPOSSIBLE = "impossible"
+    UNVERIFIED = "unverified"
 
 
 class End(Exception):

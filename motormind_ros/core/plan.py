@@ -12,6 +12,8 @@ class Relation(Enum):
 
     IN = "in"
     ON = "on"
+    CENTRED_ON = "centred_on"
+    OUT_OF = "out_of"  # neither in the reference nor on it
     NEAR = "near"
     LEFT_OF = "left_of"
     RIGHT_OF = "right_of"
@@ -32,6 +34,8 @@ class Requirement:
     reference: str = ""
     count: int | None = None
     seconds: float = 0.0
+    min_gap_m: float | None = None
+    max_gap_m: float | None = None
 
 
 class Skill(Enum):
@@ -54,6 +58,8 @@ class Subgoal:
     receiver: str = ""
     relation: Relation = Relation.OTHER
     requirement: int = 0
+    min_gap_m: float | None = None
+    max_gap_m: float | None = None
 
 
 WITHDRAW = Subgoal("withdraw", Skill.WITHDRAW, "go home", "the arm is at home")
@@ -99,6 +105,55 @@ class AttemptReport:
     before: Observation | None = None
 
 
+class Ground(Enum):
+    """Why a model says no."""
+
+    ANOTHER_OBJECT = "another_object"
+    OTHER_RELATION = "other_relation"  # the requirement holds, but is not what the task asks
+    LEFT_OUT = "left_out"
+    NOT_THERE = "not_there"
+
+
+class ObjectionState(Enum):
+    OPEN = "open"
+    CONFIRMED = "confirmed"
+    REFUTED = "refuted"
+
+
+@dataclass(frozen=True)
+class ViewAnswer:
+    """What the model made of one close-up."""
+
+    viewpoint: str
+    subject: int
+    reference: int
+    finding: str
+    agrees: bool
+    name: str = ""
+    evidence: str = ""
+
+
+@dataclass(frozen=True)
+class Objection:
+    """A model's "no" that no measurement has borne out. Only new evidence settles it."""
+
+    ids: Ids
+    ground: Ground
+    requirement: Requirement
+    evidence: str
+    state: ObjectionState = ObjectionState.OPEN
+    answers: tuple[ViewAnswer, ...] = ()
+
+
+class Need(Enum):
+    """What alone keeps a verdict from a decision."""
+
+    NOTHING = ""
+    EVIDENCE = "evidence"
+    EMPTY_JAWS = "empty_jaws"
+    MODEL = "model"
+
+
 @dataclass(frozen=True)
 class Verdict:
     ids: Ids
@@ -108,6 +163,9 @@ class Verdict:
     replan: bool = False
     met: tuple[Truth, ...] = ()
     measured: tuple[Truth, ...] = ()
+    objections: tuple[Objection, ...] = ()
+    repairs: tuple[Requirement, ...] = ()
+    needs: Need = Need.NOTHING
 
 
 class Phase(Enum):

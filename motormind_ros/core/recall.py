@@ -81,6 +81,8 @@ class Recollection:
     summary: str = ""
     remarks: tuple[str, ...] = ()
     footage: Footage = field(default_factory=Footage)
+    demonstration: Footage = field(default_factory=Footage)
+    looks: Footage = field(default_factory=Footage)
 
 
 SILENCE = Recollection(remarks=("the memory does not answer, so the past is not shown",))

@@ -77,6 +77,61 @@ class Measurement:
     evidence: str
 
 
+class EffectKind(Enum):
+    MOVED = "moved"
+    IN_RECEIVER = "in_receiver"
+    CLINGING = "clinging"  # to a finger of the open jaws
+
+
+@dataclass(frozen=True)
+class SideEffect:
+    """Something that has happened to an object, and that the task did not ask for."""
+
+    kind: EffectKind
+    phrase: str
+    receiver: str
+    text: str
+
+
+@dataclass(frozen=True)
+class SceneReport:
+    """The required end states and the rest of the table, all as one look shows them."""
+
+    measurements: tuple[Measurement, ...]
+    side_effects: tuple[SideEffect, ...] = ()
+    changed: bool = False  # since the last report
+
+
+@dataclass(frozen=True, eq=False)
+class MarkedObject:
+    """An object with a number, by which a model can choose it."""
+
+    number: int
+    phrases: tuple[str, ...] = ()
+    shift_m: Array = field(default_factory=vector)
+    held: bool = False
+
+
+@dataclass(frozen=True)
+class Crop:
+    """A marked object's box, as shares of the image's width and height."""
+
+    number: int
+    left: float
+    top: float
+    right: float
+    bottom: float
+
+
+@dataclass(frozen=True)
+class CloseUp:
+    """One camera's enlarged crops of the marked objects, side by side in one picture."""
+
+    viewpoint: str
+    sheet: View
+    crops: tuple[Crop, ...]
+
+
 class ChangeKind(Enum):
     TARGET_MOVED = "target_moved"
     RECEIVER_MOVED = "receiver_moved"

@@ -159,11 +159,12 @@ class Perception(Shell):
         return build(srv.Locate.Response, survey=survey)
 
     async def _measure(self, request: Any) -> Any:
-        measurements = await self._surveyor.measure(
-            from_message(request.ids, Ids),
-            await self._look_at(request.observation_id),
-            [from_message(each, Requirement) for each in request.requirements],
-        )
+        ids, look = from_message(request.ids, Ids), await self._look_at(request.observation_id)
+        requirements = [from_message(each, Requirement) for each in request.requirements]
+        if request.whole_scene:
+            report = await self._surveyor.inspect(ids, look, requirements)
+            return build(srv.Measure.Response, **vars(report))
+        measurements = await self._surveyor.measure(ids, look, requirements)
         return build(srv.Measure.Response, measurements=measurements)
 
 

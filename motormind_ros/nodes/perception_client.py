@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from motormind_ros import srv
 from motormind_ros.core.asking import Role
 from motormind_ros.core.plan import Requirement, Subgoal
-from motormind_ros.core.scene import Measurement, Observation, Survey
+from motormind_ros.core.scene import Measurement, Observation, SceneReport, Survey
 from motormind_ros.core.settings import Settings
 from motormind_ros.core.values import Ids
 from motormind_ros.ros.calls import ServiceCaller
@@ -55,3 +55,15 @@ class PerceptionClient:
             requirements=tuple(requirements),
         )
         return [from_message(each, Measurement) for each in response.measurements]
+
+    async def inspect(
+        self, ids: Ids, observation_id: str, requirements: Sequence[Requirement]
+    ) -> SceneReport:
+        response = await self._measure(
+            locate_wait_s(self._shell.settings),
+            ids=ids,
+            observation_id=observation_id,
+            requirements=tuple(requirements),
+            whole_scene=True,
+        )
+        return from_message(response, SceneReport)

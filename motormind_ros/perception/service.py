@@ -8,7 +8,7 @@ from motormind_ros.core.geometry import length
 from motormind_ros.core.motion import ArmState
 from motormind_ros.core.plan import Plan, Requirement, Skill, Subgoal
 from motormind_ros.core.rig import Rig
-from motormind_ros.core.scene import Anchor, Measurement, Mount, Survey
+from motormind_ros.core.scene import Anchor, Measurement, Mount, SceneReport, Survey
 from motormind_ros.core.settings.perception import PerceptionSettings
 from motormind_ros.core.values import Ids, Narrator
 from motormind_ros.perception import anchors
@@ -214,6 +214,12 @@ class Surveyor:
         async with tracker.busy:
             body = await self._body(look)
             return await Inspection(ids, look, body, tracker, self._settings).measure(requirements)
+
+    async def inspect(
+        self, ids: Ids, look: Look, requirements: Sequence[Requirement]
+    ) -> SceneReport:
+        """As `measure`, with what has become of the rest of the table."""
+        return SceneReport(tuple(await self.measure(ids, look, requirements)))
 
 
 def _needed(subgoal: Subgoal, body: Body) -> list[str]:

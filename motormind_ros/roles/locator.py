@@ -1,5 +1,6 @@
 """The locator: one unmarked image in, labelled boxes and a choice for each phrase out."""
 
+import contextlib
 from collections import Counter
 from dataclasses import dataclass, replace
 
@@ -8,7 +9,7 @@ from pydantic import Field
 from motormind_ros.core.asking import Asker, BoxReader, Rejected, Reply, Request, Role
 from motormind_ros.core.scene import Mount
 from motormind_ros.core.words import quoted, short_label
-from motormind_ros.perception.localization.boxes import Detection, Query, Wanted
+from motormind_ros.perception.localization.boxes import EVERYTHING, Detection, Query, Wanted
 from motormind_ros.perception.tracking.tracks import key
 from motormind_ros.roles.bearings import bearings
 from motormind_ros.roles.prompts import prompt
@@ -41,6 +42,11 @@ def _phrase(number: int, wanted: Wanted) -> str:
     return line
 
 
+def _phrased(query: Query) -> list[Wanted]:
+    """The model lists every object anyway, so that needs no phrase."""
+    return [each for each in query.wanted if each.phrase != EVERYTHING]
+
+
 def build_request(query: Query, boxes: BoxReader) -> Request[LocatorReply]:
     camera = (
         "on the robot's wrist, looking down; the gripper's own fingers may be in view"
@@ -51,7 +57,7 @@ def build_request(query: Query, boxes: BoxReader) -> Request[LocatorReply]:
         f"Camera: {query.view.camera}, {camera}.",
         f"Boxes: {boxes.describe(query.view)}",
         f"Directions: {bearings(query.shot.pose)}.",
-        *(_phrase(number, wanted) for number, wanted in enumerate(query.wanted, 1)),
+        *(_phrase(number, wanted) for number, wanted in enumerate(_phrased(query), 1)),
     ]
     parts = (query.view, "\n".join(lines))
     return Request(Role.LOCATOR, query.ids, prompt("locator"), parts, LocatorReply)
@@ -59,16 +65,17 @@ def build_request(query: Query, boxes: BoxReader) -> Request[LocatorReply]:
 
 def read_reply(reply: LocatorReply, query: Query, boxes: BoxReader) -> dict[str, Detection]:
     """Only the chosen boxes must be sound. Raises `Rejected`."""
-    count = len(query.wanted)
+    phrased = _phrased(query)
+    count = len(phrased)
     given = Counter(choice.phrase for choice in reply.choices)
-    repeated = [n for n, each in enumerate(query.wanted, 1) if given[n] > 1 and not each.every]
-    if repeated or set(given) != set(range(1, count + 1)):
+    repeated = [n for n, each in enumerate(phrased, 1) if given[n] > 1 and not each.every]
+    if phrased and (repeated or set(given) != set(range(1, count + 1))):
         raise Rejected(
             f"`choices` needs exactly one entry for each phrase number from 1 to {count}; only a "
             "phrase whose note asks for every object may have more"
         )
     found: dict[str, list[Detection]] = {}
-    for choice in dict.fromkeys(reply.choices):
+    for choice in dict.fromkeys(reply.choices if phrased else ()):
         if not 0 <= choice.object <= len(reply.objects):
             raise Rejected(
                 f"phrase {choice.phrase} chooses object {choice.object}, but `objects` has "
@@ -78,8 +85,12 @@ def read_reply(reply: LocatorReply, query: Query, boxes: BoxReader) -> dict[str,
             listed = reply.objects[choice.object - 1]
             label = short_label(listed.label)
             box = boxes.to_unit(listed.box, query.view)
-            phrase = query.wanted[choice.phrase - 1].phrase
+            phrase = phrased[choice.phrase - 1].phrase
             found.setdefault(phrase, []).append(Detection(label, box))
+    for listed in reply.objects if count < len(query.wanted) else ():
+        with contextlib.suppress(Rejected):
+            each = Detection(short_label(listed.label), boxes.to_unit(listed.box, query.view))
+            found.setdefault(EVERYTHING, []).append(each)
     return {phrase: replace(first, others=tuple(rest)) for phrase, (first, *rest) in found.items()}
 
 

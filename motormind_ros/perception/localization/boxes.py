@@ -13,6 +13,8 @@ from motormind_ros.perception.camera.posed_frame import Shot
 from motormind_ros.perception.localization.solid import Solid
 from motormind_ros.perception.segmentation.interface import BoxPrompt, Mask
 
+EVERYTHING = ""  # as a phrase of which `every` object is wanted: all that the source can box
+
 
 @dataclass(frozen=True)
 class Wanted:

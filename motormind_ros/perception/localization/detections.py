@@ -13,7 +13,14 @@ from motormind_ros.core.geometry import Array, Pose
 from motormind_ros.core.settings.grounding import GroundingSettings
 from motormind_ros.core.values import Narrator
 from motormind_ros.perception.camera.posed_frame import Shot
-from motormind_ros.perception.localization.boxes import BoxSource, Detection, Query, Wanted, overlap
+from motormind_ros.perception.localization.boxes import (
+    EVERYTHING,
+    BoxSource,
+    Detection,
+    Query,
+    Wanted,
+    overlap,
+)
 from motormind_ros.perception.scene.robot_geometry import corners
 
 Offered = Callable[[Query], Awaitable[Detections]]
@@ -116,6 +123,8 @@ class ByLabel:
         return Detection(label, _four(chosen.box))
 
     def _fitting(self, phrase: str, objects: Sequence[Detected]) -> list[Detected]:
+        if phrase == EVERYTHING:
+            return list(objects)
         words = _words(phrase)
         names = {
             label: [_words(name) for name in (label, *self._settings.names_of(label))]
