@@ -25,9 +25,17 @@ class Relation(Enum):
     AT_REST = "at_rest"
     OTHER = "other"
 
+    @property
+    def is_lateral(self) -> bool:
+        """Whether the two objects stand side by side, so that their edges have a gap."""
+        sides = (Relation.LEFT_OF, Relation.RIGHT_OF, Relation.IN_FRONT_OF, Relation.BEHIND)
+        return self is Relation.NEAR or self in sides
+
 
 @dataclass(frozen=True)
 class Requirement:
+    """An end state. Gaps bound a lateral relation, edge to edge; at most 0 means touching."""
+
     text: str
     relation: Relation = Relation.OTHER
     subject: str = ""

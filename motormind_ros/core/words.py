@@ -51,6 +51,18 @@ def mm(metres: float) -> str:
     return f"{metres * 1000:.0f} mm"
 
 
+def gap_words(min_gap_m: float | None, max_gap_m: float | None) -> str:
+    """Such as "touching" or "with a gap of at most 50 mm". Empty if there is no bound."""
+    if max_gap_m is None:
+        return "" if min_gap_m is None else f"with a gap of at least {mm(min_gap_m)}"
+    if max_gap_m == 0:
+        return "touching"
+    if min_gap_m is None:
+        return f"with a gap of at most {mm(max_gap_m)}"
+    least = "" if min_gap_m == max_gap_m else f"{mm(min_gap_m)} to "
+    return f"with a gap of {least}{mm(max_gap_m)}"
+
+
 def _along(values: Array, axes: dict[str, Array], unit: str) -> list[str]:
     amounts = {name: float(values @ axis) for name, axis in axes.items()}
     return [f"{name} {amount:.0f} {unit}" for name, amount in amounts.items() if amount > 0.5]

@@ -2,15 +2,13 @@
 
 import itertools
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import partial
-from typing import Annotated, Any, Literal, get_args
-
-from pydantic import Field
+from typing import Any
 
 from motormind_ros.core.asking import Asker, Rejected, Reply, Request, Role
 from motormind_ros.core.errors import MotorMindError
-from motormind_ros.core.plan import Plan, Relation, Requirement, Skill, Subgoal
+from motormind_ros.core.plan import Plan, Requirement
 from motormind_ros.core.recall import SILENCE, Brief, Memory
 from motormind_ros.core.rig import Rig
 from motormind_ros.core.scene import Observer
@@ -19,6 +17,17 @@ from motormind_ros.core.values import Ids, Narrator, Truth
 from motormind_ros.core.words import jaw_words, quoted
 from motormind_ros.roles.bearings import camera_directions
 from motormind_ros.roles.looking import Look, Viewing, words_for
+from motormind_ros.roles.plan_checks import (
+    EndState,
+    Step,
+    check_gaps,
+    check_hands,
+    check_purposes,
+    paired,
+    to_requirement,
+    to_subgoal,
+    with_details,
+)
 from motormind_ros.roles.prompts import (
     brief_lines,
     fixed,
@@ -35,34 +44,10 @@ from motormind_ros.roles.remembering import (
     recalled_lines,
 )
 
-PlaceName = Literal["in", "on", "near", "left_of", "right_of", "in_front_of", "behind"]
-StateName = Literal["held", "released", "upright", "at_rest"]
-MAX_SECONDS = 120
-_STATES = tuple(map(Relation, get_args(StateName)))  # of one object, so with no reference
-_PLACELESS = (*_STATES, Relation.OTHER)
 _MECHANISMS = (
     "This arm also works drawers and knobs: give one move whose target is the handle or the knob "
     "itself. It grips that, pulls, pushes or turns it, and lets go. The jaws must be empty."
 )
-
-
-class EndState(Reply):
-    text: str
-    relation: Literal[PlaceName, StateName, "other"]
-    subject: str
-    reference: str
-    count: Annotated[int, Field(ge=0, le=100)] | None = None
-    seconds: Annotated[float, Field(ge=0, le=MAX_SECONDS)] = 0
-
-
-class Step(Reply):
-    skill: Literal["pick", "place", "push", "move"]
-    text: str
-    criterion: str
-    target: str
-    receiver: str
-    relation: Literal[PlaceName, StateName, "other"]
-    requirement: int
 
 
 class FirstPlan(Reply):
@@ -172,7 +157,11 @@ class Planner:
             viewing.check(reply.look, now_s)
             return reply.note, reply.look
         if isinstance(reply, FirstPlan):
-            return reply.note, self._to_plan(reply, _requirements(reply), (), hold)
+            requirements = tuple(
+                to_requirement(each, possible=not reply.impossible) for each in reply.requirements
+            )
+            check_gaps(requirements)
+            return reply.note, self._to_plan(reply, requirements, (), hold)
         assert so_far.plan is not None
         return reply.note, self._to_plan(reply, so_far.plan.requirements, so_far.met, hold)
 
@@ -187,32 +176,17 @@ class Planner:
             return Plan(requirements, (), reply.rationale, reply.impossible)
         if not requirements:
             raise Rejected("give at least one requirement, or say why the task is impossible")
-        if max(len(reply.subgoals), len(requirements)) > self._max_subgoals:
+        written = len(requirements) if isinstance(reply, FirstPlan) else 0
+        if max(len(reply.subgoals), written) > self._max_subgoals:
             raise Rejected(f"give at most {self._max_subgoals} subgoals and requirements")
         more = isinstance(reply, FirstPlan) and reply.more
         if more and not reply.subgoals:
             raise Rejected("a stage needs a subgoal: to wait for something, ask for a live look")
-        subgoals = [self._to_subgoal(step) for step in reply.subgoals]
-        _check_purposes(subgoals, requirements, met)
-        _check_hands(subgoals, hold)
-        return Plan(requirements, _paired(subgoals), reply.rationale, more=more)
-
-    def _to_subgoal(self, step: Step) -> Subgoal:
-        skill, relation = Skill(step.skill), Relation(step.relation)
-        target, receiver = step.target.strip(), step.receiver.strip()
-        if skill is not Skill.MOVE and not target:
-            raise Rejected(f"the subgoal {quoted(step.text)} needs a target")
-        if skill not in (Skill.PLACE, Skill.PUSH):
-            receiver, relation = "", Relation.OTHER
-        elif receiver and (relation in _PLACELESS or receiver.lower() == target.lower()):
-            raise Rejected(
-                f"the subgoal {quoted(step.text)} needs a receiver other than its target, and a "
-                "relation that says where the target goes"
-            )
-        name = f"{skill.value}-{next(self._numbers)}"
-        return Subgoal(
-            name, skill, step.text, step.criterion, target, receiver, relation, step.requirement
-        )
+        subgoals = [to_subgoal(step, next(self._numbers)) for step in reply.subgoals]
+        check_purposes(subgoals, requirements, met)
+        check_hands(subgoals, hold)
+        subgoals = with_details(paired(subgoals), requirements)
+        return Plan(requirements, tuple(subgoals), reply.rationale, more=more)
 
 
 def _so_far_lines(so_far: SoFar) -> list[str]:
@@ -232,63 +206,3 @@ def _question(so_far: SoFar) -> str:
     if so_far.history:
         return "Write a new plan, with its requirements, for what remains of this task."
     return "Write the first plan for this task."
-
-
-def _requirements(reply: FirstPlan) -> tuple[Requirement, ...]:
-    requirements = tuple(
-        Requirement(
-            each.text,
-            Relation(each.relation),
-            each.subject.strip(),
-            each.reference.strip(),
-            each.count,
-            each.seconds,
-        )
-        for each in reply.requirements
-    )
-    for each in requirements:
-        complete = each.subject and (each.reference or each.relation in _STATES)
-        if each.relation is not Relation.OTHER and not complete and not reply.impossible:
-            raise Rejected(f"the requirement {quoted(each.text)} needs a subject and a reference")
-    return requirements
-
-
-def _check_purposes(
-    subgoals: Sequence[Subgoal], requirements: Sequence[Requirement], met: Sequence[bool]
-) -> None:
-    for subgoal in subgoals:
-        if not 0 <= subgoal.requirement < len(requirements):
-            raise Rejected(f"requirement numbers go from 0 to {len(requirements) - 1}")
-        if subgoal.requirement < len(met) and met[subgoal.requirement]:
-            raise Rejected(f"requirement {subgoal.requirement} is met: give no subgoal for it")
-    for index, requirement in enumerate(requirements):
-        skills = {each.skill for each in subgoals if each.requirement == index}
-        needed = (
-            {Skill.PICK} if requirement.relation is Relation.HELD else {Skill.PLACE, Skill.PUSH}
-        )
-        free = requirement.relation in (Relation.OTHER, Relation.RELEASED, Relation.AT_REST)
-        if skills and not free and not skills & needed:
-            names = " or ".join(sorted(skill.value for skill in needed))
-            raise Rejected(
-                f"the subgoals for requirement {index} cannot reach it without a {names}"
-            )
-
-
-def _check_hands(subgoals: Sequence[Subgoal], hold: Truth) -> None:
-    for subgoal in subgoals:
-        if subgoal.skill is Skill.MOVE:
-            continue
-        if subgoal.skill is Skill.PLACE and hold is Truth.FALSE:
-            raise Rejected(f"the jaws would be empty at {quoted(subgoal.text)}: pick first")
-        if subgoal.skill is not Skill.PLACE and hold is Truth.TRUE:
-            raise Rejected(f"the jaws would be full at {quoted(subgoal.text)}: place that first")
-        hold = Truth.TRUE if subgoal.skill is Skill.PICK else Truth.FALSE
-
-
-def _paired(subgoals: list[Subgoal]) -> tuple[Subgoal, ...]:
-    """Tell each pick where its object will go, so that an absent receiver is noticed first."""
-    for index, (first, second) in enumerate(itertools.pairwise(tuple(subgoals))):
-        if (first.skill, second.skill) == (Skill.PICK, Skill.PLACE):
-            subgoals[index] = replace(first, receiver=second.receiver, relation=second.relation)
-            subgoals[index + 1] = replace(second, target=first.target)
-    return tuple(subgoals)

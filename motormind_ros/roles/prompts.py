@@ -7,7 +7,7 @@ from importlib import resources
 from motormind_ros.core.plan import Requirement, Skill, Subgoal
 from motormind_ros.core.recall import Brief
 from motormind_ros.core.scene import Mount, View
-from motormind_ros.core.words import quoted
+from motormind_ros.core.words import gap_words, quoted
 
 
 @cache
@@ -52,11 +52,15 @@ def subgoal_lines(instruction: str, subgoal: Subgoal) -> list[str]:
         lines.append("The receiver is where the target goes later, in another subgoal.")
     elif subgoal.receiver:
         lines += [f"Receiver: {quoted(subgoal.receiver)}", f"Relation: {subgoal.relation.value}"]
+        if gap := gap_words(subgoal.min_gap_m, subgoal.max_gap_m):
+            lines.append(f"Distance: {gap}")
     return lines
 
 
 def requirement_line(index: int, requirement: Requirement) -> str:
     parts = [quoted(requirement.subject), requirement.relation.value, quoted(requirement.reference)]
+    if gap := gap_words(requirement.min_gap_m, requirement.max_gap_m):
+        parts.append(gap)
     if requirement.count is not None:
         parts.append(f"for exactly {requirement.count} such objects")
     if requirement.seconds:

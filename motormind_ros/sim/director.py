@@ -57,7 +57,10 @@ class Director:
         self.world.run_belt(belt_m_s)
 
     def mission_begins(self) -> None:
+        """Call once for each mission. What is in a receiver by then is no fault of that one."""
         self._begun = True
+        self._look(afresh=True)
+        self._story.before_mission = self._story.facts
 
     def tick(self) -> None:
         self._motions = {

@@ -72,8 +72,10 @@ def holds_now(scene: Scene, clause: Clause, story: Chronicle) -> bool:
     facts = facts_for(scene, clause)
     wanted = 1 if clause.count is None else clause.count
     if clause.in_all:
-        return sum(story.met_at(each, clause.seconds) < math.inf for each in facts) == wanted
-    return bool(facts) and sum(story.holds(each, clause.seconds) for each in facts) == wanted
+        times = [story.met_at(each, clause.seconds, bounds=clause.bounds) for each in facts]
+        return sum(each < math.inf for each in times) == wanted
+    so = [story.holds(each, clause.seconds, clause.bounds) for each in facts]
+    return bool(facts) and sum(so) == wanted
 
 
 def _steps(scene: Scene, way: Sequence[Clause], story: Chronicle) -> list[tuple[bool, str]]:
@@ -84,7 +86,7 @@ def _steps(scene: Scene, way: Sequence[Clause], story: Chronicle) -> list[tuple[
         earlier = [at for each, at in done if each.stage < clause.stage]
         undone = [at for each, at in done if each.passing and each.subject == clause.subject]
         since = max(undone, default=0.0) if clause.reference else 0.0
-        times = sorted(story.met_at(fact, clause.seconds, since) for fact in facts)
+        times = sorted(story.met_at(fact, clause.seconds, since, clause.bounds) for fact in facts)
         at = max([*times, math.inf][: 1 if clause.count is None else clause.count], default=0.0)
         lifted = any((Relation.HELD, each[1], "") in story.spans for each in facts)
         done.append((clause, at))
@@ -131,9 +133,29 @@ def _side_effects(scene: Scene, way: Sequence[Clause], story: Chronicle) -> list
     receivers, subjects = {fact[2] for fact in asked}, {fact[1] for fact in asked}
     strays = {
         (name, receiver)
-        for relation, name, receiver in story.facts - story.at_first
-        if relation in _RESTING and receiver in receivers and name not in subjects
+        for name in scene.objects.keys() - subjects
+        for receiver in receivers - {name, ""}
+        if _lies_in(name, receiver, story.facts)
+        and not _lies_in(name, receiver, story.before_mission)
+        and not _was_carried(name, subjects, story.before_mission)
     }
     checks += [(False, f"{receiver} free of {name}") for name, receiver in sorted(strays)]
-    held = {name for relation, name, _ in story.facts if relation is Relation.HELD}
-    return checks + [(False, f"{name} put down") for name in sorted(held - subjects)]
+    kept = [each for each in way if each.relation is Relation.HELD and not each.passing]
+    wanted = {fact[1] for clause in kept for fact in facts_for(scene, clause)}
+    return checks + [(False, f"{name} put down") for name in sorted(story.in_jaws - wanted)]
+
+
+def _lies_in(name: str, receiver: str, facts: Collection[Fact]) -> bool:
+    """In it or on it, or on a pile there."""
+    still = all(
+        (state, each, "") in facts
+        for state in (Relation.RELEASED, Relation.AT_REST)
+        for each in (name, receiver)
+    )
+    piled = still and (Relation.OUT_OF, name, receiver) not in facts
+    return piled or any((each, name, receiver) in facts for each in _RESTING)
+
+
+def _was_carried(name: str, subjects: Collection[str], facts: Collection[Fact]) -> bool:
+    """What lay in an object goes wherever that is asked to go."""
+    return any(_lies_in(name, each, facts) for each in subjects)

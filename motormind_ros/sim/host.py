@@ -41,6 +41,7 @@ class SimNode(Shell):
         self._loop = asyncio.get_running_loop()
         self._instruct = ServiceCaller(self, srv.Instruct, "supervisor/instruct")
         self._director = self._director_of(world)
+        self._mission = ""  # the latest that has begun
         self._resetting = asyncio.Lock()
         self._ticks = self.create_publisher(Clock, "/clock", 1)
         self._tick_due_s = 0.0
@@ -83,8 +84,10 @@ class SimNode(Shell):
             self._director.start(self.settings.sim.belt_speed_m_s)
 
     def _on_mission(self, state: MissionState) -> None:
-        if state.phase is Phase.PLANNING:
-            self._director.mission_begins()
+        if state.phase is Phase.PLANNING and state.ids.mission != self._mission:
+            self._mission = state.ids.mission
+            with self._pacer.lock:
+                self._director.mission_begins()
 
     def _stepped(self, world: World) -> None:
         if self._director.world is world:

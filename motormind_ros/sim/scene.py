@@ -120,7 +120,8 @@ class Scene(Staging):
     belt: Belt | None = Field(default=None, description="A conveyor.")
     objects: dict[Name, Item] = Field(default={}, max_length=20, description="By name.")
     exclusive: bool = Field(
-        default=False, description="A goal fails if its receivers gain anything that it omits."
+        default=True,
+        description="A goal fails if its receivers gain, or the jaws keep, anything that it omits.",
     )
     tasks: dict[Name, Task] = Field(default={}, max_length=100, description="By name.")
     _task: Task | None = PrivateAttr(default=None)  # that it is set out for
@@ -202,11 +203,15 @@ class Scene(Staging):
         """The names of all objects that a phrase fits, in the singular or the plural."""
         wanted = " ".join(words(phrase))
         forms = {wanted, wanted.removesuffix("s"), re.sub("ies$", "y", wanted)}
-        return [
-            name
+        called = {
+            name: [words(each) for each in (name, *item.phrases)]
             for name, item in self.objects.items()
-            if any(" ".join(words(each)) in forms for each in (name, *item.phrases))
-        ]
+        }
+        found = [name for name in called if any(" ".join(each) in forms for each in called[name])]
+        if found or not wanted.endswith(" one"):
+            return found
+        look = words(phrase)[:-1]  # "the red one"
+        return [name for name in called if any(each[:-1] == look for each in called[name])]
 
     def resolve(self, phrase: str) -> str | None:
         """The name of the one object that a phrase names. None if there is none, or several."""

@@ -15,7 +15,7 @@ from motormind_ros.sim.mjcf import Image
 from motormind_ros.sim.props import HAND
 from motormind_ros.sim.scene import Scene
 from motormind_ros.sim.sensor import Gains
-from motormind_ros.sim.truth import Fact, relations
+from motormind_ros.sim.truth import Fact, gaps, relations
 from motormind_ros.sim.world import Snapshot
 
 CAPACITY = 5000  # distinct views: over five minutes of unbroken motion, for three cameras at 5 Hz
@@ -40,6 +40,7 @@ class Sight:
     hand: Box | None = None  # a person's, with its forearm
     tool: Pose = field(default_factory=Pose)  # the TCP
     yaws: dict[str, float] = field(default_factory=dict)  # of each object's x axis
+    gaps: dict[Fact, float] = field(default_factory=dict)  # in metres, edge to edge
 
 
 @dataclass(eq=False)
@@ -154,4 +155,5 @@ def _look(cameras: Cameras, camera: str, snapshot: Snapshot) -> Sight:
         hand,
         then.tcp(),
         {name: float(to_rpy(objects[name].pose.rotation)[2]) for name in boxes},
+        gaps({name: objects[name] for name in boxes}),
     )

@@ -2,7 +2,7 @@
 
 import itertools
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -13,10 +13,19 @@ from motormind_ros.sim.layout import radius_of
 from motormind_ros.sim.scene import Item, Shape
 
 Fact = tuple[Relation, str, str]  # the subject's name, then the reference's or ""
+Bounds = tuple[float | None, float | None]  # the least and the greatest gap asked for, in metres
+Gaps = Mapping[Fact, float]  # edge to edge, for each lateral relation at any distance
 
+UNBOUNDED: Bounds = (None, None)
 NEAR_GAP_M = 0.08
+DIRECTION_GAP_M = 0.3  # farther off, nobody says that one thing is left of another
+TOUCHING_M = 0.003  # round things collide as polygons, which fall this far short of their outline
+DISTANCE_TOLERANCE_M = 0.01  # either way, on a stated distance
+CENTRED_M, CENTRED_SHARE = 0.008, 0.1  # off centre by this, or this share of the support's width
 LIFTED_M = 0.02
 _UPRIGHT_COSINE = math.cos(math.radians(30))
+_ANGLES = np.linspace(0, math.tau, 720, endpoint=False)
+_AROUND = np.column_stack([np.cos(_ANGLES), np.sin(_ANGLES), np.zeros_like(_ANGLES)])
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,14 +60,18 @@ class ObjectState:
 
 def reach_along(item: Item, pose: Pose, direction: Array) -> float:
     """How far an object extends from its centre along a unit vector."""
-    along, half = np.abs(direction @ pose.rotation), np.array(item.size_m) / 2
+    return float(_reaches(item, pose, direction[None])[0])
+
+
+def _reaches(item: Item, pose: Pose, directions: Array) -> Array:
+    along, half = np.abs(directions @ pose.rotation), np.array(item.size_m) / 2
     if item.shape.is_rod:
-        return float(along[0] * (half[0] - half[1]) + half[1])
+        return along[:, 0] * (half[0] - half[1]) + half[1]
     if item.shape is Shape.FRUIT:
-        return float(half[0])
+        return np.full(len(along), half[0])
     if item.shape.is_round:
-        return float(length(along[:2]) * half[0] + along[2] * half[2])
-    return float(along @ half)
+        return np.hypot(along[:, 0], along[:, 1]) * half[0] + along[:, 2] * half[2]
+    return along @ half
 
 
 def _is_in(subject: ObjectState, container: ObjectState) -> bool:
@@ -81,18 +94,64 @@ def _is_on(subject: ObjectState, name: str, support: ObjectState) -> bool:
     return name in subject.rests_on and over and not subject.on_table
 
 
-def _beside(subject: ObjectState, reference: ObjectState) -> Iterator[Relation]:
-    x, y, _ = offset = (subject.pose.position - reference.pose.position) * (1, 1, 0)
-    if length(offset) < min(reference.item.size_m[:2]) / 2:
-        return
-    towards = offset / length(offset)
-    reaches = sum(reach_along(each.item, each.pose, towards) for each in (subject, reference))
-    if length(offset) - reaches <= NEAR_GAP_M:
-        yield Relation.NEAR
-    if abs(y) >= abs(x):
-        yield Relation.LEFT_OF if y > 0 else Relation.RIGHT_OF
-    else:
-        yield Relation.BEHIND if x > 0 else Relation.IN_FRONT_OF
+def _is_centred(subject: ObjectState, support: ObjectState) -> bool:
+    off_m = length((subject.pose.position - support.pose.position)[:2])
+    return off_m <= max(CENTRED_M, CENTRED_SHARE * min(support.item.size_m[:2]))
+
+
+def _is_piled(subject: ObjectState, base: ObjectState) -> bool:
+    """It lies over the base and off the table, so on something that the base carries."""
+    above = subject.pose.position - base.pose.position
+    over = length(above[:2]) < min(base.item.size_m[:2]) / 2
+    return bool(over and above[2] > 0 and subject.rests_on and not subject.on_table)
+
+
+def _supports(subject: ObjectState, name: str, reference: ObjectState) -> list[Relation]:
+    found = [Relation.IN] if _is_in(subject, reference) else []
+    found += [Relation.ON] if _is_on(subject, name, reference) else []
+    return found + [Relation.CENTRED_ON] * bool(found and _is_centred(subject, reference))
+
+
+def _pairs(objects: Mapping[str, ObjectState]) -> Iterator[tuple[str, str]]:
+    """Two objects are related only when both are released and at rest."""
+    for (name, subject), (other, reference) in itertools.permutations(objects.items(), 2):
+        if subject.settled and reference.at_rest and not reference.held:
+            yield name, other
+
+
+def gaps(objects: Mapping[str, ObjectState]) -> dict[Fact, float]:
+    """The gap between the outlines, seen from above, of all objects that stand side by side."""
+    reaches = {name: _reaches(each.item, each.pose, _AROUND) for name, each in objects.items()}
+    found = {}
+    for name, other in _pairs(objects):
+        subject, reference = objects[name], objects[other]
+        x, y, _ = offset = subject.pose.position - reference.pose.position
+        over = math.hypot(x, y) < min(reference.item.size_m[:2]) / 2
+        if over or _supports(subject, other, reference):
+            continue
+        if abs(y) >= abs(x):
+            side = Relation.LEFT_OF if y > 0 else Relation.RIGHT_OF
+        else:
+            side = Relation.BEHIND if x > 0 else Relation.IN_FRONT_OF
+        # Two convex outlines are as far apart as the widest strip that separates them.
+        gap_m = max(float((_AROUND @ offset - reaches[name] - reaches[other]).max()), 0.0)
+        found[Relation.NEAR, name, other] = found[side, name, other] = gap_m
+    return found
+
+
+def _allows(relation: Relation, bounds: Bounds, gap_m: float) -> bool:
+    if bounds == UNBOUNDED:
+        return gap_m <= (NEAR_GAP_M if relation is Relation.NEAR else DIRECTION_GAP_M)
+    least, most = bounds[0] or 0.0, math.inf if bounds[1] is None else bounds[1]
+    slack = max(min(DISTANCE_TOLERANCE_M, least / 2) - (most - least) / 2, 0.0)
+    return least - slack <= gap_m <= max(most + slack, TOUCHING_M)
+
+
+def is_so(fact: Fact, bounds: Bounds, facts: Collection[Fact], apart: Gaps) -> bool:
+    """Whether a fact holds with its gap within bounds, given `relations` and `gaps`."""
+    if bounds == UNBOUNDED:
+        return fact in facts
+    return fact in apart and _allows(fact[0], bounds, apart[fact])
 
 
 def _alone(state: ObjectState) -> Iterator[Relation]:
@@ -106,12 +165,13 @@ def _alone(state: ObjectState) -> Iterator[Relation]:
 
 
 def relations(objects: Mapping[str, ObjectState]) -> frozenset[Fact]:
-    """Everything that holds. Two objects are related only when both are released and at rest."""
+    """Everything that holds, with each lateral relation's own limit on the gap."""
     facts = {(each, name, "") for name, state in objects.items() for each in _alone(state)}
-    for (name, subject), (other, reference) in itertools.permutations(objects.items(), 2):
-        if not (subject.settled and reference.at_rest and not reference.held):
-            continue
-        found = [Relation.IN] if _is_in(subject, reference) else []
-        found += [Relation.ON] if _is_on(subject, other, reference) else []
-        facts.update((each, name, other) for each in found or _beside(subject, reference))
+    for name, other in _pairs(objects):
+        subject, reference = objects[name], objects[other]
+        found = _supports(subject, other, reference)
+        if not (found or _is_piled(subject, reference)):
+            found = [Relation.OUT_OF]
+        facts.update((each, name, other) for each in found)
+    facts.update(each for each, gap in gaps(objects).items() if _allows(each[0], UNBOUNDED, gap))
     return frozenset(facts)

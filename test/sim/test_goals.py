@@ -154,6 +154,7 @@ def test_directions_are_the_robots(world):
         (r.value, name) for r, name, other in relations(world.objects()) if other == "bowl"
     }
     assert about_bowl == {
+        *(("out_of", name) for name in ("box", "blue_cube", "corn", "battery")),
         ("left_of", "box"),
         ("right_of", "blue_cube"),
         ("near", "blue_cube"),

@@ -17,12 +17,14 @@ from motormind_ros.sim.script import Act
 from motormind_ros.sim.sight import Sight
 from motormind_ros.sim.stand_in import planner
 from motormind_ros.sim.stand_in.question import Question
-from motormind_ros.sim.truth import relations
+from motormind_ros.sim.truth import gaps, relations
 
 
 def plan(world, task, so_far=None, hidden=()):
     objects = {name: state for name, state in world.objects().items() if name not in hidden}
-    sight = Sight("side", dict.fromkeys(objects), relations(objects), frozenset(), {})
+    sight = Sight(
+        "side", dict.fromkeys(objects), relations(objects), frozenset(), {}, gaps=gaps(objects)
+    )
 
     class StandIn:
         async def ask(self, request, convert):

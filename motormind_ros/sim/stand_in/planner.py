@@ -4,11 +4,12 @@ from dataclasses import replace
 from typing import Any
 
 from motormind_ros.core.plan import Relation
-from motormind_ros.core.words import quoted
+from motormind_ros.core.words import gap_words, quoted
 from motormind_ros.sim.goals import bound, facts_for, ways_to
 from motormind_ros.sim.grammar import Clause, parse_goal
 from motormind_ros.sim.stand_in import recall, recollection
 from motormind_ros.sim.stand_in.question import Question, Unanswerable
+from motormind_ros.sim.truth import is_so
 
 REAL_MODEL = "To connect a real model, give --base-url URL --model NAME (see docs/models.md)."
 
@@ -75,13 +76,12 @@ def _required(question: Question, known: Ways) -> list[Clause]:
     """A revision keeps the listed end states: "the one left of the bowl" may be another by now."""
     asked = [each for way in known for each in way]
     clauses = []
-    listed = zip(question.requirements(), question.counts(), strict=True)
-    for (relation, subject, reference), count in listed:
-        same = [each for each in asked if each.subject == subject]
+    for listed in question.clauses():
+        same = [each for each in asked if each.subject == listed.subject]
         clauses += [each for each in same if each.passing and each not in clauses]
-        ends = [each for each in same if each.relation is relation and not each.passing]
-        end = ends[0] if ends else Clause(relation, subject, count=count)
-        clauses.append(replace(end, reference=reference))
+        ends = [each for each in same if each.relation is listed.relation and not each.passing]
+        end = replace(ends[0] if ends else listed, reference=listed.reference)
+        clauses.append(replace(end, min_gap_m=listed.min_gap_m, max_gap_m=listed.max_gap_m))
     return clauses
 
 
@@ -113,7 +113,8 @@ def _to_do(question: Question, clause: Clause) -> list[Clause]:
     if clause.relation in (Relation.UPRIGHT, Relation.AT_REST):
         return []
     shown, facts = question.facts(), facts_for(question.scene, clause)
-    there = [fact[1] for fact in facts if fact in shown]
+    apart = question.gaps()
+    there = [fact[1] for fact in facts if is_so(fact, clause.bounds, shown, apart)]
     if clause.count is None:
         return [] if there else [clause]
     if len(there) >= clause.count:
@@ -146,12 +147,14 @@ def _moves(question: Question, clauses: list[Clause], ends: list[Clause], load: 
             todo = [clause]  # it may be there now, but it is about to be moved
         moves += [(each, index) for each in todo]
     # Within a stage the order is free, so what is in hand comes first and what stays in hand last.
+    # Whatever must be taken out makes room for the rest.
     return sorted(
         moves,
         key=lambda move: (
             move[0].stage,
             move[0].relation is Relation.HELD and not move[0].passing,
             not _is_load(question, move[0].subject, load),
+            move[0].relation is not Relation.OUT_OF,
         ),
     )
 
@@ -188,7 +191,8 @@ def _where(clause: Clause) -> str:
     if clause.relation is Relation.RELEASED:
         return "on the table"
     words = clause.relation.value.replace("_", " ")
-    return f"{words} the {clause.reference}" if clause.reference else words
+    where = f"{words} the {clause.reference}" if clause.reference else words
+    return ", ".join(filter(None, [where, gap_words(*clause.bounds)]))
 
 
 def _command(clause: Clause) -> str:
@@ -202,6 +206,8 @@ def end_state(clause: Clause) -> dict[str, Any]:
         "relation": clause.relation.value,
         "subject": clause.subject,
         "reference": clause.reference,
+        "min_gap_mm": clause.min_gap_m and round(clause.min_gap_m * 1000),
+        "max_gap_mm": clause.max_gap_m and round(clause.max_gap_m * 1000),
         "count": clause.count,
         "seconds": clause.seconds,
     }

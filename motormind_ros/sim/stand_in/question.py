@@ -3,15 +3,16 @@
 import json
 import random
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 from motormind_ros.core.plan import Relation
+from motormind_ros.sim.grammar import Clause
+from motormind_ros.sim.truth import Bounds, Fact, is_so
 
 if TYPE_CHECKING:
     from motormind_ros.sim.scene import Scene
     from motormind_ros.sim.sight import Sight
-    from motormind_ros.sim.truth import Fact
 
 QUOTE = r'"(?:[^"\\]|\\.)*"'
 ROW = ("leftmost", "middle", "rightmost")  # of look-alikes, in the robot's directions
@@ -19,6 +20,15 @@ ROW = ("leftmost", "middle", "rightmost")  # of look-alikes, in the robot's dire
 
 class Unanswerable(Exception):
     """The stand-in has no script for this request."""
+
+
+def _bounds(text: str) -> Bounds:
+    """The inverse of `gap_words`."""
+    found = re.search(r"gap of (at least |at most )?(\d+) mm(?: to (\d+) mm)?", text)
+    if not found:
+        return None, 0.0 if "touching" in text else None
+    least, most = int(found[2]) / 1000, int(found[3] or found[2]) / 1000
+    return None if found[1] == "at most " else least, None if found[1] == "at least " else most
 
 
 @dataclass(frozen=True)
@@ -65,14 +75,29 @@ class Question:
         """The names of the objects in the images of the present."""
         return {name for sight in self.seen("now") for name in sight.boxes}
 
-    def facts(self) -> set["Fact"]:
+    def facts(self) -> set[Fact]:
         """The relations that the images of the present show."""
         return {fact for sight in self.seen("now") for fact in sight.relations}
+
+    def gaps(self) -> dict[Fact, float]:
+        """The gap in metres for each lateral relation that those images show, at any distance."""
+        return {fact: gap for sight in self.seen("now") for fact, gap in sight.gaps.items()}
 
     def shows(self, relation: Relation, subject: str, reference: str = "") -> bool:
         """Whether an image of the present shows this relation between the objects so named."""
         fact = (relation, self.resolve(subject), reference and self.resolve(reference))
         return fact in self.facts()
+
+    def meeting(self, clause: Clause) -> set[str]:
+        """The objects that fit a clause's subject, and that those images show meeting it."""
+        facts, apart = self.facts(), self.gaps()
+        others = self.fitting(clause.reference) if clause.reference else [""]
+        return {
+            name
+            for name in self.fitting(clause.subject)
+            for other in others
+            if is_so((clause.relation, name, other), clause.bounds, facts, apart)
+        }
 
     def held(self) -> set[str]:
         """The names of the objects that an image of the present shows in the jaws."""
@@ -84,6 +109,21 @@ class Question:
             rf"^Requirement \d+: {QUOTE} \(({QUOTE}) (\w+) ({QUOTE})", self.text, re.M
         )
         return [(Relation(how), json.loads(what), json.loads(where)) for what, how, where in found]
+
+    def clauses(self) -> list[Clause]:
+        """Each listed requirement, with its count and its gaps."""
+        form = rf"^Requirement \d+: {QUOTE} \(({QUOTE}) (\w+) ({QUOTE})([^)]*)\)"
+        clauses = []
+        for what, how, where, rest in re.findall(form, self.text, re.M):
+            counted = re.search(r"for exactly (\d+) such objects", rest)
+            count, (least, most) = int(counted[1]) if counted else None, _bounds(rest)
+            clause = Clause(Relation(how), json.loads(what), json.loads(where), count)
+            clauses.append(replace(clause, min_gap_m=least, max_gap_m=most))
+        return clauses
+
+    def distance(self) -> Bounds:
+        """The least and the greatest gap that the subgoal asks for."""
+        return _bounds(self.line("Distance"))
 
     def counts(self) -> list[int | None]:
         """How many objects each listed requirement asks for, if it leaves open which."""
