@@ -1,13 +1,14 @@
 """Runs the steps of one accepted batch, and records what the arm was measured to do."""
 
 import asyncio
+import math
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 
 from motormind_ros.arm.hold import UNMOVED_M, Hold
 from motormind_ros.arm.interface import Arm, ArmFault, Reading, Speed
 from motormind_ros.core.envelope import Envelope, Stance
-from motormind_ros.core.geometry import Pose
+from motormind_ros.core.geometry import Pose, length
 from motormind_ros.core.motion import Batch, Kind, Payload, Primitive
 from motormind_ros.core.settings.motion import MotionSettings
 from motormind_ros.core.values import Clock
@@ -71,7 +72,7 @@ class Execution:
                 ends[index:] = self.check(run, index)
             run.progress(index)
             run.step = step, self.reading().pose, self._clock.now()
-            as_planned = await self._take(step, ends[index])
+            as_planned = await self._take(run, step, ends[index])
             self.record(run)
             if step.kind is Kind.GRIPPER and step.opening_m and self.hold.released:
                 run.payload = None
@@ -91,7 +92,7 @@ class Execution:
             measured = replace(step, translation_m=translation, rotation_rad=rotation)
         run.executed.append(measured)
 
-    async def _take(self, step: Primitive, end: Pose) -> bool:
+    async def _take(self, run: Run, step: Primitive, end: Pose) -> bool:
         """Whether the step ended exactly where it was planned to."""
         share = self._settings.slow_fraction if step.slow or step.kind is Kind.PUSH else 1.0
         speed = Speed(self._settings.speed_m_s * share, self._settings.turn_speed_rad_s * share)
@@ -108,8 +109,17 @@ class Execution:
             return False
         else:
             feel = step.kind is Kind.PUSH and self._arm.senses_contact
-            return await self._arm.move(end, speed, until_contact=feel)
+            for waypoint in self._waypoints(end):
+                if run.stopped_by or not await self._arm.move(waypoint, speed, until_contact=feel):
+                    return False
         return True
+
+    def _waypoints(self, end: Pose) -> list[Pose]:
+        """The ends of the equal parts of the straight way there, none longer than a chunk."""
+        start, limits = self.reading().pose, self._settings
+        shift, turn = start.offset_to(end)
+        parts = math.ceil(max(length(shift) / limits.chunk_m, length(turn) / limits.chunk_rad))
+        return [*(start.moved(shift * n / parts, turn * n / parts) for n in range(1, parts)), end]
 
     async def _grip(self, asked_m: float) -> None:
         before_m, after_m = self._arm.opening_m, None

@@ -76,7 +76,7 @@ class Perception(Shell):
     @cached_property
     def _hub(self) -> CameraHub:
         """Made on first use, so that a model's loading is not counted as the cameras' silence."""
-        depth = self.settings.perception.method == "depth"
+        depth = self.settings.perception.reads_depth
         return CameraHub(self, self.rig, self.settings.cameras, depth=depth)
 
     def displayed(self) -> "Perception":

@@ -123,10 +123,10 @@ class Surveyor:
 
     def _ground(self, look: Look, body: Body) -> HeightMap:
         """What depth shows now. With a payload, also what it showed earlier in the mission."""
-        now, earlier, grip = HeightMap.measured(look.shots, body), self._earlier, self.grip
+        now, earlier, grip = HeightMap.measured(look.height_shots, body), self._earlier, self.grip
         if earlier and grip and grip.track:
             earlier = earlier.without(grip.track.located.solid, 0.008)
-        self._earlier = remembered(earlier, now, [each for each in look.shots if each.has_depth])
+        self._earlier = remembered(earlier, now, look.height_shots)
         return self._earlier if grip else now
 
     async def _survey(
@@ -160,7 +160,7 @@ class Surveyor:
         known: Known,
     ) -> Survey:
         heights = known.heights(known.tracks)
-        room = anchors.Room(heights, look.arm, body.load, self._settings, not known.shots)
+        room = anchors.Room(heights, look.arm, body.load, self._settings, not look.height_shots)
         target = known.target.fix(subgoal.target, known.time_s) if known.target else None
         about = [(subgoal.target, known.target), (subgoal.receiver, known.receiver)]
         remarks = _depth_remarks(look)

@@ -137,6 +137,21 @@ async def test_the_boundary_setting_defers_task_stops_and_no_others():
         assert (await running).executed[0].translation_m[1] > -0.04
 
 
+@pytest.mark.parametrize("kind", [Kind.MOVE, Kind.PUSH])
+@in_virtual_time
+async def test_a_boundary_stop_comes_within_a_chunk_and_an_unstopped_move_arrives(kind):
+    async with ideal({"safety.task_stop": "boundary", "motion.chunk_m": 0.05}) as bench:
+        running = bench.run(Primitive(kind, vector(y=0.2)), move(z=-50))
+        await asyncio.sleep(0.3)
+        bench.controller.stop(task_stop())
+        result = await running
+        assert result.status is Status.STOPPED
+        assert [step.translation_m[1] for step in result.executed] == pytest.approx([0.05])
+        result = await bench.run(Primitive(kind, vector(y=-0.13)))
+        assert result.status is Status.COMPLETED
+        assert [step.translation_m[1] for step in result.executed] == pytest.approx([-0.13])
+
+
 @in_virtual_time
 async def test_a_stop_voids_the_batch_that_was_still_with_the_model():
     async with ideal() as bench:

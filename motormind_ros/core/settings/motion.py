@@ -26,6 +26,13 @@ class MotionSettings(Section):
     )
     max_step_m: float = Field(default=0.25, gt=0, le=1, description="The longest single move.")
     max_step_rad: float = Field(default=1.6, gt=0, le=3, description="The largest single turn.")
+    chunk_m: float = Field(
+        default=1.0,
+        ge=0.01,
+        le=1,
+        description="A longer move or push is run in parts, with an action boundary after each.",
+    )
+    chunk_rad: float = Field(default=3.0, ge=0.05, le=3, description="The same for a turn.")
     max_batch_m: float = Field(default=0.9, gt=0, le=3, description="The longest path of a batch.")
     max_batch_rad: float = Field(
         default=6.3, gt=0, le=20, description="The most that a batch turns in all."

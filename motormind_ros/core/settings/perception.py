@@ -12,6 +12,10 @@ class PerceptionSettings(Section):
     method: Literal["depth", "rays"] = Field(
         default="depth", description="Depth geometry checked against rays, or rays alone."
     )
+    heights_from_depth: bool = Field(
+        default=False,
+        description="With `rays`, depth still gives heights and clearance, but never a position.",
+    )
     segmenter: str = Field(
         default="geometric",
         max_length=40,
@@ -97,6 +101,11 @@ class PerceptionSettings(Section):
     @classmethod
     def _lower_case(cls, typed: str) -> str:
         return typed.strip().lower()
+
+    @property
+    def reads_depth(self) -> bool:
+        """Whether the cameras' depth is needed at all."""
+        return self.method == "depth" or self.heights_from_depth
 
     @property
     def label_topics(self) -> list[str]:

@@ -2,7 +2,7 @@
 
 from collections import OrderedDict
 from collections.abc import Awaitable, Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 from motormind_ros.core.errors import MotorMindError
@@ -69,12 +69,23 @@ class Look:
     @cached_property
     def shots(self) -> list[Shot]:
         """Those whose pose is known. This is heavy the first time."""
-        noise = SensorNoise.of(self.settings)
         return [
-            take(self.frames[view.camera], self.rig, self.arm.pose, self.use_depth, noise)
+            self._posed(self.frames[view.camera])
             for view in self.observation.views
             if self.still or view.mount is Mount.FIXED
         ]
+
+    @property
+    def height_shots(self) -> list[Shot]:
+        """Those whose depth may give heights and clearance."""
+        return [deep for shot in self.shots if (deep := shot.for_heights or shot).has_depth]
+
+    def _posed(self, frame: Frame) -> Shot:
+        noise = SensorNoise.of(self.settings)
+        shot = take(frame, self.rig, self.arm.pose, self.use_depth, noise)
+        if self.use_depth or not self.settings.heights_from_depth:
+            return shot
+        return replace(shot, for_heights=take(frame, self.rig, self.arm.pose, True, noise))
 
     def mounted(self, mount: Mount) -> list[Shot]:
         return [shot for shot in self.shots if shot.camera.mount is mount]

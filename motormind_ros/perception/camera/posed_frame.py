@@ -65,6 +65,7 @@ class Shot:
     pose: Pose  # of the optical frame in the base frame
     noise_m: float | None = None  # of the table's height in this view; None if depth is not used
     noise: SensorNoise = DEFAULT_NOISE
+    for_heights: "Shot | None" = None  # the same frame with its depth, if that gives heights alone
 
     @property
     def name(self) -> str:

@@ -55,11 +55,18 @@ class Clearance:
 
     @cached_property
     def _neighbours(self) -> HeightMap:
-        return self.request.scene.without(self.request.target.solid, _OWN_REACH_M)
+        return self.request.scene.without(self.request.target.solid, _OWN_REACH_M + self._offset_m)
 
     @cached_property
     def _fringe(self) -> HeightMap:
-        return self.request.scene.without(self.request.target.solid, _FRINGE_REACH_M, 0.0)
+        reach_m = _FRINGE_REACH_M + self._offset_m
+        return self.request.scene.without(self.request.target.solid, reach_m, 0.0)
+
+    @property
+    def _offset_m(self) -> float:
+        """How far from its solid the height map may show a target that rays have placed."""
+        target = self.request.target
+        return target.error_m if target.heights_measured else 0.0
 
     def over_neighbours(self, descents: Descents) -> Array:
         """The lowest at which nothing else touches the tool, or lies between the fingers."""

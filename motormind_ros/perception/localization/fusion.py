@@ -33,6 +33,7 @@ from motormind_ros.perception.scene.robot_geometry import Body, in_base
 
 COVER = 2.45  # the radius, in sigmas, that holds 95% of a round normal scatter
 _SHAPE_SIGMA_M = 0.002
+_KEPT_M = 1e-5  # the sigma of a size that a fit must not change
 _ONE_VIEW = 0.035  # sigma of a centre that is seen from one side, as a share of the length
 _CUT_OFF = 0.15  # the error of one that the image's border cuts off, likewise
 _DISPUTED_SIGMAS, _DISPUTED_SHARE = 1.5, 0.08  # how far outside a box, and how many of the points
@@ -147,13 +148,25 @@ def _fused(views: Sequence[Evidence], body: Body, rays_only: bool) -> Located:
         error = COVER * math.hypot(1.6 * sigma, 0.1 * width)
     else:
         error = max(gap, COVER * math.hypot(sigma, (0.1 if rays_only else 0.04) * width))
-    return Located(
+    located = Located(
         solid.at(foot[:2]) if rays_only else solid,
         error,
         "plane" if gap is None else "rays",
         tuple(each.shot.name for each in sightings),
         gap or 0.0,
     )
+    return _with_heights(located, sightings, body)
+
+
+def _with_heights(located: Located, sightings: Sequence[Sighting], body: Body) -> Located:
+    """With the top and the bottom that depth shows, in the views whose depth is kept for that."""
+    deep = [replace(each, shot=shot) for each in sightings if (shot := each.shot.for_heights)]
+    patches = [patch for each in deep if (patch := patch_of(each, body))]
+    if not patches:
+        return located
+    seen = solid_from(patches)
+    solid = replace(located.solid, bottom=seen.bottom, top=seen.top)
+    return replace(located, solid=solid, heights_measured=True)
 
 
 def _undisputed(deep: Sequence[Evidence]) -> list[Evidence]:
@@ -211,7 +224,8 @@ def refined(known: Located, sighting: Sighting, pixels: Array | None = None) -> 
         solid = seen_from_above(solid, sighting, pixels)
     sighting = tightened(sighting, pixels)
     size_sigma = 0.002 if known.measured else 0.15 * solid.width
-    seen = fitted(solid, [0.2, 0.2, size_sigma, size_sigma, size_sigma], [sighting])
+    height_sigma = _KEPT_M if known.heights_measured else size_sigma
+    seen = fitted(solid, [0.2, 0.2, size_sigma, size_sigma, height_sigma], [sighting])
     per_sigma = float(sighting.sigma_px.mean()) * shot.metres_per_pixel(solid.centre)
     unexplained = float(np.abs(edge_misses(seen, sighting)).max()) * per_sigma
     shift = length(seen.xy - solid.xy)

@@ -145,6 +145,7 @@ class Located:
     disagreement_m: float = 0.0
     measured: bool = False  # its size and heights come from depth
     doubt_m: float = 0.0  # the part of `error_m` that is due to a poor mask or patchy depth
+    heights_measured: bool = False  # its top and bottom come from depth, and nothing else does
 
     def fix(self, label: str) -> Fix:
         solid = self.solid
