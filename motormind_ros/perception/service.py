@@ -19,7 +19,8 @@ from motormind_ros.perception.localization.boxes import BoxSource
 from motormind_ros.perception.localization.finder import Finder
 from motormind_ros.perception.localization.point_cloud import bounds
 from motormind_ros.perception.mechanisms import find_mechanism, fine_cloud
-from motormind_ros.perception.predicates.measure import Inspection
+from motormind_ros.perception.predicates.scene_report import Inspector
+from motormind_ros.perception.scene.difference import Snapshot
 from motormind_ros.perception.scene.grasp_state import Grip, Hand
 from motormind_ros.perception.scene.memory import remembered
 from motormind_ros.perception.scene.occupancy import HeightMap
@@ -27,6 +28,7 @@ from motormind_ros.perception.scene.robot_geometry import Body, Links
 from motormind_ros.perception.segmentation.interface import Segmenter
 from motormind_ros.perception.segmentation.registry import make_segmenter
 from motormind_ros.perception.tracking.close_look import look_closely
+from motormind_ros.perception.tracking.inventory import Inventory
 from motormind_ros.perception.tracking.tracker import Tracker
 from motormind_ros.perception.tracking.tracks import Track, key
 from motormind_ros.perception.working import Work
@@ -51,6 +53,8 @@ class Surveyor:
         self._hand = Hand(rig)
         finder = Finder(source, segmenter or make_segmenter(settings))
         self._tracker = Tracker("", finder, self._hand, tell, look_after)
+        self._source, self._planned = source, list[Requirement]()
+        self._inspector = self._new_inspector()
         self._aim = Aim(rig, settings, self._hand)
         self._later: tuple[str, ...] = ()
         self._work: Work | None = None
@@ -81,21 +85,36 @@ class Surveyor:
         """Locate this plan's objects along with the first that is needed, in one question."""
         phrases = (phrase for each in plan.subgoals for phrase in (each.target, each.receiver))
         self._later = tuple(dict.fromkeys(filter(key, phrases)))
+        self._planned = list(plan.requirements)
 
     def _tracker_of(self, mission: str) -> Tracker:
         if mission != self._tracker.mission:
             self._tracker = replace(self._tracker, mission=mission, tracks={}, busy=asyncio.Lock())
-            self._earlier = None
+            self._earlier, self._inspector = None, self._new_inspector()
         return self._tracker
+
+    def _new_inspector(self) -> Inspector:
+        inventory = Inventory(self._source)
+        self._tracker.finder = replace(self._tracker.finder, source=inventory)
+        return Inspector(self._tracker, inventory, self._settings)
+
+    async def _begin(self, inspector: Inspector, look: Look) -> Snapshot:
+        """A plan does not name its mission, so it is taken for that of the next request."""
+        now = Snapshot(look, await self._body(look))
+        inspector.begin(now, self._planned)
+        self._planned = []
+        return now
 
     async def _body(self, look: Look) -> Body:
         await asyncio.to_thread(lambda: look.shots)
         return self.body(look.arm)
 
     async def locate(self, ids: Ids, look: Look, subgoal: Subgoal, afresh: bool) -> Survey:
-        tracker = self._tracker_of(ids.mission)
+        tracker, inspector = self._tracker_of(ids.mission), self._inspector
         async with tracker.busy:
-            body = await self._body(look)
+            body = (await self._begin(inspector, look)).body
+            if self._work and self._work.gripped:
+                inspector.excuse(self._work.mechanism.grip.position)
             if subgoal.skill is Skill.PICK:
                 self._hand.aiming_at = key(subgoal.target)
             if self._work and self._work.ids != ids:
@@ -210,16 +229,18 @@ class Surveyor:
     async def measure(
         self, ids: Ids, look: Look, requirements: Sequence[Requirement]
     ) -> list[Measurement]:
-        tracker = self._tracker_of(ids.mission)
+        """Whether each requirement holds, on a look that is later than every question."""
+        tracker, inspector = self._tracker_of(ids.mission), self._inspector
         async with tracker.busy:
-            body = await self._body(look)
-            return await Inspection(ids, look, body, tracker, self._settings).measure(requirements)
+            return await inspector.measure(ids, await self._begin(inspector, look), requirements)
 
     async def inspect(
         self, ids: Ids, look: Look, requirements: Sequence[Requirement]
     ) -> SceneReport:
         """As `measure`, with what has become of the rest of the table."""
-        return SceneReport(tuple(await self.measure(ids, look, requirements)))
+        tracker, inspector = self._tracker_of(ids.mission), self._inspector
+        async with tracker.busy:
+            return await inspector.inspect(ids, await self._begin(inspector, look), requirements)
 
 
 def _needed(subgoal: Subgoal, body: Body) -> list[str]:

@@ -12,7 +12,7 @@ from motormind_ros.core.plan import Relation, Requirement, Skill, Subgoal
 from motormind_ros.core.settings import load_settings
 from motormind_ros.core.values import Ids, Truth
 from motormind_ros.perception.camera.frame_set import Look
-from motormind_ros.perception.localization.boxes import Detection
+from motormind_ros.perception.localization.boxes import EVERYTHING, Detection
 from motormind_ros.perception.service import Surveyor
 from motormind_ros.roles.actions import Gripper, MoveTo
 from motormind_ros.roles.intercept import duration_s, intercept
@@ -41,7 +41,7 @@ class Table:
         self.surveyor = Surveyor(
             rig, self.settings.perception, self, link_poses, self.hear, self.look_after
         )
-        self.chance = random.Random(seed)
+        self.chance, self.listing_chance = random.Random(seed), random.Random(-1 - seed)
         self.mistakes = {}  # (camera, phrase): the name of what is boxed instead, or None
         self.queries, self.told, self.looks = [], [], []
         self.force_n, self.closed = 0.0, False
@@ -60,10 +60,15 @@ class Table:
         then = self.world.at(then)
         boxes, found = self.cameras.true_boxes(camera, then), {}
         for wanted in query.wanted:
-            names = [
-                name for name in self.meant(camera, wanted.phrase, then, boxes) if name in boxes
-            ]
-            each = [Detection(name, shaken(boxes[name], self.chance)) for name in names]
+            if wanted.phrase == EVERYTHING:  # a model chooses among the boxes that it lists
+                chosen = {e.label: e.box for one in found.values() for e in (one, *one.others)}
+                each = [
+                    Detection(name, chosen.get(name) or shaken(box, self.listing_chance))
+                    for name, box in boxes.items()
+                ]
+            else:
+                names = [n for n in self.meant(camera, wanted.phrase, then, boxes) if n in boxes]
+                each = [Detection(name, shaken(boxes[name], self.chance)) for name in names]
             if each:
                 found[wanted.phrase] = Detection(each[0].label, each[0].box, tuple(each[1:]))
         await asyncio.sleep(0)  # so that a look that was asked for meanwhile comes first
@@ -103,6 +108,12 @@ class Table:
         wanted = [Requirement("", relation, subject, reference, **more)]
         wait(self.world, 0.2)
         return asyncio.run(self.surveyor.measure(Ids("mission"), self.look(), wanted))[0]
+
+    def inspect(self, *requirements):
+        """Each requirement is a subject, a relation, a reference and perhaps a count."""
+        wanted = [Requirement("", each[1], each[0], *each[2:]) for each in requirements]
+        wait(self.world, 0.2)
+        return asyncio.run(self.surveyor.inspect(Ids("mission"), self.look(), wanted))
 
     def jaws(self, opening_m):
         self.closed = opening_m == 0

@@ -8,105 +8,83 @@ import asyncio
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
-from motormind_ros.core.geometry import length
+from motormind_ros.core.geometry import Array, length
 from motormind_ros.core.plan import Relation, Requirement
 from motormind_ros.core.scene import Measurement
 from motormind_ros.core.settings.perception import PerceptionSettings
-from motormind_ros.core.values import Ids, Truth
-from motormind_ros.perception.camera.frame_set import Look
-from motormind_ros.perception.predicates.counting import Member, census, tallied
-from motormind_ros.perception.predicates.holding import measure_held, measure_released
+from motormind_ros.core.values import Truth
+from motormind_ros.perception.predicates.counting import tallied
+from motormind_ros.perception.predicates.holding import measure_released
+from motormind_ros.perception.predicates.refreshing import (
+    OF_ONE,
+    Refresher,
+    is_about_hold,
+    is_about_objects,
+)
 from motormind_ros.perception.predicates.relations import hugs_the_edge, on_a_rim, relate, upright
-from motormind_ros.perception.scene.robot_geometry import Body
-from motormind_ros.perception.tracking.reacquisition import Followed, Sign, follow, is_unchanged
-from motormind_ros.perception.tracking.tracker import MOMENT_S, Tracker
+from motormind_ros.perception.scene.clinging import clinging
+from motormind_ros.perception.tracking.matching import is_explained
+from motormind_ros.perception.tracking.reacquisition import Sign, is_unchanged
+from motormind_ros.perception.tracking.tracker import MOMENT_S
 from motormind_ros.perception.tracking.tracks import Track, key
 
-_OF_THE_JAWS = (Relation.HELD, Relation.RELEASED)
-_OF_ONE = (Relation.UPRIGHT, Relation.AT_REST)
 _LEAST_MOMENT_S = 0.15
 _RIDING_M_S = 0.003
 _WATCH_EVERY_S = 1.0
 _FINGER_ROOM_M = 0.02
 
 
-@dataclass
-class Inspection:
-    """One request to measure. It may look again, and `look` is then the latest."""
+@dataclass(kw_only=True)
+class Inspection(Refresher):
+    """One request to measure."""
 
-    ids: Ids
-    look: Look
-    body: Body
-    tracker: Tracker
     settings: PerceptionSettings
-    seen: dict[str, Followed] = field(default_factory=dict)  # by the key of a phrase or member
     resting: set[str] = field(default_factory=set)
-    kinds: dict[str, list[Member]] = field(default_factory=dict)
+    clinging: Array | None = None  # the points of what hangs from empty jaws in the latest look
+
+    @property
+    def clinging_phrase(self) -> str:
+        """What was last let go, if something clings and no camera shows that object elsewhere."""
+        phrase = self.tracker.hand.let_go_of
+        track = self.tracker.get(phrase)
+        if self.clinging is None:
+            return ""
+        elsewhere = track and track.spots and not is_explained(self.clinging, [track], 0.0).any()
+        return "" if elsewhere else phrase
 
     async def measure(self, requirements: Sequence[Requirement]) -> list[Measurement]:
-        await self._identify(requirements)
-        deadline_s = self.look.time_s + self.settings.settle_s
-        # Bounded by count as well, since a recording or a paused simulator may not advance.
-        for _ in range(1 + int(self.settings.settle_s / MOMENT_S)):
-            if self.look.time_s >= deadline_s or not any(map(self._is_settling, requirements)):
-                break
-            await self._look_again(MOMENT_S)
-        results = [await self._judge(each) for each in requirements]
-        before = self.look
-        await self._watch(requirements, results)
-        if self.look is not before:  # one may have come undone while another was watched
-            for index, each in enumerate(requirements):
-                if results[index].truth is Truth.TRUE:
-                    now = await self._judge(each)
-                    results[index] = results[index] if now.truth is Truth.TRUE else now
-        return results
-
-    async def _identify(self, requirements: Sequence[Requirement]) -> None:
-        tracker, held = self.tracker, self.body.load.phrase if self.body.load else None
-        placed = [each for each in requirements if _is_about_objects(each)]
-        named = [each.subject for each in placed if each.count is None]
-        named += [each.reference for each in placed if each.relation not in _OF_ONE]
-        phrases = list({key(each): each for each in named if key(each) != held}.values())
-        followed = await tracker.follow(self.look, self.body, phrases)
-        doubted = [
-            phrase
-            for phrase in phrases
-            if tracker.needs_a_question(followed.get(phrase), self.look)
-            or followed[phrase].track.looks is None
-        ]
-        if doubted:
-            await tracker.ask(self.ids, self.look, self.body, doubted, followed)
-            followed = await tracker.follow(self.look, self.body, phrases)
-        self.seen = {key(phrase): each for phrase, each in followed.items()}
-        for kind in dict.fromkeys(each.subject for each in placed if each.count is not None):
-            self.kinds[kind] = await census(self.ids, self.look, self.body, tracker, kind)
-            for member in self.kinds[kind]:
-                self.seen[member.name] = Followed(member.track, Sign.SEEN, member.track.spots)
+        """One for each requirement, on a look that is later than every question."""
+        await self._update(requirements)
         self.resting = {
             name
             for name, each in self.seen.items()
             if each.sign is Sign.STILL and self.look.time_s - each.track.seen_s > _LEAST_MOMENT_S
         }
+        deadline_s = self.look.time_s + self.settings.settle_s
+        # Bounded by count as well, since a recording or a paused simulator may not advance.
+        for _ in range(1 + int(self.settings.settle_s / MOMENT_S)):
+            if self.look.time_s >= deadline_s or not any(map(self._is_settling, requirements)):
+                break
+            await self._look_again(MOMENT_S, requirements)
+        results = [self._judge(each) for each in requirements]
+        before = self.look
+        await self._watch(requirements, results)
+        if self.look is not before:  # one may have come undone while another was watched
+            for index, each in enumerate(requirements):
+                if results[index].truth is Truth.TRUE:
+                    now = self._judge(each)
+                    results[index] = results[index] if now.truth is Truth.TRUE else now
+        return results
 
-    async def _look_again(self, after_s: float) -> None:
+    async def _update(self, requirements: Sequence[Requirement]) -> None:
+        await self.refresh(requirements)
+        self.clinging = await asyncio.to_thread(clinging, self.now)
+
+    async def _look_again(self, after_s: float, requirements: Sequence[Requirement]) -> None:
         then, before = self.look, self.seen
-        look = self.look = await self.tracker.look_after(then.time_s + after_s)
-        body = self.body = self.body.moved_to(look.arm)
-        self.seen = await asyncio.to_thread(
-            lambda: {name: follow(each.track, look, body) for name, each in before.items()}
-        )
-        for name, each in self.seen.items():
-            if self.tracker.tracks.get(name) is before[name].track:
-                self.tracker.tracks[name] = each.track
-        lost = [
-            name
-            for name, each in self.seen.items()
-            if each.sign is Sign.LOST and before[name].sign is not Sign.LOST
-            if name in self.tracker.tracks
-        ]
-        if lost:
-            await self.tracker.ask(self.ids, look, body, lost, self.seen)
-            self.seen |= await self.tracker.follow(look, body, lost)
+        await self.look_after(after_s)
+        await self._update(requirements)
+        look = self.look
         self.resting = {name for name, each in before.items() if is_unchanged(each.spots, look)}
         if look.time_s - then.time_s < _LEAST_MOMENT_S:
             self.resting = set()
@@ -126,12 +104,9 @@ class Inspection:
             ]
             if not left:
                 break
-            await self._look_again(max(min(*left, _WATCH_EVERY_S), MOMENT_S))
+            await self._look_again(max(min(*left, _WATCH_EVERY_S), MOMENT_S), requirements)
             for index, each in list(waiting.items()):
-                if (
-                    watched_s < each.seconds
-                    and (now := await self._judge(each)).truth is not Truth.TRUE
-                ):
+                if watched_s < each.seconds and (now := self._judge(each)).truth is not Truth.TRUE:
                     results[index] = replace(
                         now, evidence=f"{now.evidence}, after {watched_s:.1f} s"
                     )
@@ -145,11 +120,11 @@ class Inspection:
     def _subjects(self, requirement: Requirement) -> list[str]:
         if requirement.count is None:
             return [key(requirement.subject)]
-        return [member.name for member in self.kinds[requirement.subject]]
+        return [member.name for member in self.members(requirement.subject)]
 
     def _is_settling(self, requirement: Requirement) -> bool:
         """Whether another look could change the answer."""
-        return _is_about_objects(requirement) and any(
+        return is_about_objects(requirement) and any(
             name in self.seen
             and self.seen[name].spots
             and not self._is_steady(name, requirement)
@@ -160,23 +135,27 @@ class Inspection:
     def _is_steady(self, name: str, requirement: Requirement) -> bool:
         """At rest, or riding along with what carries it."""
         track, carrier = self.seen[name].track, self.seen.get(key(requirement.reference))
-        if carrier and carrier.track.is_moving and requirement.relation not in _OF_ONE:
+        if carrier and carrier.track.is_moving and requirement.relation not in OF_ONE:
             slip = length(track.velocity - carrier.track.velocity)
             along = slip < _RIDING_M_S + 0.2 * length(track.velocity)
             return along and (track.is_moving or name in self.resting)
         return name in self.resting and not track.is_moving
 
-    async def _judge(self, requirement: Requirement) -> Measurement:
+    def _judge(self, requirement: Requirement) -> Measurement:
         relation, subject = requirement.relation, requirement.subject
-        if relation in _OF_THE_JAWS and key(subject) and requirement.count is None:
-            if relation is Relation.RELEASED:
-                return measure_released(subject, self.tracker.hand.grip, self.look.arm)
-            return await measure_held(self.ids, self.look, self.body, self.tracker, subject)
-        if not _is_about_objects(requirement):
+        if is_about_hold(requirement):
+            return self.holds[key(subject)]
+        if key(subject) and key(subject) == self.clinging_phrase and relation is not Relation.OTHER:
+            return Measurement(Truth.FALSE, f"'{subject}' hangs from the fingers")
+        if relation is Relation.RELEASED and key(subject) and requirement.count is None:
+            return measure_released(subject, self.tracker.hand.grip, self.look.arm)
+        if not is_about_objects(requirement):
             return Measurement(Truth.UNKNOWN, "geometry cannot measure this")
         if requirement.count is None:
             return self._placed(key(subject), requirement)
-        members = self.kinds[subject]
+        if key(subject) in self.outdated:
+            return Measurement(Truth.UNKNOWN, f"the scene changed as '{subject}' was counted")
+        members = self.members(subject)
         truths = [self._placed(member.name, requirement).truth for member in members]
         return tallied(requirement, members, truths)
 
@@ -212,7 +191,7 @@ class Inspection:
         )
         if self.body.load and name == self.body.load.phrase:
             return Measurement(Truth.FALSE, f"'{subject}' is still in the jaws")
-        about = {name: subject} | ({} if relation in _OF_ONE else {key(reference): reference})
+        about = {name: subject} | ({} if relation in OF_ONE else {key(reference): reference})
         for each, phrase in about.items():
             followed = self.seen.get(each)
             if followed is None or followed.sign is Sign.LOST or followed.track.stale:
@@ -221,7 +200,7 @@ class Inspection:
                 return Measurement(Truth.UNKNOWN, f"too few views agree on what '{phrase}' is")
         followed, time_s = self.seen[name], self.look.time_s
         thing = followed.track.located_at(time_s)
-        if relation in _OF_ONE:
+        if relation in OF_ONE:
             if followed.sign is Sign.HIDDEN:
                 return Measurement(Truth.UNKNOWN, f"'{subject}' is hidden")
             truth, text = Truth.TRUE, "is in view"
@@ -247,9 +226,3 @@ class Inspection:
         if truth is Truth.TRUE and on_a_rim(thing, others):
             return Measurement(Truth.FALSE, f"'{subject}' rests on a container's rim")
         return Measurement(truth, evidence)
-
-
-def _is_about_objects(requirement: Requirement) -> bool:
-    if requirement.relation in (Relation.OTHER, *_OF_THE_JAWS) or not key(requirement.subject):
-        return False
-    return requirement.relation in _OF_ONE or bool(key(requirement.reference))

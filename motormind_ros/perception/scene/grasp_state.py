@@ -45,6 +45,7 @@ class Hand:
     aiming_at: str = ""  # the phrase of the pick that is under way
     set_down_z: float | None = None  # the TCP height that the planned placement has
     let_go_at: Pose | None = None
+    let_go_of: str = ""  # the phrase of the last payload
     handlings: int = 0  # how often the jaws have taken or let go of something
 
     def name_load(self, phrase: str, is_it: bool) -> None:
@@ -119,7 +120,7 @@ class Hand:
                 tracks[other] = each.displaced(each.located_at(arm.stamp_s), arm.stamp_s, True)
 
     def _let_go(self, grip: Grip, arm: ArmState, tracks: dict[str, Track]) -> None:
-        self.grip, self.let_go_at = None, arm.pose
+        self.grip, self.let_go_at, self.let_go_of = None, arm.pose, grip.load.phrase
         self.handlings += 1
         if grip.load.phrase not in tracks or (grip.track is None and grip.remarks):
             return

@@ -43,6 +43,7 @@ class Tracker:
     look_after: LookAfter
     tracks: dict[str, Track] = field(default_factory=dict)
     busy: asyncio.Lock = field(default_factory=asyncio.Lock)
+    polls: int = 0  # how often the views have been asked
 
     def get(self, phrase: str) -> Track | None:
         return self.tracks.get(key(phrase))
@@ -220,6 +221,7 @@ class Tracker:
         """The fixed views are asked side by side. The wrist joins them where it is one of the only
         two views, and is otherwise asked only about what they leave in doubt.
         """
+        self.polls += 1
         first, spare = look.mounted(Mount.FIXED), look.mounted(Mount.WRIST)
         if len(first) < 2:
             first, spare = first + spare, []

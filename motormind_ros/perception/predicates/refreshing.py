@@ -1,0 +1,209 @@
+"""Brings the objects of some requirements up to a look that is later than every question.
+
+An answer may take many seconds, and is about the look that it was asked on. So each is followed
+into a new look. A question is repeated only once the scene has changed, and only a few times.
+"""
+
+import asyncio
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+
+from motormind_ros.core.plan import Relation, Requirement
+from motormind_ros.core.scene import Measurement
+from motormind_ros.core.values import Ids, Truth
+from motormind_ros.perception.camera.frame_set import Look
+from motormind_ros.perception.localization.point_cloud import LEAST_POINTS
+from motormind_ros.perception.predicates.counting import Member, census
+from motormind_ros.perception.predicates.holding import measure_held
+from motormind_ros.perception.scene.difference import Difference, Snapshot
+from motormind_ros.perception.scene.robot_geometry import Body
+from motormind_ros.perception.tracking.matching import is_explained
+from motormind_ros.perception.tracking.reacquisition import Followed, Sign, follow
+from motormind_ros.perception.tracking.tracker import MOMENT_S, Tracker
+from motormind_ros.perception.tracking.tracks import key
+
+OF_THE_JAWS = (Relation.HELD, Relation.RELEASED)
+OF_ONE = (Relation.UPRIGHT, Relation.AT_REST)
+INTO = (Relation.IN, Relation.ON, Relation.CENTRED_ON)
+MOST_QUESTIONS = 3  # one after another, in one request
+_BY_REFERENCE_M = 0.05  # what arrives farther from its edge is not in it or on it
+
+
+@dataclass(frozen=True, eq=False)
+class Census:
+    """The objects of a kind as they were last followed, and the scene that was asked about."""
+
+    members: tuple[Member, ...]
+    scene: Snapshot
+    handlings: int
+
+
+@dataclass(frozen=True, eq=False)
+class Hold:
+    """Whether the payload is what a phrase means, and the scene that was asked about."""
+
+    found: Measurement
+    scene: Snapshot
+    handlings: int
+
+
+@dataclass
+class Answered:
+    """One mission's questions, by the key of their phrase."""
+
+    phrases: dict[str, Snapshot] = field(default_factory=dict)
+    kinds: dict[str, Census] = field(default_factory=dict)
+    holds: dict[str, Hold] = field(default_factory=dict)
+
+
+@dataclass
+class Refresher:
+    """One request's view of its objects. It may look again, and `look` is then the latest."""
+
+    ids: Ids
+    look: Look
+    body: Body
+    tracker: Tracker
+    answered: Answered
+    seen: dict[str, Followed] = field(default_factory=dict)  # by the key of a phrase or member
+    holds: dict[str, Measurement] = field(default_factory=dict)  # by the key of what is to be held
+    outdated: set[str] = field(default_factory=set)  # kinds whose census this look has outrun
+    _differences: dict[Look, Difference] = field(default_factory=dict)
+
+    @property
+    def now(self) -> Snapshot:
+        """The latest look."""
+        return Snapshot(self.look, self.body)
+
+    def members(self, kind: str) -> tuple[Member, ...]:
+        """Those of its latest census; none if it has had none."""
+        kept = self.answered.kinds.get(key(kind))
+        return kept.members if kept else ()
+
+    async def since(self, then: Snapshot) -> Difference:
+        """What the latest look shows to have changed."""
+        known = self._differences.get(then.look)
+        if known is None or known.now.look is not self.look:
+            known = self._differences[then.look] = Difference(then, self.now)
+            await asyncio.to_thread(lambda: known.views)
+        return known
+
+    async def is_as_in(self, then: Snapshot) -> bool:
+        """Whether a question would be about the same picture as it was then."""
+        return self.now.has_arm_of(then) and not (await self.since(then)).found
+
+    async def look_after(self, wait_s: float) -> None:
+        """Take a new look, at least so long after the latest."""
+        look = self.look = await self.tracker.look_after(self.look.time_s + wait_s)
+        await asyncio.to_thread(lambda: look.shots)
+        grip = self.tracker.hand.grip
+        self.body = replace(self.body, load=grip.load if grip else None).moved_to(look.arm)
+
+    async def refresh(self, requirements: Sequence[Requirement]) -> None:
+        """Fill `seen` from the latest look, and from a later one after each question."""
+        placed = [each for each in requirements if is_about_objects(each)]
+        named = [each.subject for each in placed if each.count is None]
+        named += [each.reference for each in placed if each.relation not in OF_ONE]
+        counts = [each for each in placed if each.count is not None]
+        for left in range(MOST_QUESTIONS, -1, -1):
+            held = self.body.load.phrase if self.body.load else None
+            phrases = list({key(each): each for each in named if key(each) != held}.values())
+            followed = await self.tracker.follow(self.look, self.body, phrases)
+            self.seen = {key(phrase): each for phrase, each in followed.items()}
+            for kind in dict.fromkeys(key(each.subject) for each in counts):
+                self.seen |= await self.follow_kind(kind)
+            kinds = {key(e.subject): e.subject for e in counts if await self._is_outdated(e)}
+            self.outdated = set(kinds)
+            if not left:
+                if self.look.arm.hold is not Truth.TRUE:
+                    await self._identify_payload(requirements)  # which then asks nothing
+                return
+            doubted = [
+                phrase
+                for phrase in phrases
+                if self.tracker.needs_a_question(followed.get(phrase), self.look)
+                or followed[phrase].track.looks is None
+            ]
+            asked = await self.ask(doubted, followed)
+            for kind in kinds.values():
+                await self.count(kind)
+            if not (await self._identify_payload(requirements) or asked or kinds):
+                return
+            await self.look_after(MOMENT_S)
+
+    async def ask(self, phrases: Sequence[str], followed: dict[str, Followed]) -> bool:
+        """About those that this scene has not been asked about. Returns whether there were any."""
+        earlier = {phrase: self.answered.phrases.get(key(phrase)) for phrase in phrases}
+        phrases = [p for p, then in earlier.items() if not (then and await self.is_as_in(then))]
+        if phrases:
+            await self.tracker.ask(self.ids, self.look, self.body, phrases, followed)
+            self.answered.phrases |= dict.fromkeys(map(key, phrases), self.now)
+        return bool(phrases)
+
+    async def count(self, kind: str) -> None:
+        """Take a new census."""
+        handlings = self.tracker.hand.handlings
+        members = await census(self.ids, self.look, self.body, self.tracker, kind)
+        self.answered.kinds[key(kind)] = Census(tuple(members), self.now, handlings)
+
+    async def follow_kind(self, kind: str) -> dict[str, Followed]:
+        """Bring the members of a census up to the latest look, by their names."""
+        kept, look, body = self.answered.kinds.get(key(kind)), self.look, self.body
+        if kept is None:
+            return {}
+        found = await asyncio.to_thread(
+            lambda: {each.name: follow(each.track, look, body) for each in kept.members}
+        )
+        # What only the wrist camera shows, or only just, may not be followed and yet be there.
+        unseen = [name for name, each in found.items() if each.sign in (Sign.LOST, Sign.HIDDEN)]
+        if unseen and await self.is_as_in(kept.scene):
+            found |= {n: Followed(found[n].track, Sign.STILL, found[n].track.spots) for n in unseen}
+        members = tuple(Member(name, each.track) for name, each in found.items())
+        self.answered.kinds[key(kind)] = replace(kept, members=members)
+        return found
+
+    async def _is_outdated(self, count: Requirement) -> bool:
+        """Whether one of the kind may have gone, or have come to where it counts."""
+        kept = self.answered.kinds.get(key(count.subject))
+        if kept is None or kept.handlings != self.tracker.hand.handlings:
+            return True
+        if not self.now.has_arm_of(kept.scene):
+            return True
+        difference, time_s = await self.since(kept.scene), self.look.time_s
+        members = [self.seen[each.name] for each in kept.members]
+        if any(each.sign is Sign.LOST for each in members):
+            return True
+        new, tracks = difference.arrived, [each.track for each in members]
+        if count.relation in INTO and (base := self.seen.get(key(count.reference))):
+            new = new[base.track.solid_at(time_s).outside_by(new) < _BY_REFERENCE_M]
+            tracks += [base.track] * base.track.is_moving
+        return bool((~is_explained(new, tracks, time_s)).sum() >= LEAST_POINTS)
+
+    async def _identify_payload(self, requirements: Sequence[Requirement]) -> bool:
+        """Fill `holds`. Returns whether that took a question."""
+        tracker, asked = self.tracker, False
+        for subject in dict.fromkeys(each.subject for each in requirements if is_about_hold(each)):
+            polls, handlings = tracker.polls, tracker.hand.handlings
+            kept = self.answered.holds.get(key(subject))
+            same = kept and kept.handlings == handlings and self.look.arm.hold is Truth.TRUE
+            if kept and same and self.now.has_arm_of(kept.scene):
+                self.holds[key(subject)] = kept.found
+                continue
+            found = await measure_held(self.ids, self.look, self.body, tracker, subject)
+            self.holds[key(subject)] = found
+            if tracker.polls > polls:
+                self.answered.holds[key(subject)], asked = Hold(found, self.now, handlings), True
+        return asked
+
+
+def is_about_hold(requirement: Requirement) -> bool:
+    """Whether it asks for one named object to be held."""
+    one = bool(key(requirement.subject)) and requirement.count is None
+    return one and requirement.relation is Relation.HELD
+
+
+def is_about_objects(requirement: Requirement) -> bool:
+    """Whether it is measured on the tracks of its subject and its reference."""
+    if requirement.relation in (Relation.OTHER, *OF_THE_JAWS) or not key(requirement.subject):
+        return False
+    return requirement.relation in OF_ONE or bool(key(requirement.reference))

@@ -1,0 +1,174 @@
+"""One mission's measurements and scene reports, and what must be kept between them."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
+
+from motormind_ros.core.geometry import Array
+from motormind_ros.core.plan import Requirement
+from motormind_ros.core.scene import EffectKind, Measurement, SceneReport, SideEffect
+from motormind_ros.core.settings.perception import PerceptionSettings
+from motormind_ros.core.values import Ids, Truth
+from motormind_ros.core.words import mm
+from motormind_ros.perception.localization.boxes import EVERYTHING
+from motormind_ros.perception.predicates.bystanders import Bystanders, Whereabouts
+from motormind_ros.perception.predicates.measure import Inspection
+from motormind_ros.perception.predicates.refreshing import INTO, MOST_QUESTIONS, Answered
+from motormind_ros.perception.predicates.side_effects import side_effects
+from motormind_ros.perception.scene.difference import Snapshot
+from motormind_ros.perception.tracking.inventory import Inventory
+from motormind_ros.perception.tracking.matching import resemblance
+from motormind_ros.perception.tracking.reacquisition import Followed, Sign
+from motormind_ros.perception.tracking.tracker import MOMENT_S, Tracker
+from motormind_ros.perception.tracking.tracks import key
+
+_WATCH_S = 2.0  # a belt at 1 mm/s moves a thing far enough to tell by then
+
+
+@dataclass
+class Inspector:
+    """The caller holds the tracker's lock."""
+
+    tracker: Tracker
+    inventory: Inventory  # the tracker's source of boxes
+    settings: PerceptionSettings
+    bystanders: Bystanders | None = None
+    _answered: Answered = field(default_factory=Answered)
+    _requirements: dict[Requirement, None] = field(default_factory=dict)  # of every stage so far
+    _reported: Snapshot | None = None
+
+    def begin(self, now: Snapshot, planned: Iterable[Requirement]) -> None:
+        """Call this before each request. The start is the look of the first that asks anything."""
+        if self.bystanders is None or not self.inventory.answers:
+            self.inventory.shots = now.look.shots
+            self.bystanders = Bystanders(self.inventory, now)
+        self.bystanders.note(self.tracker.tracks)
+        self._requirements |= dict.fromkeys(planned)
+
+    def excuse(self, grip_m: Array) -> None:
+        """The mechanism that the jaws have gripped at this point of the base frame may move."""
+        assert self.bystanders is not None
+        self.bystanders.handles.append(grip_m)
+
+    async def measure(
+        self, ids: Ids, now: Snapshot, requirements: Sequence[Requirement]
+    ) -> list[Measurement]:
+        """One for each requirement, on a look that is later than every question."""
+        return await self._inspection(ids, now).measure(requirements)
+
+    async def inspect(
+        self, ids: Ids, now: Snapshot, requirements: Sequence[Requirement]
+    ) -> SceneReport:
+        """As `measure`, with what the same look shows of the rest of the table."""
+        assert self.bystanders is not None
+        self._requirements |= dict.fromkeys(requirements)
+        present, watched = self._inspection(ids, now), False
+        receivers = {
+            key(each.reference): each.reference for each in requirements if each.relation in INTO
+        }
+        for left in range(MOST_QUESTIONS + 1, -1, -1):
+            measurements = await present.measure(requirements)
+            before = set(self.tracker.tracks)
+            named = await self._named(present)
+            where = await self.bystanders.find(present, named, list(receivers))
+            effects = self._effects(present, where, named, receivers)
+            strays = [each.phrase for each in effects if each.kind is EffectKind.IN_RECEIVER]
+            if not left:
+                break
+            if where.needs_a_question:
+                await present.count(EVERYTHING)
+            elif not (strays and await self._seek_named(present, named)):
+                if watched or {key(each) for each in strays} <= before:
+                    break
+                watched = True
+                for _ in range(2):  # a velocity takes three positions
+                    await present.look_after(_WATCH_S)
+                    await self.tracker.follow(present.look, present.body, strays)
+                continue
+            await present.look_after(MOMENT_S)
+        if where.needs_a_question:
+            measurements = [
+                _doubted(found, each) if key(each.reference) in where.unexplained else found
+                for found, each in zip(measurements, requirements, strict=True)
+            ]
+        changed = self._reported is not None and (await present.since(self._reported)).found
+        self._reported = present.now
+        return SceneReport(tuple(measurements), (*effects, *_clinging(present)), changed)
+
+    def _inspection(self, ids: Ids, now: Snapshot) -> Inspection:
+        return Inspection(
+            ids, now.look, now.body, self.tracker, self._answered, settings=self.settings
+        )
+
+    def _phrases(self) -> tuple[list[str], list[str]]:
+        """The objects and the kinds that any requirement of the mission has named."""
+        wanted = self._requirements
+        objects = [each.subject for each in wanted if each.count is None]
+        objects += [each.reference for each in wanted]
+        kinds = [each.subject for each in wanted if each.count is not None]
+        return list(filter(key, objects)), list(filter(key, kinds))
+
+    async def _named(self, present: Inspection) -> dict[str, Followed | None]:
+        objects, kinds = self._phrases()
+        names = list(dict.fromkeys(map(key, objects)))
+        rest = [each for each in names if each not in present.seen]
+        followed = await self.tracker.follow(present.look, present.body, rest)
+        for kind in kinds:
+            if any(each.name not in present.seen for each in present.members(kind)):
+                followed |= await present.follow_kind(kind)
+        return dict.fromkeys(names) | followed | present.seen
+
+    async def _seek_named(self, present: Inspection, named: dict[str, Followed | None]) -> bool:
+        """A stray may be something that an earlier stage named. Returns whether it asked."""
+        objects, kinds = self._phrases()
+        held = present.body.load.phrase if present.body.load else None
+        lost = {key(e): e for e in objects if not _is_located(named[key(e)]) and key(e) != held}
+        asked = await present.ask(list(lost.values()), {})
+        for kind in kinds:
+            kept = self._answered.kinds.get(key(kind))
+            if kept is None or kept.handlings != self.tracker.hand.handlings:
+                await present.count(kind)
+                asked = True
+        return asked
+
+    def _effects(
+        self,
+        present: Inspection,
+        where: Whereabouts,
+        named: dict[str, Followed | None],
+        receivers: dict[str, str],
+    ) -> list[SideEffect]:
+        """What may be a named object that no camera has found is not accused."""
+        located = {name: each.track for name, each in named.items() if each and _is_located(each)}
+        unlocated = [each for name, each in named.items() if name not in located]
+        found = {
+            phrase: each
+            for phrase, each in where.found.items()
+            if not any(
+                resemblance(other.track, each.track) if other else each.sign is Sign.HIDDEN
+                for other in unlocated
+            )
+        }
+        time_s, near_m = present.look.time_s, self.settings.near_m
+        return side_effects(replace(where, found=found), located, receivers, time_s, near_m)
+
+
+def _is_located(followed: Followed | None) -> bool:
+    return followed is not None and followed.sign is not Sign.LOST and not followed.track.stale
+
+
+def _doubted(found: Measurement, requirement: Requirement) -> Measurement:
+    if found.truth is not Truth.TRUE:
+        return found
+    doubt = f"something else may be in '{requirement.reference}', and the scene keeps changing"
+    return Measurement(Truth.UNKNOWN, f"{found.evidence}, but {doubt}")
+
+
+def _clinging(present: Inspection) -> list[SideEffect]:
+    points = present.clinging
+    if points is None:
+        return []
+    phrase, table = present.clinging_phrase, present.body.rig.table
+    height_m = float((points[:, 2] - table.z_at(points)).min())
+    what = f"'{phrase}'" if phrase else "something"
+    text = f"{what} hangs from the fingers, {mm(height_m)} above the table"
+    return [SideEffect(EffectKind.CLINGING, phrase, "", text)]

@@ -1,0 +1,98 @@
+"""What has happened to the objects that the task does not name, in words."""
+
+from collections.abc import Mapping
+
+from motormind_ros.core.geometry import length
+from motormind_ros.core.plan import Relation
+from motormind_ros.core.scene import EffectKind, SideEffect
+from motormind_ros.core.values import Truth
+from motormind_ros.core.words import mm
+from motormind_ros.perception.localization.solid import Solid
+from motormind_ros.perception.predicates.bystanders import Whereabouts
+from motormind_ros.perception.predicates.relations import hugs_the_edge, relate
+from motormind_ros.perception.tracking.matching import coincide
+from motormind_ros.perception.tracking.reacquisition import Sign
+from motormind_ros.perception.tracking.tracks import Track, key
+
+_LEAST_MOVE_M = 0.01  # two measurements of an unmoved object differ by less
+_TOPPLED = 0.75  # of the height that it had
+_RIDING_M = 0.02  # what lies in a carried container shifts by less within it
+
+
+def side_effects(
+    where: Whereabouts,
+    named: Mapping[str, Track],
+    receivers: Mapping[str, str],
+    time_s: float,
+    near_m: float,
+) -> list[SideEffect]:
+    """`named` are the located tracks and `receivers` the phrases, both by key."""
+    effects, told = [], list[Solid]()
+    for phrase, followed in where.found.items():
+        track, origin = followed.track, where.origins.get(key(phrase))
+        solid = track.solid_at(time_s)
+        if any(coincide(solid, each) for each in told):  # two phrases for one object
+            continue
+        motion = _motion(origin, solid) if origin else "was not there at the start"
+        is_new = track.first is None or (origin is not None and bool(motion))
+        # One that the robot let go behind a wall is there, though no camera shows it.
+        shown = followed.sign is not Sign.HIDDEN or track.located.method == "carried"
+        within = [
+            receiver
+            for name, receiver in receivers.items()
+            if is_new and shown and name in named and not track.is_moving
+            if _is_in(track, named[name], time_s, near_m)
+            and not _came_along(origin, solid, name, named, where.origins, time_s)
+        ]
+        if within:
+            word = "in" if named[key(within[0])].located.solid.hollow else "on"
+            text = f"'{phrase}' {motion}, and is now {word} '{within[0]}'"
+            effects.append(SideEffect(EffectKind.IN_RECEIVER, phrase, within[0], text))
+        elif origin and motion:
+            effects.append(SideEffect(EffectKind.MOVED, phrase, "", f"'{phrase}' {motion}"))
+        told.append(solid)
+    for phrase, track in where.missing.items():
+        x, y = track.located.solid.xy
+        text = f"'{phrase}' has left its place at x {mm(x)}, y {mm(y)}, and no camera finds it"
+        effects.append(SideEffect(EffectKind.MOVED, phrase, "", text))
+    return effects
+
+
+def _motion(origin: Solid, solid: Solid) -> str:
+    """Empty if it is as it was."""
+    apart_m = length(solid.xy - origin.xy)
+    lower = solid.height < _TOPPLED * origin.height and solid.top < origin.top - _LEAST_MOVE_M
+    if lower and solid.length > origin.length + _LEAST_MOVE_M:
+        return f"has toppled, {mm(apart_m)} from where it stood"
+    return f"has moved by {mm(apart_m)}" if apart_m >= _LEAST_MOVE_M else ""
+
+
+def _is_in(track: Track, receiver: Track, time_s: float, near_m: float) -> bool:
+    thing, base = track.located_at(time_s), receiver.located_at(time_s)
+    if base.solid.hollow and not track.moved and hugs_the_edge(thing.solid, base.solid):
+        return False
+    relations = Relation.IN, Relation.ON
+    return any(relate(thing, each, base, near_m)[0] is Truth.TRUE for each in relations)
+
+
+def _came_along(
+    origin: Solid | None,
+    solid: Solid,
+    receiver: str,
+    named: Mapping[str, Track],
+    origins: Mapping[str, Solid],
+    time_s: float,
+) -> bool:
+    """Whether it lay in the receiver at the start, or still lies in the container that it did."""
+    if origin is None:
+        return False
+    if origins.get(receiver, named[receiver].solid_at(time_s)).outside_by(origin.xy) < 0:
+        return True
+    return any(
+        then.hollow
+        and then.outside_by(origin.xy) < 0
+        and track.solid_at(time_s).outside_by(solid.xy) < 0
+        and abs((solid.top - track.located.solid.top) - (origin.top - then.top)) < _RIDING_M
+        for name, track in named.items()
+        if (then := origins.get(name))
+    )

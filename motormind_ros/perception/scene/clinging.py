@@ -1,0 +1,78 @@
+"""Whether something hangs on or between fingers that are said to be empty. It takes depth."""
+
+import numpy as np
+
+from motormind_ros.core.geometry import Array
+from motormind_ros.perception.camera.posed_frame import Shot
+from motormind_ros.perception.localization.point_cloud import clusters, thinned
+from motormind_ros.perception.scene.difference import (
+    LEAST_AREA_M2,
+    Snapshot,
+    raised,
+    seen_through,
+    step_of,
+)
+from motormind_ros.perception.scene.robot_geometry import Body, fingers
+
+_REACH_M = 0.25  # from the TCP; what goes on farther is furniture
+_TOUCHING_M = 0.025  # the points next to a finger are taken for the finger's own
+_CLEAR_M = 0.02  # calibration error does not put a finger's points this far from it
+_LOWEST_M = 0.008  # the band of its lowest points
+_AIR_M = 0.012  # how far under those the space must be free
+_FREE_SHARE = 0.6  # of the probes under it
+_REFUTED_SHARE = 0.5  # of its points, if another camera sees through them
+_PROBES = 60
+
+
+def clinging(now: Snapshot) -> Array | None:
+    """The points (N, 3) of what touches a finger and has nothing under it, in the base frame."""
+    body, shots = now.body, [each for each in now.look.shots if each.has_depth]
+    if body.load:
+        return None
+    tcp = body.arm.pose.position
+    for shot in shots:
+        points, cells = raised(shot, body)
+        points = points[cells]
+        points = points[np.linalg.norm(points - tcp, axis=1) < _REACH_M]
+        cell_m = shot.metres_per_pixel(tcp) * step_of(shot)
+        if not (len(points) and _from_pads(points, body).min() < _TOUCHING_M):
+            continue
+        for part in clusters(points, 2 * cell_m):
+            own = points[part]
+            gaps_m = _from_pads(own, body)
+            # Above the pads are the jaws' links, whose shape the rig does not give.
+            below = body.arm.pose.inverse().apply(own)[:, 2] > -body.rig.gripper.pad_length_m / 2
+            large = (below & (gaps_m > _CLEAR_M)).sum() * cell_m**2 > LEAST_AREA_M2
+            ends = np.linalg.norm(own - tcp, axis=1).max() < _REACH_M - _TOUCHING_M
+            if large and ends and gaps_m.min() < _TOUCHING_M and _hangs(own, shot, shots):
+                return own
+    return None
+
+
+def _from_pads(points: Array, body: Body) -> Array:
+    """The distance from each point (N, 3) to the nearer finger."""
+    level = body.arm.pose.inverse().apply(points) * [1, -1, -1]
+    gaps = [
+        np.hypot(
+            np.maximum(finger.outside_by(level), 0),
+            level[:, 2] - np.clip(level[:, 2], finger.bottom, finger.top),
+        )
+        for finger in fingers(body.rig, body.arm.opening_m)
+    ]
+    return np.asarray(np.min(gaps, axis=0))
+
+
+def _hangs(points: Array, source: Shot, shots: list[Shot]) -> bool:
+    """A view shows only one side of it, so all of its outline must have free space below."""
+    sample = thinned(points, _PROBES)
+    others = [each for each in shots if each is not source]
+    if any(seen_through(sample, source, each).mean() > _REFUTED_SHARE for each in others):
+        return False
+    bottom = float(np.percentile(points[:, 2], 1))
+    lowest = thinned(points[points[:, 2] < bottom + _LOWEST_M], _PROBES)
+    for under in lowest, sample:
+        probes = np.column_stack([under[:, :2], np.full(len(under), bottom - _AIR_M)])
+        free = np.any([seen_through(probes, source, each) for each in shots], axis=0)
+        if free.mean() < _FREE_SHARE:
+            return False
+    return True

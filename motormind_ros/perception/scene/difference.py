@@ -1,0 +1,214 @@
+"""What differs on the table between two looks, apart from the robot.
+
+Each camera is compared with its own earlier frame. Depth counts only where one frame sees through
+what the other measured, so a hole, or whatever is hidden, is unknown and never a change.
+"""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+
+import cv2
+import numpy as np
+
+from motormind_ros.core.geometry import Array, length
+from motormind_ros.core.scene import Mount
+from motormind_ros.perception.camera.frame_set import Look, same_pose
+from motormind_ros.perception.camera.posed_frame import Shot
+from motormind_ros.perception.scene.robot_geometry import Body
+from motormind_ros.perception.segmentation.interface import Mask
+from motormind_ros.perception.tracking.lighting import (
+    REFLECTED_TINT,
+    SHADE_WITH_DEPTH,
+    SHADE_WITHOUT_DEPTH,
+    Light,
+    differ,
+    sample_of,
+)
+from motormind_ros.perception.tracking.remeasuring import behind_robot
+from motormind_ros.perception.tracking.template import depth_tolerance_m
+
+LEAST_AREA_M2 = 1.5e-4  # of a change; an AA battery shows about four times that
+_CELLS = 80_000  # of a frame, as near as a whole step between pixels allows
+_EDGE_PX = 2  # an outline flickers by this much from frame to frame
+_BORDER_M = 0.1  # the table may go on beyond the workspace
+_TALLEST_M = 0.4  # what is higher above the table does not stand on it
+_DRESSING_M = 0.2  # brackets and cables hang this far from the tool's axis, above the palm
+_FRINGE_CELLS = 7  # the square by which the robot's image is widened, for its smeared outline
+_SIGHT_CELLS = 4  # the spacing of the lines of sight that are tested against the robot
+_SAME_VIEW_M, _SAME_VIEW_RAD = 0.02, 0.1  # an arm that has moved less hides the same things
+
+
+@dataclass(frozen=True, eq=False)
+class Snapshot:
+    """A look, with the robot as it was then."""
+
+    look: Look
+    body: Body
+
+    def shot_like(self, shot: Shot) -> Shot | None:
+        """Its frame from the same camera, unless the lens has changed."""
+        wanted = shot.name, shot.frame.intrinsics
+        return next((e for e in self.look.shots if (e.name, e.frame.intrinsics) == wanted), None)
+
+    def has_arm_of(self, other: "Snapshot") -> bool:
+        """Whether the arm is about where it is in the other."""
+        shift, turn = self.look.arm.pose.offset_to(other.look.arm.pose)
+        return length(shift) < _SAME_VIEW_M and length(turn) < _SAME_VIEW_RAD
+
+
+def step_of(shot: Shot) -> int:
+    """The pixels from one cell of a frame to the next."""
+    return max(1, round(math.sqrt(shot.size_px.prod() / _CELLS)))
+
+
+def raised(shot: Shot, body: Body) -> tuple[Array, Mask]:
+    """The point (H, W, 3) of each cell in the base frame, and which cells show an object."""
+    grid = slice(None, None, step_of(shot))
+    points = shot.lift(grid, grid)
+    cells = _over_table(points, body)
+    cells[cells] = body.stands_out(shot, points[cells])
+    cells[cells] = ~_is_dressing(points[cells], body)
+    return points, cells
+
+
+def seen_through(points: Array, source: Shot, shot: Shot, slack_m: float = 0.0) -> Mask:
+    """Which points (N, 3) that `source` measured lie in space that `shot` shows to be free.
+
+    The space within `slack_m` of a point must be free too.
+    """
+    if not (len(points) and shot.has_depth):
+        return np.zeros(len(points), bool)
+    middle = points.mean(axis=0)
+    # Levelling differs a little from frame to frame, so one pose serves for both.
+    viewer = source if source.name == shot.name and _same_place(source, shot) else shot
+    if viewer is not source:
+        slack_m += 2 * math.hypot(*(each.calibration_sigma(middle) for each in (source, shot)))
+    side = 2 * (_EDGE_PX + min(round(slack_m / viewer.metres_per_pixel(middle)), 40)) + 1
+    nearest_m = cv2.erode(np.nan_to_num(shot.depth_m), np.ones((side, side), np.uint8))
+    pixels, depth_m = np.rint(viewer.project(points)), viewer.pose.inverse().apply(points)[:, 2]
+    shown = ((pixels >= 0) & (pixels < shot.size_px)).all(axis=1) & (depth_m > 0)
+    columns, rows = np.clip(pixels, 0, shot.size_px - 1).astype(int).T
+    return shown & (nearest_m[rows, columns] - depth_m > depth_tolerance_m(shot, depth_m) + slack_m)
+
+
+def patches(cells: Mask, points: Array, shot: Shot) -> Mask:
+    """The cells that form patches large enough to be an object's."""
+    cells = cv2.morphologyEx(cells.view(np.uint8), cv2.MORPH_OPEN, np.ones((2, 2), np.uint8)) > 0
+    labels = cv2.connectedComponents(cells.view(np.uint8))[1]
+    ranges_m = np.linalg.norm(np.nan_to_num(points[cells] - shot.pose.position), axis=1)
+    sides_m = ranges_m * step_of(shot) / shot.frame.intrinsics.fx
+    areas = np.bincount(labels[cells], sides_m**2, minlength=1)
+    return np.asarray((areas >= LEAST_AREA_M2)[labels])
+
+
+@dataclass(frozen=True, eq=False)
+class ViewDifference:
+    """One camera's. The masks are of its cells."""
+
+    then: Shot
+    now: Shot
+    vacated: Mask  # of `then`: surfaces that `now` sees through
+    covered: Mask  # of `now`: surfaces in space that was free
+    recoloured: Mask  # of both: other colours, where depth tells nothing
+    arrived: Array  # points (N, 3): the covered cells', or without depth those under the recoloured
+
+
+@dataclass(frozen=True, eq=False)
+class Difference:
+    """Between two snapshots. It is computed on first use, which is heavy."""
+
+    then: Snapshot
+    now: Snapshot
+
+    @cached_property
+    def views(self) -> list[ViewDifference]:
+        """One for each camera that both have."""
+        pairs = [(each, self.now.shot_like(each)) for each in self.then.look.shots]
+        return [self._view(then, now) for then, now in pairs if now and now is not then]
+
+    @property
+    def found(self) -> bool:
+        """Whether anything has come, gone, moved or changed colour."""
+        return any((e.vacated | e.covered | e.recoloured).any() for e in self.views)
+
+    @property
+    def arrived(self) -> Array:
+        """Points (N, 3) in the base frame on what was not there before."""
+        return np.vstack([np.empty((0, 3)), *(each.arrived for each in self.views)])
+
+    def _view(self, then: Shot, now: Shot) -> ViewDifference:
+        step = step_of(now)
+        vacated = covered = recoloured = np.zeros(now.frame.rgb[::step, ::step].shape[:2], bool)
+        deep, arrived = then.has_depth and now.has_depth, np.empty((0, 3))
+        if deep:
+            vacated, _ = _left(then, self.then.body, now)
+            covered, arrived = _left(now, self.now.body, then)
+        if then.camera.mount is Mount.FIXED or same_pose(self.then.look.arm, self.now.look.arm):
+            recoloured, under = self._recoloured(then, now, vacated | covered, deep)
+            arrived = arrived if deep else under
+        return ViewDifference(then, now, vacated, covered, recoloured, arrived)
+
+    def _recoloured(self, then: Shot, now: Shot, told: Mask, deep: bool) -> tuple[Mask, Array]:
+        """The cells that are not yet `told`, and the points that they show."""
+        step, table = step_of(now), self.now.body.rig.table
+        before, after = (cv2.blur(e.frame.rgb, (3, 3))[::step, ::step].copy() for e in (then, now))
+        light = Light.between(sample_of(then.frame.rgb), sample_of(now.frame.rgb))
+        shade = SHADE_WITH_DEPTH if deep else SHADE_WITHOUT_DEPTH
+        cells = differ(light.ranges(after), Light().ranges(before), shade, REFLECTED_TINT) & ~told
+        cells = cv2.morphologyEx(cells.view(np.uint8), cv2.MORPH_OPEN, np.ones((3, 3))) > 0
+        points = np.full((*cells.shape, 3), np.nan)
+        if cells.any():
+            level = float(table.z_at(self.now.look.arm.pose.position))
+            points[cells] = now.on_plane(np.argwhere(cells)[:, ::-1] * float(step), level)
+            cells &= _over_table(points, self.now.body)
+        for shot, snapshot in (then, self.then), (now, self.now):
+            cells &= ~_robot_in(cells, points, shot, snapshot.body)
+        cells = patches(cells, points, now)
+        return cells, points[cells]
+
+
+def _left(shot: Shot, body: Body, other: Shot) -> tuple[Mask, Array]:
+    """The cells of a shot whose surfaces the other sees through, and their points (N, 3)."""
+    points, cells = raised(shot, body)
+    cells[cells] = seen_through(points[cells], shot, other)
+    if cells.any():
+        robot = np.isfinite(points[..., 0])
+        robot[robot] = points[robot][:, 2] - body.rig.table.z_at(points[robot]) > _BORDER_M / 5
+        robot[robot] = body.covers(points[robot])
+        cells = patches(cells & ~_widened(robot), points, shot)
+    return cells, points[cells]
+
+
+def _robot_in(cells: Mask, points: Array, shot: Shot, body: Body) -> Mask:
+    """Which of these cells may show the robot, by a sample of their lines of sight."""
+    sampled = np.zeros(cells.shape, bool)
+    _, first = np.unique(np.argwhere(cells) // _SIGHT_CELLS, axis=0, return_index=True)
+    sampled[tuple(np.argwhere(cells)[first].T)] = True
+    if sampled.any():
+        sampled[sampled] = behind_robot(points[sampled], shot, body)
+    return _widened(_widened(sampled))
+
+
+def _widened(cells: Mask) -> Mask:
+    return np.asarray(cv2.dilate(cells.view(np.uint8), np.ones((_FRINGE_CELLS,) * 2)) > 0)
+
+
+def _same_place(one: Shot, other: Shot) -> bool:
+    if one.camera.mount is Mount.FIXED:
+        return True
+    shift, turn = one.pose.offset_to(other.pose)
+    return length(shift) + _TALLEST_M * length(turn) < _SAME_VIEW_M / 20
+
+
+def _over_table(points: Array, body: Body) -> Mask:
+    (left, near, _), (right, far, _) = body.rig.workspace.min_m, body.rig.workspace.max_m
+    x, y, z = np.moveaxis(points, -1, 0)
+    within = (x > left - _BORDER_M) & (x < right + _BORDER_M)
+    within &= (y > near - _BORDER_M) & (y < far + _BORDER_M)
+    return np.asarray(within & (z - body.rig.table.z_at(points) < _TALLEST_M))
+
+
+def _is_dressing(points: Array, body: Body) -> Mask:
+    x, y, z = body.arm.pose.inverse().apply(points).T
+    return np.asarray((z < -body.rig.gripper.palm_behind_tcp_m) & (np.hypot(x, y) < _DRESSING_M))

@@ -1,0 +1,101 @@
+"""Every object that was on the table when a mission asked its first question.
+
+The source of boxes lists them all in that answer, at no further call. Their boxes are segmented
+only once something that no phrase has chosen may have left its place.
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from motormind_ros.core.geometry import Array
+from motormind_ros.core.scene import Mount
+from motormind_ros.perception.camera.posed_frame import Shot
+from motormind_ros.perception.localization.boxes import (
+    EVERYTHING,
+    BoxSource,
+    Detection,
+    Query,
+    Sighting,
+    Wanted,
+    overlap,
+)
+from motormind_ros.perception.scene.difference import Difference, step_of
+from motormind_ros.perception.tracking.tracks import Track
+
+_SAME_BOX = 0.8  # intersection over union
+_LEAST_CELLS = 4
+_VACATED = 0.2  # of an object's pixels; a neighbour that strayed into its mask has fewer
+_RECOLOURED = 0.5  # less may be something that was put in or on it
+_SHADOW_PX = 10  # around a known object's image
+
+
+@dataclass
+class Inventory:
+    """A `BoxSource` that passes questions on, and keeps the list of all objects from the first."""
+
+    source: BoxSource
+    shots: Sequence[Shot] = ()  # whose lists are wanted
+    answers: dict[Shot, Mapping[str, Detection]] = field(default_factory=dict)
+
+    async def find(self, query: Query) -> Mapping[str, Detection]:
+        """As the source does."""
+        if query.shot in self.answers or query.shot not in self.shots:
+            return await self.source.find(query)
+        wanted = [each for each in query.wanted if each.phrase != EVERYTHING]
+        everything = Wanted(EVERYTHING, every=True)
+        found = await self.source.find(replace(query, wanted=(*wanted, everything)))
+        self.answers[query.shot] = found
+        return found
+
+    def has_unchosen_in(self, difference: Difference) -> bool:
+        """Whether something has left a listed box that no phrase chose."""
+        for view in difference.views:
+            answer = self.answers.get(view.then, {})
+            chosen = [np.array(each.box) for phrase, each in answer.items() if phrase != EVERYTHING]
+            pixels = np.argwhere(view.vacated | view.recoloured)[:, ::-1] * step_of(view.then)
+            first = answer.get(EVERYTHING)
+            for each in (first, *first.others) if first else ():
+                if all(overlap(np.array(each.box), box) < _SAME_BOX for box in chosen):
+                    box = Sighting.of(view.then, each).box
+                    if _within(pixels, box).sum() >= _LEAST_CELLS:
+                        return True
+        return False
+
+
+@dataclass(frozen=True)
+class Listed:
+    """A `BoxSource` that repeats an inventory's answers."""
+
+    inventory: Inventory
+
+    async def find(self, query: Query) -> Mapping[str, Detection]:
+        """Nothing for a view that was not asked."""
+        return self.inventory.answers.get(query.shot, {})
+
+
+def has_left(track: Track, difference: Difference, known: Sequence[Track]) -> bool:
+    """Whether a view shows that an object of the earlier look is no longer as it was.
+
+    `known` are tracks of the later look, which may have come in front of it.
+    """
+    for view in difference.views:
+        shot, solid = view.then, track.located.solid
+        pixels = next((each.pixels for each in track.spots if each.shot is shot), None)
+        if shot.camera.mount is Mount.WRIST and shot.name in track.located.cameras:
+            pixels = np.clip(shot.project(solid.points()[0]), 0, shot.size_px - 1)
+        if pixels is None:
+            continue
+        columns, rows = (pixels // step_of(shot)).astype(int).T
+        recoloured = view.recoloured[rows, columns]
+        for each in known:
+            box = view.now.box_around(each.solid_at(difference.now.look.time_s).hull())
+            recoloured = recoloured & ~_within(pixels, box + _SHADOW_PX * np.array([-1, -1, 1, 1]))
+        if view.vacated[rows, columns].mean() > _VACATED or recoloured.mean() > _RECOLOURED:
+            return True
+    return False
+
+
+def _within(pixels: Array, box: Array) -> Array:
+    return np.asarray(((pixels >= box[:2]) & (pixels <= box[2:])).all(axis=1))
