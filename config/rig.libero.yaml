@@ -1,7 +1,10 @@
 # LIBERO's Panda. docs/libero.md says where these figures come from, and docs/rig.md what they mean.
-version: 1
+version: 2
 arm:
   kind: libero_panda
+  urdf: libero_panda
+  compliant: true
+  joint_moves: false
   namespace: /libero
   home_joints_deg: [0, -9.2, 0, -140.1, 0, 130.9, 45]
   tcp_offset_m: 0.103

@@ -1,6 +1,7 @@
 # The simulated rig. docs/rig.md describes each key.
-version: 1
+version: 2
 arm:
+  urdf: xarm6
   home_joints_deg: [0, -15, -70, 0, 85, 0]
 table:
   height_m: 0.0

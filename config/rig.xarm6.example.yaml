@@ -3,9 +3,10 @@
 #
 # The arm stays disarmed while the table, the workspace, a serial number or a camera's pose is as
 # shipped here. `motormind doctor --rig FILE` lists what is left.
-version: 1
+version: 2
 
 arm:
+  urdf: xarm6  # or uf850: see docs/hardware.md
   home_joints_deg: [0, -15, -70, 0, 85, 0]  # tool down, clear of the table and the cameras' view
   tcp_offset_m: 0.172  # flange to fingertips; add the thickness of any camera bracket or adapter
 

@@ -1,1 +1,1 @@
-"""The arm interface, batch execution and the xarm_ros2 implementation."""
+"""The arm interface, its kinematics, batch execution, and each arm's logic without ROS."""

@@ -9,7 +9,6 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, get_args
 
-from motormind_ros.arm.kinematics import link_poses
 from motormind_ros.bench.journal import described
 from motormind_ros.bench.moments import Moment, kinds_for, stage_moment
 from motormind_ros.bench.moments_asking import (
@@ -98,7 +97,12 @@ async def _measured(stage: Stage, models: Models, moment: Moment) -> _Geometry:
     settings = stage.settings
     locator = Locator(models.client(settings.verifier.endpoints(settings.model)))
     surveyor = Surveyor(
-        stage.rig, settings.perception, locator, link_poses, lambda *_, **__: None, look_after
+        stage.rig,
+        settings.perception,
+        locator,
+        stage.rig.arm.model.skeleton,
+        lambda *_, **__: None,
+        look_after,
     )
     surveyor.feel(moment.now.arm)
     first, began_s, world_s = len(models.calls), time.monotonic(), stage.world.time

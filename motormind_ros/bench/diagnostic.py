@@ -9,7 +9,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any, Literal, get_args
 
-from motormind_ros.arm.kinematics import DRIVE_CLOSED_RAD
+from motormind_ros.arm.xarm.linkage import DRIVE_CLOSED_RAD
 from motormind_ros.bench import moments
 from motormind_ros.bench.journal import described
 from motormind_ros.bench.moments_asking import Meter, Models, Row, bill, over_layouts, scored

@@ -11,7 +11,6 @@ from typing import Any
 
 import numpy as np
 
-from motormind_ros.arm.kinematics import link_poses
 from motormind_ros.core.errors import UsageError
 from motormind_ros.core.geometry import length
 from motormind_ros.core.motion import ArmState
@@ -56,7 +55,7 @@ def layout(scene: Scene, rig: Rig, settings: Settings, seed: int) -> list[dict[s
     world = World(scene, rig, seed)
     cameras = Cameras(world, rig, settings.sim)
     arm = ArmState(pose=world.tcp(), joints_rad=tuple(world.joints()))
-    body, chance = Body.of(rig, arm, link_poses), random.Random(seed)
+    body, chance = Body.of(rig, arm, rig.arm.model.skeleton), random.Random(seed)
     frames = [cameras.capture(name) for name in rig.mounted(Mount.FIXED)]
     boxes = {
         frame.camera: {

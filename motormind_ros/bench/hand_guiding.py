@@ -5,7 +5,6 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from motormind_ros.arm.kinematics import JOINT_LIMITS_RAD
 from motormind_ros.calibration.board import COLUMNS, ROWS, SQUARE_M
 from motormind_ros.core.geometry import Array, Pose, from_rotvec, vector
 from motormind_ros.core.rig import Rig
@@ -31,7 +30,7 @@ def _reaching(flange: Pose, home: Posture) -> Array | None:
         posture = posture and posture.reaching(home.flange.moved(shift * share, turn * share))
     if posture is None:
         return None
-    low, high = JOINT_LIMITS_RAD.T
+    low, high = home.model.limits_rad.T
     return posture.joints if ((low < posture.joints) & (posture.joints < high)).all() else None
 
 
@@ -39,7 +38,7 @@ def poses_for(camera: str, rig: Rig, random: np.random.Generator) -> Iterator[Ar
     """Joint angles that should show the board to a camera, going by the rig's rough pose of it."""
     mount, in_parent = rig.cameras[camera].mount, rig.cameras[camera].pose_in_parent
     board = boards_for(PLACES[mount], rig)[0].pose
-    home = Posture(np.radians(rig.arm.home_joints_deg))
+    home = Posture(rig.arm.model, np.radians(rig.arm.home_joints_deg))
     for _ in range(_TRIES):
         x, y = random.uniform(-1, 1, 2) * _OFF_AXIS
         place = vector(x, y, 1) * random.uniform(*_DISTANCE_M)

@@ -8,7 +8,7 @@ from typing import TypeVar
 import numpy as np
 from numpy.typing import ArrayLike
 
-from motormind_ros.arm.kinematics import DRIVE_CLOSED_RAD, drive_for, opening_of
+from motormind_ros.arm.xarm.linkage import DRIVE_CLOSED_RAD, drive_for, opening_of
 from motormind_ros.core.errors import UsageError
 from motormind_ros.core.geometry import Array, Pose, from_rpy, vector
 from motormind_ros.core.motion import ArmState
@@ -61,7 +61,7 @@ class Stage:
         self.cameras = Cameras(self.world, rig, settings.sim)
         self.eyes = Eyes(self.cameras, capacity=256)
         self._layout = {name: self.world.object_pose(name) for name in items}
-        self._home = Posture(self.world.joints())
+        self._home = Posture(self.world.rig.arm.model, self.world.joints())
         self._looks = itertools.count()
 
     def item(self, name: str) -> Item:

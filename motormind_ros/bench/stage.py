@@ -55,8 +55,8 @@ class Stage:
         self._arm = ServiceCaller(link, Trigger, "controller/arm")
         self._client = MissionClient(link)
         self._home_rad = np.radians(graph.setup.rig.arm.home_joints_deg)
-        # LIBERO's initial states scatter the joints.
-        self._home_within_rad = 0.01 if graph.setup.rig.arm.kind == "xarm6" else 0.15
+        # An arm that is sent only to poses has its joints scattered about home.
+        self._home_within_rad = 0.01 if graph.setup.rig.arm.joint_moves else 0.15
         self._at_home = asyncio.Event()
         self._witness = Witness(link)
         link.listen(topics.ARM_STATE, self._on_arm)

@@ -11,7 +11,7 @@ from rclpy.qos import DurabilityPolicy, QoSProfile
 from tf2_msgs.msg import TFMessage
 from xarm_msgs.msg import RobotMsg
 
-from motormind_ros.arm.xarm_driver import to_pose
+from motormind_ros.arm.xarm.driver import to_pose
 from motormind_ros.calibration.importing import Transform
 from motormind_ros.core.errors import MotorMindError
 from motormind_ros.core.geometry import Pose, from_quaternion, length, vector

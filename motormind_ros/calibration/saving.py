@@ -82,7 +82,7 @@ def update_rig(path: Path, changes: Changes) -> Path:
     for place, value in changes.items():
         text = _with_value(text, place, value)
     source = f"{path} is unchanged, because the result is not a valid rig"
-    after = validated(Rig, parse_yaml(text, source), source)
+    after = validated(Rig, parse_yaml(text, source), source, path.parent)
     for first, second in set(after.coinciding()) - set(before.coinciding()):
         raise MotorMindError(
             "calibration_refused",

@@ -108,11 +108,12 @@ def _described(found: Any) -> str:
     return message
 
 
-def validated(section: type[S], values: Any, source: str) -> S:
+def validated(section: type[S], values: Any, source: str, context: Any = None) -> S:
+    """Raises `UsageError`, which names `source`. The validators are given `context`."""
     if values is None:
         raise UsageError(f"{source} is empty")
     try:
-        return section.model_validate(values)
+        return section.model_validate(values, context=context)
     except ValidationError as error:
         problems = []
         for found in error.errors()[:MAX_PROBLEMS]:

@@ -4,23 +4,30 @@ import itertools
 import math
 import re
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 from pydantic import AfterValidator, Field, ValidationInfo, field_validator, model_validator
 
 from motormind_ros.core import rig_example
+from motormind_ros.core.arm_model import ArmModel
 from motormind_ros.core.declared import Section, read_yaml, validated
+from motormind_ros.core.errors import UsageError
 from motormind_ros.core.geometry import Array, Pose, from_quaternion, length, vector
-from motormind_ros.core.joint_limits import JOINT_LIMITS_DEG
 from motormind_ros.core.scene import Mount
+from motormind_ros.core.urdf import load_model, self_contained
 
 MAX_CAMERAS = 8
 MAX_SLOPE = 0.2
 _MAX_FROM_FLANGE_M = 0.5
 _MIN_CAMERA_GAP_M = 0.02  # less than any two housings allow
 _TOKEN = r"[A-Za-z](?:_?[A-Za-z0-9]){0,63}"
+# Version 1 had two kinds of arm, and left unsaid what each of them was and could do.
+_VERSION_1_ARMS: dict[str, dict[str, Any]] = {
+    "xarm6": {"urdf": "xarm6"},
+    "libero_panda": {"urdf": "libero_panda", "compliant": True, "joint_moves": False},
+}
 
 
 def _camera_name(name: str) -> str:
@@ -59,8 +66,16 @@ CameraName = Annotated[str, AfterValidator(_camera_name)]
 
 
 class Arm(Section):
-    kind: Literal["xarm6", "libero_panda"] = Field(
-        "xarm6", description="Which arm implementation to use."
+    """Which driver moves the arm, its URDF, and what it can do. None follows from another."""
+
+    kind: Annotated[Label, AfterValidator(str.lower)] = Field(
+        "xarm6", description="The name of its `ArmDriver`."
+    )
+    flange_link: Label = Field("link_eef", description="The URDF's link that the tool is on.")
+    urdf: str = Field(min_length=1, description="A known URDF's name, a file, or the XML itself.")
+    compliant: bool = Field(False, description="Whether a blocked move ends short, with no fault.")
+    joint_moves: bool = Field(
+        True, description="Whether it can be sent to joint angles, and goes home that way."
     )
     namespace: RosName = Field("/xarm", description="Where the driver's services and topics are.")
     gripper_action: RosName = Field(
@@ -72,10 +87,24 @@ class Arm(Section):
     reach_m: float = Field(0.62, gt=0, le=2, description="The TCP's limit from the base axis.")
     inner_reach_m: float = Field(0.18, ge=0, le=1, description="The TCP's nearest approach to it.")
 
+    @field_validator("urdf")
+    @classmethod
+    def _readable(cls, given: str, info: ValidationInfo) -> str:
+        try:
+            source = self_contained(given, info.context)
+            if "flange_link" in info.data:
+                load_model(source, info.data["flange_link"])
+        except UsageError as error:
+            raise ValueError(error.message) from None
+        return source
+
     @field_validator("home_joints_deg")
     @classmethod
     def _reachable(cls, angles: tuple[float, ...], info: ValidationInfo) -> tuple[float, ...]:
-        limits = JOINT_LIMITS_DEG[info.data.get("kind", "xarm6")]
+        if not {"urdf", "flange_link"} <= info.data.keys():  # those are refused already
+            return angles
+        model = load_model(info.data["urdf"], info.data["flange_link"])
+        limits = np.degrees(model.limits_rad).round().astype(int).tolist()
         if len(angles) != len(limits):
             raise ValueError(f"expected {len(limits)} angles, not {len(angles)}")
         for joint, (angle, (low, high)) in enumerate(zip(angles, limits, strict=True), 1):
@@ -93,9 +122,9 @@ class Arm(Section):
         return self
 
     @property
-    def yields(self) -> bool:
-        """Whether a blocked move ends short, with no fault."""
-        return self.kind == "libero_panda"
+    def model(self) -> ArmModel:
+        """Its joints and links, from the URDF."""
+        return load_model(self.urdf, self.flange_link)
 
     @property
     def tcp_in_flange(self) -> Pose:
@@ -207,12 +236,21 @@ class Camera(Section):
 
 
 class Rig(Section):
-    version: int = Field(ge=1, le=1, description="The version of this format.")
+    version: int = Field(ge=1, le=2, description="The version of this format.")
     arm: Arm
     gripper: Gripper = Gripper.model_validate({})
     table: Table
     workspace: Workspace
     cameras: dict[CameraName, Camera] = Field(max_length=MAX_CAMERAS)
+
+    @field_validator("arm", mode="before")
+    @classmethod
+    def _migrated(cls, arm: Any, info: ValidationInfo) -> Any:
+        if info.data.get("version") != 1 or not isinstance(arm, dict):
+            return arm
+        given = {str(key).strip().lower(): value for key, value in arm.items()}
+        implied = _VERSION_1_ARMS.get(str(given.get("kind", "xarm6")).strip().lower(), {})
+        return {key: value for key, value in implied.items() if key not in given} | arm
 
     @model_validator(mode="after")
     def _consistent(self) -> "Rig":
@@ -237,7 +275,7 @@ class Rig(Section):
     @property
     def works_mechanisms(self) -> bool:
         """Whether it can find a drawer's handle or a knob, and follow where that leads."""
-        return self.arm.yields and any(each.fine_depth for each in self.cameras.values())
+        return self.arm.compliant and any(each.fine_depth for each in self.cameras.values())
 
     def mounted(self, mount: Mount) -> list[str]:
         return [name for name, camera in self.cameras.items() if camera.mount is mount]
@@ -287,4 +325,5 @@ class Rig(Section):
 
 
 def load_rig(path: Path) -> Rig:
-    return validated(Rig, read_yaml(path), str(path))
+    """Raises `UsageError`. A URDF that it names is looked for beside it."""
+    return validated(Rig, read_yaml(path), str(path), path.parent)

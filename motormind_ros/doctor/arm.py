@@ -6,9 +6,9 @@ import numpy as np
 from control_msgs.action import GripperCommand
 from xarm_msgs import srv
 
-from motormind_ros.arm.xarm_driver import error_text, to_pose
-from motormind_ros.arm.xarm_services import REQUIRED_SERVICES, SERVICE_TYPES, how_to_enable
-from motormind_ros.arm.xarm_startup import misfit
+from motormind_ros.arm.xarm.driver import error_text, to_pose
+from motormind_ros.arm.xarm.services import REQUIRED_SERVICES, SERVICE_TYPES, how_to_enable
+from motormind_ros.arm.xarm.startup import misfit
 from motormind_ros.calibration.live import ArmWatch
 from motormind_ros.core.findings import Finding
 from motormind_ros.core.geometry import length, vector
@@ -54,7 +54,7 @@ class ArmChecks:
             yield Finding("arm state", "failed", error_text(report.err), fix)
         else:
             yield Finding("arm state", "ok", f"state {report.state}, mode {report.mode}, no error")
-        if problem := misfit(report):
+        if problem := misfit(report, self._rig.arm.model):
             yield Finding("base frame", "failed", *problem.split("; ", 1))
         else:
             yield Finding("base frame", "ok", "the reported pose agrees with the joints")

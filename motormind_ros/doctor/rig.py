@@ -5,7 +5,6 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from motormind_ros.arm.chains import links_of
 from motormind_ros.core import envelope_margins as shapes
 from motormind_ros.core.findings import Finding
 from motormind_ros.core.geometry import length, vector
@@ -26,7 +25,7 @@ def check_rig(rig: Rig) -> Iterator[Finding]:
 
 
 def _home(rig: Rig) -> Finding:
-    tcp = links_of(rig)(np.radians(rig.arm.home_joints_deg))[-1] @ rig.arm.tcp_in_flange
+    tcp = rig.arm.model.flange(np.radians(rig.arm.home_joints_deg)) @ rig.arm.tcp_in_flange
     bodies = [shapes.fingers(rig, rig.gripper.max_opening_m), *shapes.rigid_bodies(rig)]
     margins = shapes.Limits(rig).margins(shapes.straight(tcp, vector(), vector(), 0.0), bodies)
     worst = int(margins.values[0].argmin())

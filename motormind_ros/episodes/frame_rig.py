@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from motormind_ros.arm.chains import chain_of
+from motormind_ros.arm.chain import Chain
 from motormind_ros.core.declared import validated
 from motormind_ros.core.errors import UsageError
 from motormind_ros.core.geometry import Pose, length, to_quaternion, to_rpy
@@ -83,14 +83,14 @@ def _placement(base: Pose) -> str:
 
 
 def _arm(folder: FrameFolder, rig: Rig) -> ArmState:
-    chain, saved, open_m = chain_of(rig), folder.info.arm, rig.gripper.max_opening_m
+    chain, saved, open_m = Chain(rig), folder.info.arm, rig.gripper.max_opening_m
     if saved is None:
         home = chain.home_rad
         return ArmState(0.0, chain.tcp(home), tuple(home), open_m, Truth.FALSE)
     if len(saved.joints_rad) != len(chain.home_rad) or max(map(abs, saved.joints_rad)) > math.tau:
         raise UsageError(
             f"{folder.path / INFO}: arm.joints_rad must be the {len(chain.home_rad)} angles of "
-            f"the rig's {rig.arm.kind}, in radians"
+            f"the rig's {rig.arm.model.name}, in radians"
         )
     tcp = chain.tcp(np.array(saved.joints_rad))
     if saved.tcp_to_base and folder.rig:  # the reported pose, for what may be another tool

@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from motormind_ros.arm.chains import links_of
 from motormind_ros.core.motion import ArmState
 from motormind_ros.core.rig import Rig
 
@@ -10,5 +9,5 @@ from motormind_ros.core.rig import Rig
 def at_home(rig: Rig) -> ArmState:
     """It has no epoch, so a controller refuses any batch that is decided on it."""
     joints = np.radians(rig.arm.home_joints_deg)
-    tcp = links_of(rig)(joints)[-1] @ rig.arm.tcp_in_flange
+    tcp = rig.arm.model.flange(joints) @ rig.arm.tcp_in_flange
     return ArmState(0.0, tcp, tuple(joints), rig.gripper.max_opening_m)

@@ -13,8 +13,8 @@ from motormind_ros import action, msg, srv
 from motormind_ros.arm.clock_watch import ClockWatch
 from motormind_ros.arm.controller import Controller
 from motormind_ros.arm.interface import Arm
-from motormind_ros.arm.panda import Panda
-from motormind_ros.arm.xarm import XArm
+from motormind_ros.arm.panda.arm import Panda
+from motormind_ros.arm.xarm.arm import XArm
 from motormind_ros.core.errors import MotorMindError
 from motormind_ros.core.motion import ArmState, Batch, BatchResult, BatchStatus, Stop, StopCause
 from motormind_ros.core.values import Ids

@@ -3,7 +3,6 @@
 import asyncio
 import contextlib
 
-from motormind_ros.arm.chains import links_of
 from motormind_ros.core.errors import MotorMindError
 from motormind_ros.core.scene import Mount
 from motormind_ros.perception.change.detector import Gate
@@ -18,7 +17,7 @@ _IDLE_S = 0.05
 
 def host_gate(shell: Shell, hub: CameraHub, surveyor: Surveyor) -> Gate:
     """The caller gives it each arm state and survey. With the gate off, it is told nothing else."""
-    links = links_of(shell.rig)
+    links = shell.rig.arm.model.skeleton
     gate = Gate(shell.rig, shell.settings, surveyor, links, shell.publisher(topics.CHANGES))
     # Only through the topic, so that a recording holds everything that altered a track.
     shell.listen(topics.CHANGES, lambda change: surveyor.doubt(change.subject))

@@ -11,7 +11,6 @@ from typing import Any
 from rclpy.context import Context
 
 from motormind_ros import srv
-from motormind_ros.arm.chains import links_of
 from motormind_ros.core.errors import MotorMindError
 from motormind_ros.core.motion import ArmState
 from motormind_ros.core.plan import MissionState, Phase, Requirement, Subgoal
@@ -50,7 +49,13 @@ class Perception(Shell):
         segmenter, labels = segmentation(self, lambda: self._hub)
         source = grounding(self, self._hub, Locator(make_asker(self)))
         self._surveyor = Surveyor(
-            self.rig, settings, source, links_of(self.rig), self.tell, self._look_after, segmenter
+            self.rig,
+            settings,
+            source,
+            self.rig.arm.model.skeleton,
+            self.tell,
+            self._look_after,
+            segmenter,
         )
         self._gate = host_gate(self, self._hub, self._surveyor)
         host_film(self, self._hub)

@@ -24,7 +24,7 @@ from sensor_msgs.msg import CameraInfo, CompressedImage, Image
 
 from motormind_ros import action
 from motormind_ros.arm.approval import describe
-from motormind_ros.arm.chains import chain_of
+from motormind_ros.arm.chain import Chain
 from motormind_ros.core.envelope import Envelope, Stance
 from motormind_ros.core.envelope_sizes import Refusal
 from motormind_ros.core.errors import UsageError
@@ -158,7 +158,7 @@ class PlaybackNode(Shell):
         super().__init__(PLAYBACK, context, ("playback",))
         playback = self.settings.playback
         self._pictures = _of_folder(playback) if playback.frames else _of_bag(playback)
-        self._chain = chain_of(self.rig)
+        self._chain = Chain(self.rig)
         self._envelope = Envelope(self.rig, self.settings, self._chain)
         self._outlets = {
             (name, suffix): self.create_publisher(_TYPES[suffix], camera.topic_prefix + suffix, 5)

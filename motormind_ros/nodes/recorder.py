@@ -17,6 +17,7 @@ from motormind_ros.core.asking import Role
 from motormind_ros.core.errors import MotorMindError
 from motormind_ros.core.plan import MissionState
 from motormind_ros.core.settings import walk
+from motormind_ros.core.urdf import URDFS
 from motormind_ros.core.values import Ids
 from motormind_ros.episodes import layout
 from motormind_ros.episodes.recording import Recording
@@ -54,9 +55,15 @@ class Recorder(Shell):
             self._keys(),
         )
         send_settings(self._settings_message())
-        with open(self._rig_path, encoding="utf-8-sig", errors="replace") as rig:
-            send_rig(build(String, data=rig.read()))
+        send_rig(build(String, data=self._rig_text()))
         self.spawn(self._watch_supervisor())
+
+    def _rig_text(self) -> str:
+        """The file as it was written, unless it would be incomplete without a URDF beside it."""
+        if self.rig.arm.urdf not in URDFS.built_in:
+            return self.rig.model_dump_json(indent=2)
+        with open(self._rig_path, encoding="utf-8-sig", errors="replace") as file:
+            return file.read()
 
     async def close(self) -> None:
         await self._recording.close()

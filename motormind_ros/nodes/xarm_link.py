@@ -12,8 +12,8 @@ from sensor_msgs.msg import JointState
 from xarm_msgs import srv
 from xarm_msgs.msg import RobotMsg
 
-from motormind_ros.arm.xarm_driver import Report
-from motormind_ros.arm.xarm_services import SERVICE_TYPES
+from motormind_ros.arm.xarm.driver import Report
+from motormind_ros.arm.xarm.services import SERVICE_TYPES
 from motormind_ros.core.rig import Rig
 from motormind_ros.ros.convert import build
 from motormind_ros.ros.runtime import from_ros

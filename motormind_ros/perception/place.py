@@ -179,7 +179,7 @@ def plan_push(
         goals, costs = receiver.solid.xy[None], np.zeros(1)
     else:
         goals, costs = _beside(receiver.solid, solid, relation, settings.beside_m)
-    if rig.arm.yields and is_flat_dish(solid):
+    if rig.arm.compliant and is_flat_dish(solid):
         return _drag(solid, goals[int(costs.argmin())], heights, tcp)
     parts, best = tool(rig, 0.0), None
     z = max(solid.bottom + min(0.3 * solid.height, 0.015), lowest_tcp_z(rig, solid.xy))

@@ -9,7 +9,7 @@ from typing import Any
 
 import yaml
 
-from motormind_ros.arm.xarm_services import SERVICE_TYPES
+from motormind_ros.arm.xarm.services import SERVICE_TYPES
 from motormind_ros.core.errors import UsageError
 from motormind_ros.core.rig import Rig
 from motormind_ros.ros.setup import bundled

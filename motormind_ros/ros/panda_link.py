@@ -6,7 +6,7 @@ import numpy as np
 from sensor_msgs.msg import Joy
 from std_msgs.msg import Header
 
-from motormind_ros.arm.panda import Command
+from motormind_ros.arm.panda.arm import Command
 from motormind_ros.core.motion import ArmState
 from motormind_ros.core.rig import Rig
 from motormind_ros.ros.shell import Link

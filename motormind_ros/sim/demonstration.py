@@ -8,7 +8,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from motormind_ros.arm.kinematics import drive_for
+from motormind_ros.arm.xarm.linkage import drive_for
 from motormind_ros.core.errors import UsageError
 from motormind_ros.core.geometry import Pose, from_rpy
 from motormind_ros.sim.cameras import Cameras, Exposure
@@ -26,7 +26,7 @@ def film(stage: Cameras, camera: str) -> Iterator[Exposure]:
     scene, rig = world.scene.drawn(world.seed), world.rig
     poses = lay_out(scene, rig.table, world.seed)
     show = Show(scene, rig.table, poses, scene.demonstration, world.tcp())
-    posture = Posture(world.joints())
+    posture = Posture(rig.arm.model, world.joints())
     for time_s in np.arange(math.ceil(show.length_s * FRAMES_PER_S) + 1) / FRAMES_PER_S:
         position, yaw, opening_m = show.tool_at(time_s)
         tcp = Pose(position, from_rpy(math.pi, 0, yaw))

@@ -1,32 +1,26 @@
-"""An xArm6 and its gripper from primitives, on the chain of arm/kinematics.py."""
+"""The rig's arm, from its URDF, and an xArm Gripper from primitives."""
 
+from typing import Any
 from xml.etree.ElementTree import Element
 
 import numpy as np
 
-from motormind_ros.arm.kinematics import DRIVE_CLOSED_RAD, JOINT_LIMITS_RAD, JOINT_ORIGINS
-from motormind_ros.core.geometry import Pose, vector
+from motormind_ros.arm.xarm.linkage import DRIVE_CLOSED_RAD
+from motormind_ros.core.arm_model import Link
+from motormind_ros.core.errors import UsageError
+from motormind_ros.core.geometry import Pose, length, vector
 from motormind_ros.core.rig import Rig
 from motormind_ros.core.scene import Mount
 from motormind_ros.sim.mjcf import ROBOT, add, placed
 
 FINGERS = ("left_finger", "right_finger")
+FLANGE = "flange"
 SERVO_DAMPING_S = 0.02  # each arm servo's velocity gain over its position gain
 
-_MASS_KG = (2.16, 1.71, 1.384, 1.115, 1.275, 0.1096)
-_TORQUE_NM = (50, 50, 32, 32, 32, 20)
+_LEAST_MASS_KG = 0.1  # for a link whose URDF gives none
 _STIFFNESS_NM_RAD = (20000, 20000, 15000, 4000, 4000, 2000)
 _WHITE, _STEEL = (0.9, 0.9, 0.92, 1), (0.55, 0.56, 0.6, 1)
 _BLACK, _GREY = (0.13, 0.13, 0.14, 1), (0.27, 0.27, 0.29, 1)
-# Each link's capsules: the two ends in its own frame, and the radius.
-_LINKS: tuple[list[tuple[tuple[float, ...], float]], ...] = (
-    [((0, 0, -0.07, 0, 0, 0), 0.056), ((0, -0.01, 0, 0, 0.06, 0), 0.055)],
-    [((0, 0, 0.07, 0, -0.22, 0.07), 0.042), ((0, -0.22, 0.07, 0.0535, -0.2845, 0.06), 0.042)],
-    [((0, 0, 0.05, 0, 0, -0.01), 0.048), ((0, 0, 0, 0.0775, 0.07, 0), 0.042)],
-    [((0, 0, -0.27, 0, 0, -0.13), 0.04), ((0, 0, -0.13, 0, 0.05, 0), 0.034)],
-    [((0, 0, -0.03, 0, 0, 0.01), 0.04), ((0, 0, 0, 0.076, 0.01, 0), 0.038)],
-    [],
-)
 _KNUCKLE_AT_M = (0.035, 0.059098)  # y and z on the flange
 _FINGER_AT_M = (0.035465, 0.042039)  # on the knuckle
 _PAD_FACE_M = -0.026015  # y on the finger
@@ -63,7 +57,6 @@ def _finger(flange: Element, name: str, side: int) -> None:
 
 
 def _tool(flange: Element, rig: Rig) -> None:
-    add(flange, "geom", type="cylinder", fromto=(0, 0, -0.1, 0, 0, 0), size=0.038, rgba=_WHITE)
     hand = add(flange, "body", gravcomp=1)
     _weigh(hand, 0.66, (0, 0, 0.048), 0.035)
     add(hand, "geom", type="cylinder", fromto=(0, 0, 0, 0, 0, 0.02), size=0.037, rgba=_STEEL)
@@ -78,28 +71,40 @@ def _tool(flange: Element, rig: Rig) -> None:
             add(hand, "geom", type="box", size=half, **housing, rgba=_STEEL, **ROBOT)
 
 
+def _shape(body: Element, link: Link, collides: bool) -> None:
+    """Its visual shapes, or else its collision shapes. With flat ends, they are only for looks."""
+    for each in link.visual or link.collision:
+        form: dict[str, Any] = {"type": "sphere", "pos": each.start_m}
+        if length(each.end_m - each.start_m):
+            kind = "capsule" if collides else "cylinder"
+            form = {"type": kind, "fromto": (each.start_m, each.end_m)}
+        add(body, "geom", **form, size=each.radius_m, rgba=_WHITE, **(ROBOT if collides else {}))
+
+
 def build_robot(root: Element, world: Element, rig: Rig) -> Element:
     """Add the robot, whose joints and servos come first in the model. Returns the flange."""
+    model = rig.arm.model
+    if len(model.joints) != len(_STIFFNESS_NM_RAD):
+        raise UsageError(f"the twin has six joints, but the rig's arm has {len(model.joints)}")
     actuators, equalities = add(root, "actuator"), add(root, "equality")
-    link = add(world, "body", name="base")
-    add(link, "geom", type="cylinder", fromto=(0, 0, 0, 0, 0, 0.17), size=0.063, rgba=_WHITE)
-    for index, (origin, roll) in enumerate(JOINT_ORIGINS):
-        name, gain = f"joint{index + 1}", _STIFFNESS_NM_RAD[index]
-        link = add(
-            link, "body", name=f"link{index + 1}", pos=origin, euler=(roll, 0, 0), gravcomp=1
-        )
-        add(link, "joint", name=name, range=JOINT_LIMITS_RAD[index], armature=0.3)
-        ends = [np.reshape(ends, (2, 3)) for ends, _ in _LINKS[index]] or [np.zeros((1, 3))]
-        _weigh(link, _MASS_KG[index], np.concatenate(ends).mean(axis=0), 0.06)
-        for fromto, radius in _LINKS[index]:
-            add(link, "geom", type="capsule", fromto=fromto, size=radius, rgba=_WHITE, **ROBOT)
-        limit = (-_TORQUE_NM[index], _TORQUE_NM[index])
+    body = add(world, "body", name="base")
+    _shape(body, model.base, collides=False)
+    for number, (joint, gain) in enumerate(zip(model.joints, _STIFFNESS_NM_RAD, strict=True), 1):
+        name, link, last = f"joint{number}", joint.link, joint is model.joints[-1]
+        body = add(body, "body", name=f"link{number}", **placed(joint.origin), gravcomp=1)
+        add(body, "joint", name=name, range=joint.limits_rad, armature=0.3)
+        ends = [(each.start_m, each.end_m) for each in link.visual or link.collision]
+        centre = np.mean(ends, axis=(0, 1)) if ends and not last else vector()
+        _weigh(body, max(link.mass_kg, _LEAST_MASS_KG), centre, 0.06)
+        _shape(body, link, collides=not last)  # a round end would stand out of the flange
+        limit = (-joint.effort_nm, joint.effort_nm)
         add(actuators, "position", joint=name, kp=gain, kv=gain * SERVO_DAMPING_S, forcerange=limit)
-    _tool(link, rig)
+    flange = add(body, "body", name=FLANGE, **placed(model.flange_in_last_link))
+    _tool(flange, rig)
     drive = f"{FINGERS[0]}_drive"
     for follower in FINGERS[0], f"{FINGERS[1]}_drive", FINGERS[1]:
         stiff = {"solref": (0.008, 1), "solimp": (0.99, 0.999, 0.001)}
         add(equalities, "joint", joint1=follower, joint2=drive, **stiff)
     travel = (0, DRIVE_CLOSED_RAD)
     add(actuators, "position", joint=drive, kp=100, kv=4, ctrlrange=travel, forcerange=(-3, 3))
-    return link
+    return flange

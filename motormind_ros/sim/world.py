@@ -1,4 +1,4 @@
-"""The physical world: an xArm6 that follows joint commands, and objects held by friction alone."""
+"""The physical world: an arm that follows joint commands, and objects held by friction alone."""
 
 import copy
 from collections import defaultdict
@@ -16,7 +16,7 @@ from motormind_ros.sim.engine import mujoco
 from motormind_ros.sim.layout import BELT_TOP_M, lay_out, off_belt, resting_pose, table_pose
 from motormind_ros.sim.model import TIMESTEP_S, Board, body_name, build_model
 from motormind_ros.sim.props import BELT, HAND, HAND_AWAY_M
-from motormind_ros.sim.robot import FINGERS, SERVO_DAMPING_S
+from motormind_ros.sim.robot import FINGERS, FLANGE, SERVO_DAMPING_S
 from motormind_ros.sim.scene import Scene
 from motormind_ros.sim.show import Show
 from motormind_ros.sim.truth import ObjectState, reach_along
@@ -126,7 +126,7 @@ class World:
         return self._force_n
 
     def flange(self) -> Pose:
-        return self._pose_of(self.model.body("link6").id)
+        return self._pose_of(self.model.body(FLANGE).id)
 
     def tcp(self) -> Pose:
         return self.flange() @ self.rig.arm.tcp_in_flange

@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 from support.logic import in_loop
 
+from motormind_ros.arm.chain import Chain
 from motormind_ros.arm.interface import ArmAbsent, ArmFault, Speed
-from motormind_ros.arm.panda import RESPONSE, STEP_S, Command, Panda
-from motormind_ros.arm.panda_chain import PandaChain
+from motormind_ros.arm.panda.arm import RESPONSE, STEP_S, Command, Panda
 from motormind_ros.core.envelope_margins import straight
 from motormind_ros.core.envelope_sizes import Refusal
 from motormind_ros.core.geometry import length, vector
@@ -17,7 +17,7 @@ from motormind_ros.ros.panda_link import command_of, message_of
 from motormind_ros.ros.setup import bundled
 
 RIG = load_rig(bundled("rig.libero.yaml"))
-CHAIN = PandaChain(RIG)
+CHAIN = Chain(RIG)
 HOME = CHAIN.tcp(CHAIN.home_rad)
 SPEED = Speed(0.2, 0.8)
 

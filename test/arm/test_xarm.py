@@ -10,9 +10,10 @@ from scipy.spatial.transform import Rotation
 from support.arm import CLOSE, HOME, OPEN, move
 from support.xarm import commands, eventually, in_real_time, on_twin, under_way
 
-from motormind_ros.arm import xarm_driver, xarm_startup
 from motormind_ros.arm.interface import ArmFault
-from motormind_ros.arm.xarm_services import REQUIRED_SERVICES
+from motormind_ros.arm.xarm import driver as xarm_driver
+from motormind_ros.arm.xarm import startup as xarm_startup
+from motormind_ros.arm.xarm.services import REQUIRED_SERVICES
 from motormind_ros.core.geometry import length
 from motormind_ros.core.motion import BatchStatus as Status
 from motormind_ros.core.motion import Kind, Primitive, Stop, StopCause

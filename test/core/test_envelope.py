@@ -10,8 +10,7 @@ import pytest
 from scipy.spatial.transform import Rotation
 from support.arm import CLOSE, HOME, OPEN, make_rig, move, wait
 
-from motormind_ros.arm.kinematics import JOINT_ORIGINS, link_poses
-from motormind_ros.arm.xarm_chain import XArmChain
+from motormind_ros.arm.chain import Chain
 from motormind_ros.core.envelope import Envelope, Stance
 from motormind_ros.core.envelope_margins import straight
 from motormind_ros.core.envelope_sizes import Refusal
@@ -25,7 +24,7 @@ KEEP_OUT = {
     "sheet": {"min_m": (0.3, -0.301, 0), "max_m": (0.6, -0.3, 0.15)},
 }
 RIG = make_rig(workspace={"keep_out": KEEP_OUT})
-CHAIN = XArmChain(RIG)
+CHAIN = Chain(RIG)
 ENVELOPE = Envelope(RIG, SETTINGS, CHAIN)
 CUBE = Payload("cube", Pose(vector(z=0.01)), vector(0.04, 0.04, 0.04))  # hangs 30 mm
 
@@ -153,7 +152,7 @@ def test_a_pose_that_the_joints_cannot_reach_is_refused_before_the_arm_faults():
 
 def test_the_predicted_joints_put_the_tcp_at_the_target():
     stance = at(450, -150, 80, turn=(10, -20, 60))
-    reached = link_poses(stance.joints_rad)[-1] @ RIG.arm.tcp_in_flange
+    reached = RIG.arm.model.flange(stance.joints_rad) @ RIG.arm.tcp_in_flange
     assert np.abs(reached.offset_to(stance.pose)).max() < 3e-4
 
 
@@ -163,7 +162,7 @@ CORNERS = np.array(list(itertools.product((-0.5, 0.5), repeat=3)))
 SLOPED = make_rig(workspace={"keep_out": KEEP_OUT}, table={"slope": (0.02, -0.01)})
 
 
-class AnyJoints(XArmChain):
+class AnyJoints(Chain):
     """Follows any path, so that the geometry alone decides."""
 
     def follow(self, joints_rad, sweep):
@@ -240,9 +239,9 @@ def breach(positions, rotations, opening_m, payload):
 def joint_path(start, end):
     joints = np.linspace(start, end, 1000)
     positions, turns = np.zeros((len(joints), 3)), Rotation.identity(len(joints))
-    for (shift, roll), angles in zip(JOINT_ORIGINS, joints.T, strict=True):
-        positions += turns.apply(np.array(shift))
-        turns *= Rotation.from_rotvec([roll, 0, 0]) * Rotation.from_rotvec(
+    for joint, angles in zip(RIG.arm.model.joints, joints.T, strict=True):
+        positions += turns.apply(joint.origin.position)
+        turns *= Rotation.from_matrix(joint.origin.rotation) * Rotation.from_rotvec(
             angles[:, None] * [0, 0, 1]
         )
     return positions + turns.apply([0, 0, SLOPED.arm.tcp_offset_m]), turns.as_matrix()

@@ -6,7 +6,7 @@ import pytest
 from support.rigs import EXAMPLE_RIG, SIM_RIG
 
 from motormind_ros.core.errors import UsageError
-from motormind_ros.core.rig import JOINT_LIMITS_DEG, load_rig
+from motormind_ros.core.rig import load_rig
 
 TEXT = EXAMPLE_RIG.read_text()
 
@@ -33,7 +33,7 @@ def load(tmp_path):
         TEXT.replace('"000000000001"', "_000000000001"),
         TEXT.replace("/camera/scene", "camera/scene/"),
         TEXT.replace("keep_out:", "keep_out: null"),
-        TEXT.replace("version: 1", "version: 1.0\ngripper:"),
+        TEXT.replace("version: 2", "version: 2.0\ngripper:"),
         TEXT.replace("0.172", "172e-3"),
     ],
     ids=range(11),
@@ -77,7 +77,7 @@ def test_other_spellings_give_the_same_rig(load, content):
         ("home_joints_deg: ", "home_joints_deg:\xa0", "no-break space"),
         ("table:", "---\ntable:", "2 documents"),
         ("height_m", "hieght_m", "did you mean 'height_m'"),
-        ("version: 1", "version: 2", "version"),
+        ("version: 2", "version: 3", "version"),
         (TEXT, "# nothing\n", "is empty"),
         (TEXT, "[" * 5000, "nested"),
     ],
@@ -131,8 +131,3 @@ def test_a_measured_rig_arms_unless_two_cameras_share_a_place(load):
     assert rig.reasons_not_to_arm() == []
     twice = {**rig.cameras, "copy": rig.cameras["scene"]}
     assert "same place" in rig.model_copy(update={"cameras": twice}).reasons_not_to_arm()[0]
-
-
-def test_the_xarm_joint_limits_round_to_whole_degrees():
-    full = (-360, 360)
-    assert JOINT_LIMITS_DEG["xarm6"] == (full, (-118, 120), (-225, 11), full, (-97, 180), full)

@@ -10,7 +10,7 @@ import pytest
 import yaml
 from support.twin import SIM_RIG
 
-from motormind_ros.arm.xarm_services import SERVICE_TYPES
+from motormind_ros.arm.xarm.services import SERVICE_TYPES
 from motormind_ros.core.errors import UsageError
 from motormind_ros.core.rig import load_rig
 from motormind_ros.ros import drivers

@@ -8,8 +8,8 @@ import cv2
 import numpy as np
 import pytest
 
-from motormind_ros.arm.panda import Command
-from motormind_ros.arm.panda_chain import PandaChain
+from motormind_ros.arm.chain import Chain
+from motormind_ros.arm.panda.arm import Command
 from motormind_ros.bench.libero import trials
 from motormind_ros.core.errors import UsageError
 from motormind_ros.core.geometry import length
@@ -103,7 +103,7 @@ def test_the_instruction_is_the_perturbed_one():
 @needs_libero
 def test_our_chain_is_liberos_but_for_the_height_of_its_mount(world):
     arm = world.report()
-    shift, turn = PandaChain(SETUP.rig).tcp(np.array(arm.joints_rad)).offset_to(arm.pose)
+    shift, turn = Chain(SETUP.rig).tcp(np.array(arm.joints_rad)).offset_to(arm.pose)
     assert np.allclose(shift, [0, 0, 0.012], atol=0.0005) and length(turn) < 0.002
 
 

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from support.world import RIG, down, jaws, joints_for, make_world, move, pick, place, wait
 
-from motormind_ros.arm.kinematics import link_poses, opening_of
+from motormind_ros.arm.xarm.linkage import opening_of
 from motormind_ros.core.geometry import from_rpy, length, to_rotvec
 from motormind_ros.core.plan import Relation
 from motormind_ros.core.rig import Table
@@ -58,7 +58,9 @@ def test_the_arm_follows_a_hard_stop_without_lag_or_overshoot(empty):
         joints = joints_for(start.moved((0, travelled, 0)), joints)
         empty.command_joints(joints)
         empty.step()
-        worst = max(worst, length(link_poses(joints)[-1].position - empty.flange().position))
+        worst = max(
+            worst, length(empty.rig.arm.model.flange(joints).position - empty.flange().position)
+        )
     assert worst < 0.0003
 
 

@@ -9,9 +9,9 @@ from pathlib import Path
 
 import numpy as np
 
+from motormind_ros.arm.chain import Chain
 from motormind_ros.arm.controller import Controller
 from motormind_ros.arm.interface import ArmFault, Reading
-from motormind_ros.arm.xarm_chain import XArmChain
 from motormind_ros.core.envelope_margins import straight
 from motormind_ros.core.geometry import length, vector
 from motormind_ros.core.motion import Batch, Kind, Primitive
@@ -87,7 +87,7 @@ class IdealArm:
     """Tests set its public attributes. It records every command, and refuses none."""
 
     def __init__(self, rig):
-        self.kinematics = XArmChain(rig)
+        self.kinematics = Chain(rig)
         self.joints = self.kinematics.home_rad
         self.pose = self.kinematics.tcp(self.joints)
         self.opening_m = 0.0889

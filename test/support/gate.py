@@ -8,7 +8,6 @@ from unittest.mock import patch
 from support.perception import Table
 from support.world import wait
 
-from motormind_ros.arm.kinematics import link_poses
 from motormind_ros.core.motion import Batch
 from motormind_ros.core.plan import MissionState, Phase, Relation, Subgoal
 from motormind_ros.core.scene import ChangeKind, Mount
@@ -30,7 +29,9 @@ class Watched(Table):
     def __init__(self, *args, frame_period_s=0.4, delay_s=0.15, stamped=True, **settings):
         super().__init__(*args, **settings)
         self.changes, self.costs_s = [], []
-        self.gate = Gate(self.rig, self.settings, self.surveyor, link_poses, self._hear)
+        self.gate = Gate(
+            self.rig, self.settings, self.surveyor, self.rig.arm.model.skeleton, self._hear
+        )
         self._timing = frame_period_s, delay_s, stamped
         self._state_due_s = self._frames_due_s = 0.0
         self._coming, self._cues, self._ids = deque(), [], Ids()

@@ -6,7 +6,7 @@ import random
 import numpy as np
 from support.world import RIG, joints_for, move, wait
 
-from motormind_ros.arm.kinematics import DRIVE_CLOSED_RAD, drive_for, link_poses, opening_of
+from motormind_ros.arm.xarm.linkage import DRIVE_CLOSED_RAD, drive_for, opening_of
 from motormind_ros.core.motion import ArmState, Kind
 from motormind_ros.core.plan import Relation, Requirement, Skill, Subgoal
 from motormind_ros.core.settings import load_settings
@@ -39,7 +39,7 @@ class Table:
         self.world = World(load_scene(scene), rig, seed)
         self.cameras = Cameras(self.world, rig, self.settings.sim)
         self.surveyor = Surveyor(
-            rig, self.settings.perception, self, link_poses, self.hear, self.look_after
+            rig, self.settings.perception, self, rig.arm.model.skeleton, self.hear, self.look_after
         )
         self.chance, self.listing_chance = random.Random(seed), random.Random(-1 - seed)
         self.mistakes = {}  # (camera, phrase): the name of what is boxed instead, or None

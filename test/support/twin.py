@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
-from motormind_ros.arm.kinematics import DRIVE_CLOSED_RAD, drive_for, link_poses
+from motormind_ros.arm.xarm.linkage import DRIVE_CLOSED_RAD, drive_for
 from motormind_ros.core.rig import load_rig
 from motormind_ros.core.settings.twin import TwinSettings
 from motormind_ros.ros.runtime import ros_context
@@ -33,12 +33,12 @@ class IdealPlant:
         self.time = 0.0
         self.object_width_m = None  # something between the fingers
         self.obstacle_z_m = -math.inf  # a surface that pushes back on the TCP
-        self._tcp_in_flange = rig.arm.tcp_in_flange
+        self._model, self._tcp_in_flange = rig.arm.model, rig.arm.tcp_in_flange
         self._joints = np.radians(rig.arm.home_joints_deg if joints_deg is None else joints_deg)
         self._drive = 0.0
 
     def tcp(self):
-        return link_poses(self._joints)[-1] @ self._tcp_in_flange
+        return self._model.flange(self._joints) @ self._tcp_in_flange
 
     def joints(self):
         return self._joints

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from motormind_ros.arm.kinematics import DRIVE_CLOSED_RAD, link_poses
+from motormind_ros.arm.xarm.linkage import DRIVE_CLOSED_RAD
 from motormind_ros.core.geometry import Pose, from_rpy, length, vector
 from motormind_ros.core.rig import load_rig
 from motormind_ros.sim.scene import load_scene
@@ -27,7 +27,7 @@ def down(position, yaw=0.0):
 def joints_for(tcp, near):
     joints, flange = np.array(near), tcp @ RIG.arm.tcp_in_flange.inverse()
     for _ in range(50):
-        links = link_poses(joints)
+        links = RIG.arm.model.link_poses(joints)
         error = np.concatenate(links[-1].offset_to(flange))
         if length(error) < 1e-6:
             return joints

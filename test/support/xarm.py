@@ -8,7 +8,7 @@ import itertools
 from support.arm import Bench, make_rig
 from support.twin import running_twin
 
-from motormind_ros.arm.xarm import XArm
+from motormind_ros.arm.xarm.arm import XArm
 from motormind_ros.core.waiting import News
 from motormind_ros.nodes.xarm_link import XArmLink
 from motormind_ros.ros.runtime import spinning

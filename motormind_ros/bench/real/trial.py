@@ -9,7 +9,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from motormind_ros.arm.chains import links_of
 from motormind_ros.core.geometry import Array, Pose, length, to_quaternion, vector
 from motormind_ros.core.motion import ArmState, Batch, Kind, Primitive
 from motormind_ros.core.plan import MissionState, Phase, Relation, Requirement, Skill, Subgoal
@@ -76,7 +75,7 @@ class Trial:
         height_m = float(table_of(bench.folder).z_at(place))
         self.slide = vector(*TARGET_XY_M) - [*place, height_m]  # from the folder's base to ours
         self.rig = _slid(bench, self.slide)
-        self._links = links_of(self.rig)
+        self._links = self.rig.arm.model.skeleton
         self._joints = tuple(np.radians([turn_deg, *self.rig.arm.home_joints_deg[1:]]))
         self._surveyor = Surveyor(
             self.rig, bench.settings.perception, self, self._links, self._hear, self._again, self

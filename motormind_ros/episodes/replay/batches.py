@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from motormind_ros.arm.chains import chain_of
+from motormind_ros.arm.chain import Chain
 from motormind_ros.core.envelope import Envelope, Stance
 from motormind_ros.core.envelope_sizes import Refusal
 from motormind_ros.core.geometry import length
@@ -20,7 +20,7 @@ CONTROLLER = "controller"
 
 def rechecked(reel: Reel, rig: Rig, settings: Settings) -> Iterator[Difference | None]:
     """For each batch, how the verdict differs, or None if it does not."""
-    envelope = Envelope(rig, settings, chain_of(rig))
+    envelope = Envelope(rig, settings, Chain(rig))
     # A batch too long to be read is published only as a result.
     results = [each for each in reel.results if each.value.requested]
     carried: Payload | None = None

@@ -75,7 +75,7 @@ def across(target: Located, points: Array, rig: Rig, present_yaw: float) -> list
             tapers = np.fmax(np.fmax(spans - upper, wider - spans - skews), 0)
             sound = (spans <= gripper.max_opening_m - LEAST_PLAY_M) & (tapers < _MOST_TAPER_M)
             sound &= (spans > _WHOLE * solid.width) | (not solid.hollow)
-            sound &= (skews < _MOST_SKEW_M) | rig.arm.yields
+            sound &= (skews < _MOST_SKEW_M) | rig.arm.compliant
             for i in np.flatnonzero(sound & ((z is usual) | (z > usual + 0.004))):
                 middle = (low[i] + high[i]) / 2
                 middle *= abs(middle) > _CENTRED_M
@@ -107,7 +107,9 @@ def _opened(closed: Candidate, error_m: float, rig: Rig) -> list[Candidate]:
         replace(closed, opening_m=gap, cost=closed.cost + _PLAY_COST * max(span + wanted - gap, 0))
         for gap in sorted(gaps)
     ]
-    if rig.arm.yields:  # off the middle, to fit the palm in: the closing jaws drag the object true
+    if (
+        rig.arm.compliant
+    ):  # off the middle, to fit the palm in: the closing jaws drag the object true
         aside = (widest - span - LEAST_PLAY_M) / 2 * heading(closed.yaw + math.pi / 2)
         cost = found[-1].cost + _ASIDE_COST + _PLAY_COST * _TIGHT_M
         found += [

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from motormind_ros.arm.kinematics import JOINT_LIMITS_RAD
+from motormind_ros.core.arm_model import ArmModel
 from motormind_ros.core.geometry import Array, Pose
 from motormind_ros.core.settings.twin import TwinSettings
 from motormind_ros.sim.driver.codes import DISABLING_ERRORS, Err, Mode, State, Warn
@@ -44,7 +44,8 @@ class Limits:
 class Firmware:
     """Starts as after power-on: stopped, servos off, and no tool configured."""
 
-    def __init__(self, plant: Plant, settings: TwinSettings) -> None:
+    def __init__(self, plant: Plant, model: ArmModel, settings: TwinSettings) -> None:
+        self._model = model
         self._settings = settings
         self.gripper = Gripper(settings)
         self.mode: int = Mode.POSITION
@@ -73,7 +74,7 @@ class Firmware:
         self.warning = Warn.NONE
         self.button_pressed = False
         self._measure()
-        self._commanded = Posture(self.joints)
+        self._commanded = Posture(self._model, self.joints)
         self.gripper.reset(plant)
 
     @property
@@ -99,7 +100,7 @@ class Firmware:
         return len(self._queue) + (running and self._settings.cmdnum_counts_running)
 
     def tcp(self) -> Pose:
-        return Posture(self.joints).flange @ self.tcp_in_flange
+        return Posture(self._model, self.joints).flange @ self.tcp_in_flange
 
     def set_state(self, state: int) -> None:
         if state == State.READY:
@@ -206,7 +207,7 @@ class Firmware:
             progress.delay_s -= dt
             return
         if self._collided(progress):
-            self._commanded = Posture(self.joints)  # stop pressing
+            self._commanded = Posture(self._model, self.joints)  # stop pressing
             self._plant.command_joints(self.joints)
             self._progress = None
             self.fail(Err.COLLISION)
@@ -243,7 +244,7 @@ class Firmware:
             return Err.KINEMATICS
         if np.abs(after.joints - before.joints).max() > 1.01 * MAX_JOINT_SPEED_RAD_S * dt:
             return Err.OVERSPEED
-        low, high = JOINT_LIMITS_RAD.T
+        low, high = self._model.limits_rad.T
         if ((after.joints < low) | (after.joints > high)).any():
             return Err.JOINT_LIMIT
         box = self._fence or self._reduced

@@ -33,8 +33,8 @@ class XArmDriver:
     def __init__(self, plant: Plant, rig: Rig, settings: TwinSettings, context: Context) -> None:
         self.motion_s = 0.0  # world time for which the arm or the fingers moved, since `reset`
         self._settings = settings
-        self._link = link = Link(Firmware(plant, settings))
-        self._trace = Trace(rig.arm.tcp_in_flange)
+        self._link = link = Link(Firmware(plant, rig.arm.model, settings))
+        self._trace = Trace(rig.arm.model, rig.arm.tcp_in_flange)
         self._threads: list[threading.Thread] = []
         arm = ArmSdk(link, settings)
         gripper = GripperSdk(link, arm, settings)

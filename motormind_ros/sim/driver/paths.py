@@ -52,7 +52,7 @@ class Sweep:
         self.length_m = float(np.abs(self._turn).max()) * METRES_PER_RAD
 
     def at(self, fraction: float, near: Posture) -> Posture:
-        return Posture(self._start + fraction * self._turn)
+        return Posture(near.model, self._start + fraction * self._turn)
 
 
 @dataclass(frozen=True)

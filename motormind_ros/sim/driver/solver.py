@@ -1,34 +1,42 @@
-"""Inverse kinematics by damped least squares, for a target near the present pose."""
+"""Inverse kinematics by damped least squares, for a target near the present pose.
+
+It shares only the URDF's figures with the nodes' kinematics, so that it can contradict them.
+"""
+
+from functools import cache
 
 import numpy as np
 
-from motormind_ros.arm.kinematics import JOINT_ORIGINS
-from motormind_ros.core.geometry import Array, Pose, from_rotvec
+from motormind_ros.core.arm_model import ArmModel
+from motormind_ros.core.geometry import Array, Pose
 
 _TOLERANCE = 1e-5  # metres and radians
 _MAX_ITERATIONS = 12
 _DAMPING = 1e-6 * np.eye(6)
 _NEXT, _LAST = [1, 2, 0], [2, 0, 1]
 
-_FIXED = np.tile(np.eye(4), (6, 1, 1))
-_FIXED[:, :3, 3] = [xyz for xyz, _ in JOINT_ORIGINS]
-_FIXED[:, :3, :3] = [from_rotvec([roll, 0, 0]) for _, roll in JOINT_ORIGINS]
-# A turn about z is linear in its cosine and sine, so all six joints take one expression.
-_CONSTANT = _FIXED @ np.diag([0.0, 0.0, 1.0, 1.0])
-_COSINE = _FIXED @ np.diag([1.0, 1.0, 0.0, 0.0])
-_SINE = _FIXED @ np.array([[0, -1, 0, 0], [1, 0, 0, 0], [0, 0, 0, 0], [0, 0, 0, 0]])
+
+@cache
+def _terms(model: ArmModel) -> tuple[Array, Array, Array]:
+    """A turn about z is linear in its cosine and sine, so all joints take one expression."""
+    return (
+        model.origins @ np.diag([0.0, 0.0, 1.0, 1.0]),
+        model.origins @ np.diag([1.0, 1.0, 0.0, 0.0]),
+        model.origins @ np.array([[0, -1, 0, 0], [1, 0, 0, 0], [0, 0, 0, 0], [0, 0, 0, 0]]),
+    )
 
 
 class Posture:
-    """Joint angles with their frames: `link_poses` in a form quick enough for every tick."""
+    """Joint angles with their frames, in a form quick enough for every tick."""
 
-    def __init__(self, joints: Array) -> None:
-        self.joints = joints
+    def __init__(self, model: ArmModel, joints: Array) -> None:
+        self.model, self.joints = model, joints
+        constant, cosine, sine = _terms(model)
         angles = joints[:, None, None]
-        self._frames = frames = _CONSTANT + np.cos(angles) * _COSINE + np.sin(angles) * _SINE
-        for link in range(1, 6):
+        self._frames = frames = constant + np.cos(angles) * cosine + np.sin(angles) * sine
+        for link in range(1, len(frames)):
             frames[link] = frames[link - 1] @ frames[link]
-        self.flange = Pose(frames[5, :3, 3], frames[5, :3, :3])
+        self.flange = Pose(frames[-1, :3, 3], frames[-1, :3, :3]) @ model.flange_in_last_link
 
     def reaching(self, flange: Pose) -> "Posture | None":
         """The nearest posture with its flange there, if there is one."""
@@ -39,7 +47,7 @@ class Posture:
                 return posture
             jacobian = posture._jacobian()
             step = jacobian.T @ np.linalg.solve(jacobian @ jacobian.T + _DAMPING, error)
-            posture = Posture(posture.joints + step)
+            posture = Posture(self.model, posture.joints + step)
         return None
 
     def _error(self, flange: Pose) -> Array:

@@ -4,6 +4,7 @@ import time
 from collections import deque
 from dataclasses import dataclass
 
+from motormind_ros.core.arm_model import ArmModel
 from motormind_ros.core.geometry import Array, Pose
 from motormind_ros.sim.driver.firmware import Firmware
 from motormind_ros.sim.driver.solver import Posture
@@ -25,7 +26,8 @@ class SimEvent:
 class Trace:
     """Keeps joint angles, and leaves their conversion to whoever asks."""
 
-    def __init__(self, tcp_in_flange: Pose) -> None:
+    def __init__(self, model: ArmModel, tcp_in_flange: Pose) -> None:
+        self._model = model
         self._tcp_in_flange = tcp_in_flange.position
         self._events: deque[tuple[str, str, float, float, Array]] = deque(maxlen=MAX_EVENTS)
         self._next_sample = 0.0
@@ -42,7 +44,10 @@ class Trace:
 
     def since(self, monotonic_s: float) -> list[SimEvent]:
         return [
-            SimEvent(kind, detail, at, sim_s, Posture(joints).flange.apply(self._tcp_in_flange))
+            SimEvent(kind, detail, at, sim_s, self._tcp_m(joints))
             for kind, detail, at, sim_s, joints in self._events.copy()
             if at >= monotonic_s
         ]
+
+    def _tcp_m(self, joints: Array) -> Array:
+        return Posture(self._model, joints).flange.apply(self._tcp_in_flange)

@@ -14,7 +14,7 @@ from rosgraph_msgs.msg import Clock
 from sensor_msgs.msg import Joy
 
 from motormind_ros import srv
-from motormind_ros.arm.panda import Command
+from motormind_ros.arm.panda.arm import Command
 from motormind_ros.core.errors import UsageError
 from motormind_ros.core.waiting import News
 from motormind_ros.ros import panda_link, topics

@@ -8,7 +8,7 @@ import numpy as np
 from scipy.linalg import block_diag, expm
 from scipy.optimize import lsq_linear
 
-from motormind_ros.arm.panda import RESPONSE, STEP_S, Command
+from motormind_ros.arm.panda.arm import RESPONSE, STEP_S, Command
 from motormind_ros.core.geometry import Array, Pose, from_rotvec, length, vector
 from motormind_ros.core.motion import ArmState
 from motormind_ros.sim.engine import mujoco

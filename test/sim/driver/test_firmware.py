@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from support.twin import TICK_S, IdealPlant, reference_rig
 
-from motormind_ros.arm.kinematics import link_poses, opening_of
+from motormind_ros.arm.xarm.linkage import opening_of
 from motormind_ros.core.errors import UsageError
 from motormind_ros.core.geometry import Pose, from_rotvec, length, vector
 from motormind_ros.core.settings.twin import TwinSettings
@@ -27,7 +27,7 @@ class Arm:
     def __init__(self, started=True, **settings):
         settings = TwinSettings(**settings)
         self.plant = IdealPlant(RIG)
-        self.box = Firmware(self.plant, settings)
+        self.box = Firmware(self.plant, RIG.arm.model, settings)
         self.link = Link(self.box)
         self.link.clock = self
         self.sdk = ArmSdk(self.link, settings)
@@ -90,9 +90,9 @@ def test_the_quick_kinematics_agree_with_the_plain_ones_and_invert():
     random = np.random.default_rng(0)
     for _ in range(100):
         joints = np.radians(RIG.arm.home_joints_deg) + random.uniform(-0.5, 0.5, 6)
-        flange = link_poses(joints)[-1]
-        assert length(Posture(joints).flange.offset_to(flange)) < 1e-12
-        found = Posture(joints + random.uniform(-0.05, 0.05, 6)).reaching(flange)
+        flange = RIG.arm.model.flange(joints)
+        assert length(Posture(RIG.arm.model, joints).flange.offset_to(flange)) < 1e-12
+        found = Posture(RIG.arm.model, joints + random.uniform(-0.05, 0.05, 6)).reaching(flange)
         assert found.joints == pytest.approx(joints, abs=1e-3)
 
 

@@ -16,8 +16,8 @@ from support.twin import IdealPlant, reference_rig, running_twin
 from xarm_msgs import srv
 from xarm_msgs.msg import RobotMsg
 
-from motormind_ros.arm.kinematics import opening_of
-from motormind_ros.arm.xarm_services import OPTIONAL_SERVICES
+from motormind_ros.arm.xarm.linkage import opening_of
+from motormind_ros.arm.xarm.services import OPTIONAL_SERVICES
 from motormind_ros.core.errors import UsageError
 from motormind_ros.sim.driver.services import STOCK
 

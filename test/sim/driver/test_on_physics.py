@@ -16,7 +16,7 @@ def test_the_table_raises_a_collision_fault_and_the_arm_can_then_leave_it():
     world = World(load_scene("tabletop"), rig, seed=0)
     for number, name in enumerate(world.bodies):
         world.place_object(name, 0.6, 0.2 * number - 0.4)
-    arm = Firmware(world, TwinSettings())
+    arm = Firmware(world, world.rig.arm.model, TwinSettings())
     arm.tcp_in_flange, down = rig.arm.tcp_in_flange, world.tcp().rotation
 
     def go(z_m):

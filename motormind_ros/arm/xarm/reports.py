@@ -7,8 +7,8 @@ from functools import lru_cache
 
 import numpy as np
 
-from motormind_ros.arm import xarm_driver as xarm
-from motormind_ros.arm.xarm_driver import Driver, Report
+from motormind_ros.arm.xarm import driver as xarm
+from motormind_ros.arm.xarm.driver import Driver, Report
 from motormind_ros.core.geometry import Array, Pose
 from motormind_ros.core.rig import Rig
 from motormind_ros.core.values import Clock

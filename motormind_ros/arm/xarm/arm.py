@@ -1,4 +1,4 @@
-"""The xArm6 behind xarm_ros2: one bounded absolute move in flight, judged by measured state."""
+"""An arm behind xarm_ros2: one bounded absolute move in flight, judged by measured state."""
 
 import asyncio
 import math
@@ -7,13 +7,13 @@ from typing import Any
 
 import numpy as np
 
-from motormind_ros.arm import xarm_driver as xarm
-from motormind_ros.arm import xarm_startup as startup
+from motormind_ros.arm.chain import Chain
 from motormind_ros.arm.interface import ArmFault, Reading, Speed
-from motormind_ros.arm.xarm_chain import XArmChain
-from motormind_ros.arm.xarm_driver import Driver, Report
-from motormind_ros.arm.xarm_gripper import XArmGripper
-from motormind_ros.arm.xarm_reports import Reports
+from motormind_ros.arm.xarm import driver as xarm
+from motormind_ros.arm.xarm import startup
+from motormind_ros.arm.xarm.driver import Driver, Report
+from motormind_ros.arm.xarm.gripper import XArmGripper
+from motormind_ros.arm.xarm.reports import Reports
 from motormind_ros.core.geometry import Pose, length
 from motormind_ros.core.rig import Rig
 from motormind_ros.core.settings import Settings
@@ -36,7 +36,7 @@ class XArm:
     senses_contact = False  # when blocked it raises a collision fault
 
     def __init__(self, driver: Driver, rig: Rig, settings: Settings, clock: Clock) -> None:
-        self.kinematics = XArmChain(rig)
+        self.kinematics = Chain(rig)
         self._driver, self._rig, self._settings, self._clock = driver, rig, settings, clock
         self._reports = Reports(driver, rig, clock, settings.safety.report_timeout_s)
         self._gripper = XArmGripper(driver, clock)

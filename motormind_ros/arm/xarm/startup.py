@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from motormind_ros.arm import xarm_driver as xarm
 from motormind_ros.arm.interface import ArmAbsent, ArmFault
-from motormind_ros.arm.kinematics import link_poses
-from motormind_ros.arm.xarm_driver import Driver, Report
-from motormind_ros.arm.xarm_reports import Reports
-from motormind_ros.arm.xarm_services import OPTIONAL_SERVICES, REQUIRED_SERVICES, how_to_enable
+from motormind_ros.arm.xarm import driver as xarm
+from motormind_ros.arm.xarm.driver import Driver, Report
+from motormind_ros.arm.xarm.reports import Reports
+from motormind_ros.arm.xarm.services import OPTIONAL_SERVICES, REQUIRED_SERVICES, how_to_enable
+from motormind_ros.core.arm_model import ArmModel
 from motormind_ros.core.geometry import length
 from motormind_ros.core.rig import Rig
 
@@ -75,21 +75,22 @@ async def configure(
         lambda: np.allclose(reports.now.offset, offset, atol=0.01), driver.reply_s + _READY_S
     ):
         raise ArmFault(f"the arm did not take the TCP offset of {offset[2]:g} mm")
-    if not await reports.news.until(lambda: not misfit(reports.now), 2 * ERROR_LAG_S):
+    model = rig.arm.model
+    if not await reports.news.until(lambda: not misfit(reports.now, model), 2 * ERROR_LAG_S):
         await send("set_state", data=xarm.STOPPED)
-        raise ArmFault(misfit(reports.now))
+        raise ArmFault(misfit(reports.now, model))
 
 
-def misfit(report: Report) -> str:
-    """Why the reported pose is not an xArm6's in its base frame, where the envelope is drawn."""
+def misfit(report: Report, model: ArmModel) -> str:
+    """Why the reported pose is not this model's in its base frame, where the envelope is drawn."""
     fix = (
         "in UFACTORY Studio, select the base coordinate system with no offset, and check that"
-        " this is an xArm6"
+        f" this arm is the {model.name} of arm.urdf"
     )
     if len(report.angle) < 6:
         return f"the arm has {len(report.angle)} joints; {fix}"
     flange = xarm.to_pose(report.pose) @ xarm.to_pose(report.offset).inverse()
-    off_m, off_rad = map(length, link_poses(report.angle[:6])[-1].offset_to(flange))
+    off_m, off_rad = map(length, model.flange(report.angle[:6]).offset_to(flange))
     if off_m <= _CHAIN_M and off_rad <= _CHAIN_RAD:
         return ""
     apart = f"{off_m * 1e3:.0f} mm and {np.degrees(off_rad):.1f}°"

@@ -9,10 +9,10 @@ import contextlib
 import math
 from collections.abc import Callable
 
-from motormind_ros.arm import xarm_driver as xarm
 from motormind_ros.arm.interface import ArmFault
-from motormind_ros.arm.kinematics import DRIVE_CLOSED_RAD, drive_for, opening_of
-from motormind_ros.arm.xarm_driver import Driver
+from motormind_ros.arm.xarm import driver as xarm
+from motormind_ros.arm.xarm.driver import Driver
+from motormind_ros.arm.xarm.linkage import DRIVE_CLOSED_RAD, drive_for, opening_of
 from motormind_ros.core.values import Clock
 from motormind_ros.core.waiting import News, finished
 

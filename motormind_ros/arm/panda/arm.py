@@ -14,8 +14,8 @@ from typing import Protocol
 
 import numpy as np
 
+from motormind_ros.arm.chain import Chain
 from motormind_ros.arm.interface import ArmAbsent, ArmFault, Reading, Speed
-from motormind_ros.arm.panda_chain import PandaChain
 from motormind_ros.core.geometry import Array, Pose, length, vector
 from motormind_ros.core.motion import ArmState
 from motormind_ros.core.rig import Rig
@@ -64,7 +64,7 @@ class Panda:
     senses_contact = False
 
     def __init__(self, driver: PandaDriver, rig: Rig, settings: Settings) -> None:
-        self.kinematics = PandaChain(rig)
+        self.kinematics = Chain(rig)
         self.motion_s = 0.0
         self._driver, self._safety = driver, settings.safety
         self._report: ArmState | None = None

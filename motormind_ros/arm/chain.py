@@ -1,0 +1,131 @@
+"""Where an arm's joints go during a step, by its URDF. No driver has a service that would say."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from motormind_ros.core.envelope_margins import SPACING_M, Sweep, straight
+from motormind_ros.core.envelope_sizes import Refusal
+from motormind_ros.core.errors import UsageError
+from motormind_ros.core.geometry import Array, Pose, length
+from motormind_ros.core.rig import Rig
+
+_STRIDE = 25  # poses of a sweep between two solutions: at most 50 mm
+_MAX_SWING_RAD = 1.0  # in one stride; more means a singularity, where the arm faults with overspeed
+_ON_THE_LIMIT_RAD = 1e-4
+_NEXT, _LAST = [1, 2, 0], [2, 0, 1]
+
+
+@dataclass(frozen=True)
+class _Solver:
+    """Damped least squares, and what it means when that finds nothing."""
+
+    tolerance: float  # metres and radians
+    iterations: int
+    damping: float
+    avoids_limits: bool
+    failure: str
+
+
+# Six joints have one way to follow a path, so the solution is what the arm will do.
+_DETERMINED = _Solver(
+    1e-4,
+    12,
+    1e-6,
+    avoids_limits=False,
+    failure="would stretch the arm out or straighten its wrist {}; "
+    "stay lower or nearer to the base, or tilt less",
+)
+# With more, the arm's own controller spends the spare ones as it likes, and this is a forecast.
+_REDUNDANT = _Solver(
+    1e-3,
+    30,
+    1e-4,
+    avoids_limits=True,
+    failure="would stretch the arm out or take a joint beyond its limit {}; "
+    "shorten it, turn back, or go home",
+)
+
+
+class Chain:
+    """The `Kinematics` of a rig's arm. Poses are the TCP's, in the base frame."""
+
+    def __init__(self, rig: Rig) -> None:
+        self.home_rad: Array = np.radians(rig.arm.home_joints_deg)
+        self._model = model = rig.arm.model
+        self._joint_moves = rig.arm.joint_moves
+        self._tool = model.flange_in_last_link @ rig.arm.tcp_in_flange
+        self._last_link_in_tcp = self._tool.inverse()
+        self._solver = _DETERMINED if len(model.joints) == 6 else _REDUNDANT
+        # No joint is farther from the TCP than the links after it are long.
+        lengths_m = [*(length(each.origin.position) for each in model.joints[1:]), 0.0]
+        self._levers_m = np.cumsum(lengths_m[::-1])[::-1] + length(self._tool.position)
+        if beyond := self._beyond_limits(self.home_rad):
+            raise UsageError(f"arm.home_joints_deg has {beyond}")
+
+    def tcp(self, joints_rad: Array) -> Pose:
+        """Forward kinematics."""
+        return self._sweep(joints_rad[None]).pose(0)
+
+    def way_home(self, joints_rad: Array, radius_m: float) -> Sweep:
+        """Every joint turns evenly; or a straight line, if the arm takes no joint moves."""
+        if not self._joint_moves:
+            start = self.tcp(joints_rad)
+            return straight(start, *start.offset_to(self.tcp(self.home_rad)), radius_m)
+        travel_m = np.abs(self.home_rad - joints_rad) @ (self._levers_m + radius_m)
+        return self._sweep(np.linspace(joints_rad, self.home_rad, int(travel_m / SPACING_M) + 2))
+
+    def follow(self, joints_rad: Array, sweep: Sweep) -> Array:
+        """The joints at the end of a sweep. Raises `Refusal` if the arm cannot follow it."""
+        for pose, where in _strides(sweep):
+            solved = self._solve(joints_rad, pose)
+            if solved is None or np.abs(solved - joints_rad).max() > _MAX_SWING_RAD:
+                raise Refusal(self._solver.failure.format(where))
+            if beyond := self._beyond_limits(solved, joints_rad):
+                raise Refusal(f"would put {beyond} {where}; shorten it, turn back, or go home")
+            joints_rad = solved
+        return joints_rad
+
+    def _sweep(self, joints_rad: Array) -> Sweep:
+        last = self._model.frames(joints_rad)[:, -1, :3]
+        turns = last[..., :3]
+        return Sweep(last[..., 3] + turns @ self._tool.position, turns @ self._tool.rotation)
+
+    def _solve(self, joints_rad: Array, target: Pose) -> Array | None:
+        solver, goal = self._solver, target @ self._last_link_in_tcp
+        damping = solver.damping * np.eye(6)
+        for _ in range(solver.iterations):
+            frames = self._model.frames(joints_rad)[:, :3]
+            axes, origins = frames[..., 2], frames[..., 3]
+            error = np.concatenate(Pose(origins[-1], frames[-1, :, :3]).offset_to(goal))
+            if np.abs(error).max() < solver.tolerance:
+                return joints_rad
+            levers = origins[-1] - origins
+            # The cross products, written out, since `np.cross` is slow on arrays this small.
+            linear = axes[:, _NEXT] * levers[:, _LAST] - axes[:, _LAST] * levers[:, _NEXT]
+            jacobian = np.hstack([linear, axes])  # a row a joint
+            step = jacobian @ np.linalg.solve(jacobian.T @ jacobian + damping, error)
+            joints_rad = joints_rad + step
+            if solver.avoids_limits:
+                joints_rad = np.clip(joints_rad, *self._model.soft_limits_rad.T)
+        return None
+
+    def _beyond_limits(self, joints_rad: Array, before_rad: Array | None = None) -> str:
+        """Names a joint that is beyond its limit, unless it is on its way back."""
+        low, high = self._model.soft_limits_rad.T
+        if before_rad is not None:
+            low, high = np.minimum(low, before_rad), np.maximum(high, before_rad)
+        excess = np.maximum(low - joints_rad, joints_rad - high)
+        if excess.max() <= _ON_THE_LIMIT_RAD:
+            return ""
+        degrees = math.degrees(excess.max())
+        return f"joint {excess.argmax() + 1} {degrees:.1f} degrees beyond its limit"
+
+
+def _strides(sweep: Sweep) -> Iterator[tuple[Pose, str]]:
+    """The poses at which to solve for the joints, and where each lies in words for a refusal."""
+    last = len(sweep.positions) - 1
+    for index in np.linspace(0, last, math.ceil(last / _STRIDE) + 1).astype(int)[1:]:
+        yield sweep.pose(index), f"at {100 * index / last:.0f}% of its length"

@@ -1,0 +1,1 @@
+"""The Franka Panda that LIBERO simulates."""
