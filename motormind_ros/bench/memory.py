@@ -108,6 +108,10 @@ def compare(episodes: Sequence[Episode]) -> dict[str, Any]:
     return {
         "episodes": len(episodes),
         **{f"{name}_success_rate": each["success_rate"] for name, each in by_condition.items()},
+        **{
+            key: sum(each[key] for each in by_condition.values())
+            for key in ("false_successes", "true_unverified")
+        },
         "chance_rate": round(mean(chances[each["name"]] for each in episodes), 4),
         "token_ratio": ratio("tokens"),
         "image_ratio": ratio("images"),

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from motormind_ros.core.ending import Cause
 from motormind_ros.sim.script import UNFIRED
 
 Episode = dict[str, Any]
@@ -43,6 +44,16 @@ def ever_succeeded(episode: Episode) -> bool:
 
 def claimed_falsely(episode: Episode) -> bool:
     return episode["outcome"] == "succeeded" and episode["truth"] is not True
+
+
+def unverified(episode: Episode) -> bool:
+    """It gave up because its witnesses disagreed, or because one of them could not be reached."""
+    return episode.get("cause") == Cause.UNVERIFIED.value
+
+
+def true_but_unverified(episode: Episode) -> bool:
+    """The price of never claiming a success in doubt."""
+    return unverified(episode) and episode["truth"] is True
 
 
 def failure(episode: Episode) -> str | None:

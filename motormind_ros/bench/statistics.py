@@ -15,6 +15,7 @@ from motormind_ros.bench.outcomes import (
     missed_its_event,
     spent,
     succeeded,
+    true_but_unverified,
 )
 
 _Z_95 = 1.96
@@ -80,6 +81,7 @@ def figures(missions: Sequence[Episode]) -> dict[str, Any]:
         **_success("", count - len(failed), count, spending["mean_wall_s"]),
         **_success("ever_", sum(map(ever_succeeded, missions)), count, spending["mean_wall_s"]),
         "false_successes": sum(map(claimed_falsely, missions)),
+        "true_unverified": sum(map(true_but_unverified, missions)),
         "crashes": sum(map(crashed, missions)),
         "missed_events": sum(map(missed_its_event, missions)),
         "stops": sum(map(_stops, missions)),

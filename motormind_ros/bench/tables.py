@@ -12,6 +12,11 @@ from motormind_ros.ros.setup import STAND_IN
 
 ALL = "all"
 UNKNOWN = "–"
+_COUNTS = {
+    "False completions": "false_successes",
+    "True, unverified": "true_unverified",
+    "Crashes": "crashes",
+}
 _SPENDING = {
     "Time (s)": ("mean_wall_s", ".1f"),
     "Median (s)": ("median_wall_s", ".1f"),
@@ -63,7 +68,7 @@ def mission_tables(series: Sequence[Series], compared: Sequence[Mapping[str, Any
         Table(
             "Success in percent, with 95% Wilson intervals: the robot stopped by itself and was "
             f"right, or the goal was ever true. A crash fails both. {about}",
-            [*head, "Episodes", "Stopped, right", "Ever true", "False completions", "Crashes"],
+            [*head, "Episodes", "Stopped, right", "Ever true", *_COUNTS],
             [[*label, *_success(found)] for label, found in rows],
             len(head),
         ),
@@ -94,7 +99,7 @@ def _success(found: Mapping[str, Any]) -> list[str]:
         low, high = found[f"{prefix}success_interval_95"]
         return f"{100 * found[f'{prefix}success_rate']:.1f} ({100 * low:.1f}–{100 * high:.1f})"
 
-    counts = (str(found[key]) for key in ("false_successes", "crashes"))
+    counts = (str(found[key]) for key in _COUNTS.values())
     return [str(found["episodes"]), rate(""), rate("ever_"), *counts]
 
 

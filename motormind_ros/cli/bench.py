@@ -13,6 +13,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
+from motormind_ros.bench import mistakes
 from motormind_ros.bench import results as files
 from motormind_ros.bench.attended import Session
 from motormind_ros.bench.journal import described
@@ -35,7 +36,7 @@ from motormind_ros.ros.setup import Setup, is_libero
 
 REAL = "real"
 LIBERO_SUITES = ("libero", "libero-pro")
-MISSION_SUITES = ("tabletop", "adaptive", "semantic", "memory", *LIBERO_SUITES)
+MISSION_SUITES = ("tabletop", "adaptive", "semantic", "memory", "mistakes", *LIBERO_SUITES)
 SUITES = (
     *MISSION_SUITES,
     "grounding",
@@ -203,6 +204,8 @@ def _publish(args: argparse.Namespace, results: Results, out: Path) -> None:
         usual = summarise(results["episodes"])
         own = {name: each for name, each in results["summary"].items() if name not in usual}
         more = [summary_table(results, own)] if own else []
+        if args.suite == "mistakes":
+            more = [mistakes.table(results)]
         text = publish_missions(series_of(results), results.get("comparisons", []), out, more)
     else:
         text = publish_measurements(results, out)

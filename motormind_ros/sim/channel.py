@@ -14,6 +14,7 @@ from typing import Any
 import numpy as np
 
 from motormind_ros.core.errors import MotorMindError
+from motormind_ros.sim.mistakes import MistakeLog
 from motormind_ros.sim.world import Snapshot, World
 
 # A fork shares the imported modules, and so saves a second of start-up and their memory.
@@ -29,6 +30,7 @@ class SharedState:
     def __init__(self) -> None:
         self._values = np.frombuffer(mmap.mmap(-1, _SHARED_BYTES))
         self._lock = _FORK.Lock()
+        self.mistakes = MistakeLog()
 
     @property
     def time(self) -> float:

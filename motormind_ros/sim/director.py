@@ -13,7 +13,7 @@ from motormind_ros.sim.chronicle import Chronicle
 from motormind_ros.sim.feeding import Feeding
 from motormind_ros.sim.goals import bound, holds_now, judge
 from motormind_ros.sim.grammar import parse_goal
-from motormind_ros.sim.meddling import Motion, drop, load_of, put_on, reach_in, shift
+from motormind_ros.sim.meddling import Motion, drop, drop_in, load_of, put_on, reach_in, shift, swap
 from motormind_ros.sim.props import HAND
 from motormind_ros.sim.script import ANYTHING, GRIPPER, UNFIRED, Act, Event, Trigger
 from motormind_ros.sim.world import World
@@ -34,6 +34,7 @@ class Director:
 
     def __init__(self, world: World, instruct: Callable[[str], None] | None = None) -> None:
         self.world = world
+        self.judging_until_s = 0.0  # as in `MistakeLog`
         self._instruct = instruct or (lambda _: self.instructed())
         self._random = np.random.default_rng([world.seed, 1])
         self._objects = world.objects()
@@ -102,6 +103,10 @@ class Director:
         elif event.do is Act.HAND:
             above = vector(z=world.scene.objects[name].size_m[2] / 2 + _HAND_ABOVE_M)
             self.show_hand(world.object_pose(name).position + above, event.stay_s)
+        elif event.do in (Act.SWAP, Act.DROP_IN):
+            other = world.scene.resolve(event.other) or event.other
+            (swap if event.do is Act.SWAP else drop_in)(world, name, other)
+            self._moving.update((name, other))
         else:
             load = load_of(world, name)
             far_m, for_s = (
@@ -184,6 +189,7 @@ class Director:
         holding = lifted if when.holding == ANYTHING else lifted & {scene.resolve(when.holding)}
         return (
             (self._begun or not when.begun)
+            and (not when.judging or self.world.time < self.judging_until_s)
             and (not when.moving or length(tcp - self._home) > _LEFT_HOME_M)
             and (not when.holding or bool(holding))
             and gap_m <= when.within_m

@@ -24,6 +24,7 @@ from motormind_ros.sim.driver import XArmDriver
 from motormind_ros.sim.faults import CAMERA_FAULTS, SCENE_FAULTS, camera_fault, disturb, is_raised
 from motormind_ros.sim.pace import Pacer
 from motormind_ros.sim.scene import load_scene
+from motormind_ros.sim.script import UNFIRED
 from motormind_ros.sim.stand_in.failing import MODEL_FAULTS
 from motormind_ros.sim.world import World
 
@@ -91,6 +92,7 @@ class SimNode(Shell):
 
     def _stepped(self, world: World) -> None:
         if self._director.world is world:
+            self._director.judging_until_s = self._cameras.state.mistakes.judging_until_s
             self._director.tick()
         self._cameras.state.write(world, self._pacer.generation)
         if (now := time.monotonic()) >= self._tick_due_s:
@@ -120,6 +122,10 @@ class SimNode(Shell):
         with self._pacer.lock:
             holds, happenings = self._director.report(request.instruction)
             ever_held = self._director.ever_held(request.instruction)
+        log = self._cameras.state.mistakes
+        happenings += [f"fired: mistake {kind.value}" for kind in log.made()]
+        unmade = log.unmade(self._pacer.world.scene.mistakes)
+        happenings += [f"{UNFIRED}: mistake {kind.value}" for kind in unmade]
         return build(
             srv.SimTruth.Response,
             holds=holds,

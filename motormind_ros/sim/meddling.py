@@ -25,6 +25,7 @@ _BEYOND_AREA_M = 0.04
 _GAP_M = 0.02  # from other objects
 _GRIPPER_RADIUS_M = 0.08
 _HOVER_M = 0.0015  # a sliding object is just clear of the table, so that friction cannot trip it
+_DROP_SPOTS, _DROP_STEP_M = 8, 0.006  # the places and heights that are tried in a receiver
 _ON_CUE_M = 0.0005
 _HAND_M_S, _HAND_FROM_Y_M = 0.6, 0.8
 
@@ -111,6 +112,39 @@ def drop(world: World, random: np.random.Generator) -> None:
     world.set_object(name, state.pose.moved(down * (0.008 - top)))
     if world.overlap_m(name) > MAX_OVERLAP_M:
         world.place_object(name, spot[0], spot[1], to_rpy(state.pose.rotation)[2])
+
+
+def swap(world: World, name: str, other: str) -> None:
+    """Two objects change places at once."""
+    states = world.objects()
+    poses = {each: states[each].pose for each in (name, other)}
+    if states[name].held or states[other].held:
+        raise UsageError(f"'{name}' or '{other}' is in the jaws; drop it first")
+    for one, two in (name, other), (other, name):
+        rise_m = (states[one].size_m[2] - states[two].size_m[2]) / 2 + _HOVER_M
+        world.set_object(one, poses[two].moved(vector(z=rise_m)))
+    if max(map(world.overlap_m, poses)) > MAX_OVERLAP_M:
+        for each, pose in poses.items():
+            world.set_object(each, pose)
+        raise UsageError(f"'{name}' and '{other}' do not fit in each other's places")
+
+
+def drop_in(world: World, name: str, receiver: str) -> None:
+    """Let an object fall into another, from the lowest spot where it touches nothing."""
+    states = world.objects()
+    own, into = states[name], states[receiver]
+    if own.held:
+        raise UsageError(f"'{name}' is in the jaws; drop it first")
+    aside_m = max(min(into.size_m[:2]) / 2 - radius_of(own.item) - _GAP_M, 0.0)
+    floor = into.pose.position + vector(z=(own.size_m[2] - into.size_m[2]) / 2)
+    turns = np.linspace(0, 2 * np.pi, _DROP_SPOTS, endpoint=False)
+    for rise_m, turn in itertools.product(np.arange(0, into.size_m[2], _DROP_STEP_M), turns):
+        spot = floor + vector(aside_m * np.cos(turn), aside_m * np.sin(turn), rise_m + _DROP_STEP_M)
+        world.set_object(name, Pose(spot, own.pose.rotation))
+        if world.overlap_m(name) == 0:
+            return
+    world.set_object(name, own.pose)
+    raise UsageError(f"there is no room for '{name}' in '{receiver}'")
 
 
 def reach_in(world: World, palm_m: Array, stay_s: float) -> Motion:

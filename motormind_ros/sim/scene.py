@@ -146,6 +146,7 @@ class Scene(Staging):
         steps = (*self.demonstration, *(step for event in self.events for step in event.steps))
         named = [phrase for event in self.events for phrase in event.phrases()]
         named += [phrase for step in steps for phrase in (step.target, step.other) if phrase]
+        named += [phrase for m in self.mistakes for phrase in (m.target, m.other) if phrase]
         for phrase in (*self.untouched, *named):
             if self.resolve(phrase) is None:
                 hint = nearest(phrase, self.objects)

@@ -8,6 +8,7 @@ from pydantic import AfterValidator, Field, model_validator
 
 from motormind_ros.core.declared import Section
 from motormind_ros.sim.grammar import parse_goal
+from motormind_ros.sim.mistakes import Mistake
 
 ANYTHING = "anything"
 GRIPPER = "gripper"
@@ -42,6 +43,9 @@ class Trigger(Section):
     below_m: float = Field(default=2.0, gt=0, le=2, description="The TCP is lower than this.")
     holding: str = Field(default="", description=f"A lifted object, or '{ANYTHING}'.")
     met: Testable | None = Field(default=None, description="A step that has been carried out.")
+    judging: bool = Field(
+        default=False, description="The stand-in has the images for a verdict on the whole task."
+    )
     after_s: float = Field(default=0.0, ge=0, le=3600, description="The delay.")
 
 
@@ -79,6 +83,8 @@ Steps = Annotated[tuple[Step, ...], Field(max_length=50)]
 class Act(Enum):
     SHIFT = "shift"
     TAKE_OUT = "take_out"
+    SWAP = "swap"
+    DROP_IN = "drop_in"
     DROP = "drop"
     HAND = "hand"
     INSTRUCT = "instruct"
@@ -89,6 +95,7 @@ class Event(Section):
     when: Trigger = Field(default=Trigger(), description="Once the event before it is over.")
     do: Act = Field(description="What happens.")
     target: str = Field(default="", description=f"An object; for a hand, also '{GRIPPER}'.")
+    other: str = Field(default="", description="Its partner in a swap, or what it drops into.")
     distance_m: float = Field(default=0.1, ge=0.01, le=0.5, description="Of a shift, roughly.")
     slide_s: float = Field(default=0.5, ge=0, le=60, description="A shift's length; 0 is a leap.")
     stay_s: float = Field(default=3.0, ge=0, le=3600, description="How long a hand stays.")
@@ -99,6 +106,8 @@ class Event(Section):
     def _complete(self) -> "Event":
         if bool(self.target) == (self.do in (Act.DROP, Act.INSTRUCT, Act.SHOW)):
             raise ValueError(f"{self.do.value} takes {'no' if self.target else 'a'} target")
+        if bool(self.other) != (self.do in (Act.SWAP, Act.DROP_IN)):
+            raise ValueError("swap and drop_in take an other, and nothing else does")
         if bool(self.instruction) != (self.do is Act.INSTRUCT):
             raise ValueError("instruct takes an instruction, and nothing else does")
         if bool(self.steps) != (self.do is Act.SHOW):
@@ -109,7 +118,7 @@ class Event(Section):
         """Those that must each name one object."""
         target = "" if (self.do, self.target) == (Act.HAND, GRIPPER) else self.target
         holding = "" if self.when.holding == ANYTHING else self.when.holding
-        return filter(None, (target, holding, self.when.gripper_near))
+        return filter(None, (target, self.other, holding, self.when.gripper_near))
 
     def __str__(self) -> str:
         return f"{self.do.value} {self.target or self.instruction}".strip()
@@ -139,6 +148,9 @@ class Staging(Section):
     places_m: dict[Name, Place] = Field(default={}, description="Fixed places, by object.")
     feeder: Feeder | None = Field(default=None, description="It adds its objects to the scene.")
     demonstration: Steps = Field(default=(), description="The scene starts as this ends.")
+    mistakes: tuple[Mistake, ...] = Field(
+        default=(), max_length=20, description="Those that the stand-in is to make."
+    )
 
 
 class Variant(Section):

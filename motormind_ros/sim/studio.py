@@ -26,7 +26,8 @@ from motormind_ros.sim.mjcf import Image
 from motormind_ros.sim.realsense import RealSense
 from motormind_ros.sim.scene import Scene
 from motormind_ros.sim.sight import Eyes
-from motormind_ros.sim.stand_in.server import StandInServer
+from motormind_ros.sim.stand_in.mistakes.answers import with_mistakes
+from motormind_ros.sim.stand_in.server import ANSWERS, StandInServer
 from motormind_ros.sim.world import World
 
 
@@ -55,6 +56,7 @@ class Studio:
                 self._eyes,
                 lambda: self._state.time,
                 lambda: self._cameras.world.seed,
+                with_mistakes(ANSWERS, self._state.mistakes, lambda: self._state.time),
             )
             self._cleanup.callback(self._server.close)
 
@@ -111,6 +113,7 @@ class Studio:
         return cameras
 
     def _repair(self) -> None:
+        self._state.mistakes.clear()
         if self._server:
             self._server.fault = ""
         random = np.random.default_rng(self._cameras.world.seed)

@@ -4,6 +4,7 @@ import itertools
 import subprocess
 import sys
 
+import numpy as np
 import pytest
 from support.world import RIG
 
@@ -41,6 +42,12 @@ def test_every_seed_gives_a_layout_within_reach_and_without_overlap(bundled, see
     for scene, seed in itertools.product(stagings(bundled), seeds):
         poses = lay_out(scene, RIG.table, seed)
         for (one, first), (other, second) in itertools.combinations(poses.items(), 2):
+            if any(
+                {one, other} == {m.target, m.other} <= scene.places_m.keys() for m in scene.mistakes
+            ):
+                sizes = np.add(scene.objects[one].size_m, scene.objects[other].size_m)
+                assert (abs(first.position - second.position) > sizes / 2).any()  # side by side
+                continue
             radii = radius_of(scene.objects[one]) + radius_of(scene.objects[other])
             gap_m = 0.015 if {one, other} <= set(scene.on_belt) else scene.gap_m
             assert length((first.position - second.position)[:2]) >= radii + gap_m

@@ -9,7 +9,7 @@ from motormind_ros.core.declared import Section
 
 class StandInSettings(Section):
     mode: Literal["exact", "noisy"] = Field(
-        default="exact", description="Make no mistakes, or err at the rates of the MotorMind paper."
+        default="exact", description="Make only a scene's forced mistakes, or err at stated rates."
     )
     latency_s: float = Field(
         default=0.276, ge=0, le=600, description="The delay of each answer, on the world's clock."

@@ -12,8 +12,17 @@ _NONSENSE = {"message": {"role": "assistant", "content": "}{ \u202e <b>"}, "fini
 _REPLIES = {
     "model_rate_limit": (429, {"error": {"message": "too many requests"}}),
     "model_error": (500, {"error": {"message": "the engine has died"}}),
+    "model_unavailable": (503, {"error": {"message": "the model is not available"}}),
     "model_nonsense": (200, {"object": "chat.completion", "choices": [_NONSENSE]}),
 }
+
+
+class Outage(Exception):
+    """Raised by an answer, to have the server fail this one request in the named way."""
+
+    def __init__(self, fault: str) -> None:
+        super().__init__(fault)
+        self.fault = fault
 
 
 def fail(handler: BaseHTTPRequestHandler, fault: str, closing: Event) -> None:

@@ -14,11 +14,13 @@ _OF_IMAGE, _OF_BOX = 0.005, 0.035
 _LOOSE, _LOOSE_SPREAD = 0.25, 0.5  # how far out all four edges lie together: mean and deviation
 _SCATTER = 0.65  # each edge's own standard deviation
 _SLIPS, _SLIP = 0.06, 3.0  # the share of edges that scatter further, and how many times as far
+# Each mission multiplies all that by a factor in this range, so perception cannot know the noise.
+BOX_NOISE_SCALE = (0.5, 1.5)
 WRONG_OBJECT = 0.1
 _LEAST_SIDE = 0.004
 
 
-def shaken(box: Box, chance: random.Random) -> Box:
+def shaken(box: Box, chance: random.Random, scale: float = 1.0) -> Box:
     """A box as the noisy stand-in draws it: loose or tight as a whole, with an odd edge far off."""
     loose = chance.gauss(_LOOSE, _LOOSE_SPREAD)
 
@@ -26,7 +28,7 @@ def shaken(box: Box, chance: random.Random) -> Box:
         return chance.gauss(loose, _SCATTER * (_SLIP if chance.random() < _SLIPS else 1))
 
     def ends(low: float, high: float) -> tuple[float, float]:
-        unit = _OF_IMAGE + _OF_BOX * (high - low)
+        unit = scale * (_OF_IMAGE + _OF_BOX * (high - low))
         low, high = sorted((low - unit * outwards(), high + unit * outwards()))
         low = min(max(low, 0.0), 1 - _LEAST_SIDE)
         return low, min(max(high, low + _LEAST_SIDE), 1.0)
@@ -45,9 +47,9 @@ def _written(box: Box, convention: str) -> list[int]:
     return [top, left, bottom, right] if "[y1, x1" in convention else [left, top, right, bottom]
 
 
-def _kind(question: Question, quoted: str, camera: str, names: list[str]) -> list[str]:
+def _kind(question: Question, phrase: str, camera: str, names: list[str]) -> list[str]:
     """Every visible object that fits. A mistaken view has one too many, or one too few."""
-    fitting = set(question.scene.fitting(json.loads(quoted)))
+    fitting = set(question.scene.fitting(phrase))
     chance = question.chance(f"kind {camera} {sorted(fitting)}")
     if question.noisy and names and chance.random() < WRONG_OBJECT:
         fitting ^= {chance.choice(sorted(names))}
@@ -71,25 +73,37 @@ def _meant(question: Question, phrase: str, notes: str, boxes: dict[str, Box]) -
     return min(alike, key=off, default=None)
 
 
+def listed(question: Question) -> list[str]:
+    """The names of the objects in the image, in the order of the reply's `objects`."""
+    boxes = question.sights[0].boxes if question.sights and question.sights[0] else {}
+    return sorted(boxes, key=lambda name: boxes[name])
+
+
+def asked(question: Question) -> list[tuple[int, str, str]]:
+    """The number, words and notes of each phrase."""
+    found = re.findall(r'^Phrase (\d+): (".*")$((?:\n  Note: .*)*)', question.text, re.M)
+    return [(int(number), json.loads(quoted), notes) for number, quoted, notes in found]
+
+
 def answer(question: Question) -> dict[str, Any]:
     sight = question.sights[0] if question.sights else None
     camera, boxes = (sight.camera, sight.boxes) if sight else ("", {})
-    names = sorted(boxes, key=lambda name: boxes[name])
+    names = listed(question)
+    scale = random.Random(f"{question.seed} box noise").uniform(*BOX_NOISE_SCALE)
     objects = []
     for name in names:
         box = boxes[name]
         if question.noisy:
-            box = shaken(box, question.chance(f"edges {camera} {name} {box}"))
+            box = shaken(box, question.chance(f"edges {camera} {name} {box}"), scale)
         label = question.scene.objects[name].phrases[0]
         objects.append({"label": label, "box": _written(box, question.line("Boxes"))})
     choices = []
-    asked = re.findall(r'^Phrase (\d+): (".*")$((?:\n  Note: .*)*)', question.text, re.M)
-    for number, quoted, notes in asked:
+    for number, phrase, notes in asked(question):
         if "Note: choose every" in notes:
-            positions = [names.index(name) + 1 for name in _kind(question, quoted, camera, names)]
-            choices += [{"phrase": int(number), "object": each} for each in positions or [0]]
+            positions = [names.index(name) + 1 for name in _kind(question, phrase, camera, names)]
+            choices += [{"phrase": number, "object": each} for each in positions or [0]]
             continue
-        meant = _meant(question, json.loads(quoted), notes, boxes)
+        meant = _meant(question, phrase, notes, boxes)
         others = [name for name in sorted(names) if name != meant]
         chance = question.chance(f"choice {camera} {meant}")
         if question.noisy and meant and others and chance.random() < WRONG_OBJECT:
@@ -97,5 +111,5 @@ def answer(question: Question) -> dict[str, Any]:
             label, meant = question.scene.objects[meant].phrases[0], chance.choice(others)
             objects[names.index(meant)]["label"] = label
         position = names.index(meant) + 1 if meant in names else 0
-        choices.append({"phrase": int(number), "object": position})
+        choices.append({"phrase": number, "object": position})
     return {"objects": objects, "choices": choices}

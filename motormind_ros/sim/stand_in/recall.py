@@ -42,8 +42,23 @@ def read(question: Question) -> Reading | None:
     return None
 
 
+def is_disputed(question: Question) -> bool:
+    """Whether the request tells of a verdict against the whole task."""
+    return "the whole task: not done" in question.text
+
+
+def note_of(plain: str) -> str:
+    """The note by which a later plan knows what the frames showed."""
+    return f"By the frames, the task is to {plain}."
+
+
 def _solve(question: Question, riddle: Riddle, said: dict[str, str]) -> Reading:
-    if known := _MEANS.search(recollection.learnt(question)):
+    # A demonstration can be watched again, so a new plan after a verdict does not trust the note.
+    doubted = riddle.source == DEMONSTRATION and is_disputed(question)
+    doubted &= not question.requirements() and (
+        _may_look(question, DEMONSTRATION) or _has_looked(question, DEMONSTRATION)
+    )
+    if not doubted and (known := _MEANS.search(recollection.learnt(question))):
         return Reading(known[1])
     if question.requirements():
         return Reading()
@@ -54,7 +69,7 @@ def _solve(question: Question, riddle: Riddle, said: dict[str, str]) -> Reading:
     looked, may_look = _has_looked(question, riddle.source), _may_look(question, riddle.source)
     enough = looked or riddle.at_a_glance or (riddle.source == DEMONSTRATION and not may_look)
     if enough and (plain := riddle.solve(case)):
-        return Reading(plain, f"By the frames, the task is to {plain}.")
+        return Reading(plain, note_of(plain))
     seconds = int(said.get("seconds", 0))
     if may_look and not looked:
         length = re.match(r"([\d.]+) s long", question.line("Demonstration"))

@@ -27,7 +27,7 @@ from motormind_ros.sim.stand_in import (
     monitor,
     planner,
 )
-from motormind_ros.sim.stand_in.failing import fail
+from motormind_ros.sim.stand_in.failing import Outage, fail
 from motormind_ros.sim.stand_in.question import Question, Unanswerable
 
 Answers = Mapping[str, Callable[[Question], dict[str, Any]]]  # by role
@@ -138,6 +138,8 @@ class StandInServer:
                     answer = complete(request, eyes, settings.mode == "noisy", seed(), answers)
                 except ConnectionError:
                     return None
+                except Outage as outage:
+                    return fail(self, outage.fault, closing)
                 except Unanswerable as error:
                     return self.refuse(str(error))
                 except (ValueError, LookupError, TypeError, AttributeError, OSError) as error:
