@@ -30,7 +30,8 @@ from motormind_ros.perception.tracking.tracks import Track, key
 from motormind_ros.perception.tracking.whereabouts import likely_place
 
 _WHOLE = 0.8  # the least ratio of diagonals by which a search by colour has found all of it
-_NEW_SHARE = 0.3  # of the unexplained points in a receiver must lie on an object that is new
+_ONE = 0.85  # of the length of two objects together, the most that one of them has
+_NEW_SHARE = 0.15  # of the unexplained points in a receiver must lie on an object that is new
 _ON_IT_M = 0.01
 _UNNAMED = "object"  # for a source that gives no label
 
@@ -88,6 +89,10 @@ class Bystanders:
             self._name(each, origins, [*named, *found])
         latest = await present.follow_kind(EVERYTHING)
         spare = _spare(list(latest.values()), tracks, still, present.look.time_s)
+        for name in known.keys() & tracker.tracks.keys():
+            if own := _apart_from(spare, known[name].track, list(latest.values())):
+                tracks[tracks.index(known[name].track)] = tracker.tracks[name] = own
+                known[name] = Followed(own, Sign.SEEN, own.spots)
         missing = {}
         for each in left:
             phrase = self._phrases[each]
@@ -229,6 +234,18 @@ def _spare(
     return [each for each in latest if each.track in listed and each.track not in taken]
 
 
+def _apart_from(
+    spare: Sequence[Followed], track: Track, latest: Sequence[Followed]
+) -> Track | None:
+    """The track of one object, if it has been of two that the latest list tells apart."""
+    solid = track.located.solid
+    inside = [each for each in spare if measurements_of(track, solid, [each.track])]
+    own = measurements_of(track, solid, [each.track for each in latest])
+    if solid.hollow or not (inside and own) or own[0].located.solid.length > _ONE * solid.length:
+        return None
+    return replace(track, located=own[0].located, spots=own[0].spots, seen_s=own[0].seen_s)
+
+
 def _found(
     listed: Track, spare: Sequence[Followed], tracks: Sequence[Track], now: Snapshot
 ) -> Followed | None:
@@ -257,7 +274,7 @@ def _lies_on(points: Array, track: Track) -> bool:
     solid = track.located.solid
     level = (points[:, 2] > solid.bottom - _ON_IT_M) & (points[:, 2] < solid.top + _ON_IT_M)
     own = level & (solid.outside_by(points) < _ON_IT_M)
-    return bool(len(points)) and not solid.hollow and float(np.mean(own)) > _NEW_SHARE / 2
+    return bool(len(points)) and float(np.mean(own)) > _NEW_SHARE
 
 
 def _any_stood(missing: Sequence[Track], then: Snapshot) -> bool:

@@ -16,10 +16,10 @@ from motormind_ros.perception.predicates.refreshing import INTO, MOST_QUESTIONS,
 from motormind_ros.perception.predicates.side_effects import side_effects
 from motormind_ros.perception.scene.difference import Snapshot
 from motormind_ros.perception.tracking.inventory import Inventory
-from motormind_ros.perception.tracking.matching import resemblance
+from motormind_ros.perception.tracking.matching import measurements_of, resemblance
 from motormind_ros.perception.tracking.reacquisition import Followed, Sign
 from motormind_ros.perception.tracking.tracker import MOMENT_S, Tracker
-from motormind_ros.perception.tracking.tracks import key
+from motormind_ros.perception.tracking.tracks import Track, key
 
 _WATCH_S = 2.0  # a belt at 1 mm/s moves a thing far enough to tell by then
 
@@ -140,16 +140,28 @@ class Inspector:
         """What may be a named object that no camera has found is not accused."""
         located = {name: each.track for name, each in named.items() if each and _is_located(each)}
         unlocated = [each for name, each in named.items() if name not in located]
+        counted = {each.name for kind in self._phrases()[1] for each in present.members(kind)}
+        members = [each.track for name, each in named.items() if each and name in counted]
         found = {
             phrase: each
             for phrase, each in where.found.items()
-            if not any(
+            if not _is_among(each.track, members)
+            and not any(
                 resemblance(other.track, each.track) if other else each.sign is Sign.HIDDEN
                 for other in unlocated
             )
         }
-        time_s, near_m = present.look.time_s, self.settings.near_m
-        return side_effects(replace(where, found=found), located, receivers, time_s, near_m)
+        missing = {p: each for p, each in where.missing.items() if not _is_among(each, members)}
+        where = replace(where, found=found, missing=missing)
+        return side_effects(where, located, receivers, present.look.time_s, self.settings.near_m)
+
+
+def _is_among(track: Track, members: Sequence[Track]) -> bool:
+    """Look-alikes that touch are measured poorly, so a label or a shared place is enough."""
+    return any(
+        key(each.label) == key(track.label) or measurements_of(each, each.located.solid, [track])
+        for each in members
+    )
 
 
 def _is_located(followed: Followed | None) -> bool:

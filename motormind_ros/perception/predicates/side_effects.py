@@ -16,6 +16,7 @@ from motormind_ros.perception.tracking.tracks import Track, key
 
 _LEAST_MOVE_M = 0.01  # two measurements of an unmoved object differ by less
 _TOPPLED = 0.75  # of the height that it had
+_WORDS = {True: "in", False: "on", None: "in or on"}  # by whether the receiver is hollow
 _RIDING_M = 0.02  # what lies in a carried container shifts by less within it
 
 
@@ -45,7 +46,7 @@ def side_effects(
             and not _came_along(origin, solid, name, named, where.origins, time_s)
         ]
         if within:
-            word = "in" if named[key(within[0])].located.solid.hollow else "on"
+            word = _WORDS[named[key(within[0])].located.solid.hollow]
             text = f"'{phrase}' {motion}, and is now {word} '{within[0]}'"
             effects.append(SideEffect(EffectKind.IN_RECEIVER, phrase, within[0], text))
         elif origin and motion:

@@ -17,8 +17,7 @@ from motormind_ros.perception.scene.robot_geometry import Body, fingers
 _REACH_M = 0.25  # from the TCP; what goes on farther is furniture
 _TOUCHING_M = 0.025  # the points next to a finger are taken for the finger's own
 _CLEAR_M = 0.02  # calibration error does not put a finger's points this far from it
-_LOWEST_M = 0.008  # the band of its lowest points
-_AIR_M = 0.012  # how far under those the space must be free
+_AIR_M = 0.012, 0.025, 0.04  # levels under it; from above, it hides the nearest itself
 _FREE_SHARE = 0.6  # of the probes under it
 _REFUTED_SHARE = 0.5  # of its points, if another camera sees through them
 _PROBES = 60
@@ -63,16 +62,14 @@ def _from_pads(points: Array, body: Body) -> Array:
 
 
 def _hangs(points: Array, source: Shot, shots: list[Shot]) -> bool:
-    """A view shows only one side of it, so all of its outline must have free space below."""
+    """Whether a level of free space parts it from whatever is below."""
     sample = thinned(points, _PROBES)
     others = [each for each in shots if each is not source]
     if any(seen_through(sample, source, each).mean() > _REFUTED_SHARE for each in others):
         return False
     bottom = float(np.percentile(points[:, 2], 1))
-    lowest = thinned(points[points[:, 2] < bottom + _LOWEST_M], _PROBES)
-    for under in lowest, sample:
-        probes = np.column_stack([under[:, :2], np.full(len(under), bottom - _AIR_M)])
-        free = np.any([seen_through(probes, source, each) for each in shots], axis=0)
-        if free.mean() < _FREE_SHARE:
-            return False
-    return True
+    levels = (np.column_stack([sample[:, :2], np.full(len(sample), bottom - e)]) for e in _AIR_M)
+    return any(
+        np.any([seen_through(probes, source, each) for each in shots], axis=0).mean() > _FREE_SHARE
+        for probes in levels
+    )

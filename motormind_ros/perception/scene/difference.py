@@ -36,6 +36,8 @@ _TALLEST_M = 0.4  # what is higher above the table does not stand on it
 _DRESSING_M = 0.2  # brackets and cables hang this far from the tool's axis, above the palm
 _FRINGE_CELLS = 7  # the square by which the robot's image is widened, for its smeared outline
 _SIGHT_CELLS = 4  # the spacing of the lines of sight that are tested against the robot
+_SAME_PLACE_M = 0.001  # about a pixel
+_LOWEST_ROBOT_M = 0.02  # lower points by the base or the fingers are the table
 _SAME_VIEW_M, _SAME_VIEW_RAD = 0.02, 0.1  # an arm that has moved less hides the same things
 
 
@@ -162,8 +164,10 @@ class Difference:
             level = float(table.z_at(self.now.look.arm.pose.position))
             points[cells] = now.on_plane(np.argwhere(cells)[:, ::-1] * float(step), level)
             cells &= _over_table(points, self.now.body)
-        for shot, snapshot in (then, self.then), (now, self.now):
-            cells &= ~_robot_in(cells, points, shot, snapshot.body)
+        jaws_m = abs(self.then.look.arm.opening_m - self.now.look.arm.opening_m)
+        if now.camera.mount is Mount.FIXED or jaws_m > _SAME_PLACE_M:  # or the fingers are alike
+            for shot, snapshot in (then, self.then), (now, self.now):
+                cells &= ~_robot_in(cells, points, shot, snapshot.body)
         cells = patches(cells, points, now)
         return cells, points[cells]
 
@@ -174,7 +178,7 @@ def _left(shot: Shot, body: Body, other: Shot) -> tuple[Mask, Array]:
     cells[cells] = seen_through(points[cells], shot, other)
     if cells.any():
         robot = np.isfinite(points[..., 0])
-        robot[robot] = points[robot][:, 2] - body.rig.table.z_at(points[robot]) > _BORDER_M / 5
+        robot[robot] = points[robot][:, 2] - body.rig.table.z_at(points[robot]) > _LOWEST_ROBOT_M
         robot[robot] = body.covers(points[robot])
         cells = patches(cells & ~_widened(robot), points, shot)
     return cells, points[cells]
@@ -198,7 +202,7 @@ def _same_place(one: Shot, other: Shot) -> bool:
     if one.camera.mount is Mount.FIXED:
         return True
     shift, turn = one.pose.offset_to(other.pose)
-    return length(shift) + _TALLEST_M * length(turn) < _SAME_VIEW_M / 20
+    return length(shift) + _TALLEST_M * length(turn) < _SAME_PLACE_M
 
 
 def _over_table(points: Array, body: Body) -> Mask:

@@ -56,7 +56,7 @@ def measurements_of(track: Track, solid: Solid, listed: Sequence[Track]) -> list
     def rank(other: Track) -> tuple[bool, bool, float]:
         theirs = other.located.solid
         apart_m = length(theirs.centre - solid.centre)
-        return not coincide(solid, theirs), key(other.label) != key(track.label), apart_m
+        return key(other.label) != key(track.label), not coincide(solid, theirs), apart_m
 
     found = sorted(filter(shares_its_place, listed), key=rank)
     return [
