@@ -1,6 +1,6 @@
 # A model's "no" that no measurement has borne out. Only new evidence settles it.
 Ids ids
-string ground  # another_object, other_relation, left_out or not_there
+string ground  # another_object, other_relation, left_out or not_there; or a doubt: unseen, unmeasured
 Requirement requirement  # what it is about; empty for left_out
 string evidence
 string state  # open, confirmed or refuted

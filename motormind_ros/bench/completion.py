@@ -31,9 +31,9 @@ from motormind_ros.core.settings.verifier import Route, VerifierSettings
 from motormind_ros.core.values import Ids, Truth
 from motormind_ros.perception.camera.frame_set import Look
 from motormind_ros.perception.service import Surveyor
-from motormind_ros.roles.completion_weighing import UNMEASURED
 from motormind_ros.roles.locator import Locator
-from motormind_ros.roles.verifier import Verifier
+from motormind_ros.roles.verifier.judging import Verifier
+from motormind_ros.roles.verifier.weighing import UNMEASURED
 from motormind_ros.ros.setup import Setup
 
 MOMENTS = 500

@@ -7,6 +7,7 @@ from motormind_ros.core.plan import (
     AttemptReport,
     Ending,
     MissionState,
+    Objection,
     Plan,
     Requirement,
     Skill,
@@ -52,10 +53,11 @@ class Ablated:
         report: AttemptReport | None,
         log: Sequence[str],
         stages: Stages,
+        objections: Sequence[Objection],
     ) -> Verdict:
         if self._settings.verifier:
             return await self._crew.verify(
-                ids, instruction, requirements, subgoal, report, log, stages
+                ids, instruction, requirements, subgoal, report, log, stages, objections
             )
         if report is None:
             return Verdict(ids, True, "no subgoal is left, and nothing was verified", CLAIM)

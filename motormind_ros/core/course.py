@@ -5,11 +5,14 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Protocol
 
-from motormind_ros.core.ending import End, by_fault
+from motormind_ros.core.ending import Cause, End, by_fault, give_up
 from motormind_ros.core.plan import (
     AttemptReport,
     Ending,
     MissionState,
+    Need,
+    Objection,
+    ObjectionState,
     Outcome,
     Phase,
     Plan,
@@ -51,6 +54,7 @@ class Crew(Protocol):
         report: AttemptReport | None,
         log: Sequence[str],
         stages: Stages,
+        objections: Sequence[Objection],
     ) -> Verdict: ...
 
     def announce(self, state: MissionState) -> None:
@@ -66,6 +70,8 @@ class Course:
         self.tell = tell
         self.changes: set[ChangeKind] = set()  # what the gate measured in the latest attempt
         self.moved = False
+        self.objections: tuple[Objection, ...] = ()  # as the latest verdict left them
+        self.unexamined: list[Objection] = []  # the monitor's, since then
         self._crew = crew
         self._said: list[str] = []  # by the operator
         self._verdict = ""  # the latest
@@ -73,6 +79,7 @@ class Course:
         self._log: list[str] = []  # measurements only, for the verifier
         self._attempts = itertools.count(1)
         self._attempt = ""
+        self._attempts_at_task: set[str] = set()  # since the instruction was last changed
         self._trend = Trend.UNKNOWN
 
     def enter(self, phase: Phase, ids: Ids | None = None, subgoal: Subgoal | None = None) -> None:
@@ -83,10 +90,23 @@ class Course:
         if change.ids.attempt == self._attempt:
             self.changes.add(change.kind)
 
+    def on_objection(self, objection: Objection) -> None:
+        if objection.ids.attempt in self._attempts_at_task:
+            self.unexamined.append(objection)
+
+    def reopen_objections(self) -> None:
+        """The scene is no longer the one that was examined. Only a refutation ends an objection."""
+        self.objections = tuple(
+            replace(each, state=ObjectionState.OPEN, answers=())
+            for each in self.objections
+            if each.state is not ObjectionState.REFUTED
+        )
+
     def redirect(self, instruction: str) -> None:
         """What was done for the old instruction is no evidence for the new, nor cause to move."""
         self.heard(f"The task was {quoted(self.instruction)} until now.")
         self.instruction, self.moved, self._log, self._trend = instruction, False, [], Trend.UNKNOWN
+        self.objections, self.unexamined, self._attempts_at_task = (), [], set()
         self.tell(self.ids, "instruction", instruction)
 
     def heard(self, words: str) -> None:
@@ -113,6 +133,7 @@ class Course:
         """Raises `End` if the arm can no longer move."""
         self._attempt, self.changes = f"{self.ids.mission}/{next(self._attempts)}", set()
         ids = Ids(self.ids.mission, subgoal.id, self._attempt)
+        self._attempts_at_task.add(self._attempt)
         self.enter(Phase.ATTEMPTING, ids, subgoal)
         self.tell(ids, "subgoal", subgoal.text + (f" ({again})" if again else ""))
         moved, self.moved = self.moved, True  # an attempt that is cut short reports nothing
@@ -135,12 +156,16 @@ class Course:
         report: AttemptReport | None = None,
         stages: Stages | None = None,
     ) -> Verdict:
-        """Judge an attempt or, with none, the whole task or a stage of it."""
+        """Judge an attempt or, with none, the whole task or a stage of it.
+
+        Raises `End` if the verifier's model cannot be reached.
+        """
         ids = report.ids if report else self.ids
         if report is None:
             self.enter(Phase.VERIFYING)
         elif report.ending is Ending.VOID:
             return Verdict(ids, False, report.reason, "measured")
+        self.objections, self.unexamined = (*self.objections, *self.unexamined), []
         verdict = await self._crew.verify(
             ids,
             self.instruction,
@@ -149,9 +174,14 @@ class Course:
             report,
             tuple(self._log),
             stages or Stages(),
+            self.objections,
         )
         if verdict.ids != ids:
             return Verdict(ids, False, "the verifier answered for another attempt", "measured")
+        self.objections = verdict.objections
+        if verdict.needs is Need.MODEL:
+            self.record(subgoal, verdict)
+            raise give_up(Cause.UNVERIFIED, verdict.reason)
         return verdict
 
     def record(self, subgoal: Subgoal | None, verdict: Verdict) -> None:

@@ -9,7 +9,7 @@ from motormind_ros.core.ablation import Ablated
 from motormind_ros.core.course import Course, Crew
 from motormind_ros.core.ending import Cause, End, by_fault, give_up, overspent
 from motormind_ros.core.errors import MotorMindError, UsageError
-from motormind_ros.core.plan import PARK, Ending, Outcome, Phase
+from motormind_ros.core.plan import PARK, Ending, Objection, Outcome, Phase
 from motormind_ros.core.pursuit import Pursuit
 from motormind_ros.core.recall import Brief
 from motormind_ros.core.scene import Change
@@ -80,6 +80,9 @@ class Mission:
 
     def on_change(self, change: Change) -> None:
         self._course.on_change(change)
+
+    def on_objection(self, objection: Objection) -> None:
+        self._course.on_objection(objection)
 
     def abort(self, fault: str) -> None:
         """End at once, whichever role is at work, because the arm can no longer move."""

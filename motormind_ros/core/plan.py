@@ -114,12 +114,14 @@ class AttemptReport:
 
 
 class Ground(Enum):
-    """Why a model says no."""
+    """Why a model says no. The last two are doubts: one witness says yes, and neither says no."""
 
     ANOTHER_OBJECT = "another_object"
     OTHER_RELATION = "other_relation"  # the requirement holds, but is not what the task asks
     LEFT_OUT = "left_out"
     NOT_THERE = "not_there"
+    UNSEEN = "unseen"  # the model cannot tell
+    UNMEASURED = "unmeasured"  # geometry cannot tell
 
 
 class ObjectionState(Enum):

@@ -1,15 +1,16 @@
 """The pursuit of one instruction: plan, attempt, verify, carry on, retry and replan."""
 
-import contextlib
 from collections.abc import Sequence
 from dataclasses import replace
 
 from motormind_ros.core.course import Course
 from motormind_ros.core.ending import Cause, End, give_up
-from motormind_ros.core.errors import MotorMindError
 from motormind_ros.core.plan import (
+    PARK,
     WITHDRAW,
     Ending,
+    Need,
+    ObjectionState,
     Outcome,
     Plan,
     Relation,
@@ -42,6 +43,7 @@ class Pursuit:
     def renew(self, afresh: bool) -> None:
         """Let the next `run` try as hard as the first. `afresh` forgets the requirements too."""
         self._progress.renew()
+        self._course.objections = ()  # the operator has seen to them
         self._stages = 0
         self._remaining = None if afresh else self._remaining
 
@@ -58,24 +60,32 @@ class Pursuit:
                 if all(later.requirement != subgoal.requirement for later in rest):
                     self._progress.met[subgoal.requirement] = self._achieved = True
             else:
-                verify = self._verify_stage if plan.more else self._verify_task
-                verdict = await verify(plan.requirements)
+                verdict = await self._verify(plan)
                 if verdict.done and plan.more:
                     plan = await self._next_stage(plan.requirements)
                     continue
                 if verdict.done:
                     return verdict.reason
-            self._progress.replanning(verdict.reason)
-            # If all that was required holds, then the requirements themselves were wrong.
-            misread = bool(verdict.met) and all(each is Truth.TRUE for each in verdict.met)
-            plan = await self._plan(None if misread else plan)
+            plan = await self._replan(plan, verdict)
 
-    async def _verify_stage(self, requirements: Sequence[Requirement]) -> Verdict:
-        verdict = await self._course.verify(requirements, stages=Stages(more=True))
-        if not verdict.done:
-            self._course.record(None, verdict)
-            self._course.trending(self._progress.verified(verdict))
-        return verdict
+    async def _replan(self, plan: Plan, verdict: Verdict) -> Plan:
+        """If the model's no is all that stands against the task, it ends `unverified`."""
+        disputed = bool(verdict.met) and verdict.basis == "model"
+        try:
+            self._progress.replanning(verdict.reason)
+        except End:
+            if disputed and any(e.state is ObjectionState.CONFIRMED for e in verdict.objections):
+                raise give_up(Cause.UNVERIFIED, verdict.reason) from None
+            raise
+        repairs = [each for each in dict.fromkeys(verdict.repairs) if each not in plan.requirements]
+        self._progress.met += [False] * len(repairs)
+        plan = self._remaining = replace(plan, requirements=(*plan.requirements, *repairs))
+        # If all that was required holds, then the requirements themselves were wrong.
+        misread = disputed and not repairs and all(each is Truth.TRUE for each in verdict.met)
+        plan = await self._plan(None if misread else plan)
+        if disputed and not plan.subgoals:  # asking again would be no new evidence
+            raise give_up(Cause.UNVERIFIED, f"{verdict.reason}; the planner sees nothing to do")
+        return plan
 
     async def _next_stage(self, passed: Sequence[Requirement]) -> Plan:
         """What comes next could not be known before, so it has requirements of its own."""
@@ -84,7 +94,7 @@ class Pursuit:
         if self._stages >= self._settings.max_stages:
             reason = f"more was to come after each of {self._stages} stages (mission.max_stages)"
             raise give_up(Cause.RETRY_BUDGET, reason)
-        self._remaining = None
+        self._remaining, self._course.objections = None, ()
         plan = await self._plan(None)
         self._progress.renew()
         return plan
@@ -113,6 +123,7 @@ class Pursuit:
         while True:
             report = await course.attempt(subgoal, advice, again)
             report = replace(report, log=so_far + report.log)
+            course.reopen_objections()
             verdict = await course.verify(requirements, subgoal, report)
             course.record(subgoal, verdict)
             stopped = report.ending is Ending.STOPPED and not (verdict.done or verdict.replan)
@@ -138,35 +149,45 @@ class Pursuit:
             if subgoal.skill is Skill.MOVE and (so_far := report.log):
                 advice = f"{verdict.reason}. Already carried out: {' '.join(so_far)}"
 
-    async def _verify_task(self, requirements: Sequence[Requirement]) -> Verdict:
-        course, stages = self._course, Stages(passed=self._passed)
+    async def _verify(self, plan: Plan) -> Verdict:
+        """Of the task, or its stage. Raises `End` if no evidence can be had that decides it."""
+        course, requirements = self._course, plan.requirements
+        stages = Stages(plan.more, self._passed)
         verdict = await course.verify(requirements, stages=stages)
-        if course.moved and _needs_a_better_look(requirements, verdict):
-            await course.attempt(WITHDRAW, again="for a better look")
+        if verdict.needs is Need.EMPTY_JAWS:
+            await course.attempt(PARK, again="since the task asks for no load")
+            course.reopen_objections()
             verdict = await course.verify(requirements, stages=stages)
-        elif course.moved and _is_unconfirmed(requirements, verdict):
-            await course.attempt(WITHDRAW, again="since the model does not confirm it")
-            with contextlib.suppress(MotorMindError):
-                again = await course.verify(requirements, stages=stages)
-                verdict = again if Truth.FALSE in again.measured else verdict
-        if verdict.done and verdict.basis == "model" and not self._achieved:
+        if verdict.needs is Need.EVIDENCE or _is_unmeasured(plan, verdict):
+            if course.moved:
+                await course.attempt(WITHDRAW, again="for a better look")
+            verdict = await course.verify(requirements, stages=stages)
+        if verdict.done and course.unexamined:  # the monitor's answer came late
+            verdict = await course.verify(requirements, stages=stages)
+        if verdict.done and verdict.basis == "model" and not (self._achieved or plan.more):
             reason = "the model calls the task done, but nothing was carried out or measured"
             verdict = Verdict(course.ids, False, reason, "measured")
-        course.record(None, verdict)
-        course.trending(self._progress.verified(verdict))
+        if not (verdict.done and plan.more):
+            course.record(None, verdict)
+            course.trending(self._progress.verified(verdict))
+        if verdict.needs is Need.EVIDENCE and not _nobody_sees_it(verdict):
+            raise give_up(Cause.UNVERIFIED, verdict.reason)
         return verdict
 
 
-def _is_unconfirmed(requirements: Sequence[Requirement], verdict: Verdict) -> bool:
-    """Geometry alone calls it done, and what clings to a finger can pass for set down."""
-    let_go = any(each.relation is not Relation.HELD for each in requirements)
-    return verdict.done and verdict.basis == "measured" and let_go
-
-
-def _needs_a_better_look(requirements: Sequence[Requirement], verdict: Verdict) -> bool:
-    """Geometry could not tell what it usually can, or nobody could, and nothing is refuted."""
+def _is_unmeasured(plan: Plan, verdict: Verdict) -> bool:
+    """Geometry could not tell what it usually can, and refutes nothing."""
     unmeasured = any(
         truth is Truth.UNKNOWN and each.relation not in (Relation.OTHER, Relation.HELD)
-        for each, truth in zip(requirements, verdict.measured, strict=False)
+        for each, truth in zip(plan.requirements, verdict.measured, strict=False)
     )
-    return Truth.FALSE not in verdict.measured and (unmeasured or Truth.UNKNOWN in verdict.met)
+    settled = plan.more or verdict.repairs or Truth.FALSE in verdict.measured
+    return unmeasured and not settled
+
+
+def _nobody_sees_it(verdict: Verdict) -> bool:
+    """Neither side says that some requirement holds, so there may be work left for the planner."""
+    measured = verdict.measured or [Truth.UNKNOWN] * len(verdict.met)
+    return any(
+        truth is found is Truth.UNKNOWN for truth, found in zip(verdict.met, measured, strict=True)
+    )

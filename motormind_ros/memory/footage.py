@@ -87,6 +87,18 @@ def footage_of(clip: Clip, gaze: Gaze, settings: MemorySettings) -> Footage:
     return Footage(tuple(frames), " ".join([*words, said]))
 
 
+def joined(earlier: Footage, latest: Footage, most: int) -> Footage:
+    """All of the latest frames, and as many earlier ones as keep the total within `most`."""
+    times = {frame.arrival_s for frame in latest.frames}
+    others = [frame for frame in earlier.frames if frame.arrival_s not in times]
+    room = min(max(most - len(latest.frames), 0), len(others))
+    kept = [others[round(index)] for index in np.linspace(0, len(others) - 1, room)]
+    frames = sorted([*kept, *latest.frames], key=lambda frame: frame.arrival_s)
+    text = latest.text + f" So are {room} frames of earlier looks." * bool(room)
+    text += f" {len(others) - room} frames of earlier looks are left out." * (room < len(others))
+    return Footage(tuple(frames), text)
+
+
 def _gated(
     clip: Clip, spans: Sequence[Span], gaze: Gaze, settings: MemorySettings
 ) -> tuple[list[View], str]:

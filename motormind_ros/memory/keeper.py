@@ -22,6 +22,7 @@ from motormind_ros.core.recall import (
 )
 from motormind_ros.core.settings.memory import MemorySettings
 from motormind_ros.core.values import Clock, Ids, Narrator
+from motormind_ros.memory.footage import joined
 from motormind_ros.memory.ledger import Ledger, line_of
 from motormind_ros.memory.notebook import Notebook
 
@@ -69,6 +70,7 @@ class _Record:
         self.watching: Decision | None = None
         self.sent_s: float | None = None  # of the batch in flight
         self.unseen: deque[_Unseen] = deque(maxlen=_UNSEEN_BATCHES)
+        self.demonstration, self.looks = Footage(), Footage()  # as the planner was shown them
         self._settings = settings
 
     def _fold(self, note: Entry) -> None:
@@ -147,7 +149,8 @@ class Keeper:
     async def recall(self, ids: Ids, frames_only: bool = False) -> Recollection:
         if not (record := self._of(ids)):
             return Recollection()
-        written = Recollection() if frames_only else self._written(record)
+        reviewed = Recollection(demonstration=record.demonstration, looks=record.looks)
+        written = reviewed if frames_only else self._written(record)
         written = replace(written, time_s=self._time_s(record))
         if not (record.unseen and self._settings.frames):
             return written
@@ -157,14 +160,20 @@ class Keeper:
         return replace(written, footage=footage)
 
     async def review(self, ids: Ids, gaze: Gaze) -> Footage:
+        record, most = self._of(ids), self._settings.max_frames
         if gaze.demonstration:
-            return await self._outlets.show(gaze, 0.0)
-        if not (record := self._of(ids)) or not self._settings.frames:
+            footage = await self._outlets.show(gaze, 0.0)
+            if record := self._of(ids):
+                record.demonstration = joined(record.demonstration, footage, most)
+            return footage
+        if not record or not self._settings.frames:
             raise MotorMindError("no_frames", "the memory keeps no frames of this mission")
         ahead_s = max((each.to_s for each in gaze.spans), default=0.0) - self._time_s(record)
         if ahead_s > 0:
             await self._outlets.clock.sleep(min(ahead_s, self._settings.watch_s))
-        return await self._outlets.show(gaze, record.began_s)
+        footage = await self._outlets.show(gaze, record.began_s)
+        record.looks = joined(record.looks, footage, most)
+        return footage
 
     def _of(self, ids: Ids) -> _Record | None:
         return self._record if self._record and self._record.mission == ids.mission else None

@@ -10,6 +10,7 @@ from motormind_ros.core.asking import Role
 from motormind_ros.core.plan import (
     AttemptReport,
     MissionState,
+    Objection,
     Plan,
     Requirement,
     Stages,
@@ -27,6 +28,7 @@ from motormind_ros.ros.roll_call import RollCall
 from motormind_ros.ros.shell import Shell
 
 _WATCHDOG_FIRST_S = 3.0  # the controller gives up on a silent node sooner, and stops the arm
+_FURTHER_LOOKS = 2  # of a verdict: for close-ups, and after the last answer
 
 
 class RosCrew:
@@ -95,11 +97,15 @@ class RosCrew:
         report: AttemptReport | None,
         log: Sequence[str],
         stages: Stages,
+        objections: Sequence[Objection],
     ) -> Verdict:
         verifier = self._settings.verifier
         watching_s = verifier.earlier_s + max((each.seconds for each in requirements), default=0)
+        # Close-ups may be asked about each requirement, each objection, and what is left out.
+        roles = [*verifier.roles(), *[Role.VERIFIER] * (len(requirements) + len(objections) + 1)]
+        measuring_s = _FURTHER_LOOKS * locate_wait_s(self._settings)
         response = await self._verify(
-            self._wait_s(verifier.roles()) + watching_s / min(self._settings.sim.speed, 1),
+            self._wait_s(roles) + measuring_s + watching_s / min(self._settings.sim.speed, 1),
             ids=ids,
             instruction=instruction,
             requirements=requirements,
@@ -107,6 +113,7 @@ class RosCrew:
             report=report,
             log=log,
             stages=stages,
+            objections=tuple(objections),
             brief=self.brief,
         )
         return from_message(response.verdict, Verdict)

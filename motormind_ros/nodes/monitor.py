@@ -22,6 +22,7 @@ class MonitorNode(Shell):
                 make_asker(self),
                 self,
                 self.publisher(topics.STOP),
+                self.publisher(topics.OBJECTIONS),
                 self.tell,
                 self.spawn,
                 self.settings,
@@ -29,7 +30,6 @@ class MonitorNode(Shell):
             self.listen(topics.CHANGES, monitor.on_change)  # first, so that it is served first
             self.listen(topics.MISSION, monitor.on_mission)
             self.listen(topics.OBSERVATIONS, monitor.on_observation)
-            self.listen(topics.SURVEYS, monitor.on_survey)
             self.listen(topics.BATCH_RESULTS, monitor.on_result)
             self.listen(topics.BATCHES, monitor.on_batch)
 

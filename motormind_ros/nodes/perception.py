@@ -74,6 +74,8 @@ class Perception(Shell):
         serve(self, srv.Observe, "perception/observe", self._observe)
         serve(self, srv.Locate, "perception/locate", self._locate)
         serve(self, srv.Measure, "perception/measure", self._measure)
+        serve(self, srv.Magnify, "perception/magnify", self._magnify)
+        serve(self, srv.Identify, "perception/identify", self._identify)
         self.beat(self._hub.problem)
         images = [stream for feed in self._hub.feeds.values() for stream in feed.images]
         self.spawn(keep_hearing(self, images, self.settings.cameras.stale_s, labels))
@@ -171,6 +173,16 @@ class Perception(Shell):
             return build(srv.Measure.Response, **vars(report))
         measurements = await self._surveyor.measure(ids, look, requirements)
         return build(srv.Measure.Response, measurements=measurements)
+
+    async def _magnify(self, request: Any) -> Any:
+        ids, look = from_message(request.ids, Ids), await self._look_at(request.observation_id)
+        objects, close_ups = await self._surveyor.magnify(ids, look, request.phrases)
+        return build(srv.Magnify.Response, objects=objects, close_ups=close_ups)
+
+    async def _identify(self, request: Any) -> Any:
+        ids = from_message(request.ids, Ids)
+        await self._surveyor.identify(ids, request.phrase, request.number, request.former)
+        return srv.Identify.Response()
 
 
 def main() -> int:

@@ -5,7 +5,14 @@ from collections.abc import Sequence
 from motormind_ros import srv
 from motormind_ros.core.asking import Role
 from motormind_ros.core.plan import Requirement, Subgoal
-from motormind_ros.core.scene import Measurement, Observation, SceneReport, Survey
+from motormind_ros.core.scene import (
+    CloseUp,
+    MarkedObject,
+    Measurement,
+    Observation,
+    SceneReport,
+    Survey,
+)
 from motormind_ros.core.settings import Settings
 from motormind_ros.core.values import Ids
 from motormind_ros.ros.calls import ServiceCaller
@@ -30,6 +37,8 @@ class PerceptionClient:
         self._observe = ServiceCaller(shell, srv.Observe, "perception/observe")
         self._locate = ServiceCaller(shell, srv.Locate, "perception/locate")
         self._measure = ServiceCaller(shell, srv.Measure, "perception/measure")
+        self._magnify = ServiceCaller(shell, srv.Magnify, "perception/magnify")
+        self._identify = ServiceCaller(shell, srv.Identify, "perception/identify")
 
     async def observe(self, ids: Ids) -> Observation:
         response = await self._observe(observe_wait_s(self._shell.settings), ids=ids)
@@ -67,3 +76,19 @@ class PerceptionClient:
             whole_scene=True,
         )
         return from_message(response, SceneReport)
+
+    async def magnify(
+        self, ids: Ids, observation_id: str, phrases: Sequence[str]
+    ) -> tuple[list[MarkedObject], list[CloseUp]]:
+        response = await self._magnify(
+            locate_wait_s(self._shell.settings),
+            ids=ids,
+            observation_id=observation_id,
+            phrases=tuple(phrases),
+        )
+        objects = [from_message(each, MarkedObject) for each in response.objects]
+        return objects, [from_message(each, CloseUp) for each in response.close_ups]
+
+    async def identify(self, ids: Ids, phrase: str, number: int, former: str) -> None:
+        wait_s = locate_wait_s(self._shell.settings)
+        await self._identify(wait_s, ids=ids, phrase=phrase, number=number, former=former)

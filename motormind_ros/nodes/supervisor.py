@@ -16,7 +16,7 @@ from motormind_ros.core.ending import in_full
 from motormind_ros.core.errors import MotorMindError
 from motormind_ros.core.mission import Mission, check_brief, check_instruction, check_length
 from motormind_ros.core.motion import ArmState
-from motormind_ros.core.plan import MissionResult, MissionState, Outcome, Phase
+from motormind_ros.core.plan import MissionResult, MissionState, Objection, Outcome, Phase
 from motormind_ros.core.recall import Brief
 from motormind_ros.core.scene import Change
 from motormind_ros.core.tally import Tally
@@ -48,6 +48,7 @@ class SupervisorNode(Shell):
         self.listen(topics.MODEL_CALLS, self._on_call)
         self.listen(topics.EVENTS, self._on_event)
         self.listen(topics.CHANGES, self._on_change)
+        self.listen(topics.OBJECTIONS, self._on_objection)
         self._interrupt = self.tape.hearing("supervisor/closing", bool, self._on_closing)
         self._crew.announce(MissionState())
         self.beat()
@@ -77,6 +78,10 @@ class SupervisorNode(Shell):
     def _on_change(self, change: Change) -> None:
         if self._mission:
             self._mission.on_change(change)
+
+    def _on_objection(self, objection: Objection) -> None:
+        if self._mission:
+            self._mission.on_objection(objection)
 
     def _on_event(self, event: Event) -> None:
         if self._goal is not None:

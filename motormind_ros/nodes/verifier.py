@@ -5,13 +5,13 @@ from typing import Any
 from rclpy.context import Context
 
 from motormind_ros import srv
-from motormind_ros.core.plan import AttemptReport, Requirement, Subgoal
+from motormind_ros.core.plan import AttemptReport, Objection, Requirement, Stages, Subgoal
 from motormind_ros.core.values import Ids
 from motormind_ros.nodes.asking import make_asker
 from motormind_ros.nodes.following import WhileMissionRuns
 from motormind_ros.nodes.memory_client import MemoryClient
 from motormind_ros.nodes.perception_client import PerceptionClient
-from motormind_ros.roles.verifier import Verifier
+from motormind_ros.roles.verifier.judging import Verifier
 from motormind_ros.ros import topics
 from motormind_ros.ros.calls import serve
 from motormind_ros.ros.convert import build, from_message, optional
@@ -39,13 +39,13 @@ class VerifierNode(Shell):
         subgoal = optional(request.subgoal, Subgoal)
         report = optional(request.report, AttemptReport)
         requirements = [from_message(each, Requirement) for each in request.requirements]
+        objections = [from_message(each, Objection) for each in request.objections]
+        task = ids, request.instruction
         if subgoal and report:
-            judging = self._verifier.judge_attempt(ids, request.instruction, subgoal, report)
-        elif request.stages.more:
-            judging = self._verifier.judge_stage(ids, requirements)
+            judging = self._verifier.judge_attempt(*task, subgoal, report, objections)
         else:
-            given = request.log, request.brief.criteria, request.stages.passed
-            judging = self._verifier.judge_task(ids, request.instruction, requirements, *given)
+            given = request.log, request.brief.criteria, from_message(request.stages, Stages)
+            judging = self._verifier.judge_task(*task, requirements, *given, objections)
         verdict = await self._while_mission_runs(ids, request.instruction, judging)
         self._publish(verdict)
         return build(srv.Verify.Response, verdict=verdict)

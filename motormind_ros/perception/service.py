@@ -8,19 +8,28 @@ from motormind_ros.core.geometry import length
 from motormind_ros.core.motion import ArmState
 from motormind_ros.core.plan import Plan, Requirement, Skill, Subgoal
 from motormind_ros.core.rig import Rig
-from motormind_ros.core.scene import Anchor, Measurement, Mount, SceneReport, Survey
+from motormind_ros.core.scene import (
+    Anchor,
+    CloseUp,
+    MarkedObject,
+    Measurement,
+    Mount,
+    SceneReport,
+    Survey,
+)
 from motormind_ros.core.settings.perception import PerceptionSettings
 from motormind_ros.core.values import Ids, Narrator
 from motormind_ros.perception import anchors
 from motormind_ros.perception.aim import Aim, Known
 from motormind_ros.perception.camera.frame_set import Look, LookAfter
 from motormind_ros.perception.grasping.interface import NoAnchor
-from motormind_ros.perception.localization.boxes import BoxSource
+from motormind_ros.perception.localization.boxes import EVERYTHING, BoxSource
 from motormind_ros.perception.localization.finder import Finder
 from motormind_ros.perception.localization.point_cloud import bounds
 from motormind_ros.perception.mechanisms import find_mechanism, fine_cloud
 from motormind_ros.perception.predicates.scene_report import Inspector
 from motormind_ros.perception.scene.difference import Snapshot
+from motormind_ros.perception.predicates.counting import census
 from motormind_ros.perception.scene.grasp_state import Grip, Hand
 from motormind_ros.perception.scene.memory import remembered
 from motormind_ros.perception.scene.occupancy import HeightMap
@@ -29,6 +38,7 @@ from motormind_ros.perception.segmentation.interface import Segmenter
 from motormind_ros.perception.segmentation.registry import make_segmenter
 from motormind_ros.perception.tracking.close_look import look_closely
 from motormind_ros.perception.tracking.inventory import Inventory
+from motormind_ros.perception.tracking.marking import Mark, magnified, marks_of, reassign
 from motormind_ros.perception.tracking.tracker import Tracker
 from motormind_ros.perception.tracking.tracks import Track, key
 from motormind_ros.perception.working import Work
@@ -58,6 +68,7 @@ class Surveyor:
         self._aim = Aim(rig, settings, self._hand)
         self._later: tuple[str, ...] = ()
         self._work: Work | None = None
+        self._marks: list[Mark] = []
         self._earlier: HeightMap | None = None
 
     @property
@@ -91,6 +102,7 @@ class Surveyor:
         if mission != self._tracker.mission:
             self._tracker = replace(self._tracker, mission=mission, tracks={}, busy=asyncio.Lock())
             self._earlier, self._inspector = None, self._new_inspector()
+            self._marks = []
         return self._tracker
 
     def _new_inspector(self) -> Inspector:
@@ -115,6 +127,8 @@ class Surveyor:
             body = (await self._begin(inspector, look)).body
             if self._work and self._work.gripped:
                 inspector.excuse(self._work.mechanism.grip.position)
+            if subgoal.id:  # or it is the way home, which touches nothing
+                self._marks = []
             if subgoal.skill is Skill.PICK:
                 self._hand.aiming_at = key(subgoal.target)
             if self._work and self._work.ids != ids:
@@ -241,6 +255,24 @@ class Surveyor:
         tracker, inspector = self._tracker_of(ids.mission), self._inspector
         async with tracker.busy:
             return await inspector.inspect(ids, await self._begin(inspector, look), requirements)
+
+    async def magnify(
+        self, ids: Ids, look: Look, phrases: Sequence[str]
+    ) -> tuple[list[MarkedObject], list[CloseUp]]:
+        """The objects keep their numbers until the robot next works on one."""
+        tracker = self._tracker_of(ids.mission)
+        async with tracker.busy:
+            body = await self._body(look)
+            if not self._marks:
+                others = [each.track for each in await census(ids, look, body, tracker, EVERYTHING)]
+                self._marks = marks_of(tracker, others, phrases, look)
+            return await asyncio.to_thread(magnified, self._marks, look)
+
+    async def identify(self, ids: Ids, phrase: str, number: int, former: str) -> None:
+        """Take the model's choice among the marked objects. `former` names the mistaken one."""
+        tracker = self._tracker_of(ids.mission)
+        async with tracker.busy:
+            reassign(tracker, self._marks, phrase, number, former)
 
 
 def _needed(subgoal: Subgoal, body: Body) -> list[str]:

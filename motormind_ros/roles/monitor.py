@@ -2,6 +2,7 @@
 
 A measured change stops the attempt with no question. The model is asked what a change means, and
 on a timer. What it then finds is weighed against the measurements, unless it is about safety.
+Geometry does not know what an object is, so a wrong object goes to the verifier as an objection.
 """
 
 import asyncio
@@ -12,10 +13,17 @@ from typing import Any, Literal
 
 from motormind_ros.core.asking import Asker, Reply, Request, Role
 from motormind_ros.core.errors import MotorMindError
-from motormind_ros.core.geometry import length
 from motormind_ros.core.motion import ArmState, Batch, BatchResult, Kind, Stop, StopCause
-from motormind_ros.core.plan import MissionState, Phase
-from motormind_ros.core.scene import Change, ChangeKind, Fix, Observation, Observer, Survey
+from motormind_ros.core.plan import (
+    Ground,
+    MissionState,
+    Objection,
+    Phase,
+    Relation,
+    Requirement,
+    Subgoal,
+)
+from motormind_ros.core.scene import Change, ChangeKind, Observation, Observer
 from motormind_ros.core.settings import Settings
 from motormind_ros.core.values import Clock, Narrator, Truth
 from motormind_ros.core.words import jaw_words, primitive_words
@@ -23,9 +31,6 @@ from motormind_ros.roles.prompts import fixed, labelled, listed, prompt, subgoal
 
 RECENT_BATCHES = 3
 TRIES = 4  # to learn what a change means; a lost look on the timer is not repeated
-_GRASP_SLACK_M = 0.02
-_LONGEST_LEAD_S = 30.0
-_LEAST_GAP_SHARE = 0.6  # of the target's width, unless the jaws can only take its rim
 
 
 class Alert(Reply):
@@ -38,8 +43,9 @@ class _Mission:
     state: MissionState  # of the latest attempt
     start: Observation | None = None  # that attempt's first
     batches: deque[Batch] = field(default_factory=lambda: deque(maxlen=RECENT_BATCHES))
-    aim: Fix | None = None  # the target, as last located before it was taken
     took: ArmState | None = None  # when the jaws closed on what they have not been told to release
+    releases: int = 0  # how often the jaws have let go, which tells one load from the next
+    doubted: int | None = None  # the load that the verifier has been told of
     noticed: Change | None = None  # what the model is yet to be asked about
     due: bool = False  # the timer has run out
     wake: asyncio.Event = field(default_factory=asyncio.Event)
@@ -52,6 +58,7 @@ class Monitor:
         asker: Asker,
         clock: Clock,
         stop: Callable[[Stop], None],
+        object_to: Callable[[Objection], None],
         tell: Narrator,
         spawn: Callable[[Coroutine[Any, Any, None]], "asyncio.Task[None]"],
         settings: Settings,
@@ -60,6 +67,7 @@ class Monitor:
         self._asker = asker
         self._clock = clock
         self._stop = stop
+        self._object_to = object_to
         self._tell = tell
         self._spawn = spawn
         self._settings = settings.monitor
@@ -90,10 +98,6 @@ class Monitor:
     def on_observation(self, observation: Observation) -> None:
         self._mission.start = self._mission.start or observation
 
-    def on_survey(self, survey: Survey) -> None:
-        if survey.target and survey.target.method != "carried":
-            self._mission.aim = survey.target
-
     def on_batch(self, batch: Batch) -> None:
         mission = self._mission
         if batch.ids == mission.state.ids:
@@ -104,7 +108,7 @@ class Monitor:
         if result.arm.hold is Truth.TRUE:
             mission.took = mission.took or result.arm
         elif any(step.kind is Kind.GRIPPER for step in result.executed):
-            mission.took = None
+            mission.took, mission.releases = None, mission.releases + 1
 
     def on_change(self, change: Change) -> None:
         kind, mission = change.kind, self._mission
@@ -167,12 +171,15 @@ class Monitor:
             *labelled(now.views, "now"),
             "\n".join([*facts, f"Noticed: {noticed.text}"] if noticed else facts),
         )
-        denials = self._denials(mission, now.arm)  # as things stand in these images
+        # As things stand in these images.
+        denials, load = self._denials(mission, state.subgoal, now.arm), mission.releases
         request = Request(Role.MONITOR, state.ids, prompt("monitor"), parts, Alert)
         alert = await self._asker.ask(request, lambda reply: reply)
         reason = f"{alert.finding}: {alert.because}"
         if alert.finding == "unsafe":
             self._halt(Stop(StopCause.UNSAFE, reason, state.ids))
+        elif alert.finding == "wrong_object" and not denials[alert.finding]:
+            self._doubt(mission, state, load, alert.because)
         elif alert.finding in ("fine", "unsure") or state.ids != self._state.ids:
             return
         elif denial := denials[alert.finding]:
@@ -180,14 +187,26 @@ class Monitor:
         else:
             self._halt(Stop(StopCause.TASK, reason, state.ids))
 
-    def _denials(self, mission: _Mission, arm: ArmState) -> dict[str, str]:
+    def _doubt(self, mission: _Mission, seen_in: MissionState, load: int, because: str) -> None:
+        """It stands even if its attempt is over, and stops whichever still carries that load."""
+        assert seen_in.subgoal is not None
+        if mission.doubted == load:
+            self._tell(seen_in.ids, "alert", f"the verifier has this doubt already: {because}")
+            return
+        mission.doubted, target = load, seen_in.subgoal.target
+        held = Requirement(f"the {target} is held", Relation.HELD, target)
+        self._object_to(Objection(seen_in.ids, Ground.ANOTHER_OBJECT, held, because))
+        if load == mission.releases and self._state.ids.attempt:
+            self._halt(Stop(StopCause.TASK, f"wrong_object: {because}", self._state.ids))
+
+    def _denials(self, mission: _Mission, subgoal: Subgoal, arm: ArmState) -> dict[str, str]:
         """For each task finding, the measurement that contradicts it, if one does."""
         denials = dict.fromkeys(("wrong_object", "dropped", "scene_changed"), "")
         grips = [s for batch in mission.batches for s in batch.primitives if s.kind is Kind.GRIPPER]
         if arm.hold is Truth.TRUE:
             denials["dropped"] = "the jaws still hold their load"
-            if mission.aim and _vouches(mission.aim, mission.took or arm):
-                denials["wrong_object"] = "the jaws closed where two views agree the target was"
+            if not subgoal.target:
+                denials["wrong_object"] = "the subgoal names no object"
         else:
             denials["wrong_object"] = "the jaws hold nothing"
             if mission.took is None or (grips and grips[-1].opening_m > 0):
@@ -195,14 +214,3 @@ class Monitor:
         if self._settings.gated:
             denials["scene_changed"] = "neither the target nor the receiver was measured to move"
         return denials
-
-
-def _vouches(aim: Fix, took: ArmState) -> bool:
-    """Whether the place and the gap of a grasp fit a target that several cameras located."""
-    long_m, wide_m = aim.size_m[:2]
-    slack_m = _GRASP_SLACK_M + aim.error_m
-    away_m = length((took.pose.position - aim.centre_m)[:2])
-    there = away_m < long_m / 2 + slack_m + length(aim.velocity_m_s) * _LONGEST_LEAD_S
-    by_rim = away_m > wide_m / 4 > took.opening_m
-    fits = _LEAST_GAP_SHARE * wide_m - aim.error_m < took.opening_m < long_m + slack_m
-    return len(aim.cameras) > 1 and bool(there and (by_rim or fits))

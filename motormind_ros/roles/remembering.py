@@ -16,6 +16,7 @@ from motormind_ros.roles.prompts import listed
 
 _CHARS_PER_WORD = 12  # bounds text that has no spaces, such as Chinese
 _SHOWN, _EARLIER = ("Demonstration", "demonstration"), ("Earlier frames", "earlier")
+_WATCHED = ("Watched frames", "watched")
 
 
 class Point(Reply):
@@ -61,7 +62,15 @@ def decision(
 
 
 def footage_parts(footage: Footage, demonstration: bool = False) -> list[str | View]:
-    title, when = _SHOWN if demonstration else _EARLIER
+    return _parts(footage, *(_SHOWN if demonstration else _EARLIER))
+
+
+def grounding_parts(recalled: Recollection) -> list[str | View]:
+    """The frames that the plan rested on."""
+    return [*_parts(recalled.demonstration, *_SHOWN), *_parts(recalled.looks, *_WATCHED)]
+
+
+def _parts(footage: Footage, title: str, when: str) -> list[str | View]:
     parts: list[str | View] = [f"{title}: {footage.text}"] if footage.text else []
     for frame in footage.frames:
         parts += [f"Image: {when}, {frame.arrival_s:.1f} s", frame]

@@ -8,7 +8,7 @@ from rclpy.qos import DurabilityPolicy, QoSProfile
 from motormind_ros.core.asking import ModelCall
 from motormind_ros.core.detections import Detections
 from motormind_ros.core.motion import ArmState, Batch, BatchResult, Heartbeat, Stop
-from motormind_ros.core.plan import MissionResult, MissionState, Note, Plan, Verdict
+from motormind_ros.core.plan import MissionResult, MissionState, Note, Objection, Plan, Verdict
 from motormind_ros.core.recall import Decision, Entry, Footage
 from motormind_ros.core.scene import Change, Observation, Survey, View
 from motormind_ros.core.values import Event
@@ -33,6 +33,7 @@ MISSION = Topic("mission", MissionState, LATCHED)
 RESULT = Topic("result", MissionResult, EVERY)
 PLAN = Topic("plan", Plan, EVERY)
 VERDICTS = Topic("verdicts", Verdict, EVERY)
+OBJECTIONS = Topic("objections", Objection, EVERY)  # the monitor's, for the verifier to settle
 EVENTS = Topic("events", Event, EVERY)
 NOTE = Topic("note", Note, LATCHED)
 DECISIONS = Topic("decisions", Decision, EVERY)

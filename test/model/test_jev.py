@@ -9,7 +9,7 @@ from motormind_ros.core.asking import Role
 from motormind_ros.core.errors import MotorMindError, UsageError
 from motormind_ros.model.client import ModelClient
 from motormind_ros.model.probe import probe
-from motormind_ros.roles.completion_replies import AttemptJudgment, task_judgment
+from motormind_ros.roles.verifier.replies import AttemptJudgment, task_judgment
 
 pytest.importorskip("typesafe_sdk", reason="the SDK needs Python 3.11")
 

@@ -14,8 +14,8 @@ from motormind_ros.core.asking import Reply
 from motormind_ros.model.extraction import MAX_REPLY_CHARS, BadReply, parse_reply
 from motormind_ros.model.schema import outline, plain_schema
 from motormind_ros.roles import actions
-from motormind_ros.roles.completion_replies import Checklist
 from motormind_ros.roles.locator import Listed
+from motormind_ros.roles.verifier.replies import Checklist
 
 CASES = [json.loads(x) for x in Path(__file__).with_name("replies.jsonl").read_text().splitlines()]
 YES = json.dumps(GOOD | {"done": True})

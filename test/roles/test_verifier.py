@@ -28,7 +28,7 @@ from motormind_ros.core.settings import load_settings
 from motormind_ros.core.settings.verifier import VerifierSettings
 from motormind_ros.core.values import Ids, Truth
 from motormind_ros.core.words import result_words
-from motormind_ros.roles.verifier import Verifier
+from motormind_ros.roles.verifier.judging import Verifier
 
 TRUE, FALSE, UNKNOWN = Truth.TRUE, Truth.FALSE, Truth.UNKNOWN
 START = replace(observation(arm_at()), views=(replace(observation(None).views[0], jpeg=b"start"),))

@@ -16,7 +16,7 @@ from motormind_ros.core.settings import load_settings
 from motormind_ros.core.values import Truth
 from motormind_ros.model.client import ModelClient
 from motormind_ros.roles.planner import SoFar
-from motormind_ros.roles.verifier import Verifier
+from motormind_ros.roles.verifier.judging import Verifier
 from motormind_ros.sim.cameras import Cameras
 from motormind_ros.sim.sight import Eyes
 from motormind_ros.sim.stand_in import executor, judges

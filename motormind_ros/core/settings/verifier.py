@@ -14,7 +14,7 @@ Route = Literal["direct", "same_model", "text_judge"]
 class VerifierSettings(Section):
     measure_requirements: bool = Field(
         default=True,
-        description="Measure each end state by geometry, and let that outrank the model.",
+        description="Measure each end state by geometry too, and settle by close-ups where the model objects.",
     )
     route: Route = Field(
         default="direct",

@@ -47,7 +47,7 @@ async def look_closely(tracker: Tracker, ids: Ids, look: Look, body: Body, phras
     track = elect(standing, [Answer(shot, sighting)], look, body, handlings) or looked
     fixed, backed = look.mounted(Mount.FIXED), True
     denied = track.looked_closely and track.ballots[ballot_of(shot, handlings)] < 1
-    if denied and fixed and body.load is None:
+    if denied and fixed and body.load is None and not track.is_identified:
         # It may have been replaced since the fixed cameras chose it, so their old votes do not do.
         standing = [track, *await tracker.rivals(track, look, body)]
         hints = {phrase: tracker.hint(phrase, look, body, lost=False)}

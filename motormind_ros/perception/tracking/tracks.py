@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from types import MappingProxyType
 
 import numpy as np
 
@@ -12,6 +13,8 @@ from motormind_ros.perception.tracking.appearance import Appearance
 from motormind_ros.perception.tracking.spots import Spot
 
 _SAME_PLACE_M = 0.04
+# A choice among close-ups outweighs the locator's views, which have made the mistake once already.
+IDENTIFIED = MappingProxyType({"close-ups": 100})
 
 
 def key(phrase: str) -> str:
@@ -40,6 +43,11 @@ class Track:
     @property
     def score(self) -> int:
         return sum(self.ballots.values())
+
+    @property
+    def is_identified(self) -> bool:
+        """Whether the model chose it among close-ups of all the objects."""
+        return IDENTIFIED.items() <= self.ballots.items()
 
     @property
     def is_moving(self) -> bool:

@@ -21,6 +21,9 @@ class AttemptJudgment(Reply):
 class RequirementJudgment(Reply):
     evidence: str
     met: Literal["yes", "no", "cannot_tell"] = Field(description="Does it hold now?")
+    ground: Literal["none", "another_object", "other_relation", "not_there"] = Field(
+        default="none", description="If it does not hold, why not?"
+    )
 
 
 class UnlistedJudgment(Reply):
@@ -56,3 +59,20 @@ class Description(Reply):
 
 class Checklist(Reply):
     checks: list[str] = Field(min_length=1, max_length=12)
+
+
+class CloseUpReply(Reply):
+    """The base of the answers about one camera's marked crops."""
+
+    names: list[str] = Field(description="A few words for each marked object, from number 1 on.")
+    evidence: str
+    subject: int = Field(ge=0, description="A marked object's number, or 0.")
+
+
+class PlacementReply(CloseUpReply):
+    reference: int = Field(ge=0, description="A marked object's number, or 0.")
+    finding: Literal["as_asked", "elsewhere", "on_the_rim", "other_relation", "cannot_tell"]
+
+
+class OmissionReply(CloseUpReply):
+    finding: Literal["nothing_left", "still_to_move", "wrongly_moved", "step_left", "cannot_tell"]

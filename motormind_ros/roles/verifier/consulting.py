@@ -6,19 +6,19 @@ from dataclasses import dataclass, field
 
 from motormind_ros.core.asking import Asker, R, Request, Role
 from motormind_ros.core.geometry import length
-from motormind_ros.core.recall import Footage
+from motormind_ros.core.recall import Recollection
 from motormind_ros.core.rig import Rig
 from motormind_ros.core.scene import Mount, Observation, View
 from motormind_ros.core.settings.verifier import Route
 from motormind_ros.core.values import Ids
 from motormind_ros.core.words import jaw_words, mm, quoted, tool_words
 from motormind_ros.roles.bearings import camera_directions
-from motormind_ros.roles.completion_replies import Checklist, Description
 from motormind_ros.roles.prompts import fixed, labelled, listed, prompt
-from motormind_ros.roles.remembering import footage_parts
+from motormind_ros.roles.remembering import footage_parts, grounding_parts
+from motormind_ros.roles.verifier.replies import Checklist, Description
 
 LOG_LINES = 12
-_MOST_IMAGES = 6  # as many as doctor checks that a server takes
+MOST_IMAGES = 6  # as many as doctor checks that a server takes
 _JAWS = "Jaws now "  # how `result_words` begins the end of a line of the log
 _STILL_M = 0.002
 
@@ -39,7 +39,7 @@ class Case:
     about_motion: bool = False  # so the whole log matters, and not only what the jaws did
     facts: Sequence[str] = ()
     checklist: Sequence[str] = ()
-    footage: Footage = field(default_factory=Footage)  # of the latest motion
+    frames: Recollection = field(default_factory=Recollection)  # only its frames are read
 
 
 class Consultant:
@@ -55,7 +55,7 @@ class Consultant:
         else:
             role, evidence = Role.JUDGE, [f"Description: {quoted(await self._describe(case))}"]
         heading = [*case.heading, *listed("Checklist", map(quoted, case.checklist))]
-        parts = ("\n".join(heading), *evidence, "\n".join([*_measured(case), case.question]))
+        parts = ("\n".join(heading), *evidence, "\n".join([*measured_lines(case), case.question]))
         system = f"{prompt(role.value)}\n{prompt('completion')}"
         return await self._ask(Request(role, case.ids, system, parts, reply))
 
@@ -79,12 +79,13 @@ class Consultant:
         if case.earlier:
             wrists = [view for view in case.earlier.views if view.mount is Mount.WRIST]
             earlier = [*fixed(case.earlier.views)[:1], *wrists[:1]]
-        room = max(_MOST_IMAGES - len(case.now.views), 0)
+        room = max(MOST_IMAGES - len(case.now.views), 0)
         earlier = earlier[:room]
         start = fixed(case.start.views)[: min(room - len(earlier), 1)] if case.start else []
         return [
+            *grounding_parts(case.frames),
             *labelled(start, "at the start"),
-            *footage_parts(case.footage),
+            *footage_parts(case.frames.footage),
             *labelled(earlier, "a moment ago"),
             *labelled(case.now.views, "now"),
             "\n".join(camera_directions(self._rig, case.now.views, case.now.arm.pose)),
@@ -109,7 +110,8 @@ def _history(case: Case) -> list[str]:
     return [*shown, f"In all: {len(case.log)} batches, with {counts}"]
 
 
-def _measured(case: Case) -> list[str]:
+def measured_lines(case: Case) -> list[str]:
+    """What the arm did, and its state now."""
     arm, lines = case.now.arm, [*_history(case), *listed("Measured facts", case.facts)]
     if case.earlier:
         then = case.earlier.arm

@@ -1,0 +1,103 @@
+"""Numbers every object, so that a model can choose among them, and takes its choice."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from motormind_ros.core.errors import MotorMindError
+from motormind_ros.core.geometry import length, vector
+from motormind_ros.core.scene import CloseUp, Crop, MarkedObject
+from motormind_ros.perception.camera.crop_sheet import crop_sheet
+from motormind_ros.perception.camera.frame_set import Look
+from motormind_ros.perception.localization.boxes import area
+from motormind_ros.perception.localization.solid import Solid
+from motormind_ros.perception.tracking.association import ballot_of
+from motormind_ros.perception.tracking.tracker import Tracker
+from motormind_ros.perception.tracking.tracks import IDENTIFIED, Track, key
+
+MOST_MARKS = 16  # more crops in one picture would be no larger than in the frame
+_LEAST_IN_VIEW = 0.25  # of a box's area
+_SAME_CENTRE = 0.6  # of an object's width; the centre of one that touches it is a whole width off
+_SAME_SIZE = 0.5
+
+
+@dataclass(frozen=True, eq=False)
+class Mark:
+    """An object. Its number is its place in the list of marks, from 1."""
+
+    track: Track
+    phrases: tuple[str, ...] = ()
+    held: bool = False
+
+
+def marks_of(
+    tracker: Tracker, others: Sequence[Track], wanted: Sequence[str], look: Look
+) -> list[Mark]:
+    """The tracked objects and the `others`, each once, in an order that gives nothing away."""
+    marks, grip = [], tracker.hand.grip
+    if grip:
+        load = replace(grip.track or Track("", grip.carried(look.arm)), velocity=np.zeros(2))
+        marks.append(Mark(replace(load, located=grip.carried(look.arm)), (grip.load.phrase,), True))
+    keys = list(map(key, wanted))
+    tracked = sorted(tracker.tracks.items(), key=lambda each: each[0] not in keys)
+    found = [Mark(track, (phrase,)) for phrase, track in tracked if not track.stale]
+    size_m = (marks + found)[0].track.located.solid.length if marks + found else 0.0
+    # On a crowded table, those that could most easily be mistaken for it come first.
+    found += map(Mark, sorted(others, key=lambda each: abs(each.located.solid.length - size_m)))
+    for mark in found:
+        solid = mark.track.solid_at(look.time_s)
+        same = [n for n, e in enumerate(marks) if _coincide(e.track.solid_at(look.time_s), solid)]
+        if same:
+            marks[same[0]] = replace(marks[same[0]], phrases=marks[same[0]].phrases + mark.phrases)
+        else:
+            marks.append(mark)
+    return sorted(marks[:MOST_MARKS], key=lambda each: tuple(each.track.located.solid.xy))
+
+
+def _coincide(one: Solid, two: Solid) -> bool:
+    small, large = sorted((one, two), key=lambda solid: solid.length)
+    apart_m = max(length(one.xy - two.xy), abs(one.top - two.top))
+    return small.length > _SAME_SIZE * large.length and apart_m < _SAME_CENTRE * large.width
+
+
+def magnified(marks: Sequence[Mark], look: Look) -> tuple[list[MarkedObject], list[CloseUp]]:
+    """A close-up from each camera that has any of them in view."""
+    solids = [each.track.solid_at(look.time_s) for each in marks]
+    objects = []
+    for number, (mark, solid) in enumerate(zip(marks, solids, strict=True), 1):
+        shift_m = vector(*(solid.xy - (mark.track.first or solid).xy))
+        objects.append(MarkedObject(number, mark.phrases, shift_m, mark.held))
+    close_ups = []
+    for shot in look.shots:
+        size, boxes = np.tile(shot.size_px, 2), {}
+        for number, solid in enumerate(solids, 1):
+            whole = shot.box_around(solid.hull())
+            box = np.clip(whole, 0, size)
+            ahead = shot.pose.inverse().apply(solid.centre)[2] > 0
+            if ahead and area(box) > _LEAST_IN_VIEW * area(whole):
+                boxes[number] = box
+        if boxes:
+            sheet = crop_sheet(shot, boxes, look.settings.jpeg_quality)
+            crops = tuple(Crop(number, *(box / size).tolist()) for number, box in boxes.items())
+            close_ups.append(CloseUp(ballot_of(shot, 0), sheet, crops))
+    return objects, close_ups
+
+
+def reassign(
+    tracker: Tracker, marks: Sequence[Mark], phrase: str, number: int, former: str
+) -> None:
+    """The phrase means mark `number`, or with 0 none. What it meant is called `former` now."""
+    if number > len(marks):
+        raise MotorMindError("unknown_mark", f"there is no marked object {number}; magnify again")
+    hand, name = tracker.hand, key(phrase)
+    if mistaken := tracker.tracks.pop(name, None):
+        tracker.tracks[key(former)] = replace(mistaken, label=former, rivals=())
+    if hand.grip and hand.grip.load.phrase == name:
+        load = replace(hand.grip.load, phrase=key(former))
+        hand.grip = replace(hand.grip, load=load, remarks=())
+    if number:
+        mark = marks[number - 1]
+        tracker.tracks[name] = replace(
+            mark.track, label=phrase, ballots=IDENTIFIED, rivals=(), confirmed=True, stale=mark.held
+        )
