@@ -4,7 +4,7 @@ import asyncio
 import itertools
 import math
 import time
-from collections.abc import Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, get_args
@@ -25,8 +25,8 @@ from motormind_ros.bench.moments_asking import (
 from motormind_ros.bench.moments_stage import Stage
 from motormind_ros.core.asking import ModelCall
 from motormind_ros.core.errors import MotorMindError
-from motormind_ros.core.plan import Requirement
-from motormind_ros.core.scene import Measurement, Observation
+from motormind_ros.core.plan import Need, Requirement
+from motormind_ros.core.scene import CloseUp, MarkedObject, Measurement, Observation, SceneReport
 from motormind_ros.core.settings.verifier import Route, VerifierSettings
 from motormind_ros.core.values import Ids, Truth
 from motormind_ros.perception.camera.frame_set import Look
@@ -38,6 +38,7 @@ from motormind_ros.ros.setup import Setup
 
 MOMENTS = 500
 _NO_LOG = ("not recorded",)
+_Magnified = tuple[Sequence[MarkedObject], Sequence[CloseUp]]
 
 
 def run(setup: Setup, episodes: int | None, seed: int, out: Path) -> dict[str, Any]:
@@ -85,6 +86,11 @@ class _Geometry:
     finished: bool = False  # the label at its last look, since it may wait for things to settle
     latency_s: float = 0.0
     calls: Sequence[ModelCall] = ()
+    marking_calls: list[ModelCall] = field(default_factory=list)  # made only in a dispute
+    magnify: Callable[[Sequence[str]], Awaitable[_Magnified]] | None = None
+
+    async def close_ups(self, phrases: Sequence[str]) -> _Magnified:
+        return await self.magnify(phrases) if self.magnify else ((), ())
 
 
 async def _measured(stage: Stage, models: Models, moment: Moment) -> _Geometry:
@@ -115,7 +121,17 @@ async def _measured(stage: Stage, models: Models, moment: Moment) -> _Geometry:
     calls = models.calls[first:]
     # The views are located side by side, so the slowest call is all that the model adds.
     working_s = max([time.monotonic() - began_s, *(call.latency_s for call in calls)])
-    return _Geometry(found, stage.finished(), working_s + stage.world.time - world_s, calls)
+    latency_s = working_s + stage.world.time - world_s
+    geometry = _Geometry(found, stage.finished(), latency_s, calls)
+
+    async def magnify(phrases: Sequence[str]) -> _Magnified:
+        before = len(models.calls)
+        magnified = await surveyor.magnify(Ids("bench"), moment.now, phrases)
+        geometry.marking_calls += models.calls[before:]
+        return magnified
+
+    geometry.magnify = magnify
+    return geometry
 
 
 @dataclass
@@ -123,7 +139,7 @@ class _Playback:
     """The verifier's senses and clock: the moment comes when the verifier has waited for it."""
 
     views: list[Observation] = field(default_factory=list)
-    measurement: Measurement = UNMEASURED
+    geometry: _Geometry = field(default_factory=_Geometry)
 
     def now(self) -> float:
         return 0.0
@@ -137,7 +153,18 @@ class _Playback:
     async def measure(
         self, ids: Ids, observation_id: str, requirements: Sequence[Requirement]
     ) -> list[Measurement]:
-        return [self.measurement]
+        return [self.geometry.measurement]
+
+    async def inspect(
+        self, ids: Ids, observation_id: str, requirements: Sequence[Requirement]
+    ) -> SceneReport:
+        return SceneReport((self.geometry.measurement,))
+
+    async def magnify(self, ids: Ids, observation_id: str, phrases: Sequence[str]) -> _Magnified:
+        return await self.geometry.close_ups(phrases)
+
+    async def identify(self, ids: Ids, phrase: str, number: int, former: str) -> None:
+        """Nothing is repaired here, and the other rows share the tracks."""
 
 
 class _Way:
@@ -154,11 +181,15 @@ class _Way:
         self._senses.views = [moment.now.observation]
         if settings.earlier_s and not settled:
             self._senses.views.insert(0, moment.earlier)
-        self._senses.measurement, meter.calls, meter.unanswered = geometry.measurement, [], False
-        verdict = await self._verifier.judge_task(
-            Ids("bench"), stage.instruction, [stage.requirement], _NO_LOG
-        )
+        self._senses.geometry, meter.calls, meter.unanswered = geometry, [], False
+        asked = Ids("bench"), stage.instruction, [stage.requirement], _NO_LOG
+        verdict = await self._verifier.judge_task(*asked)
+        if verdict.needs is Need.EVIDENCE and verdict.objections:  # a mission would ask once more
+            verdict = await self._verifier.judge_task(*asked, objections=verdict.objections)
+        if verdict.needs is Need.MODEL:
+            raise MotorMindError("model_unreachable", verdict.reason)
         before = geometry if settings.measure_requirements or settings.facts else _Geometry()
+        meter.calls += geometry.marking_calls if verdict.objections else []
         latency_s = before.latency_s + sum(call.latency_s for call in meter.calls)
         return {
             "done": verdict.done,

@@ -40,12 +40,14 @@ def alert(finding):
 class Watch:
     def __init__(self, *replies, arm=None, profile="default", **overrides):
         self.stops, self.clock, self.asker = [], ManualClock(), ScriptedAsker(*replies)
+        self.objections = []
         self.arm, self.settings = arm or arm_at(), load_settings(overrides, profile)
         self.monitor = Monitor(
             self,
             self.asker,
             self.clock,
             self.stops.append,
+            self.objections.append,
             silent,
             asyncio.ensure_future,
             self.settings,

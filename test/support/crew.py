@@ -19,7 +19,7 @@ class Crew:
     def __init__(self, plans=(PLAN,), endings=(), verdicts=()):
         self.plans, self.endings, self.verdicts = list(plans), list(endings), list(verdicts)
         self.replans, self.attempts, self.logs, self.states = [], [], [], []
-        self.first_plans, self.stages = [], []
+        self.first_plans, self.stages, self.objections = [], [], []
 
     async def plan(self, ids, instruction, previous, met, history):
         if previous:
@@ -37,7 +37,10 @@ class Crew:
             return ending(ids)
         return AttemptReport(ids, ending, ending.value, (f"moved for {subgoal.id}",), True)
 
-    async def verify(self, ids, instruction, requirements, subgoal, report, log, stages):
+    async def verify(
+        self, ids, instruction, requirements, subgoal, report, log, stages, objections
+    ):
+        self.objections.append(objections)
         self.stages.append(stages)
         self.logs.append(log)
         return Verdict(**{"ids": ids, **await self._next(self.verdicts, DONE)})

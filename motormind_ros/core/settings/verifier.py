@@ -14,7 +14,7 @@ Route = Literal["direct", "same_model", "text_judge"]
 class VerifierSettings(Section):
     measure_requirements: bool = Field(
         default=True,
-        description="Measure each end state by geometry too, and settle by close-ups where the model objects.",
+        description="Measure each end state by geometry too, and settle disputes by close-ups.",
     )
     route: Route = Field(
         default="direct",

@@ -23,12 +23,17 @@ def answers(errand: Callable[[], Errand]) -> Answers:
         **ANSWERS,
         "planner": lambda question: plan(question, errand()),
         "executor": _for_moves(work, ANSWERS["executor"]),
-        "verifier": _for_moves(judge_work, ANSWERS["verifier"]),
+        "verifier": _for_moves(judge_work, _by_the_requirements),
     }
 
 
 def _for_moves(answer: _Answer, otherwise: _Answer) -> _Answer:
     return lambda question: (answer if question.line("Skill") == "move" else otherwise)(question)
+
+
+def _by_the_requirements(question: Question) -> dict[str, Any]:
+    """They are the goal's own predicates, and the twin's grammar would misread the instruction."""
+    return judges.verify(question, check=lambda _: [])
 
 
 def work(question: Question) -> dict[str, Any]:

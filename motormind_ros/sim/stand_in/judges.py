@@ -5,15 +5,19 @@ what the description says.
 """
 
 import re
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from motormind_ros.core.plan import Relation
+from motormind_ros.sim.grammar import Clause
+from motormind_ros.sim.stand_in import close_ups
 from motormind_ros.sim.stand_in.question import Question
-from motormind_ros.sim.truth import Fact
+from motormind_ros.sim.stand_in.task_check import Check, Fault, SinceTheStart, faults
+from motormind_ros.sim.truth import Fact, Gaps, is_so
 
 COMPLETION_RIGHT_RATE = 0.65
-_SENTENCE = re.compile(r"The (\S+) is (\w+(?: front)?(?: of| rest)?)(?: the (\S+))?\.(?: |$)")
+_GROUNDS = ("another_object", "other_relation", "not_there", "left_out")
+_SENTENCE = re.compile(r"The (\S+) is (\w+(?: front)?(?: of| rest| on)?)(?: the (\S+))?\.(?: |$)")
 
 
 @dataclass(frozen=True)
@@ -21,11 +25,13 @@ class _Shown:
     visible: frozenset[str]
     lifted: frozenset[str]
     facts: frozenset[Fact]
+    gaps: Gaps = field(default_factory=dict)
 
     @classmethod
     def in_images(cls, question: Question) -> "_Shown":
         lifted = frozenset(name for sight in question.seen("now") for name in sight.lifted)
-        return cls(frozenset(question.visible()), lifted, frozenset(question.facts()))
+        visible, facts = frozenset(question.visible()), frozenset(question.facts())
+        return cls(visible, lifted, facts, question.gaps())
 
     @classmethod
     def in_words(cls, description: str) -> "_Shown":
@@ -50,11 +56,17 @@ def _sentence(name: str, state: str, other: str = "", true: bool = True) -> str:
     return f"The {name} is {'' if true else 'not '}{state}."
 
 
-def verify(question: Question) -> dict[str, Any]:
+def verify(question: Question, check: Check = faults) -> dict[str, Any]:
+    """`check` holds the images against the task itself."""
+    question = SinceTheStart(**vars(question))
+    if close_ups.is_close_up(question):
+        return close_ups.answer(question, check, COMPLETION_RIGHT_RATE)
     if "Write the checklist." in question.text.splitlines():
         checks = [_sentence(name, how.value, other) for how, name, other in question.requirements()]
         return {"checks": checks[:8] or ["The task is done."]}
-    return _judgment(question, _Shown.in_images(question), "")
+    if question.line("Skill"):
+        return _attempt(question, _Shown.in_images(question), "")
+    return _task(question, _Shown.in_images(question), "", check(question))
 
 
 def describe(question: Question) -> dict[str, Any]:
@@ -69,40 +81,76 @@ def describe(question: Question) -> dict[str, Any]:
 
 def judge(question: Question) -> dict[str, Any]:
     description = question.quote("Description")
-    return _judgment(question, _Shown.in_words(description), description)
+    if question.line("Skill"):
+        return _attempt(question, _Shown.in_words(description), description)
+    return _task(question, _Shown.in_words(description), description, [])
 
 
-def _judgment(question: Question, shown: _Shown, description: str) -> dict[str, Any]:
+def _so(question: Question, shown: _Shown, clause: Clause) -> set[str]:
+    """The objects that fit a clause's subject, and are shown to meet it."""
+    others = question.fitting(clause.reference) if clause.reference else [""]
+    return {
+        name
+        for name in question.fitting(clause.subject)
+        for other in others
+        if is_so((clause.relation, name, other), clause.bounds, shown.facts, shown.gaps)
+    }
+
+
+def _task(
+    question: Question, shown: _Shown, description: str, found: list[Fault]
+) -> dict[str, Any]:
+    """A mistaken no takes any ground. A mistaken yes overlooks the fault."""
+    reply: dict[str, Any] = {}
+    omitted = [each.evidence for each in found if each.finding != "other_relation"]
+    if omitted and question.errs(f"unlisted{description}", COMPLETION_RIGHT_RATE):
+        omitted = []
+    for index, clause in enumerate(question.clauses()):
+        subject, relation, reference = clause.subject, clause.relation.value, clause.reference
+        if shown.visible.isdisjoint(question.fitting(subject)):
+            unseen = {"evidence": f"Nothing shows the {subject}.", "met": "cannot_tell"}
+            reply[f"requirement_{index}"] = unseen | {"ground": "none"}
+            continue
+        ground, about = _ground(question, shown, clause, found), f"{subject} {relation} {reference}"
+        if question.errs(about + description, COMPLETION_RIGHT_RATE):
+            ground = (
+                question.chance(f"why {about}").choice(_GROUNDS) if ground == "none" else "none"
+            )
+        if ground == "left_out":
+            ground, omitted = "none", [*omitted, "Something else is not where it should be."]
+        met = ground == "none"
+        evidence = _sentence(subject, relation, reference, met)
+        if ground == "other_relation":
+            evidence = " ".join(each.evidence for each in found) or "The task asks otherwise."
+        reply[f"requirement_{index}"] = {
+            "evidence": evidence,
+            "met": "yes" if met else "no",
+            "ground": ground,
+        }
+    evidence = " ".join(omitted) or "nothing"
+    return reply | {"unlisted": {"evidence": evidence, "missing": bool(omitted)}}
+
+
+def _ground(question: Question, shown: _Shown, clause: Clause, found: list[Fault]) -> str:
+    names = _so(question, shown, clause)
+    names &= shown.lifted if clause.relation is Relation.HELD else names
+    if len(names) == clause.count or (names and clause.count is None):
+        loose = any(each.finding == "other_relation" and each.name in names for each in found)
+        return "other_relation" if loose else "none"
+    stray = any(each.finding == "wrongly_moved" for each in found)
+    return "another_object" if stray else "not_there"
+
+
+def _attempt(question: Question, shown: _Shown, description: str) -> dict[str, Any]:
     def errs(about: str) -> bool:
         return question.errs(about + description, COMPLETION_RIGHT_RATE)
 
     def so(relation: Relation, subject: str, reference: str) -> set[str]:
-        """The objects that fit the subject and stand in that relation."""
-        others = question.fitting(reference) if reference else [""]
-        names = question.fitting(subject)
-        return {
-            name for name in names for other in others if (relation, name, other) in shown.facts
-        }
+        least, most = question.distance() if reference else (None, None)
+        clause = Clause(relation, subject, reference, min_gap_m=least, max_gap_m=most)
+        return _so(question, shown, clause)
 
-    def requirement(
-        relation: Relation, subject: str, reference: str, count: int | None
-    ) -> dict[str, str]:
-        if shown.visible.isdisjoint(question.fitting(subject)):
-            return {"evidence": f"Nothing shows the {subject}.", "met": "cannot_tell"}
-        names = so(relation, subject, reference)
-        names &= shown.lifted if relation is Relation.HELD else names
-        met = bool(names) if count is None else len(names) == count
-        met ^= errs(f"{subject} {relation.value} {reference}")
-        evidence = _sentence(subject, relation.value, reference, met)
-        return {"evidence": evidence, "met": "yes" if met else "no"}
-
-    if not (skill := question.line("Skill")):
-        listed = zip(question.requirements(), question.counts(), strict=True)
-        entries = {
-            f"requirement_{n}": requirement(*r, count) for n, (r, count) in enumerate(listed)
-        }
-        return entries | {"unlisted": {"evidence": "nothing", "missing": False}}
-
+    skill = question.line("Skill")
     if skill == "move":
         waited = bool(re.search(r"^- wait \d", question.text, re.MULTILINE))
         evidence = f"The log shows {'a' if waited else 'no'} wait."
