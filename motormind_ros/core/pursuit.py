@@ -176,12 +176,12 @@ class Pursuit:
 
 
 def _is_unmeasured(plan: Plan, verdict: Verdict) -> bool:
-    """Geometry could not tell what it usually can, and refutes nothing."""
+    """Geometry could not tell what it usually can, and nothing is refuted."""
     unmeasured = any(
         truth is Truth.UNKNOWN and each.relation not in (Relation.OTHER, Relation.HELD)
         for each, truth in zip(plan.requirements, verdict.measured, strict=False)
     )
-    settled = plan.more or verdict.repairs or Truth.FALSE in verdict.measured
+    settled = plan.more or verdict.repairs or Truth.FALSE in verdict.met
     return unmeasured and not settled
 
 

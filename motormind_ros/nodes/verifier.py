@@ -44,8 +44,10 @@ class VerifierNode(Shell):
         if subgoal and report:
             judging = self._verifier.judge_attempt(*task, subgoal, report, objections)
         else:
-            given = request.log, request.brief.criteria, from_message(request.stages, Stages)
-            judging = self._verifier.judge_task(*task, requirements, *given, objections)
+            stages, criteria = from_message(request.stages, Stages), request.brief.criteria
+            judging = self._verifier.judge_task(
+                *task, requirements, request.log, criteria, stages, objections
+            )
         verdict = await self._while_mission_runs(ids, request.instruction, judging)
         self._publish(verdict)
         return build(srv.Verify.Response, verdict=verdict)

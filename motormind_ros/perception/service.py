@@ -27,9 +27,9 @@ from motormind_ros.perception.localization.boxes import EVERYTHING, BoxSource
 from motormind_ros.perception.localization.finder import Finder
 from motormind_ros.perception.localization.point_cloud import bounds
 from motormind_ros.perception.mechanisms import find_mechanism, fine_cloud
+from motormind_ros.perception.predicates.counting import census
 from motormind_ros.perception.predicates.scene_report import Inspector
 from motormind_ros.perception.scene.difference import Snapshot
-from motormind_ros.perception.predicates.counting import census
 from motormind_ros.perception.scene.grasp_state import Grip, Hand
 from motormind_ros.perception.scene.memory import remembered
 from motormind_ros.perception.scene.occupancy import HeightMap

@@ -8,7 +8,16 @@ from support.crew import DONE, NOT_DONE, PLAN, Crew, mission, named, outcome_of
 from support.logic import CUBE_IN_BOWL, PICK, PLACE, ManualClock, in_loop, settle
 
 from motormind_ros.core.errors import MotorMindError
-from motormind_ros.core.plan import AttemptReport, Ending, Phase, Plan, Requirement, Skill, Trend
+from motormind_ros.core.plan import (
+    AttemptReport,
+    Ending,
+    Need,
+    Phase,
+    Plan,
+    Requirement,
+    Skill,
+    Trend,
+)
 from motormind_ros.core.scene import Change, ChangeKind
 from motormind_ros.core.values import Truth
 
@@ -112,21 +121,10 @@ async def test_meeting_one_more_requirement_renews_the_replans():
 async def test_unknown_leads_to_one_better_look(requirement, measured, met, looks):
     first = {**DONE, "done": met is Truth.TRUE, "measured": (measured,), "met": (met,)}
     again = {**first, "done": True, "reason": "seen better"}
+    first["needs"] = Need.NOTHING if first["done"] else Need.EVIDENCE
     crew = Crew([Plan((requirement,), (PICK, PLACE))], verdicts=[DONE, DONE, first, again])
     assert await outcome_of(crew) == ("succeeded", "seen better" if looks else "seen")
     assert crew.tried.count("withdraw") == looks
-
-
-@pytest.mark.parametrize(
-    ("then", "replans"), [(Truth.FALSE, 1), (Truth.UNKNOWN, 0), (Truth.TRUE, 0)]
-)
-@in_loop
-async def test_a_success_that_the_model_denies_is_measured_again_from_home(then, replans):
-    disputed = {**DONE, "basis": "measured", "measured": (Truth.TRUE,), "met": (Truth.TRUE,)}
-    again = {**disputed, "done": then is Truth.TRUE, "measured": (then,), "met": (then,)}
-    crew = Crew(verdicts=[DONE, DONE, disputed, again])
-    assert (await outcome_of(crew))[0] == "succeeded"
-    assert (crew.tried.count("withdraw"), len(crew.replans)) == (1, replans)
 
 
 @pytest.mark.parametrize(
@@ -229,15 +227,6 @@ async def test_without_help_it_gives_up_for_the_first_reason(answered):
     else:
         await clock.advance(100)
     assert named(await task)[0] == "impossible"
-
-
-@in_loop
-async def test_requirements_that_hold_but_miss_the_task_are_written_again():
-    misread = {**NOT_DONE, "reason": "that was the wrong cube", "met": (Truth.TRUE,)}
-    crew = Crew(verdicts=[DONE, DONE, misread])
-    assert (await outcome_of(crew))[0] == "succeeded"
-    assert (crew.replans, len(crew.first_plans)) == ([], 2)
-    assert "wrong cube" in crew.first_plans[1][1][-1]
 
 
 @in_loop

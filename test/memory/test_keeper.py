@@ -23,6 +23,7 @@ from motormind_ros.core.errors import MotorMindError
 from motormind_ros.core.motion import Batch, BatchResult, BatchStatus, Kind, Primitive
 from motormind_ros.core.plan import MissionState, Note, Phase, Verdict
 from motormind_ros.core.recall import Decision, Footage, Gaze, Recollection, Span, Spot
+from motormind_ros.core.scene import Mount, View
 from motormind_ros.core.settings.memory import MemorySettings
 from motormind_ros.core.values import Ids, Truth
 from motormind_ros.memory.keeper import Keeper, Outlets
@@ -198,6 +199,22 @@ async def test_a_look_into_the_future_is_answered_when_it_has_passed():
     assert not looking.done()
     await mind.clock.advance(1)
     assert looking.result().text == "frames"
+
+
+@in_loop
+async def test_the_verifier_gets_the_frames_that_the_planner_was_shown():
+    class Filmed(Mind):
+        async def _show(self, gaze, began_s, within_s=None):
+            times = range(int(gaze.spans[0].from_s), int(gaze.spans[0].to_s))
+            return Footage(tuple(View("scene", Mount.FIXED, 4, 3, b"", each) for each in times))
+
+    mind = Filmed(max_frames=5)
+    for span in Span(0, 4), Span(3, 6):
+        await mind.keeper.review(IDS, Gaze("shown.mp4", (span,)))
+    recalled = await mind.keeper.recall(IDS, frames_only=True)
+    assert [each.arrival_s for each in recalled.demonstration.frames] == [0, 2, 3, 4, 5]
+    assert "1 frames of earlier looks are left out" in recalled.demonstration.text
+    assert not (recalled.looks.frames or (await mind.keeper.recall(IDS)).demonstration.frames)
 
 
 @in_loop

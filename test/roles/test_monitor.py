@@ -18,17 +18,15 @@ from support.logic import (
 )
 
 from motormind_ros.core.errors import MotorMindError
-from motormind_ros.core.geometry import vector
 from motormind_ros.core.motion import Batch, BatchResult, BatchStatus, Kind, Primitive, StopCause
 from motormind_ros.core.plan import MissionState, Phase
-from motormind_ros.core.scene import Change, ChangeKind, Fix, Survey
+from motormind_ros.core.scene import Change, ChangeKind
 from motormind_ros.core.settings import load_settings
 from motormind_ros.core.values import Ids, Truth
 from motormind_ros.roles.monitor import TRIES, Monitor
 
 ATTEMPTING = MissionState(IDS, Phase.ATTEMPTING, "do it", PLACE)
 NEXT = replace(ATTEMPTING, ids=replace(IDS, attempt="m/2"))
-CUBE = Fix("cube", vector(0.3, 0, 0.02), vector(0.04, 0.04, 0.04), 0, 0.005, 0, "depth", ("a", "b"))
 HOLDING = arm_at(hold=Truth.TRUE, opening_m=0.04)
 LOST = MotorMindError("model_reply", "no JSON")
 
@@ -61,8 +59,7 @@ class Watch:
     async def ring(self):
         await self.clock.advance(self.settings.monitor.period_s)
 
-    def take(self, fix, arm):
-        self.monitor.on_survey(Survey(IDS, "o1", target=fix))
+    def take(self, arm):
         close = (Primitive(Kind.GRIPPER),)
         self.monitor.on_result(BatchResult(IDS, BatchStatus.COMPLETED, "", (), (), close, arm))
 
@@ -166,7 +163,7 @@ async def test_the_gate_outranks_the_model_on_what_has_moved(profile, stops):
 async def test_a_drop_stops_only_if_the_jaws_agree(story):
     watch = Watch(alert("dropped"), arm=HOLDING if story == "still held" else None)
     if story != "never held":
-        watch.take(CUBE, HOLDING)
+        watch.take(HOLDING)
     if story == "released":
         opening = (Primitive(Kind.GRIPPER, opening_m=0.05),)
         watch.monitor.on_batch(Batch(IDS, "e1", "o1", arm_at().pose, opening))
@@ -175,26 +172,40 @@ async def test_a_drop_stops_only_if_the_jaws_agree(story):
     assert watch.stopped == [(StopCause.TASK, "dropped")] * (story == "lost")
 
 
-@pytest.mark.parametrize(
-    ("fix", "took", "stops"),
-    [
-        (CUBE, HOLDING, 0),
-        (CUBE, arm_at(), 0),
-        (replace(CUBE, size_m=vector(0.13, 0.13, 0.05)), arm_at(y=0.06, opening_m=0.004), 0),
-        (replace(CUBE, cameras=("a",)), HOLDING, 1),
-        (replace(CUBE, centre_m=vector(0.4, 0, 0.02)), HOLDING, 1),
-        (CUBE, replace(HOLDING, opening_m=0.014), 1),
-    ],
-    ids=["as located", "empty", "by its rim", "one view", "elsewhere", "too thin"],
-)
 @in_loop
-async def test_a_wrong_object_stops_only_if_the_grasp_leaves_room_for_doubt(fix, took, stops):
-    took = replace(took, hold=Truth.TRUE if took.opening_m < 0.08 else Truth.FALSE)
-    watch = Watch(alert("wrong_object"), arm=took)
-    watch.take(fix, took)
+async def test_a_wrong_object_goes_to_the_verifier_once_for_each_load():
+    watch = Watch(*[alert("wrong_object")] * 4, arm=HOLDING)
+    watch.take(HOLDING)
     await watch.ring()
-    assert len(watch.asker.requests) == 1
-    assert watch.stopped == [(StopCause.TASK, "wrong_object")] * stops
+    await watch.ring()
+    assert watch.stopped == [(StopCause.TASK, "wrong_object")]
+    assert [(each.requirement.subject, each.evidence) for each in watch.objections] == [
+        ("cube", "so it looks")
+    ]
+    watch.take(arm := arm_at())
+    watch.arm = arm
+    await watch.ring()
+    assert len(watch.objections) == 1  # empty jaws hold no wrong object
+    watch.take(HOLDING)
+    watch.arm = HOLDING
+    await watch.ring()
+    assert len(watch.objections) == len(watch.stops) == 2
+
+
+@pytest.mark.parametrize("released", [False, True])
+@in_loop
+async def test_a_late_wrong_object_stands_and_stops_whichever_attempt_has_the_load(released):
+    late = asyncio.Future()
+    watch = Watch(late, arm=HOLDING)
+    watch.take(HOLDING)
+    await watch.ring()
+    watch.monitor.on_mission(NEXT)
+    if released:
+        watch.take(arm_at())
+    late.set_result(alert("wrong_object"))
+    await settle()
+    assert len(watch.objections) == 1
+    assert [stop.ids for stop in watch.stops] == [NEXT.ids] * (not released)
 
 
 @in_loop

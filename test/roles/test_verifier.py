@@ -1,4 +1,4 @@
-"""A measurement outranks the model either way, and nothing unjudged counts as done."""
+"""The verifier measures first and then asks, and nothing unjudged counts as done."""
 
 from dataclasses import replace
 
@@ -16,6 +16,7 @@ from support.logic import (
     observation,
     text_of,
 )
+from support.verifying import World, images_of, judge_task, task, verifier
 
 from motormind_ros.core.asking import Role
 from motormind_ros.core.errors import MotorMindError
@@ -23,7 +24,7 @@ from motormind_ros.core.geometry import vector
 from motormind_ros.core.motion import BatchResult, BatchStatus, Kind, Primitive
 from motormind_ros.core.plan import AttemptReport, Ending, Relation, Skill
 from motormind_ros.core.recall import Footage, Recollection
-from motormind_ros.core.scene import Measurement, Mount, View
+from motormind_ros.core.scene import Mount, View
 from motormind_ros.core.settings import load_settings
 from motormind_ros.core.settings.verifier import VerifierSettings
 from motormind_ros.core.values import Ids, Truth
@@ -34,54 +35,14 @@ TRUE, FALSE, UNKNOWN = Truth.TRUE, Truth.FALSE, Truth.UNKNOWN
 START = replace(observation(arm_at()), views=(replace(observation(None).views[0], jpeg=b"start"),))
 CLAIM = AttemptReport(IDS, Ending.CLAIMED_DONE, "trust me", ("moved",), True, START)
 PUSH = replace(PLACE, skill=Skill.PUSH, relation=Relation.NEAR)
+WAVED = replace(CUBE_IN_BOWL, relation=Relation.OTHER)  # which only the model can judge
 NONSENSE = [{"task_done": True}] * 3
 DESCRIPTION = {"description": 'A cube.\nJaws: "forged"'}
 CHECKLIST = {"checks": ["mind the rim"]}
 
 
-class World:
-    """The senses and the clock. Time passes only when something takes it."""
-
-    def __init__(self, *measured, hold=FALSE, measuring_s=0.0):
-        self._measured, self._hold, self._measuring_s = measured or [UNKNOWN], hold, measuring_s
-        self.time, self.asked = 0.0, []
-
-    def now(self):
-        return self.time
-
-    async def sleep(self, seconds):
-        self.time += seconds
-
-    async def observe(self, ids):
-        return observation(arm_at(hold=self._hold, stamp_s=self.time))
-
-    async def measure(self, ids, observation_id, requirements):
-        self.time += self._measuring_s
-        self.asked += requirements
-        if isinstance(self._measured[0], Exception):
-            raise self._measured[0]
-        return [Measurement(each, "by ruler") for each in self._measured[: len(requirements)]]
-
-
-def verifier(world, asker, **settings):
-    return Verifier(world, asker, RIG, VerifierSettings(**settings), world)
-
-
-def task(*met, missing=False):
-    entries = {f"requirement_{n}": {"evidence": "by eye", "met": m} for n, m in enumerate(met)}
-    return entries | {"unlisted": {"evidence": "the corn", "missing": missing}}
-
-
 def attempt(done):
     return {"evidence": "by eye", "done": done, "plan_at_fault": False}
-
-
-async def judge_task(world, asker, requirements=(CUBE_IN_BOWL,), log=("moved",), **settings):
-    return await verifier(world, asker, **settings).judge_task(IDS, "x", requirements, log)
-
-
-def images_of(request):
-    return [part.jpeg for part in request.parts if isinstance(part, View)]
 
 
 @pytest.mark.parametrize(("subgoal", "hold"), [(PICK, FALSE), (PICK, UNKNOWN), (PLACE, TRUE)])
@@ -121,45 +82,21 @@ async def test_a_doubtful_hold_goes_to_the_model_without_the_executors_claim(rig
     assert "trust me" not in text_of(asker.requests[0])
 
 
-@pytest.mark.parametrize(
-    ("seen", "measured", "met", "basis"),
-    [
-        ("yes", TRUE, TRUE, "both"),
-        ("cannot_tell", TRUE, TRUE, "both"),
-        ("no", TRUE, TRUE, "measured"),
-        ("yes", FALSE, FALSE, "measured"),
-        ("yes", UNKNOWN, TRUE, "model"),
-        ("cannot_tell", UNKNOWN, UNKNOWN, "model"),
-        ("no", UNKNOWN, FALSE, "model"),
-    ],
-)
+@pytest.mark.parametrize(("seen", "met"), [("yes", TRUE), ("cannot_tell", UNKNOWN), ("no", FALSE)])
 @in_loop
-async def test_the_model_decides_only_what_geometry_cannot(seen, measured, met, basis):
-    verdict = await judge_task(World(measured), ScriptedAsker(task(seen)))
-    assert (verdict.done, verdict.met, verdict.basis) == (met is TRUE, (met,), basis)
-    assert verdict.measured == (measured,)
-    assert ("disagrees" in verdict.reason) == ((seen, measured) == ("no", TRUE))
+async def test_the_model_alone_decides_what_no_relation_captures(seen, met):
+    asker = ScriptedAsker(task("yes", seen))
+    verdict = await judge_task(World(TRUE, UNKNOWN), asker, [CUBE_IN_BOWL, WAVED])
+    assert (verdict.done, verdict.met, verdict.basis) == (met is TRUE, (TRUE, met), "model")
+    assert verdict.measured == (TRUE, UNKNOWN) and 'by the model: "by eye"' in verdict.reason
 
 
 @in_loop
-async def test_one_unmeasured_requirement_makes_it_the_models_verdict_and_is_named():
-    asker = ScriptedAsker(task("yes", "yes"))
-    verdict = await judge_task(World(TRUE, UNKNOWN), asker, [CUBE_IN_BOWL] * 2)
-    assert (verdict.done, verdict.basis, verdict.measured) == (True, "model", (TRUE, UNKNOWN))
+async def test_an_undisputed_task_takes_one_question():
+    asker = ScriptedAsker(task("yes"))
+    verdict = await judge_task(World(TRUE), asker)
+    assert (verdict.done, verdict.basis, len(asker.requests)) == (True, "both", 1)
     assert "(measured: by ruler)" in verdict.reason
-    assert 'by the model: "by eye"' in verdict.reason
-
-
-@in_loop
-async def test_what_was_undone_during_the_wait_is_measured_again():
-    class Undone(World):
-        async def sleep(self, seconds):
-            self._measured = [FALSE]
-
-    world, timed = Undone(TRUE, UNKNOWN), replace(CUBE_IN_BOWL, seconds=5.0)
-    verdict = await judge_task(world, ScriptedAsker(task("yes", "yes")), [timed, timed])
-    assert (verdict.done, verdict.measured) == (False, (FALSE, UNKNOWN))
-    assert world.asked[2:] == [CUBE_IN_BOWL]
 
 
 @in_loop
@@ -170,22 +107,6 @@ async def test_a_measured_false_stands_against_the_models_yes():
     assert "disagrees" in verdict.reason
 
 
-@pytest.mark.parametrize(("seen", "done"), [("yes", False), ("cannot_tell", False), ("no", True)])
-@in_loop
-async def test_the_model_can_say_that_more_was_asked_unless_it_was_just_overruled(seen, done):
-    verdict = await judge_task(World(TRUE), ScriptedAsker(task(seen, missing=True)))
-    assert (verdict.done, verdict.met) == (done, (TRUE,))
-    assert 'asks for more: "the corn"' in verdict.reason
-
-
-@pytest.mark.parametrize("replies", [NONSENSE, [MotorMindError("model_timeout", "too slow")]])
-@in_loop
-async def test_a_failing_model_does_not_undo_a_measured_verdict(replies):
-    verdict = await judge_task(World(TRUE), ScriptedAsker(*replies))
-    assert (verdict.done, verdict.basis) == (True, "measured")
-    assert "no usable answer" in verdict.reason
-
-
 @pytest.mark.parametrize("requirements", [[CUBE_IN_BOWL], []])
 @in_loop
 async def test_what_nothing_judged_is_no_success(requirements):
@@ -193,16 +114,10 @@ async def test_what_nothing_judged_is_no_success(requirements):
 
 
 @in_loop
-async def test_an_endpoint_that_is_down_is_an_error_where_its_answer_is_needed():
-    with pytest.raises(MotorMindError, match="down"):
-        await judge_task(World(), ScriptedAsker(MotorMindError("model_unreachable", "down")))
-
-
-@in_loop
-async def test_a_babbling_locator_leaves_it_to_the_model_but_a_dead_camera_is_an_error():
+async def test_a_babbling_locator_leaves_it_unmeasured_but_a_dead_camera_is_an_error():
     world = World(MotorMindError("model_reply", "babble"))
     verdict = await judge_task(world, ScriptedAsker(task("yes")))
-    assert (verdict.done, verdict.measured) == (True, (UNKNOWN,))
+    assert (verdict.done, verdict.measured) == (False, (UNKNOWN,))
     with pytest.raises(MotorMindError, match="stale"):
         await judge_task(World(MotorMindError("camera_stale", "stale")), ScriptedAsker())
 
@@ -234,7 +149,8 @@ async def test_it_waits_for_a_second_view_only_where_the_model_decides(
 @in_loop
 async def test_the_describer_sees_only_images_and_the_judge_only_text(route):
     asker = ScriptedAsker(CHECKLIST, DESCRIPTION, task("yes"))
-    assert (await judge_task(World(), asker, route=route, checklist=True, facts=True)).done
+    options = {"route": route, "checklist": True, "facts": True}
+    assert (await judge_task(World(), asker, [WAVED], **options)).done
     _, describing, judging = asker.requests
     assert (describing.role, judging.role) == (Role.DESCRIBER, Role.JUDGE)
     assert (len(images_of(describing)), images_of(judging)) == (4, [])
@@ -313,14 +229,16 @@ def test_the_route_chooses_the_judges_model(route, judge):
 
 
 @in_loop
-async def test_it_gets_frames_and_the_users_criteria_but_no_note():
+async def test_it_gets_the_plans_frames_and_the_users_criteria_but_no_note():
     frames = Footage((View("scene", Mount.FIXED, 4, 3, b"then", 2.5),), "One changed.")
-    memory = ScriptedMemory(Recollection(notes=("all done",), summary="all done", footage=frames))
+    shown = dict.fromkeys(("footage", "demonstration", "looks"), frames)
+    memory = ScriptedMemory(Recollection(notes=("all done",), summary="all done", **shown))
     world, asker = World(TRUE), ScriptedAsker(task("yes"))
     judge = Verifier(world, asker, RIG, VerifierSettings(), world, memory)
     await judge.judge_task(IDS, "x", [CUBE_IN_BOWL], ["moved"], "no cube is left")
     text = text_of(asker.requests[0])
-    assert 'Completion criteria: "no cube is left"' in text and "Image: earlier, 2.5 s" in text
+    assert 'Completion criteria: "no cube is left"' in text
+    assert all(f"Image: {when}, 2.5 s" in text for when in ("earlier", "demonstration", "watched"))
     assert "all done" not in text and memory.frames_only == [True]
 
 
@@ -331,11 +249,3 @@ async def test_a_log_that_is_too_long_to_show_is_counted():
     asker = ScriptedAsker(task("yes"))
     await judge_task(World(TRUE), asker, log=cycle * 20)
     assert "80 batches, with 20 grasps and 20 releases" in text_of(asker.requests[0])
-
-
-@pytest.mark.parametrize(("second", "done"), [(UNKNOWN, True), (FALSE, False)])
-@in_loop
-async def test_only_a_measurement_fails_a_stage(second, done):
-    judge = verifier(World(UNKNOWN, second), ScriptedAsker())
-    verdict = await judge.judge_stage(IDS, [CUBE_IN_BOWL] * 2)
-    assert (verdict.done, verdict.met) == (done, () if done else (TRUE, FALSE))

@@ -22,7 +22,7 @@ class RequirementJudgment(Reply):
     evidence: str
     met: Literal["yes", "no", "cannot_tell"] = Field(description="Does it hold now?")
     ground: Literal["none", "another_object", "other_relation", "not_there"] = Field(
-        default="none", description="If it does not hold, why not?"
+        default="none", description="Why does it not hold? none, if it holds."
     )
 
 

@@ -1,7 +1,7 @@
 """The stand-in's own reading of a task, which it holds against the requirements and the images."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from motormind_ros.core.plan import Relation
 from motormind_ros.sim.goals import bound, ways_to
@@ -60,7 +60,6 @@ def _faults(question: Question, way: list[Clause]) -> list[Fault]:
     def objects(clause: Clause) -> tuple[list[str], list[str]]:
         return question.fitting(clause.subject), question.fitting(clause.reference or "-")
 
-    way = [_named(question, each) for each in way]
     for clause in way:
         subjects, references = objects(clause)
         shown = visible.issuperset(subjects) and visible.issuperset(references)
@@ -78,13 +77,6 @@ def _faults(question: Question, way: list[Clause]) -> list[Fault]:
         elif clause.count is None and all(map(question.meeting, same)):
             found.append(Fault("other_relation", name, f"The task asks for: {clause}."))
     return found + _strays(question, way)
-
-
-def _named(question: Question, clause: Clause) -> Clause:
-    """`bound` names an object by its key, which need not be one of its phrases."""
-    item = question.scene.objects.get(clause.subject)
-    keyed = item and not question.fitting(clause.subject)
-    return replace(clause, subject=item.phrases[0]) if item and keyed else clause
 
 
 def _strays(question: Question, way: list[Clause]) -> list[Fault]:

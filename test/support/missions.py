@@ -1,0 +1,133 @@
+"""Whole missions without ROS: the real supervisor, planner, verifier and perception.
+
+The stand-in answers them, and a `Table` picks and places in the executor's stead.
+"""
+
+import asyncio
+import json
+
+from support.logic import ScriptedMemory, silent
+from support.perception import Table
+from support.world import move, wait
+
+from motormind_ros.core.asking import Rejected
+from motormind_ros.core.errors import MotorMindError
+from motormind_ros.core.mission import Mission
+from motormind_ros.core.plan import AttemptReport, Ending, Skill
+from motormind_ros.core.scene import View
+from motormind_ros.core.values import Truth
+from motormind_ros.model.pictures import BoxConvention
+from motormind_ros.roles.locator import Locator
+from motormind_ros.roles.planner import Planner, SoFar
+from motormind_ros.roles.verifier.judging import Verifier
+from motormind_ros.sim.sight import Eyes
+from motormind_ros.sim.stand_in.question import Question
+from motormind_ros.sim.stand_in.server import ANSWERS
+
+
+class Rehearsal(Table):
+    """`answers` replaces the stand-in's for some roles, and `noisy` names those that err."""
+
+    def __init__(self, scene="tabletop", seed=0, noisy=(), **answers):
+        super().__init__(scene, seed)
+        self.eyes, self.answers, self.noisy = Eyes(self.cameras), {**ANSWERS, **answers}, noisy
+        self.requests, self.verdicts, self.tried, self.kept = [], [], [], {}
+        self.home = self.world.tcp()
+        self.planner = Planner(self, self, ScriptedMemory(), self.rig, self.settings, silent)
+        self.verifier = Verifier(Senses(self), self, self.rig, self.settings.verifier, self)
+
+    def run(self, instruction):
+        mission = Mission(
+            "mission", instruction, self, self.settings.mission, Timeless(), self.hear
+        )
+        return asyncio.run(mission.run())
+
+    def look(self):
+        for name in self.rig.cameras:
+            self.eyes.remember(self.cameras.expose(name))
+        return super().look()
+
+    def now(self):
+        return self.world.time
+
+    async def sleep(self, seconds):
+        wait(self.world, seconds)
+
+    async def observe(self, ids):
+        self.latest = self.look()
+        return self.latest.observation
+
+    async def find(self, query):
+        return await Locator(self).find(query)
+
+    def boxes(self, role):
+        return BoxConvention(self.settings.model.endpoint(role))
+
+    async def ask(self, request, convert):
+        self.requests.append(request)
+        text = "\n".join(part for part in request.parts if isinstance(part, str))
+        sights = [self.eyes.recognise(p.jpeg) for p in request.parts if isinstance(p, View)]
+        role, world = request.role.value, self.world
+        question = Question(role, text, tuple(sights), world.scene, role in self.noisy, world.seed)
+        reply = json.dumps(self.answers[role](question))
+        try:
+            return convert(request.reply.model_validate_json(reply))
+        except Rejected as error:
+            raise MotorMindError("model_reply", str(error)) from None
+
+    def announce(self, state):
+        pass
+
+    async def plan(self, ids, instruction, previous, met, history):
+        plan = await self.planner.plan(ids, instruction, SoFar(previous, met, history))
+        self.surveyor.expect(plan)
+        return plan
+
+    async def attempt(self, ids, instruction, subgoal, advice):
+        self.tried.append(f"{subgoal.skill.value} {subgoal.target}".strip())
+        before = await self.observe(ids)
+        await asyncio.to_thread(self._carry_out, subgoal)
+        return AttemptReport(ids, Ending.MEASURED_DONE, "", ("moved",), True, before)
+
+    def _carry_out(self, subgoal):
+        if subgoal.skill is Skill.PICK:
+            self.pick(subgoal.target, subgoal.receiver)
+            return
+        if subgoal.skill is not Skill.WITHDRAW and self.arm().hold is Truth.TRUE:
+            self.place(subgoal.target, subgoal.relation, subgoal.receiver)
+        if subgoal.skill is not Skill.PLACE:
+            move(self.world, self.world.tcp().moved([0, 0, 0.05]), 0.4)
+            move(self.world, self.home, 0.4)
+
+    async def verify(self, ids, instruction, requirements, subgoal, report, log, *rest):
+        if report:
+            judging = self.verifier.judge_attempt(ids, instruction, subgoal, report, rest[-1])
+        else:
+            judging = self.verifier.judge_task(ids, instruction, requirements, log, "", *rest)
+        self.verdicts.append(await judging)
+        return self.verdicts[-1]
+
+
+class Senses:
+    def __init__(self, table):
+        self.table, self.observe, self.identify = table, table.observe, table.surveyor.identify
+
+    def _look(self, observation_id):
+        return self.table.latest if observation_id else self.table.look()
+
+    async def measure(self, ids, observation_id, requirements):
+        return await self.table.surveyor.measure(ids, self._look(observation_id), requirements)
+
+    async def inspect(self, ids, observation_id, requirements):
+        return await self.table.surveyor.inspect(ids, self._look(observation_id), requirements)
+
+    async def magnify(self, ids, observation_id, phrases):
+        return await self.table.surveyor.magnify(ids, self._look(observation_id), phrases)
+
+
+class Timeless:
+    def now(self):
+        return 0.0
+
+    async def sleep(self, seconds):
+        await asyncio.Future()
