@@ -185,12 +185,11 @@ async def test_a_stray_in_the_receiver_is_to_be_repaired_and_what_only_moved_is_
     assert verdict.done and moved.text in verdict.reason
 
 
-@pytest.mark.parametrize("measuring", [True, False])
 @pytest.mark.parametrize(("second", "done"), [(WAVED, False), (HELD, True)])
 @in_loop
-async def test_the_jaws_must_be_empty_unless_a_hold_is_asked_for(second, done, measuring):
+async def test_the_jaws_must_be_empty_unless_a_hold_is_asked_for(second, done):
     world, asker = World(TRUE, TRUE, hold=TRUE), ScriptedAsker(task("yes", "yes"))
-    verdict = await judge_task(world, asker, [CUBE_IN_BOWL, second], measure_requirements=measuring)
+    verdict = await judge_task(world, asker, [CUBE_IN_BOWL, second])
     assert (verdict.done, verdict.needs) == (done, Need.NOTHING if done else Need.EMPTY_JAWS)
 
 

@@ -114,14 +114,27 @@ def test_noisy_judgments_err_at_the_papers_rate_and_asking_again_does_not_help(s
     text = 'Requirement 0: "done" ("corn" in "bowl")\nImage: now'
     question = Question("verifier", text, (eyes.recognise(views["after"].jpeg),), eyes.scene, True)
     first, again = (
-        [
-            judges.verify(replace(question, seed=seed))["requirement_0"]["met"] == "yes"
-            for seed in range(1000)
-        ]
-        for _ in range(2)
+        [judges.verify(replace(question, seed=seed)) for seed in range(1000)] for _ in range(2)
     )
+    right = [e["requirement_0"]["met"] == "yes" and not e["unlisted"]["missing"] for e in first]
     assert first == again
-    assert np.mean(first) == pytest.approx(0.65, abs=0.05)
+    assert np.mean(right) == pytest.approx(0.65, abs=0.05)
+
+
+def test_the_noisy_verifier_errs_as_often_on_a_close_up(story):
+    eyes, views = story
+    sight = eyes.recognise(views["after"].jpeg)
+    marks = [
+        f"- {number}: {left:.1%} to {right:.1%} across, {top:.1%} to {bottom:.1%} down"
+        for number, (left, top, right, bottom) in enumerate(sight.boxes.values(), 1)
+    ]
+    asked = ['Subject: "corn"', 'Requirement 0: "done" ("corn" in "bowl")']
+    text = "\n".join(["Image: now", "Image: close-up, camera", *marks, *asked])
+    question = Question("verifier", text, (sight, None), eyes.scene)
+    exact = judges.verify(question)
+    assert (exact["finding"], exact["names"][exact["subject"] - 1]) == ("as_asked", "corn")
+    noisy = [judges.verify(replace(question, noisy=True, seed=seed)) for seed in range(1000)]
+    assert noisy.count(exact) == pytest.approx(650, abs=50)
 
 
 @pytest.mark.parametrize(

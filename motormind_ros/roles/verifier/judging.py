@@ -179,7 +179,7 @@ class Verifier:
             ]
             if findings.is_refuted_by_geometry and not unknown:
                 return weigh(findings)  # no answer could change this
-            if _holds_unasked(findings, instruction, now) and not findings.is_refuted_by_geometry:
+            if measuring and _must_set_down(findings, instruction, now):
                 remark = "the jaws still hold something, which the task does not ask for"
                 return weigh(findings, remark, Need.EMPTY_JAWS)
 
@@ -297,13 +297,14 @@ class Verifier:
         return [each.evidence for each in measurements if self._settings.facts and each.evidence]
 
 
-def _holds_unasked(findings: Findings, instruction: str, now: Observation) -> bool:
+def _must_set_down(findings: Findings, instruction: str, now: Observation) -> bool:
     """With no planner the one requirement is the instruction, which may ask for a hold."""
     asked = any(
         each.relation is Relation.HELD or each == Requirement(instruction)
         for each in findings.requirements
     )
-    return now.arm.hold is Truth.TRUE and not (asked or findings.stage)
+    unfinished = findings.stage or findings.is_refuted_by_geometry
+    return now.arm.hold is Truth.TRUE and not (asked or unfinished)
 
 
 def _unusable(error: MotorMindError) -> str:
