@@ -80,6 +80,9 @@ class PerceptionClient:
     async def magnify(
         self, ids: Ids, observation_id: str, phrases: Sequence[str]
     ) -> tuple[list[MarkedObject], list[CloseUp]]:
+        """Nothing from a perception node that does not serve it, so the dispute stands."""
+        if not self._shell.tape.read("magnify/served", self._magnify.is_ready()):
+            return [], []
         response = await self._magnify(
             locate_wait_s(self._shell.settings),
             ids=ids,

@@ -112,17 +112,14 @@ class Senses:
     def __init__(self, table):
         self.table, self.observe, self.identify = table, table.observe, table.surveyor.identify
 
-    def _look(self, observation_id):
-        return self.table.latest if observation_id else self.table.look()
-
     async def measure(self, ids, observation_id, requirements):
-        return await self.table.surveyor.measure(ids, self._look(observation_id), requirements)
+        return await self.table.surveyor.measure(ids, self.table.latest, requirements)
 
     async def inspect(self, ids, observation_id, requirements):
-        return await self.table.surveyor.inspect(ids, self._look(observation_id), requirements)
+        return await self.table.surveyor.inspect(ids, self.table.latest, requirements)
 
     async def magnify(self, ids, observation_id, phrases):
-        return await self.table.surveyor.magnify(ids, self._look(observation_id), phrases)
+        return await self.table.surveyor.magnify(ids, self.table.latest, phrases)
 
 
 class Timeless:

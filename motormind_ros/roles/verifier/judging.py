@@ -255,7 +255,8 @@ class Verifier:
     async def _measured_again(self, findings: Findings) -> Verdict:
         """The model may have taken long. What had to last for a while has done so already."""
         lasted = [replace(each, seconds=0.0) for each in findings.requirements]
-        report = await self._inspect(findings.ids, "", lasted)
+        now = await self._senses.observe(findings.ids)
+        report = await self._inspect(findings.ids, now.id, lasted)
         pairs = list(zip(findings.measured, report.measurements, strict=True))
         fresh = tuple(then if now.truth is then.truth else now for then, now in pairs)
         findings = replace(findings, report=replace(report, measurements=fresh))
