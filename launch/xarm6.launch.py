@@ -1,9 +1,7 @@
-"""The whole graph on a physical xArm6, with its driver and one RealSense driver per camera."""
+"""The whole graph on a physical arm, with the rig's driver and one RealSense driver per camera."""
 
 import os
-from pathlib import Path
 
-from ament_index_python import PackageNotFoundError, get_package_share_directory
 from launch import LaunchContext, LaunchDescription
 from launch.actions import (
     DeclareLaunchArgument,
@@ -18,39 +16,30 @@ from launch.launch_description_sources import PythonLaunchDescriptionSource
 from launch.substitutions import LaunchConfiguration
 from launch_ros.actions import Node
 
-from motormind_ros.core.errors import UsageError
 from motormind_ros.core.rig import Rig
 from motormind_ros.nodes import launching
 from motormind_ros.ros import drivers
+from motormind_ros.ros.arm_driver import driver_for
 
 START_XARM = IfCondition(LaunchConfiguration("start_xarm"))
 START_CAMERAS = IfCondition(LaunchConfiguration("start_cameras"))
 START_NODES = IfCondition(LaunchConfiguration("start_nodes"))
 
 
-def share(package: str, switch: str) -> Path:
-    try:
-        return Path(get_package_share_directory(package))
-    except PackageNotFoundError:
-        raise UsageError(
-            f"{package} is not installed, or its workspace is not sourced: see docs/hardware.md. "
-            f"If it already runs elsewhere, give {switch}:=false"
-        ) from None
-
-
-def xarm(context: LaunchContext, rig: Rig) -> Node:
-    robot_ip = launching.argument(context, "robot_ip")
-    config = share("xarm_api", "start_xarm") / "config"
-    return Node(
-        package="xarm_api",
-        executable="xarm_driver_node",
-        name=drivers.XARM_NODE,
-        exec_name="xarm_driver_node",
-        namespace=drivers.xarm_namespace(rig),
-        parameters=[drivers.xarm_parameters(rig, robot_ip, config)],
-        prefix=launching.LINGER,
-        output="screen",
-    )
+def arm(context: LaunchContext, rig: Rig) -> list[Node]:
+    return [
+        Node(
+            package=each.package,
+            executable=each.executable,
+            name=each.name,
+            exec_name=each.executable,
+            namespace=each.namespace,
+            parameters=[dict(each.parameters)],
+            prefix=launching.LINGER,
+            output="screen",
+        )
+        for each in driver_for(rig).launch(rig, launching.argument(context, "robot_ip"))
+    ]
 
 
 def cameras(context: LaunchContext, rig: Rig) -> list[object]:
@@ -62,7 +51,7 @@ def cameras(context: LaunchContext, rig: Rig) -> list[object]:
     ]
     environment = drivers.camera_environment(os.environ)
     for arguments in launches.values():
-        file = share("realsense2_camera", "start_cameras") / "launch" / "rs_launch.py"
+        file = drivers.share("realsense2_camera", "start_cameras") / "launch" / "rs_launch.py"
         include = IncludeLaunchDescription(
             PythonLaunchDescriptionSource(str(file)), launch_arguments=arguments.items()
         )
@@ -76,7 +65,7 @@ def start(context: LaunchContext) -> list[object]:
     drivers.refuse_misspelt_switches(context.launch_configurations)
     setup = launching.setup_from(context, launching.SHARED).physical()
     return [
-        *([xarm(context, setup.rig)] if START_XARM.evaluate(context) else []),
+        *(arm(context, setup.rig) if START_XARM.evaluate(context) else []),
         *(cameras(context, setup.rig) if START_CAMERAS.evaluate(context) else []),
         *(launching.graph_nodes(context, setup) if START_NODES.evaluate(context) else []),
     ]

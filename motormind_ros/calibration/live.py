@@ -9,9 +9,7 @@ import numpy as np
 from rclpy.clock import Clock, ClockType
 from rclpy.qos import DurabilityPolicy, QoSProfile
 from tf2_msgs.msg import TFMessage
-from xarm_msgs.msg import RobotMsg
 
-from motormind_ros.arm.xarm.driver import to_pose
 from motormind_ros.calibration.importing import Transform
 from motormind_ros.core.errors import MotorMindError
 from motormind_ros.core.geometry import Pose, from_quaternion, length, vector
@@ -19,6 +17,7 @@ from motormind_ros.core.motion import ArmState
 from motormind_ros.core.rig import Rig
 from motormind_ros.perception.camera.frame import Frame
 from motormind_ros.ros import topics
+from motormind_ros.ros.arm_driver import driver_for
 from motormind_ros.ros.cameras import CameraHub
 from motormind_ros.ros.shell import Link
 from motormind_ros.ros.streams import Stream
@@ -41,10 +40,11 @@ async def within(seconds: float, condition: Callable[[], object]) -> bool:
 
 
 class ArmWatch:
-    """The driver's reports. The control box's pose is used, as it knows this arm's own lengths."""
+    """The driver's reports. Its pose is used, as it knows this arm's own lengths."""
 
     def __init__(self, link: Link, rig: Rig) -> None:
-        self.reports = Stream(link, RobotMsg, f"{rig.arm.namespace}/robot_states", self._receive)
+        self._topic = driver_for(rig).reports(rig)
+        self.reports = Stream(link, self._topic.message_type, self._topic.name, self._receive)
         self.flange = Pose()
         self.controller: ArmState | None = None
         self._link = link
@@ -55,15 +55,18 @@ class ArmWatch:
 
     def _receive(self) -> None:
         sample = self.reports.samples[-1]
-        report = sample.message
-        if not np.isfinite([*report.pose, *report.offset]).all():
+        if not (flange := self._topic.flange(sample.message)).is_finite:
             return
-        self.flange = to_pose(report.pose) @ to_pose(report.offset).inverse()
+        self.flange = flange
         shift, turn = self._resting.offset_to(self.flange)
         interrupted = sample.wall_s - self._heard_s > _REPORT_STALE_S
         if interrupted or length(shift) > _STILL_M or length(turn) > _STILL_RAD:
             self._resting, self._resting_since_s = self.flange, sample.wall_s
         self._heard_s = sample.wall_s
+
+    def joints_rad(self) -> tuple[float, ...]:
+        """Those of the latest report."""
+        return tuple(self._topic.joints_rad(self.reports.samples[-1].message))
 
     def problem(self) -> str:
         topic = self.reports.topic

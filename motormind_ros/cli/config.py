@@ -6,6 +6,7 @@ import json
 from motormind_ros.cli import options
 from motormind_ros.core.settings import walk
 from motormind_ros.core.settings.reference import reference
+from motormind_ros.ros.arm_driver import driver_for
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -18,6 +19,8 @@ def run(args: argparse.Namespace) -> int:
         print(reference(), end="")
         return 0
     setup = options.setup_from(args)
+    if setup.rig_path:
+        driver_for(setup.rig)
     effective = {
         "profile": setup.profile,
         "settings": {name: value for name, value, _ in walk(setup.settings)},

@@ -1,112 +1,42 @@
-"""The xArm's driver: its services, its reports, and whether they agree with the rig file."""
+"""Any arm: whether it reports, its driver's own checks, and where its fingertips are."""
 
 from collections.abc import Iterator
 
-import numpy as np
-from control_msgs.action import GripperCommand
-from xarm_msgs import srv
-
-from motormind_ros.arm.xarm.driver import error_text, to_pose
-from motormind_ros.arm.xarm.services import REQUIRED_SERVICES, SERVICE_TYPES, how_to_enable
-from motormind_ros.arm.xarm.startup import misfit
 from motormind_ros.calibration.live import ArmWatch
 from motormind_ros.core.findings import Finding
-from motormind_ros.core.geometry import length, vector
+from motormind_ros.core.geometry import Pose, vector
 from motormind_ros.core.rig import Rig
-from motormind_ros.ros.calls import ActionCaller, ServiceCaller
+from motormind_ros.ros.arm_driver import driver_for
 from motormind_ros.ros.shell import Link
-
-_FAST_REPORTS_HZ = 15.0  # well above the 5 Hz of the other report types
 
 
 class ArmChecks:
+    """Listens from its creation on. It never commands the arm."""
+
     def __init__(self, link: Link, rig: Rig) -> None:
         self.watch = ArmWatch(link, rig)
-        self._rig = rig
-        # Clients, never called: the graph's own list also names services that only have a client.
-        self._services = {
-            name: ServiceCaller(link, getattr(srv, kind), f"{rig.arm.namespace}/{name}")
-            for name, kind in SERVICE_TYPES.items()
-        }
-        self._gripper = ActionCaller(link, GripperCommand, rig.arm.gripper_action)
-
-    def _missing(self) -> list[str]:
-        return [name for name, service in self._services.items() if not service.is_ready()]
+        self._rig, self._driver = rig, driver_for(rig).checks(link, rig)
 
     def present(self) -> bool:
-        required = set(self._missing()) & set(REQUIRED_SERVICES)
-        return not (self.watch.problem() or required) and self._gripper.is_ready()
+        return not self.watch.problem() and self._driver.present()
 
     def findings(self) -> Iterator[Finding]:
-        yield from self._interfaces()
+        reports = self.watch.reports
         if problem := self.watch.problem():
+            yield from self._driver.findings(None, 0.0)
             yield Finding("arm reports", "failed", *problem.split("; ", 1))
-            return
-        report = self.watch.reports.samples[-1].message
-        rate = f"{self.watch.reports.rate_hz():.0f} Hz"
-        if self.watch.reports.rate_hz() < _FAST_REPORTS_HZ:
-            fix = "start the driver with report_type:=dev, as xarm6.launch.py does"
-            yield Finding("arm reports", "warning", f"{rate}: stops are confirmed late", fix)
         else:
-            yield Finding("arm reports", "ok", rate)
-        if report.err:
-            fix = "remove the cause, then clear it with `motormind arm`"
-            yield Finding("arm state", "failed", error_text(report.err), fix)
-        else:
-            yield Finding("arm state", "ok", f"state {report.state}, mode {report.mode}, no error")
-        if problem := misfit(report, self._rig.arm.model):
-            yield Finding("base frame", "failed", *problem.split("; ", 1))
-        else:
-            yield Finding("base frame", "ok", "the reported pose agrees with the joints")
-        yield self._tcp_offset(report.offset)
-        yield self._fingertips()
+            yield from self._driver.findings(reports.samples[-1].message, reports.rate_hz())
+            yield _fingertips(self.watch.flange, self._rig)
 
-    def _interfaces(self) -> Iterator[Finding]:
-        missing, where = self._missing(), self._rig.arm.namespace
-        if len(missing) == len(self._services):
-            fix = "start the drivers with xarm6.launch.py; check arm.namespace and ROS_DOMAIN_ID"
-            yield Finding("arm services", "failed", f"there are none under {where}", fix)
-        elif missing:
-            needed = bool(set(missing) & set(REQUIRED_SERVICES))
-            detail = f"missing: {', '.join(missing)}"
-            yield Finding(
-                "arm services", "failed" if needed else "warning", detail, how_to_enable(missing)
-            )
-        else:
-            yield Finding("arm services", "ok", f"all {len(self._services)} are under {where}")
-        if self._gripper.is_ready():
-            yield Finding("gripper", "ok", self._gripper.name)
-        else:
-            fix = "start the driver, or correct arm.gripper_action"
-            yield Finding("gripper", "failed", f"nothing serves {self._gripper.name}", fix)
 
-    def _tcp_offset(self, reported: list[float]) -> Finding:
-        """The controller converts from any offset, but one that a lab set says what is mounted."""
-        offset, wanted = to_pose(reported), self._rig.arm.tcp_in_flange
-        detail = f"the rig has {wanted.position[2] * 1e3:g} mm"
-        if not np.any(reported):
-            return Finding("TCP offset", "ok", f"{detail}; the control box has none yet")
-        shift, turn = wanted.offset_to(offset)
-        if length(shift) < 0.001 and length(turn) < 0.01:
-            return Finding("TCP offset", "ok", f"{detail}, as has the control box")
-        numbers = ", ".join(f"{each:.4g}" for each in reported)
-        return Finding(
-            "TCP offset",
-            "warning",
-            f"{detail} along z, but the control box has ({numbers})",
-            "measure from the flange to the closed fingertips, and correct arm.tcp_offset_m",
-        )
-
-    def _fingertips(self) -> Finding:
-        """With the closed tips resting on the table, this checks the table and the TCP at once."""
-        rig = self._rig
-        tips = self.watch.flange.apply(
-            vector(z=rig.arm.tcp_offset_m + rig.gripper.tip_beyond_tcp_m)
-        )
-        height_m = tips[2] - float(rig.table.z_at(tips))
-        place = f"x {round(tips[0] * 1e3)} mm, y {round(tips[1] * 1e3)} mm"
-        detail = f"{height_m * 1e3:.1f} mm above the rig's table, at {place}"
-        if height_m < -0.003:
-            fix = "correct table.height_m or arm.tcp_offset_m"
-            return Finding("fingertips", "warning", detail, fix)
-        return Finding("fingertips", "ok", detail)
+def _fingertips(flange: Pose, rig: Rig) -> Finding:
+    """With the closed tips resting on the table, this checks the table and the TCP at once."""
+    tips = flange.apply(vector(z=rig.arm.tcp_offset_m + rig.gripper.tip_beyond_tcp_m))
+    height_m = tips[2] - float(rig.table.z_at(tips))
+    place = f"x {round(tips[0] * 1e3)} mm, y {round(tips[1] * 1e3)} mm"
+    detail = f"{height_m * 1e3:.1f} mm above the rig's table, at {place}"
+    if height_m < -0.003:
+        fix = "correct table.height_m or arm.tcp_offset_m"
+        return Finding("fingertips", "warning", detail, fix)
+    return Finding("fingertips", "ok", detail)

@@ -9,7 +9,7 @@ from motormind_ros.core.errors import MotorMindError
 from motormind_ros.core.findings import Finding
 from motormind_ros.core.settings.perception import PerceptionSettings
 from motormind_ros.perception.segmentation.interface import PointPrompt
-from motormind_ros.perception.segmentation.registry import check_name
+from motormind_ros.perception.segmentation.registry import SEGMENTERS
 from motormind_ros.perception.segmentation.sam import SamSegmenter
 
 _IMAGE = (480, 848, 3)  # SAM's time does not depend on the size or the content
@@ -18,7 +18,7 @@ _IMAGE = (480, 848, 3)  # SAM's time does not depend on the size or the content
 async def check_segmenter(settings: PerceptionSettings) -> list[Finding]:
     """Nothing for a segmenter that loads no model. This also downloads SAM's weights."""
     try:
-        check_name(settings.segmenter)
+        SEGMENTERS.get(settings.segmenter)
         if settings.segmenter != "sam2":
             return []
         with contextlib.closing(SamSegmenter(settings.sam)) as sam:

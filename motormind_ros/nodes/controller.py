@@ -12,18 +12,14 @@ from std_srvs.srv import Trigger
 from motormind_ros import action, msg, srv
 from motormind_ros.arm.clock_watch import ClockWatch
 from motormind_ros.arm.controller import Controller
-from motormind_ros.arm.interface import Arm
-from motormind_ros.arm.panda.arm import Panda
-from motormind_ros.arm.xarm.arm import XArm
 from motormind_ros.core.errors import MotorMindError
 from motormind_ros.core.motion import ArmState, Batch, BatchResult, BatchStatus, Stop, StopCause
 from motormind_ros.core.values import Ids
 from motormind_ros.core.waiting import wall_s
-from motormind_ros.nodes.xarm_link import XArmLink
 from motormind_ros.ros import topics
+from motormind_ros.ros.arm_driver import driver_for
 from motormind_ros.ros.calls import serve, serve_action
 from motormind_ros.ros.convert import build, from_message
-from motormind_ros.ros.panda_link import PandaLink
 from motormind_ros.ros.shell import Shell, run
 
 RESTING_PERIOD_S = 0.2
@@ -39,7 +35,7 @@ class ControllerNode(Shell):
         super().__init__("controller", context, sections=("motion", "safety"))
         # Callbacks that are ready together run in the order of their creation, so this is first.
         self.create_subscription(msg.Stop, topics.STOP.name, self._on_stop, topics.STOP.qos)
-        self._arm = self._rigs_arm()
+        self._arm = driver_for(self.rig).connect(self, self.rig, self.settings)
         self._controller = controller = Controller(
             self._arm, self.rig, self.settings, self, self._announce
         )
@@ -70,12 +66,6 @@ class ControllerNode(Shell):
         self.spawn(controller.watch())
         self.spawn(self._keep_publishing())
         self.spawn(self._listen_for_a_rival())
-
-    def _rigs_arm(self) -> Arm:
-        if self.rig.arm.kind == "libero_panda":
-            return Panda(PandaLink(self, self.rig), self.rig, self.settings)
-        driver = XArmLink(self, self.rig, self.settings.safety.reply_timeout_s)
-        return XArm(driver, self.rig, self.settings, self)
 
     async def close(self) -> None:
         busy = self._controller.busy

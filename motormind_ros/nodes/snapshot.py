@@ -62,5 +62,5 @@ async def _next_state(link: Link, watch: ArmWatch, rig: Rig) -> ArmState | None:
     last = reports[-1] if reports else None
     if not await within(_REPORT_S, lambda: not watch.problem() and reports[-1] is not last):
         return None
-    joints = tuple(reports[-1].message.angle[: len(rig.arm.home_joints_deg)])
+    joints = watch.joints_rad()
     return ArmState(0.0, watch.flange @ rig.arm.tcp_in_flange, joints, rig.gripper.max_opening_m)

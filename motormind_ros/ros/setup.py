@@ -13,6 +13,7 @@ from motormind_ros.core.errors import UsageError
 from motormind_ros.core.rig import Rig, load_rig
 from motormind_ros.core.settings import Settings, load_settings, walk
 from motormind_ros.core.settings.presets import ON_HARDWARE, ON_LIBERO, ON_THE_TWIN
+from motormind_ros.ros.arm_driver import ARM_DRIVERS
 from motormind_ros.ros.graph import EXECUTABLES, NODES, PACKAGE, ROLES, SIM
 
 STAND_IN = "stand-in"
@@ -51,7 +52,9 @@ class Setup:
     def rig(self) -> Rig:
         if self.rig_path is None:
             raise UsageError("no rig file: give --rig FILE, or --sim SCENE for the twin")
-        return load_rig(self.rig_path)
+        rig = load_rig(self.rig_path)
+        ARM_DRIVERS.check(rig.arm.kind)
+        return rig
 
     @property
     def nodes(self) -> tuple[str, ...]:

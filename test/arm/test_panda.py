@@ -7,13 +7,13 @@ from support.logic import in_loop
 from motormind_ros.arm.chain import Chain
 from motormind_ros.arm.interface import ArmAbsent, ArmFault, Speed
 from motormind_ros.arm.panda.arm import RESPONSE, STEP_S, Command, Panda
+from motormind_ros.arm_drivers.panda import command_of, message_of
 from motormind_ros.core.envelope_margins import straight
 from motormind_ros.core.envelope_sizes import Refusal
 from motormind_ros.core.geometry import length, vector
 from motormind_ros.core.motion import ArmState
 from motormind_ros.core.rig import load_rig
 from motormind_ros.core.settings import load_settings
-from motormind_ros.ros.panda_link import command_of, message_of
 from motormind_ros.ros.setup import bundled
 
 RIG = load_rig(bundled("rig.libero.yaml"))

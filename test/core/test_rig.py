@@ -1,6 +1,7 @@
 """A rig file means what its author meant, or is refused with the cause."""
 
 import random
+from pathlib import Path
 
 import pytest
 from support.rigs import EXAMPLE_RIG, SIM_RIG
@@ -131,3 +132,21 @@ def test_a_measured_rig_arms_unless_two_cameras_share_a_place(load):
     assert rig.reasons_not_to_arm() == []
     twice = {**rig.cameras, "copy": rig.cameras["scene"]}
     assert "same place" in rig.model_copy(update={"cameras": twice}).reasons_not_to_arm()[0]
+
+
+@pytest.mark.parametrize("name", ["rig.sim.yaml", "rig.libero.yaml", "rig.xarm6.example.yaml"])
+def test_a_version_1_rig_means_what_it_meant(load, name):
+    text = (Path(__file__).parent / "rigs_1" / name).read_text()  # never regenerate these
+    old = load(text)
+    assert old.arm == load_rig(SIM_RIG.with_name(name)).arm
+    assert old.works_mechanisms == old.arm.compliant == ("libero" in name)
+    assert load(text.replace("kind: libero_panda", "Kind: LIBERO_Panda")) == old
+    assert load(old.model_dump_json()) == old
+
+
+def test_what_an_arm_can_do_does_not_follow_from_its_kind(load):
+    text = SIM_RIG.with_name("rig.libero.yaml").read_text()
+    assert not load(text.replace("  compliant: true\n", "")).works_mechanisms
+    assert load(text.replace("kind: libero_panda", "kind: another")).works_mechanisms
+    with pytest.raises(UsageError, match=r"arm\.urdf: Field required"):
+        load(text.replace("  urdf: libero_panda\n", ""))

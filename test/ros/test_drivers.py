@@ -11,6 +11,7 @@ import yaml
 from support.twin import SIM_RIG
 
 from motormind_ros.arm.xarm.services import SERVICE_TYPES
+from motormind_ros.arm_drivers.xarm import launch
 from motormind_ros.core.errors import UsageError
 from motormind_ros.core.rig import load_rig
 from motormind_ros.ros import drivers
@@ -40,7 +41,7 @@ def config(tmp_path):
 
 
 def test_the_controllers_services_are_enabled_and_no_others(config):
-    parameters = drivers.xarm_parameters(RIG, "127.0.0.1", config)
+    parameters = launch.xarm_parameters(RIG, "127.0.0.1", config)
     enabled = {name for name, on in parameters.items() if name.startswith("services.") and on}
     assert enabled == {f"services.{name}" for name in SERVICE_TYPES}
     assert (parameters["report_type"], parameters["dof"], parameters["hw_ns"]) == ("dev", 6, "xarm")
@@ -51,7 +52,7 @@ def test_the_controllers_services_are_enabled_and_no_others(config):
 def test_a_labs_own_parameters_count_but_cannot_disable_our_services(config, node):
     own = {"xarm_gripper": {"speed": 900}, "services": {"set_state": False, "save_conf": True}}
     (config / "xarm_user_params.yaml").write_text(yaml.dump({node: {"ros__parameters": own}}))
-    parameters = drivers.xarm_parameters(RIG, "127.0.0.1", config)
+    parameters = launch.xarm_parameters(RIG, "127.0.0.1", config)
     assert (parameters["xarm_gripper.speed"], parameters["xarm_gripper.max_pos"]) == (900, 850)
     assert parameters["services.set_state"] and parameters["services.save_conf"]
 
@@ -60,22 +61,22 @@ def test_a_labs_own_parameters_count_but_cannot_disable_our_services(config, nod
 def test_a_broken_parameter_file_is_named(config, text):
     (config / "xarm_user_params.yaml").write_text(text)
     with pytest.raises(UsageError, match="xarm_user_params"):
-        drivers.xarm_parameters(RIG, "127.0.0.1", config)
+        launch.xarm_parameters(RIG, "127.0.0.1", config)
 
 
 @pytest.mark.parametrize("address", ["", "127.0.0", "127.0.0.xxx", "127.0.0.1:502"])
 def test_a_malformed_address_is_refused(config, address):
     with pytest.raises(UsageError, match="not an IPv4 address"):
-        drivers.xarm_parameters(RIG, address, config)
+        launch.xarm_parameters(RIG, address, config)
 
 
 def test_the_drivers_names_follow_the_rig(config):
     rig = with_arm(namespace="/left/arm", gripper_action="/left/xarm_gripper/gripper_action")
-    assert (drivers.xarm_namespace(RIG), drivers.xarm_namespace(rig)) == ("/", "/left")
-    assert drivers.xarm_parameters(rig, "127.0.0.1", config)["hw_ns"] == "arm"
+    assert (launch.xarm_namespace(RIG), launch.xarm_namespace(rig)) == ("/", "/left")
+    assert launch.xarm_parameters(rig, "127.0.0.1", config)["hw_ns"] == "arm"
     for action in "/hand", "/left/xarm_gripper/gripper_action":
         with pytest.raises(UsageError, match="start_xarm:=false"):
-            drivers.xarm_namespace(with_arm(gripper_action=action))
+            launch.xarm_namespace(with_arm(gripper_action=action))
 
 
 # realsense-ros#1737

@@ -9,8 +9,8 @@ from support.arm import Bench, make_rig
 from support.twin import running_twin
 
 from motormind_ros.arm.xarm.arm import XArm
+from motormind_ros.arm_drivers.xarm.link import XArmLink
 from motormind_ros.core.waiting import News
-from motormind_ros.nodes.xarm_link import XArmLink
 from motormind_ros.ros.runtime import spinning
 from motormind_ros.ros.shell import Link
 

@@ -5,6 +5,7 @@ Nothing that waits for motion is ever called: no `wait=true`, and no `set_grippe
 """
 
 import asyncio
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, Protocol
@@ -101,6 +102,13 @@ def error_text(code: int) -> str:
 
 def to_pose(numbers: Sequence[float]) -> Pose:
     return Pose(vector(*numbers[:3]) / 1000, from_rpy(*map(float, numbers[3:6])))
+
+
+def flange_of(report: Report) -> Pose:
+    """In the base frame, by the control box, which knows this arm's own lengths."""
+    if not all(map(math.isfinite, [*report.pose, *report.offset])):
+        return Pose(vector(math.nan))
+    return to_pose(report.pose) @ to_pose(report.offset).inverse()
 
 
 def from_pose(pose: Pose) -> list[float]:

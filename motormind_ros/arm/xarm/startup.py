@@ -89,7 +89,7 @@ def misfit(report: Report, model: ArmModel) -> str:
     )
     if len(report.angle) < 6:
         return f"the arm has {len(report.angle)} joints; {fix}"
-    flange = xarm.to_pose(report.pose) @ xarm.to_pose(report.offset).inverse()
+    flange = xarm.flange_of(report)
     off_m, off_rad = map(length, model.flange(report.angle[:6]).offset_to(flange))
     if off_m <= _CHAIN_M and off_rad <= _CHAIN_RAD:
         return ""

@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from motormind_ros.core.errors import UsageError
+from motormind_ros.core.registry import Registry
 from motormind_ros.core.settings.perception import PerceptionSettings
 from motormind_ros.core.words import mm
 from motormind_ros.perception.grasping.clearance import Clearance, Descents, least_overlap_m
@@ -19,9 +19,11 @@ from motormind_ros.perception.grasping.interface import (
 from motormind_ros.perception.grasping.top_down import TopDownPlanner
 from motormind_ros.perception.scene.robot_geometry import lowest_tcp_z, reachable, yaw_of
 
-GRASP_PLANNERS: dict[str, Callable[[PerceptionSettings], GraspPlanner]] = {
-    "top_down": lambda _: TopDownPlanner(),
-}
+GRASP_PLANNERS: Registry[Callable[[PerceptionSettings], GraspPlanner]] = Registry(
+    "perception.grasp_planner",
+    "motormind_ros.grasp_planners",
+    {"top_down": lambda _: TopDownPlanner()},
+)
 _MOST_DOUBT_M = 0.025  # about the play of wide open jaws on each side of a small object
 _UPRIGHT = math.cos(math.radians(1))
 _ROUNDING_M = 1e-5
@@ -29,12 +31,7 @@ _ROUNDING_M = 1e-5
 
 def make_grasp_planner(settings: PerceptionSettings) -> GraspPlanner:
     """The one that the settings name."""
-    if (make := GRASP_PLANNERS.get(settings.grasp_planner.lower())) is None:
-        known = " or ".join(GRASP_PLANNERS)
-        raise UsageError(
-            f"perception.grasp_planner is {settings.grasp_planner!r:.40}; choose {known}"
-        )
-    return make(settings)
+    return GRASP_PLANNERS.get(settings.grasp_planner)(settings)
 
 
 def choose_grasp(planner: GraspPlanner, request: GraspRequest) -> Grasp:

@@ -2,8 +2,8 @@
 
 from collections.abc import Callable
 
-from motormind_ros.core.declared import nearest
 from motormind_ros.core.errors import UsageError
+from motormind_ros.core.registry import Registry
 from motormind_ros.core.settings.perception import PerceptionSettings
 from motormind_ros.perception.segmentation.geometric import GeometricSegmenter
 from motormind_ros.perception.segmentation.instances import InstanceSegmenter, LabelSource
@@ -12,11 +12,15 @@ from motormind_ros.perception.segmentation.sam import SamSegmenter
 
 Subscribe = Callable[[], LabelSource]  # starts listening to the user's label images
 
-SEGMENTERS: dict[str, Callable[[PerceptionSettings, Subscribe], Segmenter]] = {
-    "geometric": lambda settings, subscribe: GeometricSegmenter(),
-    "sam2": lambda settings, subscribe: SamSegmenter(settings.sam),
-    "topic": lambda settings, subscribe: InstanceSegmenter(subscribe()),
-}
+SEGMENTERS: Registry[Callable[[PerceptionSettings, Subscribe], Segmenter]] = Registry(
+    "perception.segmenter",
+    "motormind_ros.segmenters",
+    {
+        "geometric": lambda settings, subscribe: GeometricSegmenter(),
+        "sam2": lambda settings, subscribe: SamSegmenter(settings.sam),
+        "topic": lambda settings, subscribe: InstanceSegmenter(subscribe()),
+    },
+)
 # A replay computes these again from the bag's frames. The masks of every other are recorded.
 RECOMPUTED = ("geometric",)
 
@@ -25,13 +29,6 @@ def _no_graph() -> LabelSource:
     raise UsageError("perception.segmenter is topic, but this command listens to no topics")
 
 
-def check_name(name: str) -> None:
-    """Raises `UsageError` unless a segmenter has this name."""
-    if name not in SEGMENTERS:
-        raise UsageError(f"perception.segmenter is {name!r:.40}; {nearest(name, SEGMENTERS)}")
-
-
 def make_segmenter(settings: PerceptionSettings, subscribe: Subscribe = _no_graph) -> Segmenter:
     """The one that the settings name, ready for use. Loading a model blocks."""
-    check_name(settings.segmenter)
-    return SEGMENTERS[settings.segmenter](settings, subscribe)
+    return SEGMENTERS.get(settings.segmenter)(settings, subscribe)

@@ -15,9 +15,10 @@ from sensor_msgs.msg import Joy
 
 from motormind_ros import srv
 from motormind_ros.arm.panda.arm import Command
+from motormind_ros.arm_drivers import panda
 from motormind_ros.core.errors import UsageError
 from motormind_ros.core.waiting import News
-from motormind_ros.ros import panda_link, topics
+from motormind_ros.ros import topics
 from motormind_ros.ros.calls import serve
 from motormind_ros.ros.convert import build
 from motormind_ros.ros.drivers import camera_environment
@@ -50,7 +51,7 @@ class LiberoNode(Shell):
         self._command: Command | None = None
         self._shown_s = self._shown_wall_s = 0.0
         self._ticks = self.create_publisher(Clock, "/clock", 1)
-        self._report = self.publisher(panda_link.reports(self.rig))
+        self._report = self.publisher(panda.reports(self.rig))
         self._devices = {
             name: RealSense(name, camera, context) for name, camera in self.rig.cameras.items()
         }
@@ -63,7 +64,7 @@ class LiberoNode(Shell):
                 lambda: self._world.seed,
                 stand_in.answers(lambda: self._cameras.errand),
             )
-        self.create_subscription(Joy, panda_link.commands(self.rig), self._hear, topics.EVERY)
+        self.create_subscription(Joy, panda.commands(self.rig), self._hear, topics.EVERY)
         self.spawn(self._live())
         serve(self, srv.SimReset, "sim/reset", self._reset)
         serve(self, srv.SimTruth, "sim/truth", self._truth)  # last: launchers wait for it
@@ -81,7 +82,7 @@ class LiberoNode(Shell):
         gc.collect()  # the last world is hundreds of megabytes, in cycles
 
     def _hear(self, message: Joy) -> None:
-        self._command = panda_link.command_of(message) or self._command
+        self._command = panda.command_of(message) or self._command
         self._news.tell()
 
     async def _live(self) -> None:
