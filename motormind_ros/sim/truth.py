@@ -65,8 +65,10 @@ def reach_along(item: Item, pose: Pose, direction: Array) -> float:
 
 def _reaches(item: Item, pose: Pose, directions: Array) -> Array:
     along, half = np.abs(directions @ pose.rotation), np.array(item.size_m) / 2
-    if item.shape.is_rod:
+    if item.shape is Shape.CORN:  # a capsule
         return along[:, 0] * (half[0] - half[1]) + half[1]
+    if item.shape is Shape.BATTERY:  # a cylinder
+        return along[:, 0] * half[0] + np.hypot(along[:, 1], along[:, 2]) * half[1]
     if item.shape is Shape.FRUIT:
         return np.full(len(along), half[0])
     if item.shape.is_round:
