@@ -79,10 +79,16 @@ class Chain:
 
     def follow(self, joints_rad: Array, sweep: Sweep) -> Array:
         """The joints at the end of a sweep. Raises `Refusal` if the arm cannot follow it."""
+        branch = self._branch(joints_rad)
         for pose, where in _strides(sweep):
             solved = self._solve(joints_rad, pose)
             if solved is None or np.abs(solved - joints_rad).max() > _MAX_SWING_RAD:
                 raise Refusal(self._solver.failure.format(where))
+            if self._branch(solved) != branch:
+                raise Refusal(
+                    f"would take the arm through a singularity {where}; "
+                    "go home, and work higher or farther from the base"
+                )
             if beyond := self._beyond_limits(solved, joints_rad):
                 raise Refusal(f"would put {beyond} {where}; shorten it, turn back, or go home")
             joints_rad = solved
@@ -93,19 +99,25 @@ class Chain:
         turns = last[..., :3]
         return Sweep(last[..., 3] + turns @ self._tool.position, turns @ self._tool.rotation)
 
+    def _branch(self, joints_rad: Array) -> bool:
+        """For six joints, on which side of their singularities they are.
+
+        The solver can step across one between two strides. The arm cannot: unless it hits the
+        singularity exactly, its wrist must flip there, and it faults with overspeed.
+        """
+        if self._solver is not _DETERMINED:
+            return True
+        return bool(np.linalg.det(_jacobian(self._model.frames(joints_rad)[:, :3])) > 0)
+
     def _solve(self, joints_rad: Array, target: Pose) -> Array | None:
         solver, goal = self._solver, target @ self._last_link_in_tcp
         damping = solver.damping * np.eye(6)
         for _ in range(solver.iterations):
             frames = self._model.frames(joints_rad)[:, :3]
-            axes, origins = frames[..., 2], frames[..., 3]
-            error = np.concatenate(Pose(origins[-1], frames[-1, :, :3]).offset_to(goal))
+            error = np.concatenate(Pose(frames[-1, :, 3], frames[-1, :, :3]).offset_to(goal))
             if np.abs(error).max() < solver.tolerance:
                 return joints_rad
-            levers = origins[-1] - origins
-            # The cross products, written out, since `np.cross` is slow on arrays this small.
-            linear = axes[:, _NEXT] * levers[:, _LAST] - axes[:, _LAST] * levers[:, _NEXT]
-            jacobian = np.hstack([linear, axes])  # a row a joint
+            jacobian = _jacobian(frames)
             step = jacobian @ np.linalg.solve(jacobian.T @ jacobian + damping, error)
             joints_rad = joints_rad + step
             if solver.avoids_limits:
@@ -122,6 +134,13 @@ class Chain:
             return ""
         degrees = math.degrees(excess.max())
         return f"joint {excess.argmax() + 1} {degrees:.1f} degrees beyond its limit"
+
+
+def _jacobian(frames: Array) -> Array:
+    """The last link's linear and angular velocity for each joint, (n, 6), from frames (n, 3, 4)."""
+    axes, levers = frames[..., 2], frames[-1, :, 3] - frames[..., 3]
+    # The cross products, written out, since `np.cross` is slow on arrays this small.
+    return np.hstack([axes[:, _NEXT] * levers[:, _LAST] - axes[:, _LAST] * levers[:, _NEXT], axes])
 
 
 def _strides(sweep: Sweep) -> Iterator[tuple[Pose, str]]:
