@@ -81,7 +81,7 @@ class Bystanders:
         needed = self._listed or not accounted or self.inventory.has_unchosen_in(difference)
         listed = await self._inventory(present) if needed else []
         tracks = [each.track for each in (known | found).values()]
-        left = [each for each in listed if has_left(each, difference, tracks)]
+        left = await asyncio.to_thread(lambda: [e for e in listed if has_left(e, difference, tracks)])
         still = [each for each in listed if each not in left]
         left = [e for e in left if not any(_holds(e.located.solid, at) for at in self.handles)]
         left = _unclaimed(left, listed, dict(named) | found, origins)

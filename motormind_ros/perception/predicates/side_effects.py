@@ -10,11 +10,11 @@ from motormind_ros.core.words import mm
 from motormind_ros.perception.localization.solid import Solid
 from motormind_ros.perception.predicates.bystanders import Whereabouts
 from motormind_ros.perception.predicates.relations import hugs_the_edge, relate
+from motormind_ros.perception.tracking.inventory import LEAST_MOVE_M
 from motormind_ros.perception.tracking.matching import coincide
 from motormind_ros.perception.tracking.reacquisition import Sign
 from motormind_ros.perception.tracking.tracks import Track, key
 
-_LEAST_MOVE_M = 0.01  # two measurements of an unmoved object differ by less
 _TOPPLED = 0.75  # of the height that it had
 _WORDS = {True: "in", False: "on", None: "in or on"}  # by whether the receiver is hollow
 _RIDING_M = 0.02  # what lies in a carried container shifts by less within it
@@ -62,10 +62,10 @@ def side_effects(
 def _motion(origin: Solid, solid: Solid) -> str:
     """Empty if it is as it was."""
     apart_m = length(solid.xy - origin.xy)
-    lower = solid.height < _TOPPLED * origin.height and solid.top < origin.top - _LEAST_MOVE_M
-    if lower and solid.length > origin.length + _LEAST_MOVE_M:
+    lower = solid.height < _TOPPLED * origin.height and solid.top < origin.top - LEAST_MOVE_M
+    if lower and solid.length > origin.length + LEAST_MOVE_M:
         return f"has toppled, {mm(apart_m)} from where it stood"
-    return f"has moved by {mm(apart_m)}" if apart_m >= _LEAST_MOVE_M else ""
+    return f"has moved by {mm(apart_m)}" if apart_m >= LEAST_MOVE_M else ""
 
 
 def _is_in(track: Track, receiver: Track, time_s: float, near_m: float) -> bool:

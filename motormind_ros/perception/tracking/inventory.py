@@ -9,7 +9,7 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from motormind_ros.core.geometry import Array
+from motormind_ros.core.geometry import Array, length
 from motormind_ros.core.scene import Mount
 from motormind_ros.perception.camera.posed_frame import Shot
 from motormind_ros.perception.localization.boxes import (
@@ -22,11 +22,14 @@ from motormind_ros.perception.localization.boxes import (
     overlap,
 )
 from motormind_ros.perception.scene.difference import Difference, step_of
+from motormind_ros.perception.tracking.reacquisition import follow
 from motormind_ros.perception.tracking.tracks import Track
 
+LEAST_MOVE_M = 0.01  # two measurements of an unmoved object differ by less
 _SAME_BOX = 0.8  # intersection over union
 _LEAST_CELLS = 4
 _VACATED = 0.2  # of an object's pixels; a neighbour that strayed into its mask has fewer
+_STIRRED = 0.02  # a large object that has shifted a little leaves about so many
 _RECOLOURED = 0.5  # less may be something that was put in or on it
 _SHADOW_PX = 10  # around a known object's image
 
@@ -80,6 +83,7 @@ def has_left(track: Track, difference: Difference, known: Sequence[Track]) -> bo
 
     `known` are tracks of the later look, which may have come in front of it.
     """
+    stirred = False
     for view in difference.views:
         shot, solid = view.then, track.located.solid
         pixels = next((each.pixels for each in track.spots if each.shot is shot), None)
@@ -94,7 +98,11 @@ def has_left(track: Track, difference: Difference, known: Sequence[Track]) -> bo
             recoloured = recoloured & ~_within(pixels, box + _SHADOW_PX * np.array([-1, -1, 1, 1]))
         if view.vacated[rows, columns].mean() > _VACATED or recoloured.mean() > _RECOLOURED:
             return True
-    return False
+        stirred |= bool((view.vacated[rows, columns] | recoloured).mean() > _STIRRED)
+    if not stirred:
+        return False
+    now = follow(track, difference.now.look, difference.now.body).track
+    return length(now.located.solid.xy - track.located.solid.xy) >= LEAST_MOVE_M
 
 
 def _within(pixels: Array, box: Array) -> Array:
