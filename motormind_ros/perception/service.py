@@ -115,6 +115,8 @@ class Surveyor:
         now = Snapshot(look, await self._body(look))
         inspector.begin(now, self._planned)
         self._planned = []
+        if self._work and self._work.gripped and self._work.ids.mission == self._tracker.mission:
+            inspector.excuse(self._work.mechanism.grip.position)
         return now
 
     async def _body(self, look: Look) -> Body:
@@ -125,8 +127,6 @@ class Surveyor:
         tracker, inspector = self._tracker_of(ids.mission), self._inspector
         async with tracker.busy:
             body = (await self._begin(inspector, look)).body
-            if self._work and self._work.gripped:
-                inspector.excuse(self._work.mechanism.grip.position)
             if subgoal.id:  # or it is the way home, which touches nothing
                 self._marks = []
             if subgoal.skill is Skill.PICK:

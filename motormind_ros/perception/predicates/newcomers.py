@@ -1,23 +1,34 @@
 """What depth shows in or on a receiver that was not there at the mission's start."""
 
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+import cv2
 import numpy as np
 
 from motormind_ros.core.geometry import Array, length, vector
-from motormind_ros.perception.localization.point_cloud import thinned
+from motormind_ros.perception.localization.boxes import EVERYTHING, Detection, around
+from motormind_ros.perception.localization.point_cloud import clusters, thinned
 from motormind_ros.perception.localization.solid import Solid
 from motormind_ros.perception.scene.difference import (
     Difference,
     Snapshot,
+    ViewDifference,
     patches,
     raised,
     seen_through,
+    step_of,
 )
+from motormind_ros.perception.segmentation.interface import Mask
+from motormind_ros.perception.tracking.inventory import Answers
 from motormind_ros.perception.tracking.matching import is_explained
 from motormind_ros.perception.tracking.tracks import Track
 
 _UNMOVED_M = 0.004  # a smaller shift is within the error bar
 _SLACK_M = 0.006  # the error of a measured shift
-_ABOVE_M = 0.1  # what is farther above a receiver's top does not lie on it
+_BEYOND_M = 0.1  # what reaches farther from a receiver does not lie in or on it
+_OWN_SHARE = 0.15  # several new things may share the points
+_UNLISTED_AREA_M2 = 4e-4  # depth alone is believed only of something this large
 _REFUTED = 0.3  # of a solid's points
 _PROBES = 200
 
@@ -31,32 +42,64 @@ def is_refuted(solid: Solid, then: Snapshot) -> bool:
 
 
 def new_in(
-    receiver: Track, origin: Solid | None, others: list[Track], difference: Difference
+    receiver: Solid, origin: Solid | None, others: Sequence[Track], difference: Difference
 ) -> Array:
     """Points (N, 3) over the receiver that lie on none of the others, and whose place was free.
 
     `origin` is the receiver at the start. What lay in it then has moved along, so without an
     origin, as for a drawer that was shut, nothing can be told to be new.
     """
-    now, found = difference.now, [np.empty((0, 3))]
-    if origin is None:
-        return found[0]
-    solid = receiver.solid_at(now.look.time_s)
-    back = vector(*(origin.xy - solid.xy), 0.0)
-    moved = length(back) > _UNMOVED_M
-    if moved:
-        back[2] = origin.top - solid.top
+    found = [np.empty((0, 3))]
+    for view, points, cells in _new_cells(receiver, origin, others, difference) if origin else ():
+        cells[cells] = ~is_explained(points[cells], others, difference.now.look.time_s)
+        found.append(points[patches(cells, points, view.now)])
+    return np.vstack(found)
+
+
+def boxes_in(
+    receiver: Solid, origin: Solid, others: Sequence[Track], difference: Difference
+) -> Answers:
+    """Around each new thing over the receiver that does not touch one of the others."""
+    answers, time_s = {}, difference.now.look.time_s
+    for view, points, cells in _new_cells(receiver, origin, others, difference):
+        shot, own = view.now, points[cells]
+        cell_m = shot.metres_per_pixel(receiver.centre) * step_of(shot)
+        pixels = np.argwhere(cells)[:, ::-1] * float(step_of(shot))
+        boxes = [
+            (around(pixels[part]) + 0.5) / np.tile(shot.size_px, 2)
+            for part in (clusters(own, 2 * cell_m) if len(own) else [])
+            if part.sum() * cell_m**2 > _UNLISTED_AREA_M2
+            and not is_explained(own[part], others, time_s).any()
+        ]
+        if found := [Detection("", tuple(each.tolist())) for each in boxes]:
+            answers[shot] = {EVERYTHING: replace(found[0], others=tuple(found[1:]))}
+    return answers
+
+
+def lies_on(points: Array, track: Track) -> bool:
+    """Whether a good part of these points (N, 3) are its object's."""
+    return bool(is_explained(points, [track], track.seen_s).mean() > _OWN_SHARE)
+
+
+def _new_cells(
+    receiver: Solid, origin: Solid, others: Sequence[Track], difference: Difference
+) -> Iterator[tuple[ViewDifference, Array, Mask]]:
+    """For each view its points (H, W, 3), and the cells over the receiver whose place was free."""
+    now, back = difference.now, vector(*(origin.xy - receiver.xy), origin.top - receiver.top)
+    moved = length(back[:2]) > _UNMOVED_M
     for view in difference.views:
         if not (view.then.has_depth and view.now.has_depth and (moved or view.covered.any())):
             continue
         points, cells = raised(view.now, now.body)
+        # An arm that reaches in from outside is not an object to be picked up.
+        far = view.covered.copy()
+        far[far] = receiver.outside_by(points[far]) > _BEYOND_M
+        far[far] = ~is_explained(points[far], others, now.look.time_s)
+        labels = cv2.connectedComponents(view.covered.view(np.uint8))[1]
+        cells &= ~np.isin(labels, labels[far])
         own = points[cells]
-        over = (own[:, 2] > solid.bottom) & (own[:, 2] < solid.top + _ABOVE_M)
-        cells[cells] = over & (solid.outside_by(own) < 0)
-        cells[cells] = ~is_explained(points[cells], others, now.look.time_s)
+        over = (own[:, 2] > receiver.bottom) & (own[:, 2] < receiver.top + _BEYOND_M)
+        cells[cells] = over & (receiver.outside_by(own) < 0)
         if moved:
             cells[cells] = seen_through(points[cells] + back, view.now, view.then, _SLACK_M)
-        else:
-            cells &= view.covered
-        found.append(points[patches(cells, points, view.now)])
-    return np.vstack(found)
+        yield view, points, cells if moved else cells & view.covered

@@ -10,7 +10,7 @@ from motormind_ros.core.settings.perception import PerceptionSettings
 from motormind_ros.core.values import Ids, Truth
 from motormind_ros.core.words import mm
 from motormind_ros.perception.localization.boxes import EVERYTHING
-from motormind_ros.perception.predicates.bystanders import Bystanders, Whereabouts
+from motormind_ros.perception.predicates.bystanders import Bystanders, Whereabouts, located
 from motormind_ros.perception.predicates.measure import Inspection
 from motormind_ros.perception.predicates.refreshing import INTO, MOST_QUESTIONS, Answered
 from motormind_ros.perception.predicates.side_effects import side_effects
@@ -47,7 +47,7 @@ class Inspector:
     def excuse(self, grip_m: Array) -> None:
         """The mechanism that the jaws have gripped at this point of the base frame may move."""
         assert self.bystanders is not None
-        self.bystanders.handles.append(grip_m)
+        self.bystanders.handles.add(tuple(grip_m.tolist()))
 
     async def measure(
         self, ids: Ids, now: Snapshot, requirements: Sequence[Requirement]
@@ -69,7 +69,7 @@ class Inspector:
             measurements = await present.measure(requirements)
             before = set(self.tracker.tracks)
             named = await self._named(present)
-            where = await self.bystanders.find(present, named, list(receivers))
+            where = await self.bystanders.find(present, named, receivers)
             effects = self._effects(present, where, named, receivers)
             strays = [each.phrase for each in effects if each.kind is EffectKind.IN_RECEIVER]
             if not left:
@@ -77,7 +77,7 @@ class Inspector:
             if where.needs_a_question:
                 await present.count(EVERYTHING)
             elif not (strays and await self._seek_named(present, named)):
-                if watched or {key(each) for each in strays} <= before:
+                if watched or before.issuperset(strays):
                     break
                 watched = True
                 for _ in range(2):  # a velocity takes three positions
@@ -121,7 +121,8 @@ class Inspector:
         """A stray may be something that an earlier stage named. Returns whether it asked."""
         objects, kinds = self._phrases()
         held = present.body.load.phrase if present.body.load else None
-        lost = {key(e): e for e in objects if not _is_located(named[key(e)]) and key(e) != held}
+        known = {held, *located(named)}
+        lost = {key(each): each for each in objects if key(each) not in known}
         asked = await present.ask(list(lost.values()), {})
         for kind in kinds:
             kept = self._answered.kinds.get(key(kind))
@@ -138,8 +139,7 @@ class Inspector:
         receivers: dict[str, str],
     ) -> list[SideEffect]:
         """What may be a named object that no camera has found is not accused."""
-        located = {name: each.track for name, each in named.items() if each and _is_located(each)}
-        unlocated = [each for name, each in named.items() if name not in located]
+        unlocated = [each for name, each in named.items() if name not in where.named]
         counted = {each.name for kind in self._phrases()[1] for each in present.members(kind)}
         members = [each.track for name, each in named.items() if each and name in counted]
         found = {
@@ -153,7 +153,7 @@ class Inspector:
         }
         missing = {p: each for p, each in where.missing.items() if not _is_among(each, members)}
         where = replace(where, found=found, missing=missing)
-        return side_effects(where, located, receivers, present.look.time_s, self.settings.near_m)
+        return side_effects(where, receivers, present.look.time_s, self.settings.near_m)
 
 
 def _is_among(track: Track, members: Sequence[Track]) -> bool:
@@ -162,10 +162,6 @@ def _is_among(track: Track, members: Sequence[Track]) -> bool:
         key(each.label) == key(track.label) or measurements_of(each, each.located.solid, [track])
         for each in members
     )
-
-
-def _is_located(followed: Followed | None) -> bool:
-    return followed is not None and followed.sign is not Sign.LOST and not followed.track.stale
 
 
 def _doubted(found: Measurement, requirement: Requirement) -> Measurement:

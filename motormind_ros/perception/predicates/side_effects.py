@@ -17,20 +17,21 @@ from motormind_ros.perception.tracking.tracks import Track, key
 
 _TOPPLED = 0.75  # of the height that it had
 _WORDS = {True: "in", False: "on", None: "in or on"}  # by whether the receiver is hollow
+_FLOOR_M = 0.01  # what reaches lower than this may lie under the receiver
 _RIDING_M = 0.02  # what lies in a carried container shifts by less within it
 
 
 def side_effects(
     where: Whereabouts,
-    named: Mapping[str, Track],
     receivers: Mapping[str, str],
     time_s: float,
     near_m: float,
 ) -> list[SideEffect]:
-    """`named` are the located tracks and `receivers` the phrases, both by key."""
+    """`receivers` are the requirements' phrases, by their keys."""
+    named = {name: each.track for name, each in where.named.items()}
     effects, told = [], list[Solid]()
     for phrase, followed in where.found.items():
-        track, origin = followed.track, where.origins.get(key(phrase))
+        track, origin = followed.track, where.origins.get(phrase)
         solid = track.solid_at(time_s)
         if any(coincide(solid, each) for each in told):  # two phrases for one object
             continue
@@ -70,7 +71,11 @@ def _motion(origin: Solid, solid: Solid) -> str:
 
 def _is_in(track: Track, receiver: Track, time_s: float, near_m: float) -> bool:
     thing, base = track.located_at(time_s), receiver.located_at(time_s)
-    if base.solid.hollow and not track.moved and hugs_the_edge(thing.solid, base.solid):
+    own, edge = thing.solid, base.solid
+    well_inside = edge.outside_by(own.xy) < -max(min(own.width, edge.width / 2) / 2, thing.error_m)
+    if edge.hollow and thing.measured and well_inside and own.underside > edge.underside + _FLOOR_M:
+        return True  # also on top of what else is in it
+    if edge.hollow and not track.moved and hugs_the_edge(own, edge):
         return False
     relations = Relation.IN, Relation.ON
     return any(relate(thing, each, base, near_m)[0] is Truth.TRUE for each in relations)

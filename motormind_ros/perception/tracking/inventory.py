@@ -25,6 +25,8 @@ from motormind_ros.perception.scene.difference import Difference, step_of
 from motormind_ros.perception.tracking.reacquisition import follow
 from motormind_ros.perception.tracking.tracks import Track
 
+Answers = Mapping[Shot, Mapping[str, Detection]]  # each view's, by phrase
+
 LEAST_MOVE_M = 0.01  # two measurements of an unmoved object differ by less
 _SAME_BOX = 0.8  # intersection over union
 _LEAST_CELLS = 4
@@ -69,13 +71,13 @@ class Inventory:
 
 @dataclass(frozen=True)
 class Listed:
-    """A `BoxSource` that repeats an inventory's answers."""
+    """A `BoxSource` that gives answers which are already known."""
 
-    inventory: Inventory
+    answers: Answers
 
     async def find(self, query: Query) -> Mapping[str, Detection]:
         """Nothing for a view that was not asked."""
-        return self.inventory.answers.get(query.shot, {})
+        return self.answers.get(query.shot, {})
 
 
 def has_left(track: Track, difference: Difference, known: Sequence[Track]) -> bool:
