@@ -12,6 +12,7 @@ LIFT = "lift"
 
 # place
 ABOVE_PLACE = "above_place"
+BESIDE_PLACE = "beside_place"  # only where the payload slides the last of the way
 PLACE = "place"
 RETREAT = "retreat"
 

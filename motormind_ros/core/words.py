@@ -12,6 +12,10 @@ from motormind_ros.core.plan import Subgoal, Verdict
 from motormind_ros.core.values import Truth
 
 _LABEL_CHARS = 60
+_STILL = "no distance"
+_RADIAN_M = 0.1  # a turn counts as the way of a point this far from its axis
+_SHOWN_M = 0.0005  # less along an axis is not put into words
+_TRACKING_M = 0.0008  # a measured move is this near to its line; 1 mm or 1 degree is another move
 
 DIRECTIONS = {
     "forward": vector(x=1),
@@ -73,7 +77,7 @@ def offset_words(translation_m: Array, rotation_rad: Array | None = None) -> str
     parts = _along(translation_m * 1000, DIRECTIONS, "mm")
     if rotation_rad is not None:
         parts += _along(np.degrees(rotation_rad), TURNS, "degrees")
-    return ", ".join(parts) or "no distance"
+    return ", ".join(parts) or _STILL
 
 
 def tool_words(arm: ArmState) -> str:
@@ -98,24 +102,38 @@ def primitive_words(step: Primitive) -> str:
         return f"wait {step.duration_s:.1f} s"
     if step.kind is Kind.HOME:
         return "home"
-    return f"{step.kind.value} {offset_words(step.translation_m, step.rotation_rad)}"
+    shift, turn = offset_words(step.translation_m), offset_words(vector(), step.rotation_rad)
+    if _STILL in (shift, turn):
+        return f"{step.kind.value} {offset_words(step.translation_m, step.rotation_rad)}"
+    return f"{step.kind.value} {shift}, and meanwhile {turn}"
+
+
+def _continues(first: Primitive, second: Primitive) -> bool:
+    """Whether the second is more of the same motion: its shift and its turn, in the same shares."""
+    one, two = (np.append(e.translation_m, _RADIAN_M * e.rotation_rad) for e in (first, second))
+    if not (first.kind is second.kind is Kind.MOVE and one.any() and two.any()):
+        return False
+    if not np.array_equal(*(np.abs(each) > _SHOWN_M for each in (one, two))):
+        return False
+    # The shorter one is held to the longer one's line, so a long move cannot swallow a small one.
+    short, long = sorted((one, two), key=length)
+    along = float(short @ long) / length(long)
+    astray = length(short - along * long / length(long))
+    return along > 0 and astray < _TRACKING_M
 
 
 def _joined(steps: Sequence[Primitive]) -> list[Primitive]:
-    """Moves that go on in the same line read as one, however the limits on a step cut them up."""
+    """The parts of one motion read as one, however the limits on a step cut it up."""
     joined: list[Primitive] = []
     for step in steps:
-        last = joined[-1] if joined else None
-        if last and last.kind is step.kind is Kind.MOVE:
-            shift = last.translation_m + step.translation_m
-            if (
-                length(shift)
-                > 0.999 * (length(last.translation_m) + length(step.translation_m))
-                > 0
-            ):
-                joined[-1] = Primitive(Kind.MOVE, shift, last.rotation_rad + step.rotation_rad)
-                continue
-        joined.append(step)
+        if joined and _continues(last := joined[-1], step):
+            shift, turn = (
+                last.translation_m + step.translation_m,
+                last.rotation_rad + step.rotation_rad,
+            )
+            joined[-1] = Primitive(Kind.MOVE, shift, turn)
+        else:
+            joined.append(step)
     return joined
 
 
@@ -135,4 +153,6 @@ def verdict_words(subgoal: Subgoal | None, verdict: Verdict) -> str:
 
 def travel(result: BatchResult) -> float:
     """How far the tool went, counting a radian as 100 mm."""
-    return sum(length(s.translation_m) + 0.1 * length(s.rotation_rad) for s in result.executed)
+    return sum(
+        length(s.translation_m) + _RADIAN_M * length(s.rotation_rad) for s in result.executed
+    )

@@ -129,9 +129,12 @@ def for_lift(room: Room, taken_at: Pose) -> tuple[Anchor, ...]:
 
 
 def for_place(room: Room, placement: Placement) -> tuple[Anchor, ...]:
-    above = room.over(placement.pose, float(placement.pose.position[2]) + _ABOVE_CONTACT_M)
+    down = placement.beside or placement.pose
+    above = room.over(down, float(down.position[2]) + _ABOVE_CONTACT_M)
+    slide = "The payload comes down here, and slides sideways to place. A move_to place does both."
     return (
         Anchor(names.ABOVE_PLACE, "Hover with the payload straight over where it goes.", above),
+        *([Anchor(names.BESIDE_PLACE, slide, down, contact=True)] if placement.beside else []),
         Anchor(
             names.PLACE,
             "The payload hangs just above where it goes; open the jaws here.",

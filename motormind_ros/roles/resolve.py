@@ -189,6 +189,13 @@ class _Path:
         return ""
 
     def travel(self, anchor: Anchor, goal: Pose) -> None:
+        if anchor.name == names.PLACE and (beside := self._anchors.get(names.BESIDE_PLACE)):
+            slide = anchor.pose.position - beside.pose.position
+            shift = goal.position - self._pose.position
+            if abs(shift[2]) > JAW_TOLERANCE_M or length(shift) > length(slide) + SLIDE_M:
+                self.travel(beside, goal.moved(-slide))
+            self._step(*self._pose.offset_to(goal), slow=True)
+            return
         shift, turn = self._pose.offset_to(goal)
         far = length(shift[:2]) > NUDGE_M or length(turn) > NUDGE_RAD
         goal_z = goal.position[2]

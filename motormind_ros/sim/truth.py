@@ -18,7 +18,7 @@ Gaps = Mapping[Fact, float]  # edge to edge, for each lateral relation at any di
 
 UNBOUNDED: Bounds = (None, None)
 NEAR_GAP_M = 0.08
-DIRECTION_GAP_M = 0.3  # farther off, nobody says that one thing is left of another
+DIRECTION_GAP_M = 0.4  # farther off, nobody says that one thing is left of another
 TOUCHING_M = 0.003  # round things collide as polygons, which fall this far short of their outline
 DISTANCE_TOLERANCE_M = 0.01  # either way, on a stated distance
 CENTRED_M, CENTRED_SHARE = 0.008, 0.1  # off centre by this, or this share of the support's width

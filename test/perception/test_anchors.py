@@ -17,8 +17,9 @@ from motormind_ros.perception.anchors import Room
 from motormind_ros.perception.grasping.interface import NoAnchor
 from motormind_ros.perception.grasping.jaws import as_held
 from motormind_ros.perception.localization.solid import Located, Solid, wrapped
-from motormind_ros.perception.place import plan_place, plan_push
+from motormind_ros.perception.place import plan_place
 from motormind_ros.perception.predicates.relations import relate
+from motormind_ros.perception.push import plan_push
 from motormind_ros.perception.scene.memory import remembered
 from motormind_ros.perception.scene.occupancy import HeightMap
 from motormind_ros.perception.scene.robot_geometry import (

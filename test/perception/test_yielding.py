@@ -17,7 +17,7 @@ from motormind_ros.perception.anchors import Room
 from motormind_ros.perception.grasping.jaws import as_held
 from motormind_ros.perception.localization.solid import Located, Solid, Surface
 from motormind_ros.perception.mechanisms import Mechanism
-from motormind_ros.perception.place import plan_push
+from motormind_ros.perception.push import plan_push
 from motormind_ros.perception.scene.occupancy import HeightMap
 from motormind_ros.perception.scene.robot_geometry import pointing_down
 from motormind_ros.perception.working import Work

@@ -9,6 +9,7 @@ from support.world import jaws, make_world, move, pick, wait
 from motormind_ros.core.geometry import Pose, from_rpy, vector
 from motormind_ros.core.plan import Relation
 from motormind_ros.sim.chronicle import Chronicle
+from motormind_ros.sim.director import Director
 from motormind_ros.sim.goals import judge
 from motormind_ros.sim.grammar import Clause, parse_goal
 from motormind_ros.sim.truth import relations
@@ -175,3 +176,73 @@ def test_a_listed_goal_takes_any_of_its_alternatives(world):
 def test_an_absent_object_fails_and_an_unknown_instruction_has_no_test(world):
     assert holds(world, "put the banana in the bowl") is False
     assert holds(world, "tidy up") is None
+
+
+@pytest.mark.parametrize(
+    ("text", "relation", "bounds"),
+    [
+        ("put the red one against the blue one, so that they touch", "near", (None, 0)),
+        ("put the corn left of the box so that they touch", "left_of", (None, 0)),
+        ("put the corn 5cm from the box", "near", (0.05, 0.05)),
+        ("Put the corn 2.5 CM to the left of the box.", "left_of", (0.025, 0.025)),
+        ("put the corn within 40 mm of the box", "near", (None, 0.04)),
+        ("move the corn at least ten centimetres away from the box", "near", (0.1, None)),
+        ("put the corn in the middle of the box", "centred_on", (None, None)),
+        ("take the corn out of the box", "out_of", (None, None)),
+        ("take the corn off the box and put it in the bowl", "in", (None, None)),
+    ],
+)
+def test_distances_are_part_of_the_grammar(text, relation, bounds):
+    (clause,) = parse_goal(text)
+    assert (clause.relation.value, clause.bounds) == (relation, bounds)
+
+
+@pytest.mark.parametrize("where", ["-5 cm from", "5 cm from the box so that they touch", "5 cm in"])
+def test_a_distance_that_makes_no_sense_is_never_met(world, where):
+    assert holds(world, f"put the corn {where} the box") is not True
+
+
+@pytest.mark.parametrize(
+    ("gap_m", "met"),
+    [
+        (0.001, {"against", "within 3 cm of", "left of"}),
+        (0.041, {"5 cm left of", "left of"}),
+        (0.065, {"left of"}),
+        (0.45, {"away from"}),
+    ],
+)
+def test_a_gap_is_measured_from_edge_to_edge(gap_m, met):
+    world = make_world("blocks")
+    for name, x, y in ("bowl", 0.3, 0.3), ("green_cube", 0.3, 0), ("blue_cube", 0.5, -0.2):
+        world.place_object(name, x, y)
+    world.place_object("red_cube", 0.5, gap_m - 0.2 + world.scene.objects["red_cube"].size_m[1])
+    wait(world, 0.2)
+    ways = "against", "within 3 cm of", "5 cm left of", "left of", "away from"
+    assert {way for way in ways if holds(world, f"put the red one {way} the blue one")} == met
+
+
+def test_centred_and_out_of(world):
+    assert holds(world, "take the cube out of the box") is True
+    for x, centred in (0.43, False), (0.405, True):
+        drop(world, "blue_cube", x, 0.25, 0.03, seconds=0.5)
+        assert holds(world, "put the cube in the middle of the box") is centred
+        assert holds(world, "take the cube out of the box") is False
+
+
+def test_a_stray_in_the_receiver_counts_against_the_mission_that_put_it_there(world):
+    director = Director(world)
+    drop(world, "blue_cube", 0.43, 0.28, 0.03, seconds=0.5)
+    drop(world, "battery", 0.38, 0.22, 0.02)
+    met, lines = director.report("put the cube in the box")
+    assert met is False and "unmet: box free of battery" in lines
+    director.mission_begins()
+    assert director.report("put the cube in the box")[0] is True
+
+
+def test_one_more_of_the_counted_objects_may_not_stay_in_the_jaws():
+    world = make_world("blocks")
+    x, y, _ = world.object_pose("bowl").position
+    drop(world, "red_cube", x, y, 0.03, seconds=0.5)
+    assert holds(world, "put one cube in the bowl") is True
+    pick(world, "blue_cube")
+    assert holds(world, "put one cube in the bowl") is False

@@ -2,16 +2,18 @@
 
 import asyncio
 import json
+from dataclasses import replace
 
 import pytest
 from support.logic import IDS, arm_at, planner_of
 from support.world import make_world, pick, wait
 
 from motormind_ros.bench import adaptive, semantic
-from motormind_ros.core.plan import Skill
+from motormind_ros.core.plan import Relation, Requirement, Skill
 from motormind_ros.core.scene import Mount, Observation, View
 from motormind_ros.core.values import Truth
 from motormind_ros.roles.planner import SoFar
+from motormind_ros.roles.prompts import requirement_line
 from motormind_ros.sim.director import Director
 from motormind_ros.sim.script import Act
 from motormind_ros.sim.sight import Sight
@@ -110,3 +112,36 @@ def test_counts_and_seconds_reach_the_requirements():
     assert steps(plan(world, task, SoFar(made, [False], []))) == steps(made)
     assert plan(world, "put four cubes in the bowl").impossible
     assert plan(world, "hold the red cube for 3 seconds").requirements[0].seconds == 3
+
+
+@pytest.mark.parametrize(
+    ("where", "bounds"),
+    [
+        ("against", (None, 0)),
+        ("50 cm left of", (0.5, 0.5)),
+        ("within 5 mm of", (None, 0.005)),
+        ("at least 70 cm from", (0.7, None)),
+    ],
+)
+def test_gaps_reach_the_subgoals_and_outlast_a_revision(where, bounds):
+    world, task = make_world("blocks"), f"put the red one {where} the blue one"
+    first = plan(world, task)
+    for each in (
+        *first.requirements,
+        *first.subgoals,
+        *plan(world, task, SoFar(first, [False])).subgoals,
+    ):
+        assert (each.min_gap_m, each.max_gap_m) == bounds
+    listed = Question("verifier", requirement_line(0, first.requirements[0]), (), world.scene)
+    assert [each.bounds for each in listed.clauses()] == [bounds]
+
+
+def test_a_revision_first_takes_out_what_the_task_never_mentioned():
+    world, task = make_world(), "put the cube in the box"
+    first = plan(world, task)
+    set_down(world, "battery", "box")
+    repair = Requirement("undo", Relation.OUT_OF, "battery", "box")
+    longer = replace(first, requirements=(*first.requirements, repair))
+    made = plan(world, task, SoFar(longer, [False, False]))
+    assert steps(made) == ["battery", "battery > box", "cube", "cube > box"]
+    assert (made.subgoals[1].relation, made.subgoals[1].requirement) == (Relation.OUT_OF, 1)

@@ -97,8 +97,9 @@ class Table:
         wait(self.world, time_s - self.world.time)
         return self.look()
 
-    def locate(self, skill, target, receiver="", relation=Relation.OTHER, afresh=False):
-        subgoal = Subgoal(f"{skill.value} {target}", skill, "", "", target, receiver, relation)
+    def locate(self, skill, target, receiver="", relation=Relation.OTHER, afresh=False, **gaps):
+        name = f"{skill.value} {target}"
+        subgoal = Subgoal(name, skill, "", "", target, receiver, relation, **gaps)
         ids, look = Ids("mission", subgoal.id, subgoal.id), self.look()
         self.survey = asyncio.run(self.surveyor.locate(ids, look, subgoal, afresh))
         self.skill, self.seen = skill, look.arm
@@ -148,24 +149,24 @@ class Table:
             wait(self.world, end_s - self.world.time)
             self.arm()
 
-    def _approach(self, hover, *step, afresh=False):
-        self.locate(*step, afresh=afresh)
+    def _approach(self, hover, *step, afresh=False, **gaps):
+        self.locate(*step, afresh=afresh, **gaps)
         for _ in range(4):
             if self.survey.settled:
                 return
             self.go(hover)
-            self.locate(*step)
+            self.locate(*step, **gaps)
         raise AssertionError("the aim never settled")
 
-    def pick(self, target, receiver="", afresh=False):
-        self._approach("above_target", Skill.PICK, target, receiver, afresh=afresh)
+    def pick(self, target, receiver="", afresh=False, **later):
+        self._approach("above_target", Skill.PICK, target, receiver, afresh=afresh, **later)
         self.go("grasp", "close")
         self.locate(Skill.PICK, target)
         self.go("lift")
 
-    def place(self, target, relation, receiver):
+    def place(self, target, relation, receiver, **gaps):
         step = (Skill.PLACE, target, receiver, relation)
-        self._approach("above_place", *step)
+        self._approach("above_place", *step, **gaps)
         self.go("place", "open")
         self.locate(*step)
         self.go("retreat")

@@ -44,6 +44,7 @@ class GraspRequest:
     tcp: Pose  # where the tool is now
     velocity: Array = field(default_factory=lambda: np.zeros(2))  # of the target, in m/s
     shots: Sequence[Shot] = ()  # the frames with depth, which show what space is free
+    square: bool = False  # a flat side should stand out from between the fingers, to touch another
 
     @property
     def rig(self) -> Rig:

@@ -27,6 +27,7 @@ _CRAMPED_M = 0.008
 # Costs are in metres of grasp depth lost to an obstacle.
 _SNAG_COST = 0.5  # a metre by which a finger would reach below something that sticks out
 _TURN_COST = 0.003  # a radian
+_ASKEW_COST = 0.05  # a radian off square, where that is asked for
 _UNSEEN_COST = 0.012  # both fingers in space that no camera has seen
 
 
@@ -41,6 +42,11 @@ class TopDownPlanner:
         if solid.top - lowest_tcp_z(rig, solid.xy) + rig.gripper.tip_beyond_tcp_m < 0.004:
             raise NoAnchor(f"it is {mm(solid.height)} tall, which leaves the fingers no hold")
         candidates = across(target, points, rig, yaw_of(request.tcp))
+        if request.square and not solid.round:
+            candidates = [
+                replace(e, cost=e.cost + _ASKEW_COST * abs(wrapped(e.yaw - solid.yaw, math.pi / 2)))
+                for e in candidates
+            ]
         candidates += on_rim(target, seen, rig) if solid.hollow else []
         if not candidates:
             raise _no_hold(request)

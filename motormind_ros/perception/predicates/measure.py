@@ -13,15 +13,23 @@ from motormind_ros.core.plan import Relation, Requirement
 from motormind_ros.core.scene import Measurement
 from motormind_ros.core.settings.perception import PerceptionSettings
 from motormind_ros.core.values import Truth
+from motormind_ros.perception.beside import Gap
 from motormind_ros.perception.predicates.counting import tallied
 from motormind_ros.perception.predicates.holding import measure_released
+from motormind_ros.perception.predicates.layers import lies_on_a_layer
 from motormind_ros.perception.predicates.refreshing import (
     OF_ONE,
     Refresher,
     is_about_hold,
     is_about_objects,
 )
-from motormind_ros.perception.predicates.relations import hugs_the_edge, on_a_rim, relate, upright
+from motormind_ros.perception.predicates.relations import (
+    hugs_the_edge,
+    on_a_rim,
+    relate,
+    shared_views,
+    upright,
+)
 from motormind_ros.perception.scene.clinging import clinging
 from motormind_ros.perception.tracking.matching import is_explained
 from motormind_ros.perception.tracking.reacquisition import Sign, is_unchanged
@@ -205,10 +213,12 @@ class Inspection(Refresher):
                 return Measurement(Truth.UNKNOWN, f"'{subject}' is hidden")
             truth, text = Truth.TRUE, "is in view"
             if relation is Relation.UPRIGHT:
-                truth, text = upright(thing, followed.track.first or thing.solid)
+                truth, text = upright(thing, followed.track.first or thing.solid, self.look.shots)
             return Measurement(truth, f"'{subject}' {text}")
         base = self.seen[key(reference)]
-        truth, text = relate(thing, relation, base.track.located_at(time_s), self.settings.near_m)
+        gap = Gap(requirement.min_gap_m, requirement.max_gap_m)
+        there, views = base.track.located_at(time_s), shared_views(followed.spots, base.spots)
+        truth, text = relate(thing, relation, there, self.settings.near_m, gap, views)
         evidence = f"'{subject}' {text} '{reference}'"
         if Sign.HIDDEN in (followed.sign, base.sign) and followed.track.looks:
             # A wall that hides what was let go behind it also keeps it in.
@@ -222,6 +232,11 @@ class Inspection(Refresher):
         doubtful = within and not followed.track.moved and hugs_the_edge(thing.solid, receiver)
         if truth is Truth.TRUE and doubtful:
             return Measurement(Truth.UNKNOWN, f"{evidence}, but may be outside its wall")
+        stacked = truth is Truth.TRUE and relation in (Relation.ON, Relation.CENTRED_ON)
+        if stacked and lies_on_a_layer(
+            thing.solid, receiver, self.look.shots, followed.track.moved
+        ):
+            return Measurement(Truth.UNKNOWN, f"{evidence}, but something may lie between them")
         others = [each.located for each in self.tracker.tracks.values() if not each.stale]
         if truth is Truth.TRUE and on_a_rim(thing, others):
             return Measurement(Truth.FALSE, f"'{subject}' rests on a container's rim")

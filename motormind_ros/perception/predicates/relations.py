@@ -1,25 +1,32 @@
 """Whether a relation holds between measured solids.
 
-A measured true or false outranks the model, so each takes a clear margin over the error bars.
-Everything in between is unknown.
+A measured false overrules the model, and a measured true counts towards success, so each takes a
+clear margin over the error bars. Everything in between is unknown.
 """
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 from scipy.spatial import Delaunay
 
 from motormind_ros.core.geometry import length
 from motormind_ros.core.plan import Relation
+from motormind_ros.core.scene import Mount
 from motormind_ros.core.values import Truth
 from motormind_ros.core.words import mm
+from motormind_ros.perception.beside import ANY_GAP, Gap
+from motormind_ros.perception.camera.posed_frame import Shot
 from motormind_ros.perception.localization.container import rim_points
+from motormind_ros.perception.localization.fusion import COVER
 from motormind_ros.perception.localization.point_cloud import LEAST_POINTS, bounds
 from motormind_ros.perception.localization.solid import Located, Solid
-from motormind_ros.perception.place import DIRECTIONS
+from motormind_ros.perception.predicates.lateral import apart, beside
+from motormind_ros.perception.predicates.layers import is_closed
+from motormind_ros.perception.tracking.spots import Spot
 
 Finding = tuple[Truth, str]  # and what the subject does, up to the reference's name
+Views = Sequence[tuple[Spot, Spot]]
 
 _HEIGHT_ERROR_M = 0.008
 _RIM_M = 0.004
@@ -27,16 +34,31 @@ _SPACER_M = 0.011  # a wider gap under an object has something else in it
 _STRAIGHT = 0.35  # the sideways offset of its top from its base, for each unit of height
 _WITHIN = 0.75  # of its points below a rim must lie inside that rim
 _CONTACT_M = 0.015  # depth loses this much of two things to the crease between them
-_PLAINLY_NEAR = 0.7  # of the widest gap that anyone calls near
-_WORDS = {
-    Relation.LEFT_OF: "to the left of",
-    Relation.RIGHT_OF: "to the right of",
-    Relation.IN_FRONT_OF: "in front of",
-    Relation.BEHIND: "behind",
-}
+_CENTRED_M, _CENTRED_SHARE = 0.008, 0.1  # off centre by this, or this share of the base's width
+_SHAPE_ERROR_M = 0.005  # of a fitted centre, however well the cameras are calibrated
+_NECK, _NECK_HEIGHT = 0.75, 0.15  # a bottle is this much narrower over this much of its height
 
 
-def relate(subject: Located, relation: Relation, reference: Located, near_m: float) -> Finding:
+def shared_views(one: Sequence[Spot], two: Sequence[Spot]) -> Views:
+    """The two objects' pixels in each fixed camera that has depth of both."""
+    return [
+        (first, second)
+        for first in one
+        for second in two
+        if first.shot.name == second.shot.name and first.shot.camera.mount is Mount.FIXED
+        if first.shot.has_depth and second.shot.has_depth
+    ]
+
+
+def relate(
+    subject: Located,
+    relation: Relation,
+    reference: Located,
+    near_m: float,
+    gap: Gap = ANY_GAP,
+    views: Views = (),
+) -> Finding:
+    """`gap` bounds a lateral relation. With `shared_views`, calibration error cancels."""
     thing, base = subject.solid, reference.solid
     small, large = sorted((thing, base), key=lambda solid: solid.length)
     coincide = length(small.centre - large.centre) < 0.008 and abs(small.top - large.top) < 0.008
@@ -45,17 +67,47 @@ def relate(subject: Located, relation: Relation, reference: Located, near_m: flo
     error = math.hypot(subject.error_m, reference.error_m)
     if on_a_rim(subject, [reference]):
         return Truth.FALSE, "rests on the rim of"
-    if relation in (Relation.IN, Relation.ON):
+    if relation is Relation.OUT_OF:
+        truth, text = _out_of(subject, reference, error)
+    elif relation is Relation.IN:
         truth, text = _supported(subject, reference, relation, error)
+    elif not relation.is_lateral:
+        return _on(subject, relation, reference, error, views)
     elif (inside := -float(base.outside_by(thing.xy))) > 0:
         truth, text = _beyond(-inside, 0.0, error), f"is {mm(inside)} inside the edge of"
-    elif relation is Relation.NEAR:
-        gap = max(thing.gap_to(base), 0.0)
-        truth = _beyond(near_m - gap, (1 - _PLAINLY_NEAR) * near_m, error)
-        text = f"is {mm(gap)} from the edge of"
     else:
-        truth, text = _towards(thing, base, relation, error)
+        return beside(subject, relation, reference, apart(subject, reference, views), near_m, gap)
     return truth, f"(± {mm(error)}) {text}"
+
+
+def _out_of(subject: Located, reference: Located, error: float) -> Finding:
+    found = [_supported(subject, reference, each, error) for each in (Relation.IN, Relation.ON)]
+    truths, text = {truth for truth, _ in found}, found[0][1]
+    if Truth.TRUE in truths:
+        return Truth.FALSE, text
+    return Truth.UNKNOWN if Truth.UNKNOWN in truths else Truth.TRUE, text
+
+
+def _on(
+    subject: Located, relation: Relation, reference: Located, error: float, views: Views
+) -> Finding:
+    truth, text = _supported(subject, reference, Relation.ON, error)
+    off, error = length(subject.solid.xy - reference.solid.xy), _joint(subject, reference, views)
+    if relation is Relation.CENTRED_ON and truth is not Truth.FALSE:
+        allowed = max(_CENTRED_M, _CENTRED_SHARE * reference.solid.width)
+        centred = _beyond(allowed - off, error, error)
+        truth = truth if centred is Truth.TRUE else centred
+    return truth, f"is {mm(off)} (± {mm(error)}) off centre, and {text}"
+
+
+def _joint(subject: Located, reference: Located, views: Views) -> float:
+    """The error of one centre against the other. The same cameras shift both alike."""
+    errors, names = [subject.error_m, reference.error_m], {each.shot.name for each, _ in views}
+    if all(e.method == "depth" and set(e.cameras) == names for e in (subject, reference)):
+        sigmas = [max(e.shot.calibration_sigma(subject.solid.centre), 1e-4) for e, _ in views]
+        shared = COVER**2 / sum(each**-2 for each in sigmas)
+        errors = [math.sqrt(max(each**2 - shared, _SHAPE_ERROR_M**2)) for each in errors]
+    return math.hypot(*errors)
 
 
 def on_a_rim(subject: Located, others: Iterable[Located]) -> bool:
@@ -85,19 +137,30 @@ def hugs_the_edge(thing: Solid, base: Solid) -> bool:
     return bool(overhangs or -base.outside_by(thing.xy) < thing.width / 2 + 2 * _RIM_M)
 
 
-def upright(now: Located, first: Solid) -> Finding:
-    """Shape shows which way is up only for a container, and for what is taller than it is long."""
+def upright(now: Located, first: Solid, shots: Iterable[Shot]) -> Finding:
+    """Shape shows which way is up only by an opening, or by a neck."""
     solid = now.solid
     if not now.measured:
         return Truth.UNKNOWN, "has no measured height"
     size = f"is {mm(solid.height)} tall and {mm(solid.length)} long"
-    if solid.height > 1.25 * solid.length and solid.height > 0.85 * first.height:
-        return (Truth.UNKNOWN, f"{size}, and leans") if _leans(solid) else (Truth.TRUE, size)
     if first.height > 1.25 * first.length and solid.height < 0.75 * first.height:
         return Truth.FALSE, f"{size}, and was {mm(first.height)} tall"
-    if solid.hollow and solid.height < 1.25 * first.height + _HEIGHT_ERROR_M:
+    if solid.hollow and is_closed(solid, shots):  # turned over, or else filled to the brim
+        return Truth.UNKNOWN, "was open at the top, and is now closed there"
+    tall = solid.height > 1.25 * solid.length and solid.height > 0.85 * first.height
+    if tall and _leans(solid):
+        return Truth.UNKNOWN, f"{size}, and leans"
+    if solid.hollow and (tall or solid.height < 1.25 * first.height + _HEIGHT_ERROR_M):
         return Truth.TRUE, "is open at the top"
+    if tall and _has_a_neck(solid):
+        return Truth.TRUE, f"{size}, and has a neck at the top"
     return Truth.UNKNOWN, f"{size}, which does not show which way is up"
+
+
+def _has_a_neck(solid: Solid) -> bool:
+    seen = solid.points()[0]
+    high = seen[seen[:, 2] > solid.top - _NECK_HEIGHT * solid.height, :2]
+    return len(high) >= LEAST_POINTS and np.ptp(bounds(high), axis=0).max() < _NECK * solid.width
 
 
 def _leans(solid: Solid) -> bool:
@@ -176,15 +239,3 @@ def _stands_on(subject: Located, reference: Located) -> bool:
     level = abs(thing.bottom - base.top) < min(_SPACER_M, base.height / 2)
     centred = min(base.outside_by(thing.xy) + _RIM_M, thing.outside_by(base.xy)) < 0
     return bool(level and centred and thing.top > base.top + _HEIGHT_ERROR_M)
-
-
-def _towards(thing: Solid, base: Solid, relation: Relation, error: float) -> Finding:
-    direction = DIRECTIONS[relation]
-    offset = thing.xy - base.xy
-    along = float(offset @ direction)
-    aside = length(offset - along * direction)
-    # Far off to one side, people differ on whether the relation holds.
-    plainly = max(aside + error, base.radius_towards(direction) / 2)
-    side = _WORDS[relation] if along > 0 else f"short of being {_WORDS[relation]}"
-    text = f"has its centre {mm(abs(along))} {side}, and {mm(aside)} to the side of, that of"
-    return _beyond(along, plainly, error), text

@@ -64,10 +64,12 @@ def _push(question: Question, anchors: dict[str, str]) -> dict[str, Any]:
 def _next_step(question: Question, anchors: dict[str, str]) -> tuple[str, str, str]:
     """An assessment, the anchor to go to, and what the jaws do there."""
     final = question.line("Aim") == "final"
+    slides = not _may_move_to(question) and anchors.get("beside_place") != "reached"
     steps = [
         ("The jaws hold the target, so lift it.", "lift", ""),
         ("The load is released, so withdraw.", "retreat", ""),
         *[("The aim is final, so go down and grasp.", "grasp", "close")] * final,
+        *[("Come down beside the receiver first.", "beside_place", "")] * (final and slides),
         *[("The aim is final, so lower the load and let go.", "place", "open")] * final,
         ("Go above the target for a closer look.", "above_target", ""),
         ("Carry the load above its place.", "above_place", ""),

@@ -14,6 +14,7 @@ from motormind_ros.sim.truth import is_so
 REAL_MODEL = "To connect a real model, give --base-url URL --model NAME (see docs/models.md)."
 
 _UNSEEN_LOAD = "object in the jaws"
+_PUSH_HOME_M = 0.04  # a revision closes a narrower gap by a push, as the gripper may have no room
 
 Ways = list[tuple[Clause, ...]]
 Move = tuple[Clause, int]  # of one object, and the requirement that it serves
@@ -116,7 +117,9 @@ def _to_do(question: Question, clause: Clause) -> list[Clause]:
     apart = question.gaps()
     there = [fact[1] for fact in facts if is_so(fact, clause.bounds, shown, apart)]
     if clause.count is None:
-        return [] if there else [clause]
+        short = clause.max_gap_m == 0 and any(apart.get(each, 1) < _PUSH_HOME_M for each in facts)
+        pushed = clause.pushed or (short and not clause.carried and bool(question.requirements()))
+        return [] if there else [replace(clause, pushed=pushed)]
     if len(there) >= clause.count:
         extra = Clause(Relation.RELEASED, "")
         return [_about(question, extra, name) for name in there[clause.count :]]
