@@ -65,9 +65,11 @@ class Cameras:
         self._in_parent = {}
         for name, camera in rig.cameras.items():
             random = np.random.default_rng([world.seed, zlib.crc32(name.encode())])
+            sizes = np.random.default_rng([world.seed, zlib.crc32(name.encode()), 1])
+            shift, turn = 1 + settings.calibration_error_spread * sizes.uniform(-1, 1, 2)
             self._in_parent[name] = camera.pose_in_parent.moved(
-                _direction(random) * settings.calibration_error_m,
-                _direction(random) * math.radians(settings.calibration_error_deg),
+                _direction(random) * shift * settings.calibration_error_m,
+                _direction(random) * turn * math.radians(settings.calibration_error_deg),
             )
             self._drifts[name] = Drift(settings, random)
             if camera.depth:

@@ -90,9 +90,13 @@ def test_a_still_view_is_drawn_once_but_its_noise_is_fresh(noisy):
 def test_calibration_error_has_the_stated_size_and_follows_the_seed(noisy, clean):
     other = cameras_of(make_world(seed=1))
     exact = cameras_of(noisy.world, calibration_error_m=0, calibration_error_deg=0)
+    even = cameras_of(noisy.world, calibration_error_spread=0)
     for name, camera in RIG.cameras.items():
-        shift, turn = camera.pose_in_parent.offset_to(noisy.true_pose_in_parent(name))
+        shift, turn = camera.pose_in_parent.offset_to(even.true_pose_in_parent(name))
         assert (length(shift), math.degrees(length(turn))) == pytest.approx((0.005, 0.5))
+        shift, turn = camera.pose_in_parent.offset_to(noisy.true_pose_in_parent(name))
+        for share in length(shift) / 0.005, math.degrees(length(turn)) / 0.5:
+            assert 1e-3 < abs(share - 1) <= 0.5
         here = noisy.true_pose(name)
         assert length(here.offset_to(clean.true_pose(name))) < 1e-9
         assert length(here.offset_to(other.true_pose(name))) > 1e-4

@@ -24,6 +24,8 @@ from motormind_ros.sim.truth import relations
 from motormind_ros.sim.world import World
 
 FAST = {"motion.speed_m_s": 0.15, "motion.turn_speed_rad_s": 0.8}
+# These tests hold perception to its error bars, which rest on the errors that the rig states.
+AS_STATED = {"sim.calibration_error_spread": 0}
 
 
 def rig_with(cameras=("scene", "side", "wrist"), depth=True):
@@ -35,7 +37,8 @@ class Table:
     """A world, a surveyor, and a source of boxes with the noisy stand-in's edges."""
 
     def __init__(self, scene="tabletop", seed=0, rig=RIG, latency_s=0.0, **settings):
-        self.settings, self.rig, self.latency_s = load_settings(FAST | settings), rig, latency_s
+        self.settings = load_settings(FAST | AS_STATED | settings)
+        self.rig, self.latency_s = rig, latency_s
         self.world = World(load_scene(scene), rig, seed)
         self.cameras = Cameras(self.world, rig, self.settings.sim)
         self.surveyor = Surveyor(

@@ -97,6 +97,12 @@ class SimSettings(Section):
         le=10,
         description="How far each camera is turned from what the rig says.",
     )
+    calibration_error_spread: float = Field(
+        default=0.5,
+        ge=0,
+        le=1,
+        description="The greatest share by which one camera's errors differ from those two.",
+    )
     stamp_skew_s: float = Field(
         default=0.03, ge=0, le=5, description="The most by which a camera's clock is off."
     )
