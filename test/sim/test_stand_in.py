@@ -6,12 +6,13 @@ from dataclasses import replace
 import cv2
 import numpy as np
 import pytest
+from support import verifying
 from support.logic import IDS, ManualClock, arm_at, in_loop, planner_of
 from support.world import RIG, make_world, pick, place
 
 from motormind_ros.core.errors import MotorMindError
 from motormind_ros.core.plan import Relation, Requirement, Skill
-from motormind_ros.core.scene import Observation, View
+from motormind_ros.core.scene import EffectKind, Observation, SideEffect, View
 from motormind_ros.core.settings import load_settings
 from motormind_ros.core.values import Truth
 from motormind_ros.model.client import ModelClient
@@ -27,6 +28,7 @@ SETTINGS = load_settings(
     {"stand_in.latency_s": 0, "verifier.measure_requirements": False, "verifier.earlier_s": 0}
 )
 CORN_IN_BOWL = Requirement("done", Relation.IN, "corn", "bowl")
+CLINGING = SideEffect(EffectKind.CLINGING, "corn", "", "it hangs from the fingers")
 
 
 def view_of(rgb):
@@ -84,6 +86,21 @@ async def test_swapped_or_blank_images_defeat_it_although_the_goal_holds(story, 
     async with client_of(eyes) as client:
         verifier = Verifier(Showing(views[shown]), client, RIG, settings, ManualClock())
         assert (await verifier.judge_task(IDS, "x", [CORN_IN_BOWL], ["moved"])).met == (met,)
+
+
+@pytest.mark.parametrize(
+    ("shown", "effects", "done"),
+    [("after", [], True), ("before", [], False), ("after", [CLINGING], False)],
+    ids=["true", "a miss that geometry passes", "a load that clings to a finger"],
+)
+@in_loop
+async def test_a_measured_yes_is_no_success_by_itself(story, shown, effects, done):
+    """The two ways in which missions on LIBERO have been called done, and were not."""
+    eyes, views = story
+    senses = verifying.World(Truth.TRUE, effects=effects)
+    senses.observe = Showing(views[shown]).observe
+    async with client_of(eyes) as client:
+        assert (await verifying.judge_task(senses, client, [CORN_IN_BOWL])).done == done
 
 
 @in_loop
