@@ -113,7 +113,7 @@ def _continues(first: Primitive, second: Primitive) -> bool:
     one, two = (np.append(e.translation_m, _RADIAN_M * e.rotation_rad) for e in (first, second))
     if not (first.kind is second.kind is Kind.MOVE and one.any() and two.any()):
         return False
-    if not np.array_equal(*(np.abs(each) > _SHOWN_M for each in (one, two))):
+    if ((np.abs(one) > _SHOWN_M) != (np.abs(two) > _SHOWN_M)).any():
         return False
     # The shorter one is held to the longer one's line, so a long move cannot swallow a small one.
     short, long = sorted((one, two), key=length)
