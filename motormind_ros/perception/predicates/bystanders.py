@@ -69,14 +69,21 @@ class Bystanders:
         followed = await tracker.follow(present.look, present.body, others)
         origins = await asyncio.to_thread(self._origins, [*named, *followed])
         where = Whereabouts(located(named), located(followed), origins)
-        left, stayed = await self._departures(present, where, named)
+        theirs = [each.track.solid_at(time_s) for each in where.named.values()]
+        aliases = {  # a subgoal may have another phrase for what a requirement names
+            phrase: where.found.pop(phrase)
+            for phrase, each in list(where.found.items())
+            if any(coincide(each.track.solid_at(time_s), other) for other in theirs)
+        }
+        aliases = {p: each for p, each in aliases.items() if p not in self._phrases.values()}
+        left, stayed = await self._departures(present, where, {**named, **aliases})
         latest = list((await present.follow_kind(EVERYTHING)).values())
         spare = assignment.untracked(latest, [*where.tracks, *stayed], time_s)
         for name in [each for each in where.named if each in tracker.tracks]:
             if own := assignment.parted(where.named[name].track, spare, latest):
                 tracker.tracks[name], where.named[name] = own, Followed(own, Sign.SEEN, own.spots)
         for each in left:
-            phrase = self._phrase_of(each, where, named)
+            phrase = self._phrase_of(each, where, [*named, *aliases])
             where.origins[phrase] = each.located.solid
             if again := await asyncio.to_thread(_sought, each, where, spare, latest, present.now):
                 spare = [other for other in spare if other is not again]
@@ -88,12 +95,6 @@ class Bystanders:
         for name in (each for each in receivers if each in where.named):
             await self._newcomers(present, where, name, spare, named)
         where.needs_a_question = await _is_worth_asking(present, where)
-        theirs = [each.track.solid_at(time_s) for each in where.named.values()]
-        where.found = {  # a subgoal may have another phrase for what a requirement names
-            phrase: each
-            for phrase, each in where.found.items()
-            if not any(coincide(each.track.solid_at(time_s), other) for other in theirs)
-        }
         return where
 
     def _origins(self, names: Sequence[str]) -> dict[str, Solid]:
@@ -111,19 +112,19 @@ class Bystanders:
         """The inventory's objects that have left and have no track, and those that have stayed."""
         difference, tracks = await present.since(self.start), where.tracks
         if self._listed is None:
-            accounted = self._firsts.keys() <= (where.named | where.found).keys()
+            accounted = self._firsts.keys() <= (located(named) | where.found).keys()
             if accounted and not self.inventory.has_unchosen_in(difference):
                 return [], []
             self._listed = await _measured(present, self.start, self.inventory.answers)
-        listed = self._listed
+        listed, origins = self._listed, list(where.origins.values())
         left = await asyncio.to_thread(
-            lambda: [e for e in listed if has_left(e, difference, tracks)]
+            lambda: [each for each in listed if has_left(each, difference, tracks, origins)]
         )
         stayed = [each for each in listed if each not in left]
         tracked = {name: each.track if each else None for name, each in named.items()}
         tracked |= {name: each.track for name, each in where.found.items()}
-        left, origins = assignment.unclaimed(left, listed, tracked, where.origins)
-        where.origins |= origins
+        left, more = assignment.unclaimed(left, listed, tracked, where.origins)
+        where.origins |= more
         return [
             each
             for each in left

@@ -21,7 +21,10 @@ from motormind_ros.perception.localization.boxes import (
     Wanted,
     overlap,
 )
+from motormind_ros.perception.localization.point_cloud import LEAST_POINTS
+from motormind_ros.perception.localization.solid import Solid
 from motormind_ros.perception.scene.difference import Difference, step_of
+from motormind_ros.perception.tracking.matching import is_on
 from motormind_ros.perception.tracking.reacquisition import follow
 from motormind_ros.perception.tracking.tracks import Track
 
@@ -31,6 +34,7 @@ LEAST_MOVE_M = 0.01  # two measurements of an unmoved object differ by less
 _SAME_BOX = 0.8  # intersection over union
 _LEAST_CELLS = 4
 _VACATED = 0.2  # of an object's pixels; a neighbour that strayed into its mask has fewer
+_SMALLER = 0.85  # of its length; two measurements of one object differ by less
 _STIRRED = 0.02  # a large object that has shifted a little leaves about so many
 _RECOLOURED = 0.5  # less may be something that was put in or on it
 _SHADOW_PX = 10  # around a known object's image
@@ -80,18 +84,27 @@ class Listed:
         return self.answers.get(query.shot, {})
 
 
-def has_left(track: Track, difference: Difference, known: Sequence[Track]) -> bool:
+def has_left(
+    track: Track, difference: Difference, known: Sequence[Track], origins: Sequence[Solid]
+) -> bool:
     """Whether a view shows that an object of the earlier look is no longer as it was.
 
-    `known` are tracks of the later look, which may have come in front of it.
+    `known` are tracks of the later look, which may have come in front of it. `origins` are
+    where they stood, which its mask may have taken in.
     """
-    stirred = False
+    solid, stirred = track.located.solid, False
+    # Two views agree on an object within a larger track, so that one has taken it in instead.
+    taken_in = [e for e in origins if not track.confirmed or e.length < _SMALLER * solid.length]
     for view in difference.views:
-        shot, solid = view.then, track.located.solid
+        shot = view.then
         pixels = next((each.pixels for each in track.spots if each.shot is shot), None)
         if shot.camera.mount is Mount.WRIST and shot.name in track.located.cameras:
             pixels = np.clip(shot.project(solid.points()[0]), 0, shot.size_px - 1)
         if pixels is None:
+            continue
+        for each in taken_in if shot.has_depth else ():
+            pixels = pixels[~is_on(shot.lift(*pixels.astype(int).T[::-1]), each)]
+        if len(pixels) < LEAST_POINTS:
             continue
         columns, rows = (pixels // step_of(shot)).astype(int).T
         recoloured = view.recoloured[rows, columns]

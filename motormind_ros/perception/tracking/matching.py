@@ -72,8 +72,11 @@ def is_explained(points: Array, tracks: Sequence[Track], time_s: float) -> Mask:
     """Which points (N, 3) lie on one of these objects."""
     explained = np.zeros(len(points), bool)
     for track in tracks:
-        solid = track.solid_at(time_s)
-        slack_m = _SLACK_M if track.spots else NEAR_M
-        level = (points[:, 2] < solid.top + slack_m) & (points[:, 2] > solid.bottom - slack_m)
-        explained |= level & (solid.outside_by(points) < slack_m)
+        explained |= is_on(points, track.solid_at(time_s), _SLACK_M if track.spots else NEAR_M)
     return explained
+
+
+def is_on(points: Array, solid: Solid, slack_m: float = _SLACK_M) -> Mask:
+    """Which points (N, 3) lie within a solid, or within `slack_m` of it."""
+    level = (points[:, 2] < solid.top + slack_m) & (points[:, 2] > solid.bottom - slack_m)
+    return np.asarray(level & (solid.outside_by(points) < slack_m))
