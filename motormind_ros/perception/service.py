@@ -4,7 +4,6 @@ import asyncio
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
-from motormind_ros.core.geometry import length
 from motormind_ros.core.motion import ArmState
 from motormind_ros.core.plan import Plan, Requirement, Skill, Subgoal
 from motormind_ros.core.rig import Rig
@@ -36,16 +35,13 @@ from motormind_ros.perception.scene.occupancy import HeightMap
 from motormind_ros.perception.scene.robot_geometry import Body, Links
 from motormind_ros.perception.segmentation.interface import Segmenter
 from motormind_ros.perception.segmentation.registry import make_segmenter
+from motormind_ros.perception.subgoals import has_withdrawn, is_close, needed_by
 from motormind_ros.perception.tracking.close_look import look_closely
 from motormind_ros.perception.tracking.inventory import Inventory
 from motormind_ros.perception.tracking.marking import Mark, magnified, marks_of, reassign
 from motormind_ros.perception.tracking.tracker import Tracker
 from motormind_ros.perception.tracking.tracks import Track, key
 from motormind_ros.perception.working import Work
-
-_WITHDRAWN_M = 0.05
-_CLOSE_ABOVE_M = 0.15
-_CLOSE_ACROSS_M = 0.04
 
 
 class Surveyor:
@@ -135,18 +131,18 @@ class Surveyor:
                 if self._work.gripped:  # a drawer takes along what is in it
                     tracker.tracks.clear()
                 self._work = None
-            needed = [] if self._work and subgoal.target else _needed(subgoal, body)
+            needed = [] if self._work and subgoal.target else needed_by(subgoal, body)
             held = body.load.phrase if body.load else ""
             later = [phrase for phrase in self._later if key(phrase) != held]
             missing = await tracker.ensure(ids, look, body, needed, later, afresh)
-            if _has_withdrawn(subgoal, body, tracker.get(subgoal.target)):
+            if has_withdrawn(subgoal, body, tracker.get(subgoal.target)):
                 await tracker.follow(look, body, [subgoal.target])  # the first of two looks at rest
             ground = await asyncio.to_thread(self._ground, look, body)
             survey = await self._survey(ids, look, body, ground, subgoal, tracker, missing)
             if subgoal.skill is Skill.MOVE and subgoal.target and self._rig.works_mechanisms:
                 track = tracker.get(subgoal.target)
                 return await asyncio.to_thread(self._with_work, survey, track, look, body, ground)
-            if not survey.settled and _is_close(look, survey.anchors, tracker.get(needed[0])):
+            if not survey.settled and is_close(look, survey.anchors, tracker.get(needed[0])):
                 if not await look_closely(tracker, ids, look, body, needed[0]):
                     del tracker.tracks[key(needed[0])]
                     missing = needed[:1]
@@ -273,36 +269,6 @@ class Surveyor:
         tracker = self._tracker_of(ids.mission)
         async with tracker.busy:
             reassign(tracker, self._marks, phrase, number, former)
-
-
-def _needed(subgoal: Subgoal, body: Body) -> list[str]:
-    """The phrases that this step's anchors rest on, the one to look at closely first."""
-    holding = body.load is not None
-    if subgoal.skill is Skill.PICK:
-        phrases = [] if holding else [subgoal.target, subgoal.receiver]
-    elif subgoal.skill is Skill.PLACE:
-        phrases = [subgoal.receiver] if holding else []
-    else:
-        phrases = [subgoal.target, subgoal.receiver]
-    held = body.load.phrase if body.load and body.load.phrase else None
-    return [phrase for phrase in phrases if key(phrase) not in ("", held)]
-
-
-def _is_close(look: Look, found: Sequence[Anchor], track: Track | None) -> bool:
-    """At standstill, over the hover anchor, and at its height or near enough to the object."""
-    if track is None or not look.mounted(Mount.WRIST):
-        return False
-    if track.seen_s > look.time_s and not track.is_moving:  # it has slid on since this look
-        return False
-    tcp, hover = look.arm.pose.position, found[0].pose.position
-    ceiling = max(hover[2] + 0.02, track.located.solid.top + _CLOSE_ABOVE_M)
-    return bool(length((tcp - hover)[:2]) < _CLOSE_ACROSS_M and tcp[2] < ceiling)
-
-
-def _has_withdrawn(subgoal: Subgoal, body: Body, track: Track | None) -> bool:
-    if subgoal.skill is not Skill.PLACE or body.load or track is None:
-        return False
-    return bool(body.arm.pose.position[2] > track.located.solid.top + _WITHDRAWN_M)
 
 
 def _depth_remarks(look: Look) -> list[str]:

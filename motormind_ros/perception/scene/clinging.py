@@ -16,10 +16,11 @@ from motormind_ros.perception.scene.robot_geometry import Body, fingers
 
 _REACH_M = 0.25  # from the TCP; what goes on farther is furniture
 _TOUCHING_M = 0.025  # the points next to a finger are taken for the finger's own
-_CLEAR_M = 0.02  # calibration error does not put a finger's points this far from it
+_CLEAR_M = 0.018  # with the calibration's sigma, farther than a finger's points seem from it
 _AIR_M = 0.012, 0.025, 0.04  # levels under it; from above, it hides the nearest itself
 _FREE_SHARE = 0.6  # of the probes under it
 _REFUTED_SHARE = 0.5  # of its points, if another camera sees through them
+_MISPLACED_SHARE = 0.25  # of the probes in the two pads
 _PROBES = 60
 
 
@@ -36,12 +37,15 @@ def clinging(now: Snapshot) -> Array | None:
         cell_m = shot.metres_per_pixel(tcp) * step_of(shot)
         if not (len(points) and _from_pads(points, body).min() < _TOUCHING_M):
             continue
+        if _misplaces_fingers(shot, body):
+            continue
+        clear_m = _CLEAR_M + shot.calibration_sigma(tcp)
         for part in clusters(points, 2 * cell_m):
             own = points[part]
             gaps_m = _from_pads(own, body)
             # Above the pads are the jaws' links, whose shape the rig does not give.
             below = body.arm.pose.inverse().apply(own)[:, 2] > -body.rig.gripper.pad_length_m / 2
-            large = (below & (gaps_m > _CLEAR_M)).sum() * cell_m**2 > LEAST_AREA_M2
+            large = (below & (gaps_m > clear_m)).sum() * cell_m**2 > LEAST_AREA_M2
             ends = np.linalg.norm(own - tcp, axis=1).max() < _REACH_M - _TOUCHING_M
             if large and ends and gaps_m.min() < _TOUCHING_M and _hangs(own, shot, shots):
                 return own
@@ -59,6 +63,15 @@ def _from_pads(points: Array, body: Body) -> Array:
         for finger in fingers(body.rig, body.arm.opening_m)
     ]
     return np.asarray(np.min(gaps, axis=0))
+
+
+def _misplaces_fingers(shot: Shot, body: Body) -> bool:
+    """A camera that has been knocked sees through the pads, and shows them beside themselves."""
+    gripper = body.rig.gripper
+    y = (body.arm.opening_m + gripper.finger_thickness_m) / 2
+    along = gripper.tip_beyond_tcp_m - np.linspace(0.2, 1.0, 5) * gripper.pad_length_m
+    probes = body.arm.pose.apply([(0.0, side * y, z) for side in (-1, 1) for z in along])
+    return bool(seen_through(probes, shot, shot).mean() > _MISPLACED_SHARE)
 
 
 def _hangs(points: Array, source: Shot, shots: list[Shot]) -> bool:
