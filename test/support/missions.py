@@ -37,10 +37,13 @@ class Rehearsal(Table):
         self.verifier = Verifier(Senses(self), self, self.rig, self.settings.verifier, self)
 
     def run(self, instruction):
-        mission = Mission(
-            "mission", instruction, self, self.settings.mission, Timeless(), self.hear
-        )
-        return asyncio.run(mission.run())
+        async def run():
+            settings = self.settings.mission
+            return await Mission(
+                "mission", instruction, self, settings, Timeless(), self.hear
+            ).run()
+
+        return asyncio.run(run())
 
     def look(self):
         for name in self.rig.cameras:

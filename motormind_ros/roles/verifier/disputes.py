@@ -79,9 +79,9 @@ def state_of(objection: Objection, cameras: int) -> ObjectionState:
 def dispute_words(objection: Objection) -> str:
     """What the model found, first and in the close-ups."""
     lead = {
-        Ground.UNSEEN: "the model cannot tell",
-        Ground.UNMEASURED: "only the model says so",
-    }.get(objection.ground, f"the model objects ({objection.ground.value.replace('_', ' ')})")
+        Ground.UNSEEN: "the model could not tell",
+        Ground.UNMEASURED: "only the model said so",
+    }.get(objection.ground, f"the model objected ({objection.ground.value.replace('_', ' ')})")
     words, answers = f"{lead}: {quoted(objection.evidence)}", objection.answers
     if not answers:
         return f"{words}; no close-up could tell"
