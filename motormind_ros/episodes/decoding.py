@@ -4,18 +4,21 @@ Bytes are decoded by the definition that the bag holds, and then matched to toda
 field name. A field that the bag lacks takes its default, and one that the code lacks is dropped.
 """
 
+import contextlib
 import dataclasses
+import struct
 from enum import Enum
 from functools import cache, lru_cache
 from types import NoneType, UnionType
 from typing import Any, get_args, get_origin, get_type_hints
 
 import numpy as np
+from rosbags.serde import SerdeError
 from rosbags.typesys import Stores, get_types_from_msg, get_typestore
 from rosbags.typesys.store import Typestore
 
 from motormind_ros.core.geometry import Pose, from_quaternion, vector
-from motormind_ros.episodes.definitions import definition
+from motormind_ros.episodes.definitions import EARLIER_RELEASES, definition
 from motormind_ros.episodes.storage import Raw
 
 _hints = cache(get_type_hints)
@@ -32,8 +35,17 @@ def _typestore(type_name: str, text: str) -> Typestore:
 
 def decoded(raw: Raw) -> Any:
     """An object with the message's recorded fields."""
-    store = _typestore(raw.type_name, raw.definition or definition(raw.type_name))
-    return store.deserialize_cdr(raw.data, raw.type_name)
+    name = raw.type_name
+    # Humble's SQLite bags hold no definitions, so each release's is tried until one fits.
+    *later, first = [raw.definition] if raw.definition else _known_definitions(name)
+    for text in later:
+        with contextlib.suppress(SerdeError, struct.error, ValueError):
+            return _typestore(name, text).deserialize_cdr(raw.data, name)
+    return _typestore(name, first).deserialize_cdr(raw.data, name)
+
+
+def _known_definitions(type_name: str) -> list[str]:
+    return [definition(type_name, release) for release in ("", *EARLIER_RELEASES)]
 
 
 def as_value(found: Any, hint: Any) -> Any:

@@ -9,6 +9,9 @@ from ament_index_python.packages import get_package_share_directory
 
 # Built-in types are lower case, so a capital marks a field that holds another message.
 _NESTED = re.compile(r"^\s*(?:(\w+)/)?([A-Z]\w*)", re.MULTILINE)
+_OURS = "motormind_ros/msg/"
+# Folders with the fields of those recorded messages that have changed since, latest first.
+EARLIER_RELEASES = ("released_1",)
 
 
 def _installed(type_name: str, suffix: str) -> Path:
@@ -17,11 +20,16 @@ def _installed(type_name: str, suffix: str) -> Path:
 
 
 @cache
-def definition(type_name: str) -> str:
-    """The text of `package/msg/Name`, and then of each type that it uses."""
+def definition(type_name: str, release: str = "") -> str:
+    """The text of `package/msg/Name`, and then of each type that it uses.
+
+    `release` is one of `EARLIER_RELEASES`; by default, the installed one.
+    """
     names, sections = [type_name], []
     for name in names:  # grows as dependencies are found
-        text = _installed(name, ".msg").read_text(encoding="utf-8")
+        earlier = Path(__file__).parent / release / f"{name.removeprefix(_OURS)}.txt"
+        path = earlier if release and earlier.exists() else _installed(name, ".msg")
+        text = path.read_text(encoding="utf-8")
         heading = f"{'=' * 80}\nMSG: {name.replace('/msg/', '/')}\n"
         sections.append(text if name == type_name else heading + text)
         for package, nested in _NESTED.findall(text):

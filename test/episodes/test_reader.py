@@ -101,6 +101,21 @@ def test_humbles_sqlite_bag_has_no_definitions_and_is_read_by_the_installed_ones
     assert_whole(*load_episodes(bag))
 
 
+def test_humbles_sqlite_bag_of_an_earlier_release_is_read_by_that_ones_definitions(tmp_path):
+    name, store = "motormind_ros/msg/Plan", get_typestore(Stores.EMPTY)
+    store.register(get_types_from_msg(definition(name, "released_1"), name))
+    kinds = {key.rpartition("/")[2]: kind for key, kind in store.types.items()}
+    needed = kinds["Requirement"]("it is in", "in", "cube", "bowl", np.zeros(0, np.uint32), 2.0)
+    step = kinds["Subgoal"]("s", "place", "put it in", "it is in", "cube", "bowl", "in", 0)
+    data = store.serialize_cdr(kinds["Plan"]([needed], [step], "why", "", True), name)
+    with Writer(tmp_path / "bag", version=8) as writer:
+        writer.write(writer.add_connection("/plan", name, typestore=store), 1, data)
+    with contextlib.closing(sqlite3.connect(tmp_path / "bag" / "bag.db3")) as database:
+        database.execute("DROP TABLE message_definitions")
+    (plan,) = (each.value for each in Bag(tmp_path / "bag").records())
+    assert (plan.requirements[0].seconds, plan.subgoals[0].receiver, plan.more) == (2, "bowl", True)
+
+
 def test_fields_that_a_bag_lacks_get_defaults_and_unknown_ones_are_dropped(tmp_path):
     name, text = "motormind_ros/msg/Verdict", "string retired\nbool done\nstring reason"
     store = get_typestore(Stores.EMPTY)

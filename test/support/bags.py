@@ -9,7 +9,6 @@ from PIL import Image, ImageDraw
 from rcl_interfaces.msg import ParameterEvent
 from rclpy.parameter import Parameter
 from rclpy.serialization import serialize_message
-from rosbags.typesys import Stores, get_typestore
 from sensor_msgs.msg import CameraInfo, CompressedImage
 from std_msgs.msg import String
 
@@ -31,6 +30,8 @@ from motormind_ros.core.plan import (
 from motormind_ros.core.scene import Anchor, Fix, Mount, Observation, Survey, View
 from motormind_ros.core.values import Event, Ids, Truth
 from motormind_ros.episodes import layout
+from motormind_ros.episodes.decoding import _typestore
+from motormind_ros.episodes.definitions import definition
 from motormind_ros.episodes.writer import BagWriter, Channel, Entry
 from motormind_ros.ros import topics
 from motormind_ros.ros.convert import build, to_message
@@ -109,11 +110,9 @@ def story(mission="m1", instruction="pick up the blue cube", model="stand-in", s
 def serialised(message, kind):
     """As on the wire: without the unused bytes that rclpy may leave at the end."""
     data = serialize_message(message)
-    if isinstance(message, ParameterEvent):
-        store = get_typestore(Stores.ROS2_JAZZY)
-        parser = store.get_msgdef(kind)
-        return data[: 4 + parser.deserialize_cdr_le(data[4:], 0, parser.cls, store)[1]]
-    return data
+    store = _typestore(kind, definition(kind))
+    parser = store.get_msgdef(kind)
+    return data[: 4 + parser.deserialize_cdr_le(data[4:], 0, parser.cls, store)[1]]
 
 
 def messages(values, namespace="/motormind", video=True, start_s=START_S, frame=jpeg, version=1):

@@ -6,20 +6,18 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from motormind_ros.core.errors import MotorMindError
-from motormind_ros.core.geometry import length, vector
+from motormind_ros.core.geometry import vector
 from motormind_ros.core.scene import CloseUp, Crop, MarkedObject
 from motormind_ros.perception.camera.crop_sheet import crop_sheet
 from motormind_ros.perception.camera.frame_set import Look
 from motormind_ros.perception.localization.boxes import area
-from motormind_ros.perception.localization.solid import Solid
 from motormind_ros.perception.tracking.association import ballot_of
+from motormind_ros.perception.tracking.matching import coincide
 from motormind_ros.perception.tracking.tracker import Tracker
 from motormind_ros.perception.tracking.tracks import IDENTIFIED, Track, key
 
 MOST_MARKS = 16  # more crops in one picture would be no larger than in the frame
 _LEAST_IN_VIEW = 0.25  # of a box's area
-_SAME_CENTRE = 0.6  # of an object's width; the centre of one that touches it is a whole width off
-_SAME_SIZE = 0.5
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,18 +45,12 @@ def marks_of(
     found += map(Mark, sorted(others, key=lambda each: abs(each.located.solid.length - size_m)))
     for mark in found:
         solid = mark.track.solid_at(look.time_s)
-        same = [n for n, e in enumerate(marks) if _coincide(e.track.solid_at(look.time_s), solid)]
+        same = [n for n, e in enumerate(marks) if coincide(e.track.solid_at(look.time_s), solid)]
         if same:
             marks[same[0]] = replace(marks[same[0]], phrases=marks[same[0]].phrases + mark.phrases)
         else:
             marks.append(mark)
     return sorted(marks[:MOST_MARKS], key=lambda each: tuple(each.track.located.solid.xy))
-
-
-def _coincide(one: Solid, two: Solid) -> bool:
-    small, large = sorted((one, two), key=lambda solid: solid.length)
-    apart_m = max(length(one.xy - two.xy), abs(one.top - two.top))
-    return small.length > _SAME_SIZE * large.length and apart_m < _SAME_CENTRE * large.width
 
 
 def magnified(marks: Sequence[Mark], look: Look) -> tuple[list[MarkedObject], list[CloseUp]]:
