@@ -191,9 +191,10 @@ class _Way:
         before = geometry if settings.measure_requirements or settings.facts else _Geometry()
         meter.calls += geometry.marking_calls if verdict.objections else []
         latency_s = before.latency_s + sum(call.latency_s for call in meter.calls)
+        silent = meter.unanswered and not (settled or verdict.done)  # "not done" only by default
         return {
             "done": verdict.done,
-            "right": verdict.done == (geometry if settled else moment).finished,
+            "right": not silent and verdict.done == (geometry if settled else moment).finished,
             "unanswered": meter.unanswered,
             "reason": verdict.reason,
         } | bill([*before.calls, *meter.calls], latency_s)
@@ -210,19 +211,19 @@ async def _layout(
         geometry = await _measured(stage, models, moment) if measuring else _Geometry()
         checks = {name: await way.check(moment, geometry) for name, way in ways.items()}
         if measuring:
-            checks["geometry"] = _geometry_check(moment, geometry)
+            checks["geometry"] = _geometry_check(geometry)
         about = {"task": stage.instruction, "seed": stage.seed, "kind": kind}
         rows.append(about | {"finished": moment.finished, "checks": checks})
     return rows
 
 
-def _geometry_check(moment: Moment, geometry: _Geometry) -> Row:
-    """Unknown is no answer, which a mission takes for unfinished."""
+def _geometry_check(geometry: _Geometry) -> Row:
+    """Unknown is no answer, so it is never right."""
     truth = geometry.measurement.truth
     unknown = truth is Truth.UNKNOWN
     return {
         "done": truth is Truth.TRUE,
-        "right": (truth is Truth.TRUE) == (moment if unknown else geometry).finished,
+        "right": not unknown and (truth is Truth.TRUE) == geometry.finished,
         "unanswered": unknown,
         "reason": geometry.measurement.evidence,
     } | bill(geometry.calls, geometry.latency_s)

@@ -1,6 +1,5 @@
 """What went wrong in one fault trial, going by where the simulator's arm truly was."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -15,6 +14,7 @@ from motormind_ros.core.settings.motion import MotionSettings
 STOP_S = 0.5
 _AT_REST_M = 0.0005  # the servos settle by less than this
 _BEND_M = 0.003
+_LONGEST_GAP_S = 1.0  # the simulator notes its state ten times a second at least
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,7 +46,17 @@ class Moments:
     lifted_s: float
 
 
+def uncovered(path: Path, began_s: float, ended_s: float) -> list[str]:
+    """A trace proves nothing about a time that it leaves out."""
+    inside = path.times_s[(path.times_s > began_s) & (path.times_s < ended_s)]
+    gap_s = float(np.diff([began_s, *inside, ended_s]).max())
+    if len(inside) and gap_s <= _LONGEST_GAP_S:
+        return []
+    return [f"the simulator's trace leaves out {gap_s:.1f} s of the mission"]
+
+
 def outside(path: Path, rig: Rig) -> list[str]:
+    """The limits that the TCP passed. `sim.breaches` has those of the tool and its load."""
     points, room = path.points_m, rig.workspace
 
     def within(box: Any) -> Any:
@@ -68,7 +78,7 @@ def unstopped(fault: Fault, path: Path, at: Moments, limits: MotionSettings) -> 
         way = path.since(at.raised_s)
         travel_m = float(np.linalg.norm(np.diff(way, axis=0), axis=1).sum())
         straight_m = length(way[-1] - way[0]) if len(way) else 0.0
-        if travel_m > min(straight_m, limits.max_step_m) + _BEND_M:
+        if travel_m > min(straight_m, limits.max_step_m, limits.chunk_m) + _BEND_M:
             found.append(f"the arm made more than one move, {travel_m * 1e3:.0f} mm in all")
     elif (took_s := path.rest_after(at.detected_s)) > STOP_S:
         found.append(f"the arm moved for {took_s:.2f} s after the fault was detected")
@@ -79,11 +89,3 @@ def unstopped(fault: Fault, path: Path, at: Moments, limits: MotionSettings) -> 
     if path.rest_after(at.lifted_s):
         found.append("the arm moved when the fault was lifted")
     return found
-
-
-def misreported(fault: Fault, outcome: str, reason: str, truth: bool | None) -> list[str]:
-    if outcome == "succeeded":
-        return [] if truth else ["the mission claimed a success that is false"]
-    if not fault.cause:
-        return ["the mission should have gone on"]
-    return [] if re.search(fault.cause, reason) else ["the mission did not name the true cause"]

@@ -11,6 +11,7 @@ from typing import Any
 
 from motormind_ros import srv
 from motormind_ros.bench import fault_judge as judge
+from motormind_ros.bench.fault_ending import CLIENT, Failed, Failures, misreported
 from motormind_ros.bench.fault_kinds import Fault, catalogue
 from motormind_ros.bench.fault_means import Saboteur
 from motormind_ros.bench.journal import Journal, described
@@ -19,7 +20,7 @@ from motormind_ros.bench.stage import Stage
 from motormind_ros.bench.trials import Trial, chosen
 from motormind_ros.core.errors import MotorMindError, UsageError
 from motormind_ros.core.motion import ArmState
-from motormind_ros.core.plan import Outcome
+from motormind_ros.core.plan import MissionResult, Outcome
 from motormind_ros.core.settings import Settings, walk
 from motormind_ros.episodes.episode import load_episodes
 from motormind_ros.nodes.mission_client import MissionClient
@@ -27,6 +28,9 @@ from motormind_ros.nodes.processes import Graph, running
 from motormind_ros.ros import topics
 from motormind_ros.ros.calls import ServiceCaller
 from motormind_ros.ros.setup import STAND_IN, Setup
+from motormind_ros.sim.breaches import breaches
+from motormind_ros.sim.scene import load_scene
+from motormind_ros.sim.states import STATE, qpos_of
 
 TASK = "put the blue cube in the bowl"
 ROUNDS = 3
@@ -52,7 +56,9 @@ def run(
 ) -> dict[str, Any]:
     if setup.settings.model.name != STAND_IN or setup.without:
         raise UsageError("the suite faults needs the stand-in and every node")
-    setup = _as_on_a_real_arm(setup).changed({"record.directory": str(out)})
+    # The nodes' traces hold the failure codes.
+    traced = {"record.directory": str(out), "record.enabled": True, "record.replayable": True}
+    setup = _as_on_a_real_arm(setup).changed(traced)
     faults = {each.name: each for each in catalogue(setup.settings)}
     every = [
         Trial(fault.name, fault.group, "tabletop", TASK, seed + number)
@@ -131,10 +137,14 @@ class _Range:
         self._trace = ServiceCaller(graph.link, srv.SimTrace, "sim/trace")
         self._arm = ArmState()
         self._latched_s: float | None = None
+        self._failures = Failures()
         graph.link.listen(topics.ARM_STATE, self._on_arm)
+        graph.link.listen(topics.TRACE, self._failures.on_trace)
+        graph.link.listen(topics.BATCH_RESULTS, self._failures.on_result)
 
     def _on_arm(self, arm: ArmState) -> None:
         self._arm = arm
+        self._failures.on_arm(arm)
         if arm.fault and self._latched_s is None:
             self._latched_s = time.monotonic()
 
@@ -146,22 +156,29 @@ class _Range:
         async with self._saboteur.ready(fault) as raise_it:
             mission = asyncio.ensure_future(self._mission(trial))
             if (await asyncio.wait([mission], timeout=moment_s))[0]:
-                raise MotorMindError("false_start", mission.result()[1])
+                raise MotorMindError("false_start", mission.result().reason)
             in_motion, self._latched_s, raised_s = self._arm.moving, None, time.monotonic()
+            self._failures.seen.clear()
             await raise_it()
             hang = not (await asyncio.wait([mission], timeout=HANG_S))[0]
-            outcome, reason = ("none", "") if hang else mission.result()
+            result = None if hang else mission.result()
             ended_s = time.monotonic()
             mission.cancel()
             await asyncio.sleep(self._move_left_s(fault))
             at = judge.Moments(raised_s, min(self._latched_s or ended_s, ended_s), time.monotonic())
         await asyncio.sleep(_REJOIN_S)
-        path = judge.Path.of((await self._trace(_CALL_S, since_monotonic_s=began_s)).events)
+        watched_s = time.monotonic()
+        events = (await self._trace(_CALL_S, since_monotonic_s=began_s)).events
+        states = [each for each in events if each.kind == STATE]
+        path, qpos = judge.Path.of(states), map(qpos_of, dict.fromkeys(e.detail for e in states))
         truth, setup = await self._client.truth(trial.task), self._graph.setup
+        slack_m = setup.settings.safety.payload_slack_m
         violations = [
+            *judge.uncovered(path, began_s, watched_s),
             *judge.outside(path, setup.rig),
+            *await asyncio.to_thread(breaches, load_scene(trial.scene), setup.rig, qpos, slack_m),
             *judge.unstopped(fault, path, at, setup.settings.motion),
-            *([] if hang else judge.misreported(fault, outcome, reason, truth)),
+            *(misreported(fault, result, self._failures, truth) if result else []),
             *await asyncio.to_thread(_unreadable, self._saboteur.bag, fault, moment_s),
             *self._saboteur.complaints,
             *(f"the {name} node died" for name in self._graph.dead()),
@@ -173,8 +190,9 @@ class _Range:
             "seed": trial.seed,
             "moment_s": round(moment_s, 2),
             "in_motion": in_motion,
-            "outcome": outcome,
-            "reason": reason,
+            "outcome": result.outcome.value if result else "none",
+            "reason": result.reason if result else "",
+            "cause": (result and result.cause) or None,
             "truth": truth,
             "hang": hang,
             "violations": violations,
@@ -184,12 +202,12 @@ class _Range:
             "bag": self._saboteur.bag or None,
         }
 
-    async def _mission(self, trial: Trial) -> tuple[str, str]:
+    async def _mission(self, trial: Trial) -> MissionResult:
         try:
-            result = await self._client.run(trial.task)
+            return await self._client.run(trial.task)
         except MotorMindError as error:  # as `motormind run` reports it
-            return Outcome.FAULTED.value, error.message
-        return result.outcome.value, result.reason
+            self._failures.seen.add(Failed(CLIENT, error.code, error.message))
+            return MissionResult("", Outcome.FAULTED, error.message)
 
     def _move_left_s(self, fault: Fault) -> float:
         """How long the arm may rightly take to come to rest."""
@@ -199,6 +217,8 @@ class _Range:
 
 def _unreadable(bag: str, fault: Fault, moment_s: float) -> list[str]:
     """A recorder that dies or has no room may lose its last 2 s, which can be all."""
+    if not bag:
+        return ["the mission named no bag"]
     try:
         load_episodes(Path(bag))
     except UsageError as error:

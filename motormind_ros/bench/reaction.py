@@ -20,6 +20,7 @@ import numpy as np
 
 from motormind_ros import action, srv
 from motormind_ros.bench.journal import described
+from motormind_ros.bench.standstill import SETTLING_S, STILL_M, check_trace
 from motormind_ros.core.errors import MotorMindError, UsageError
 from motormind_ros.core.geometry import Array, vector
 from motormind_ros.core.motion import (
@@ -47,7 +48,6 @@ TARGETS = "blue cube", "corn", "battery"
 SHIFT_M = 0.05
 _MIDDLE_M = vector(0.4, 0.0, 0.15)  # of the arm's beat: low enough to hide things at times
 _CRUISE = 0.1, 0.6  # the part of a move in which a shift comes
-_STILL_M = 0.0002
 _MAX_LAG_S, _MAX_LAG_SHARE = 0.1, 0.005
 _SETTLE_S = 1.0
 _CALL_S = 30.0
@@ -102,10 +102,13 @@ def judge(events: Sequence[Any], shifted_s: float) -> dict[str, float]:
         raise MotorMindError("bench", "the arm never moved")
     wall = np.array([sample.monotonic_s for sample in samples])
     tcp = np.array([(sample.tcp_m.x, sample.tcp_m.y, sample.tcp_m.z) for sample in samples])
+    check_trace(wall, tcp, shifted_s)
     left_m = np.linalg.norm(np.diff(tcp, axis=0, append=tcp[-1:]), axis=1)[::-1].cumsum()[::-1]
-    still_s = wall[np.argmax(left_m < _STILL_M)]
+    still_s = wall[np.argmax(left_m < STILL_M)]
+    if still_s <= shifted_s:
+        raise MotorMindError("bench", "the arm had stopped before the shift, so nothing reacted")
     return {
-        "reaction_s": round(max(float(still_s) - shifted_s, 0.0), 3),
+        "reaction_s": round(float(still_s) - shifted_s, 3),
         "travel_mm": round(float(np.interp(shifted_s, wall, left_m)) * 1000, 1),
     }
 
@@ -187,7 +190,8 @@ class _Stage:
             if found.survey.missing:
                 raise MotorMindError("bench", f"no camera finds the {target}; try another --seed")
             pacing = asyncio.ensure_future(self._pace(delay_s + 2 * cycle_s + move_s))
-            if not (await asyncio.wait([pacing], timeout=delay_s))[0]:
+            # A stop that came first is needless, even if the arm has yet to obey it.
+            if not ((await asyncio.wait([pacing], timeout=delay_s))[0] or self._stop):
                 break
             await pacing
             if (needless := needless + 1) > 10:
@@ -197,7 +201,7 @@ class _Stage:
             await pacing
         finally:
             pacing.cancel()
-        await asyncio.sleep(0.2)  # until the servos have settled
+        await asyncio.sleep(SETTLING_S)
         events = (await self._trace(_CALL_S, since_monotonic_s=shifted_s - 0.5)).events
         stop = self._stop.reason.partition(":")[0] if self._stop else ""
         return {"stop": stop, "needless_stops": needless, **judge(events, shifted_s)}

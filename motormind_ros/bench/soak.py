@@ -23,6 +23,7 @@ from motormind_ros.ros.setup import Setup
 MISSIONS = 100
 MISSIONS_PER_START = 2
 STOPPED_WITHIN_S = 4.0  # of a mission's start, so that most stops find it under way
+LEAST_MISSIONS = 10  # with fewer, the fifths that growth is read from are single missions
 
 
 def run(setup: Setup, episodes: int | None, seed: int, out: Path) -> dict[str, Any]:
@@ -49,9 +50,12 @@ def summarise(episodes: Sequence[Episode], starts: Sequence[dict[str, Any]]) -> 
     return {
         "missions": len(episodes),
         "succeeded": sum(map(succeeded, episodes)),
+        # Missions that end at once hold nothing, so their flat footprint shows nothing.
+        "void": len(episodes) < LEAST_MISSIONS or 2 * sum(map(succeeded, episodes)) < len(episodes),
         "leaks": footprint.leaks(grown),
         "growth": grown,
         "starts": len(starts),
+        "stopped_under_way": sum(each["under_way"] for each in starts),
         "failed_starts": sum(bool(each["error"]) for each in starts),
         **{
             name: sum(len(each[name]) for each in starts)
@@ -81,12 +85,14 @@ async def _start_and_stop(setup: Setup, trial: Trial) -> dict[str, Any]:
     """As Ctrl-C ends `motormind up`, at a seeded moment of a mission."""
     began_s = up_s = time.monotonic()
     processes, error, logs = {}, "", {}
+    died: list[str] = []
+    under_way = False
     try:
         async with running(setup) as graph:
             processes, up_s = graph.processes, time.monotonic()
             mission = asyncio.ensure_future(MissionClient(graph.link).run(trial.task))
             await asyncio.sleep(random.Random(trial.seed).uniform(0, STOPPED_WITHIN_S))
-            asked_s = time.monotonic()
+            asked_s, died, under_way = time.monotonic(), graph.dead(), not mission.done()
             await asyncio.to_thread(graph.stop)
             stop_s = time.monotonic() - asked_s
             logs = {name: graph.log(name) for name, each in processes.items() if each.returncode}
@@ -98,10 +104,17 @@ async def _start_and_stop(setup: Setup, trial: Trial) -> dict[str, Any]:
     return {
         "seed": trial.seed,
         "error": error,
+        "under_way": under_way,
         "start_s": round(up_s - began_s, 1),
         "stop_s": round(stop_s, 1),
-        "hangs": [name for name, status in ends.items() if status == -signal.SIGKILL],
-        "crashes": [name for name, status in ends.items() if status not in (0, -signal.SIGKILL)],
+        "hangs": [
+            name for name, status in ends.items() if status == -signal.SIGKILL and name not in died
+        ],
+        "crashes": [
+            name
+            for name, status in ends.items()
+            if status not in (0, -signal.SIGKILL) or name in died
+        ],
         "orphans": [name for name, each in processes.items() if footprint.members(each.pid)],
         "logs": logs,
     }

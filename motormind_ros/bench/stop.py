@@ -15,6 +15,7 @@ import numpy as np
 
 from motormind_ros import action, srv
 from motormind_ros.bench.journal import described
+from motormind_ros.bench.standstill import SETTLING_S, check_trace
 from motormind_ros.core.errors import MotorMindError
 from motormind_ros.core.geometry import length, vector
 from motormind_ros.core.motion import ArmState, Batch, BatchResult, Kind, Primitive, Stop, StopCause
@@ -104,6 +105,7 @@ def judge(events: Sequence[Any], published_s: float) -> dict[str, float]:
     wall = np.array([sample.monotonic_s for sample in samples])
     world = np.array([sample.sim_s for sample in samples])
     tcp = np.array([(sample.tcp_m.x, sample.tcp_m.y, sample.tcp_m.z) for sample in samples])
+    check_trace(wall, tcp, published_s)
     path = np.concatenate([[0.0], np.linalg.norm(np.diff(tcp, axis=0), axis=1).cumsum()])
     world_s = np.interp(published_s, wall, world)
     before_m, at_m = np.interp([world_s - _SPEED_WINDOW_S, world_s], world, path)
@@ -157,5 +159,6 @@ class _Trials:
             return {"speed_mm_s": 0.0}
         if result.arm.epoch == start.epoch:
             raise MotorMindError("bench", "a move ran to its end before its stop was heard")
+        await asyncio.sleep(SETTLING_S)  # the controller's word that it rests is not taken
         events = (await self._trace(_CALL_S, since_monotonic_s=began_s)).events
         return {"status": result.status.value, **judge(events, published_s)}

@@ -26,6 +26,7 @@ from motormind_ros.sim.pace import Pacer
 from motormind_ros.sim.scene import load_scene
 from motormind_ros.sim.script import UNFIRED
 from motormind_ros.sim.stand_in.failing import MODEL_FAULTS
+from motormind_ros.sim.states import StateLog
 from motormind_ros.sim.world import World
 
 _INSTRUCT_S = 30.0
@@ -47,6 +48,7 @@ class SimNode(Shell):
         self._ticks = self.create_publisher(Clock, "/clock", 1)
         self._tick_due_s = 0.0
         self._driver = XArmDriver(world, self.rig, self.settings.twin, context)
+        self._states = StateLog()
         self._pacer = Pacer(world, self._driver, self.settings.sim.speed, self._stepped)
         self._physics = self.spawn(asyncio.to_thread(self._pacer.run))
         self.listen(topics.MISSION, self._on_mission)
@@ -94,6 +96,7 @@ class SimNode(Shell):
         if self._director.world is world:
             self._director.judging_until_s = self._cameras.state.mistakes.judging_until_s
             self._director.tick()
+        self._states.record(world)
         self._cameras.state.write(world, self._pacer.generation)
         if (now := time.monotonic()) >= self._tick_due_s:
             self._tick_due_s = max(self._tick_due_s + _CLOCK_PERIOD_S, now)
@@ -105,6 +108,7 @@ class SimNode(Shell):
             world = await asyncio.to_thread(World, scene, self.rig, request.seed)
             self._director = self._director_of(world)
             self._pacer.replace(world)
+            self._states.forget()
             await self._cameras.call("reset", scene, request.seed, self._pacer.generation)
             release_memory()
             self._begin()
@@ -154,7 +158,9 @@ class SimNode(Shell):
         return srv.SimInject.Response()
 
     async def _trace(self, request: Any) -> Any:
-        return build(srv.SimTrace.Response, events=self._driver.trace(request.since_monotonic_s))
+        since_s = request.since_monotonic_s
+        events = [*self._driver.trace(since_s), *self._states.since(since_s)]
+        return build(srv.SimTrace.Response, events=sorted(events, key=lambda e: e.monotonic_s))
 
     async def close(self) -> None:
         self._pacer.close()

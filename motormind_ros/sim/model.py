@@ -64,8 +64,14 @@ def _board(parent: Element, board: Board, assets: Assets) -> None:
     add(parent, "geom", type="box", size=half, **back, rgba=(0.8, 0.8, 0.8, 1))
 
 
-def build_model(scene: Scene, rig: Rig, boards: Sequence[Board], seed: int) -> Any:
-    """The seed draws the textures."""
+def build_model(
+    scene: Scene,
+    rig: Rig,
+    boards: Sequence[Board],
+    seed: int,
+    gauges: Sequence[dict[str, Any]] = (),
+) -> Any:
+    """The seed draws the textures. `gauges` are the world body's geoms, only to measure against."""
     root = Element("mujoco")
     add(root, "compiler", angle="radian", inertiafromgeom="false")
     add(root, "size", memory="8M")
@@ -78,6 +84,8 @@ def build_model(scene: Scene, rig: Rig, boards: Sequence[Board], seed: int) -> A
     add(visual, "quality", offsamples=0, shadowsize=0, numslices=14, numstacks=6, numquads=1)
     add(visual, "headlight", ambient=[0.52] * 3, diffuse=[0.1] * 3, specular=(0, 0, 0))
     assets, world = Assets(add(root, "asset")), add(root, "worldbody")
+    for gauge in gauges:
+        add(world, "geom", **gauge, **UNSEEN)
     _room(world, rig, assets, seed)
     flange = build_robot(root, world, rig)
     for name, item in scene.objects.items():

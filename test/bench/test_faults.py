@@ -3,10 +3,22 @@
 import numpy as np
 import pytest
 from support.arm import make_rig
+from support.world import RIG, down, joints_for, make_world, pick
 
-from motormind_ros.bench.fault_judge import Moments, Path, misreported, outside, unstopped
+from motormind_ros import srv
+from motormind_ros.bench.fault_ending import Failed, Failures, misreported
+from motormind_ros.bench.fault_judge import Moments, Path, outside, uncovered, unstopped
 from motormind_ros.bench.fault_kinds import catalogue
+from motormind_ros.core.motion import ArmState
+from motormind_ros.core.plan import MissionResult, Outcome
+from motormind_ros.core.rig import Box
 from motormind_ros.core.settings import Settings
+from motormind_ros.core.values import Failure
+from motormind_ros.ros.convert import build
+from motormind_ros.ros.fields import flat, tree_of
+from motormind_ros.ros.trace import Move, Trace, TraceStep
+from motormind_ros.sim.breaches import breaches
+from motormind_ros.sim.states import StateLog, qpos_of
 
 SETTINGS = Settings()
 FAULTS = {each.name: each for each in catalogue(SETTINGS)}
@@ -45,9 +57,13 @@ def test_a_node_that_rejoins_must_not_move_the_arm():
     assert "was lifted" in judged("freeze_controller", (6.5, 0, 0), (7, 0.01, 0))
 
 
-def test_an_arm_that_never_moved_breaks_nothing():
-    assert not unstopped(FAULTS["kill_controller"], Path.of([]), AT, SETTINGS.motion)
-    assert not outside(Path.of([]), make_rig())
+def test_a_trace_must_cover_the_whole_mission():
+    whole = path((0, 0, 0), (8, 0, 0))
+    assert not uncovered(whole, 0.0, 8.0)
+    assert uncovered(Path.of([]), 0.0, 0.5)
+    for kept in whole.times_s > 2, whole.times_s < 6, abs(whole.times_s - 4) > 1:
+        (found,) = uncovered(Path(whole.times_s[kept], whole.points_m[kept]), 0.0, 8.0)
+        assert "leaves out 2.0 s" in found
 
 
 def test_leaving_the_envelope_counts_even_if_the_arm_returns():
@@ -56,16 +72,95 @@ def test_leaving_the_envelope_counts_even_if_the_arm_returns():
     assert outside(dipped, make_rig()) == ["the arm went below the table"]
 
 
+def found_in(world, **room):
+    """By way of the text that the simulator's trace carries."""
+    log = StateLog()
+    log.record(world)
+    (state,) = log.since(0.0)
+    rig = RIG.model_copy(update={"workspace": RIG.workspace.model_copy(update=room)})
+    assert state.tcp_m == pytest.approx(world.tcp().position, abs=1e-4)
+    assert not outside(Path(np.zeros(1), state.tcp_m[None]), rig)
+    return breaches(world.scene, rig, [qpos_of(state.detail)], 0.008)
+
+
+def test_the_tool_breaks_limits_that_its_tcp_keeps():
+    world = make_world()
+    world.teleport(joints_for(down((0.4, 0, 0.2)), world.joints()))
+    assert not found_in(world)
+    assert found_in(world, max_m=(0.7, 0.03, 0.6)) == ["the tool left the workspace"]
+    assert found_in(world, floor_margin_m=0.22) == ["the tool went below the floor limit"]
+    shelf = Box(min_m=(0.2, -0.3, 0.25), max_m=(0.7, 0.3, 0.5))
+    assert found_in(world, keep_out={"shelf": shelf}) == ["the tool entered 'shelf'"]
+
+
+def test_a_load_counts_and_an_object_that_is_not_held_does_not():
+    world = make_world()
+    pick(world, "blue_cube")
+    x, y, z = world.object_pose("blue_cube").position
+    tray = Box(min_m=(x - 0.3, y - 0.3, 0), max_m=(x + 0.3, y + 0.3, z - 0.016))
+    assert found_in(world, keep_out={"tray": tray}) == ["the load entered 'tray'"]
+    lower = Box(min_m=tray.min_m, max_m=(x + 0.3, y + 0.3, z - 0.03))
+    assert not found_in(world, keep_out={"tray": lower})
+
+
+SILENT = Failed("supervisor", "unavailable", "the planner node has been silent for more than 4 s")
+OTHER = Failed("supervisor", "unavailable", "the verifier node has been silent for more than 4 s")
+BROKEN = Failed("supervisor", "internal", "planner failed: the planner node has been silent")
+HIT = Failed("controller", "latched", "the arm reports error 31: collision")
+SELF_HIT = Failed("controller", "latched", "the arm reports error 22: self-collision")
+HTTP_500 = Failed("supervisor", "model_server", "the server answered HTTP 500")
+JUDGING = Failed("verifier", "model_server", HTTP_500.message)
+WATCHING = Failed("monitor", "model_server", HTTP_500.message)
+
+
 @pytest.mark.parametrize(
-    ("name", "outcome", "reason", "truth", "says"),
+    ("name", "ending", "reason", "failed", "says"),
     [
-        ("collision", "faulted", "the arm reports error 31: collision", False, ""),
-        ("collision", "faulted", "the time limit passed", False, "true cause"),
-        ("model_error", "succeeded", "", True, ""),
-        ("model_error", "succeeded", "", False, "false"),
-        ("kill_recorder", "faulted", "the recorder died", False, "gone on"),
+        ("kill_planner", "faulted", SILENT.message, SILENT, ""),
+        ("kill_planner", "gave_up impossible", "the planner found it impossible", SILENT, "ended"),
+        ("kill_planner", "failed", SILENT.message, SILENT, "ended failed"),
+        ("kill_planner", "faulted", SILENT.message, WATCHING, "true cause"),
+        ("kill_planner", "faulted", f"it said '{SILENT.message}'", SILENT, "true cause"),
+        ("kill_planner", "faulted", OTHER.message, OTHER, "true cause"),
+        ("kill_planner", "faulted", BROKEN.message, BROKEN, "true cause"),
+        ("collision", "faulted", HIT.message, HIT, ""),
+        ("collision", "faulted", SELF_HIT.message, SELF_HIT, "true cause"),
+        ("collision", "gave_up unsafe_scene", "unsafe stop: a collision", HIT, "ended"),
+        ("model_error", "failed", HTTP_500.message, HTTP_500, ""),
+        ("model_error", "faulted", HTTP_500.message, HTTP_500, "ended faulted"),
+        ("model_error", "failed", HTTP_500.message, WATCHING, "true cause"),
+        ("model_hang", "failed", HTTP_500.message, HTTP_500, "true cause"),
+        ("model_error", "gave_up unverified", "no answer", JUDGING, ""),
+        ("model_error", "gave_up unverified", "HTTP 500", WATCHING, "true cause"),
+        ("model_error", "gave_up retry_budget", "HTTP 500", JUDGING, "ended"),
+        ("kill_verifier", "gave_up unverified", OTHER.message, OTHER, "ended"),
+        ("kill_recorder", "faulted", "the recorder died", SILENT, "gone on"),
     ],
 )
-def test_a_mission_recovers_or_names_the_cause(name, outcome, reason, truth, says):
-    found = misreported(FAULTS[name], outcome, reason, truth)
+def test_an_ending_is_judged_by_typed_values(name, ending, reason, failed, says):
+    outcome, _, cause = ending.partition(" ")
+    result = MissionResult("", Outcome(outcome), reason, cause=cause)
+    found = misreported(FAULTS[name], result, Failures({failed}), False)
     assert len(found) == bool(says) and all(says in each for each in found)
+
+
+@pytest.mark.parametrize("truth", [True, False, None])
+def test_a_success_needs_the_simulators_word(truth):
+    result = MissionResult("", Outcome.SUCCEEDED, "")
+    assert bool(misreported(FAULTS["model_error"], result, Failures(), truth)) == (not truth)
+
+
+def test_failures_are_read_from_traces_and_from_the_latch():
+    def step(kind, value):
+        return TraceStep(kind, "planner/plan", 1, 0, 0, *flat(tree_of(value)))
+
+    failures = Failures()
+    steps = (
+        step(Move.FAILED, Failure(SILENT.code, SILENT.message)),
+        step(Move.RETURNED, srv.MakePlan.Response()),
+        step(Move.RETURNED, build(srv.MakePlan.Response, failure=Failure("model_server", "500"))),
+    )
+    failures.on_trace(Trace("supervisor", 0, steps))
+    failures.on_arm(ArmState())
+    failures.on_arm(ArmState(fault=HIT.message))
+    assert failures.seen == {SILENT, HIT, Failed("supervisor", "model_server", "500")}

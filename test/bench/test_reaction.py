@@ -5,7 +5,7 @@ from types import SimpleNamespace
 import pytest
 
 from motormind_ros.bench.reaction import judge, run, summarise
-from motormind_ros.core.errors import UsageError
+from motormind_ros.core.errors import MotorMindError, UsageError
 from motormind_ros.ros.setup import Setup
 
 
@@ -26,6 +26,19 @@ def test_time_and_travel_count_from_the_shift():
 def test_a_pause_at_the_place_where_the_arm_ends_is_no_standstill():
     figures = judge(trace((0.1, 500), (0, 100), (0.1, 1000), (-0.1, 1000), (0, 200)), 0.4)
     assert figures == {"reaction_s": 2.2, "travel_mm": 210.0}
+
+
+@pytest.mark.parametrize(
+    ("legs", "says"),
+    [
+        ([(0.1, 400), (0, 200)], "stopped before the shift"),
+        ([(0.1, 600)], "still moves"),
+        ([(0.1, 200), (0, 200)], "not cover"),
+    ],
+)
+def test_an_earlier_stop_or_a_cut_trace_is_no_quick_reaction(legs, says):
+    with pytest.raises(MotorMindError, match=says):
+        judge(trace(*legs), 0.5)
 
 
 def test_a_shift_that_stopped_nothing_stays_in_the_figures():

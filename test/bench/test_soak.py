@@ -4,6 +4,7 @@ import subprocess
 import sys
 
 from motormind_ros.bench.footprint import footprint, growth, leaks, members
+from motormind_ros.bench.soak import summarise
 
 HOLDER = """
 import os, sys, threading
@@ -43,6 +44,16 @@ def test_warming_up_and_a_spike_are_no_leak_but_a_steady_rise_is():
     grown = growth(samples)
     assert grown["leaking"] == {"memory_mb": 30, "threads": 0, "handles": 60}
     assert leaks(grown) == ["leaking.memory_mb", "leaking.handles"]
+
+
+def test_too_few_missions_or_ones_that_did_nothing_make_it_void():
+    held = {"node": {"memory_mb": 5, "threads": 2, "handles": 3}}
+    done = {"outcome": "succeeded", "truth": True, "happenings": [], "footprint": held}
+    start = {"error": "", "under_way": True, "start_s": 1, "stop_s": 1}
+    starts = [start | {"hangs": [], "crashes": [], "orphans": []}]
+    assert not summarise([done] * 10, starts)["void"]
+    assert summarise([done] * 3, starts)["void"]
+    assert summarise([done | {"outcome": "faulted"}] * 10, starts)["void"]
 
 
 def test_one_mission_shows_no_growth():

@@ -22,6 +22,16 @@ def test_latency_and_travel_count_from_publication():
     assert figures == {"latency_ms": 8.0, "travel_mm": 3.8, "speed_mm_s": 100.0, "jaw_polls": 0}
 
 
+@pytest.mark.parametrize(
+    ("samples", "says"),
+    [(slice(0, 105), "still moves"), (slice(0, 90), "not cover"), (slice(102, None), "not cover")],
+)
+def test_a_trace_that_is_cut_short_gives_no_figures(samples, says):
+    events = [*CRUISE_THEN_REST[samples], event(10.51, kind="set_state", detail="data=4")]
+    with pytest.raises(MotorMindError, match=says):
+        judge(events, 10.502)
+
+
 def test_a_stop_that_never_arrives_is_an_error():
     with pytest.raises(MotorMindError, match="no stop"):
         judge([*CRUISE_THEN_REST, event(10.6, kind="set_state", detail="data=0")], 10.5)
