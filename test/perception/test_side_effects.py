@@ -184,3 +184,16 @@ def test_a_census_is_kept_until_another_of_the_kind_may_have_come(tmp_path):
     put(table, "red", (0, -0.0205, 0.005))
     report = table.inspect(one)
     assert report.measurements[0].truth is not Truth.TRUE and not report.side_effects
+
+
+def test_what_moves_by_itself_is_at_most_moved(tmp_path):
+    table = done(tmp_path, red=thing("block", (0.03, 0.03, 0.03), (0.33, -0.03)))
+    step, start_s = table.world.step, table.world.time
+    start = table.world.object_pose("bowl").position + vector(-0.02, -0.035, 0.01)
+
+    def ride():
+        step()
+        table.world.set_object("red", Pose(start + vector(0.005 * (table.world.time - start_s))))
+
+    table.world.step = ride
+    assert effects(table.inspect(BLUE_IN_BOWL)) == {"red": "moved"}

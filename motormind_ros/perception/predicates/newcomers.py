@@ -6,7 +6,7 @@ from dataclasses import replace
 import cv2
 import numpy as np
 
-from motormind_ros.core.geometry import Array, length, vector
+from motormind_ros.core.geometry import Array, length
 from motormind_ros.perception.localization.boxes import EVERYTHING, Detection, around
 from motormind_ros.perception.localization.point_cloud import clusters, thinned
 from motormind_ros.perception.localization.solid import Solid
@@ -64,7 +64,7 @@ def boxes_in(
     for view, points, cells in _new_cells(receiver, origin, others, difference):
         shot, own = view.now, points[cells]
         cell_m = shot.metres_per_pixel(receiver.centre) * step_of(shot)
-        pixels = np.argwhere(cells)[:, ::-1] * float(step_of(shot))
+        pixels = np.argwhere(cells)[:, ::-1].astype(float) * step_of(shot)
         boxes = [
             (around(pixels[part]) + 0.5) / np.tile(shot.size_px, 2)
             for part in (clusters(own, 2 * cell_m) if len(own) else [])
@@ -85,7 +85,7 @@ def _new_cells(
     receiver: Solid, origin: Solid, others: Sequence[Track], difference: Difference
 ) -> Iterator[tuple[ViewDifference, Array, Mask]]:
     """For each view its points (H, W, 3), and the cells over the receiver whose place was free."""
-    now, back = difference.now, vector(*(origin.xy - receiver.xy), origin.top - receiver.top)
+    now, back = difference.now, np.append(origin.xy - receiver.xy, origin.top - receiver.top)
     moved = length(back[:2]) > _UNMOVED_M
     for view in difference.views:
         if not (view.then.has_depth and view.now.has_depth and (moved or view.covered.any())):

@@ -24,6 +24,7 @@ from motormind_ros.perception.localization.boxes import (
 from motormind_ros.perception.localization.point_cloud import LEAST_POINTS
 from motormind_ros.perception.localization.solid import Solid
 from motormind_ros.perception.scene.difference import Difference, step_of
+from motormind_ros.perception.segmentation.interface import Mask
 from motormind_ros.perception.tracking.matching import is_on
 from motormind_ros.perception.tracking.reacquisition import follow
 from motormind_ros.perception.tracking.tracks import Track
@@ -63,7 +64,8 @@ class Inventory:
         for view in difference.views:
             answer = self.answers.get(view.then, {})
             chosen = [np.array(each.box) for phrase, each in answer.items() if phrase != EVERYTHING]
-            pixels = np.argwhere(view.vacated | view.recoloured)[:, ::-1] * step_of(view.then)
+            pixels = np.argwhere(view.vacated | view.recoloured)[:, ::-1].astype(float)
+            pixels *= step_of(view.then)
             first = answer.get(EVERYTHING)
             for each in (first, *first.others) if first else ():
                 if all(overlap(np.array(each.box), box) < _SAME_BOX for box in chosen):
@@ -108,8 +110,8 @@ def has_left(
             continue
         columns, rows = (pixels // step_of(shot)).astype(int).T
         recoloured = view.recoloured[rows, columns]
-        for each in known:
-            box = view.now.box_around(each.solid_at(difference.now.look.time_s).hull())
+        for other in known:
+            box = view.now.box_around(other.solid_at(difference.now.look.time_s).hull())
             recoloured = recoloured & ~_within(pixels, box + _SHADOW_PX * np.array([-1, -1, 1, 1]))
         if view.vacated[rows, columns].mean() > _VACATED or recoloured.mean() > _RECOLOURED:
             return True
@@ -120,5 +122,5 @@ def has_left(
     return length(now.located.solid.xy - track.located.solid.xy) >= LEAST_MOVE_M
 
 
-def _within(pixels: Array, box: Array) -> Array:
+def _within(pixels: Array, box: Array) -> Mask:
     return np.asarray(((pixels >= box[:2]) & (pixels <= box[2:])).all(axis=1))
