@@ -22,11 +22,10 @@ from motormind_ros.perception import anchors
 from motormind_ros.perception.aim import Aim, Known
 from motormind_ros.perception.camera.frame_set import Look, LookAfter
 from motormind_ros.perception.grasping.interface import NoAnchor
-from motormind_ros.perception.localization.boxes import EVERYTHING, BoxSource
+from motormind_ros.perception.localization.boxes import BoxSource
 from motormind_ros.perception.localization.finder import Finder
 from motormind_ros.perception.localization.point_cloud import bounds
 from motormind_ros.perception.mechanisms import find_mechanism, fine_cloud
-from motormind_ros.perception.predicates.counting import census
 from motormind_ros.perception.predicates.scene_report import Inspector
 from motormind_ros.perception.scene.difference import Snapshot
 from motormind_ros.perception.scene.grasp_state import Grip, Hand
@@ -256,11 +255,11 @@ class Surveyor:
         self, ids: Ids, look: Look, phrases: Sequence[str]
     ) -> tuple[list[MarkedObject], list[CloseUp]]:
         """The objects keep their numbers until the robot next works on one."""
-        tracker = self._tracker_of(ids.mission)
+        tracker, inspector = self._tracker_of(ids.mission), self._inspector
         async with tracker.busy:
-            body = await self._body(look)
+            now = await self._begin(inspector, look)
             if not self._marks:
-                others = [each.track for each in await census(ids, look, body, tracker, EVERYTHING)]
+                others = await inspector.everything(ids, now)
                 self._marks = marks_of(tracker, others, phrases, look)
             return await asyncio.to_thread(magnified, self._marks, look)
 

@@ -94,6 +94,12 @@ class Inspector:
         self._reported = present.now
         return SceneReport(tuple(measurements), (*effects, *_clinging(present)), changed)
 
+    async def everything(self, ids: Ids, now: Snapshot) -> list[Track]:
+        """A new list of all objects, which later reports use too."""
+        present = self._inspection(ids, now)
+        await present.count(EVERYTHING)
+        return [each.track for each in present.members(EVERYTHING)]
+
     def _inspection(self, ids: Ids, now: Snapshot) -> Inspection:
         return Inspection(
             ids, now.look, now.body, self.tracker, self._answered, settings=self.settings
