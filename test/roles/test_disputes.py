@@ -231,3 +231,12 @@ async def test_the_monitors_objection_still_stands_at_the_end():
     asker = ScriptedAsker(task("yes"), LOOKALIKE, LOOKALIKE, BLIND)
     verdict = await judge_task(World(TRUE), asker, objections=[objection])
     assert (verdict.done, len(verdict.repairs)) == (False, 1)
+
+
+@in_loop
+async def test_a_lookalike_that_both_monitor_and_verifier_object_to_is_renamed_once():
+    objection = Objection(IDS, Ground.ANOTHER_OBJECT, HELD, "it is purple", ObjectionState.OPEN)
+    world, asker = World(TRUE), ScriptedAsker(task("no"), *[LOOKALIKE, LOOKALIKE, BLIND] * 2)
+    verdict = await judge_task(world, asker, objections=[objection])
+    assert world.identified == [("cube", OTHER, "purple cube")]
+    assert {each.subject for each in verdict.repairs} == {"purple cube"}

@@ -122,12 +122,13 @@ class Examiner:
         )
         examined, repairs = [], []
         taken = {phrase for each in objects for phrase in each.phrases}
+        renamed: dict[str, str] = {}  # by phrase: the monitor and the verifier may both object
         for objection, requirement in zip(objections, about, strict=True):
             words = measured[requirement] if requirement else ""
             inquiry = Inquiry(case, task, objection, requirement, words, objects)
             inquiry = replace(inquiry, objection=await self._heard(inquiry, close_ups))
             if inquiry.objection.state is ObjectionState.CONFIRMED:
-                repairs += await self._corrected(inquiry, taken)
+                repairs += await self._corrected(inquiry, taken, renamed)
             examined.append(inquiry.objection)
         return examined, repairs
 
@@ -150,7 +151,9 @@ class Examiner:
                 raise
             return None
 
-    async def _corrected(self, inquiry: Inquiry, taken: set[str]) -> list[Requirement]:
+    async def _corrected(
+        self, inquiry: Inquiry, taken: set[str], renamed: dict[str, str]
+    ) -> list[Requirement]:
         denial, requirement = leading_denial(inquiry.objection), inquiry.requirement
         answer = denial[0]
         if answer.finding == ANOTHER_SUBJECT:
@@ -159,13 +162,15 @@ class Examiner:
             phrase, number = requirement.reference, answer.reference
         else:
             return []
-        ((former, _),) = Counter(each.name or "object" for each in denial).most_common(1)
-        if key(former) in taken:
-            former = f"{former} that was taken for the {phrase}"
-        taken.add(key(former))
-        await self._senses.identify(inquiry.case.ids, phrase, number, former)
+        if key(phrase) not in renamed:
+            ((former, _),) = Counter(each.name or "object" for each in denial).most_common(1)
+            if key(former) in taken:
+                former = f"{former} that was taken for the {phrase}"
+            taken.add(key(former))
+            renamed[key(phrase)] = former
+            await self._senses.identify(inquiry.case.ids, phrase, number, former)
         if answer.finding == ANOTHER_SUBJECT and requirement and requirement.relation in _INTO:
-            return [taken_out(former, requirement.reference)]
+            return [taken_out(renamed[key(phrase)], requirement.reference)]
         return []
 
 

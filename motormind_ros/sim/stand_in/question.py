@@ -57,6 +57,7 @@ class Question:
 
     def fitting(self, phrase: str) -> list[str]:
         """As the scene's, but the present images settle a phrase such as "leftmost cup"."""
+        phrase = phrase.partition(" that was taken for ")[0]  # as the verifier names a look-alike
         place, _, kind = phrase.lower().removeprefix("the ").partition(" ")
         if place not in ROW:
             return self.scene.fitting(phrase)
