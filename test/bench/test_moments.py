@@ -90,6 +90,12 @@ def test_a_model_that_always_says_yes_scores_the_baseline(tmp_path):
     assert (direct["accuracy"], direct["false_done"], direct["usd_per_1000"]) == (0.5, 2, None)
 
 
+def test_a_model_that_never_answers_is_not_right_about_unfinished_moments(tmp_path):
+    rows = against(completion, 2, tmp_path, says("Hmm."))
+    assert rows["finished"] == 1
+    assert [rows["direct"][key] for key in ("accuracy", "unanswered", "false_done")] == [0, 2, 0]
+
+
 def test_an_unusable_reply_is_counted_but_a_refused_key_ends_the_run(tmp_path):
     rows = against(diagnostic, 1, tmp_path, says("Hmm."))
     assert (rows["action"]["accuracy"], rows["action"]["unanswered"]) == (0, 1)
