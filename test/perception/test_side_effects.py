@@ -197,3 +197,9 @@ def test_what_moves_by_itself_is_at_most_moved(tmp_path):
 
     table.world.step = ride
     assert effects(table.inspect(BLUE_IN_BOWL)) == {"red": "moved"}
+
+
+def test_a_hand_in_the_receiver_is_no_object_to_take_out(tmp_path):
+    table = done(tmp_path)
+    table.world.move_hand((0.44, 0.15, 0.09))
+    assert not table.inspect(BLUE_IN_BOWL).side_effects

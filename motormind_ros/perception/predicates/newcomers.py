@@ -26,7 +26,9 @@ from motormind_ros.perception.tracking.tracks import Track
 
 _UNMOVED_M = 0.004  # a smaller shift is within the error bar
 _SLACK_M = 0.006  # the error of a measured shift
-_BEYOND_M = 0.1  # what reaches farther from a receiver does not lie in or on it
+_ABOVE_M = 0.1  # what is farther above a receiver does not lie in or on it
+_OVERHANG_M = 0.06  # nor does what goes on so far beyond its edge
+_GAP_CELLS = 9  # holes in the depth part one thing by less
 _OWN_SHARE = 0.15  # several new things may share the points
 _UNLISTED_AREA_M2 = 4e-4  # depth alone is believed only of something this large
 _REFUTED = 0.3  # of a solid's points
@@ -81,24 +83,37 @@ def lies_on(points: Array, track: Track) -> bool:
     return bool(is_explained(points, [track], track.seen_s).mean() > _OWN_SHARE)
 
 
+def _reaches_in(
+    view: ViewDifference, receiver: Solid, others: Sequence[Track], now: Snapshot
+) -> bool:
+    """Whether something new goes on from over the receiver to well outside it, as an arm does.
+
+    That is no object to be picked up, and neither is any piece that another view shows of it.
+    """
+    if not view.covered.any():
+        return False
+    cells = view.covered.copy()
+    points = view.arrived[own := ~is_explained(view.arrived, others, now.look.time_s)]
+    cells[cells] = own
+    joined = cv2.dilate(cells.view(np.uint8), np.ones((_GAP_CELLS,) * 2, np.uint8))
+    labels, outside_m = cv2.connectedComponents(joined)[1][cells], receiver.outside_by(points)
+    return bool(np.intersect1d(labels[outside_m < 0], labels[outside_m > _OVERHANG_M]).size)
+
+
 def _new_cells(
     receiver: Solid, origin: Solid, others: Sequence[Track], difference: Difference
 ) -> Iterator[tuple[ViewDifference, Array, Mask]]:
     """For each view its points (H, W, 3), and the cells over the receiver whose place was free."""
     now, back = difference.now, np.append(origin.xy - receiver.xy, origin.top - receiver.top)
     moved = length(back[:2]) > _UNMOVED_M
+    if any(_reaches_in(view, receiver, others, now) for view in difference.views):
+        return
     for view in difference.views:
         if not (view.then.has_depth and view.now.has_depth and (moved or view.covered.any())):
             continue
         points, cells = raised(view.now, now.body)
-        # An arm that reaches in from outside is not an object to be picked up.
-        far = view.covered.copy()
-        far[far] = receiver.outside_by(points[far]) > _BEYOND_M
-        far[far] = ~is_explained(points[far], others, now.look.time_s)
-        labels = cv2.connectedComponents(view.covered.view(np.uint8))[1]
-        cells &= ~np.isin(labels, labels[far])
         own = points[cells]
-        over = (own[:, 2] > receiver.bottom) & (own[:, 2] < receiver.top + _BEYOND_M)
+        over = (own[:, 2] > receiver.bottom) & (own[:, 2] < receiver.top + _ABOVE_M)
         cells[cells] = over & (receiver.outside_by(own) < 0)
         if moved:
             cells[cells] = seen_through(points[cells] + back, view.now, view.then, _SLACK_M)

@@ -77,7 +77,8 @@ class Inspector:
             if where.needs_a_question:
                 await present.count(EVERYTHING)
             elif not (strays and await self._seek_named(present, named)):
-                if watched or before.issuperset(strays):
+                stirring = any(where.found[each].sign is Sign.SEEN for each in strays)
+                if watched or (before.issuperset(strays) and not stirring):
                     break
                 watched = True
                 for _ in range(2):  # a velocity takes three positions
