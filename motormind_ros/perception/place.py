@@ -150,7 +150,7 @@ def _slide_up(
     """Down onto free table, and then sideways up to the receiver.
 
     Coming straight down, an error would land the payload on the receiver's edge and fault the arm.
-    Sideways, it only nudges the receiver, or slips between the pads.
+    Sideways, it only nudges a receiver that is free to slide.
     """
     rig, present, parts = heights.rig, yaw_of(tcp), tool(heights.rig, opening_m)
     ways = list(contacts(receiver, in_base(load.solid, tcp), relation, present))
