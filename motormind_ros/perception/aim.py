@@ -72,8 +72,11 @@ class Aim:
         target = known.target.located_at(known.time_s) if known.target else None
         receiver = known.receiver.located_at(known.time_s) if known.receiver else None
         relation, gap = subgoal.relation, Gap(subgoal.min_gap_m, subgoal.max_gap_m)
+        safe = gap.short_of(receiver) if receiver and not self._rig.arm.compliant else gap
+        if safe != gap:
+            remarks.append("the receiver may not give way, so the target stops short of it")
         if subgoal.skill is Skill.PLACE and grip:
-            return self._for_place(ids, room, subgoal, grip, receiver, remarks)
+            return self._for_place(ids, room, subgoal, grip, receiver, safe, remarks)
         if subgoal.skill is Skill.PLACE:
             top = target.solid.top if target and known.target and known.target.moved else None
             return anchors.for_retreat(room, self._hand.let_go_at, top)
@@ -88,7 +91,7 @@ class Aim:
             under_way = self._planned[0][:1] == (ids,) and tcp.position[2] < target.solid.top
             start, end = self._once(
                 self._planned[0] if under_way else (ids, target, receiver),
-                lambda: plan_push(target, receiver, relation, heights, tcp, settings, gap),
+                lambda: plan_push(target, receiver, relation, heights, tcp, settings, safe),
             )
             return anchors.for_push(room, target.solid, start, end)
         return anchors.for_move(room, target.solid)
@@ -100,9 +103,10 @@ class Aim:
         subgoal: Subgoal,
         grip: Grip,
         receiver: Located | None,
+        gap: Gap,
         remarks: list[str],
     ) -> tuple[Anchor, ...]:
-        tcp, gap = room.arm.pose, Gap(subgoal.min_gap_m, subgoal.max_gap_m)
+        tcp = room.arm.pose
 
         def plan() -> Placement:
             exact = gap.most_m is not None or subgoal.relation is Relation.CENTRED_ON

@@ -8,7 +8,7 @@ import numpy as np
 
 from motormind_ros.core.geometry import Array
 from motormind_ros.core.plan import Relation
-from motormind_ros.perception.localization.solid import Solid, heading, turning, wrapped
+from motormind_ros.perception.localization.solid import Located, Solid, heading, turning, wrapped
 
 DIRECTIONS = {
     Relation.LEFT_OF: np.array([0.0, 1.0]),
@@ -17,6 +17,9 @@ DIRECTIONS = {
     Relation.BEHIND: np.array([1.0, 0.0]),
 }
 _SPARE_M = 0.02  # a gap that is chosen freely keeps this far from a bound, for calibration error
+# A rigid arm faults against what does not slide. What the jaws could lift is taken to be loose.
+_LOOSE_LENGTH_M, _LOOSE_WIDTH_M = 0.12, 0.08
+_CLEAR_M = 0.003  # beyond a fixed receiver's error bar
 _WIDER_M = (0.0, 0.02, 0.045, 0.08)  # tried in turn where the nearest spot is taken
 _AROUND = np.array([heading(each) for each in np.radians(np.arange(0, 360, 0.5))])
 _WIDEST_BEARING_RAD = math.radians(35)  # off a direction, which ends at 45 degrees
@@ -40,6 +43,14 @@ class Gap:
         middle = (least + most) / 2
         first = min(max(usual_m, least + _SPARE_M * bool(least)), middle)
         return [first + each for each in _WIDER_M if not each or first + each <= most - _SPARE_M]
+
+    def short_of(self, receiver: Located) -> "Gap":
+        """Bounds that keep clear of a receiver which is too large to count on giving way."""
+        solid, clear_m = receiver.solid, receiver.error_m + _CLEAR_M
+        loose = max(solid.length, solid.height) < _LOOSE_LENGTH_M and solid.width < _LOOSE_WIDTH_M
+        if loose or self.aims(clear_m)[0] >= clear_m:
+            return self
+        return Gap(clear_m, clear_m)
 
 
 ANY_GAP = Gap()

@@ -112,3 +112,14 @@ def test_an_upturned_mug_is_not_upright(tmp_path, seen_before):
         assert table.measure("mug", Relation.UPRIGHT).truth is Truth.TRUE
     table.world.set_object("mug", Pose(vector(0.42, 0, 0.045), from_rpy(np.pi, 0, 0)))
     assert table.measure("mug", Relation.UPRIGHT).truth is not Truth.TRUE
+
+
+@pytest.mark.parametrize("gap", [Gap(None, 0), Gap(None, 0.01), Gap(0.005, 0.005)])
+def test_nothing_is_driven_against_what_may_be_fixed(gap):
+    cube, fixture = (
+        Located(Solid(np.array([0.4, 0]), 0.0, 0.04, side, side), 0.009, "depth", ())
+        for side in (0.04, 0.15)
+    )
+    assert gap.short_of(cube) == gap
+    assert gap.short_of(fixture).aims(0.03) == [pytest.approx(0.012)]
+    assert [each.short_of(fixture) for each in (Gap(), Gap(0.05, 0.05))] == [Gap(), Gap(0.05, 0.05)]
