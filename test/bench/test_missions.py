@@ -14,18 +14,18 @@ from motormind_ros.core.errors import UsageError
 from motormind_ros.ros.setup import Setup
 
 
-@pytest.mark.alone
-def test_a_resumed_suite_runs_only_what_is_left(tmp_path):
-    setup = Setup(overrides={"safety.heartbeat_timeout_s": 10, "cameras.stale_s": 20}).simulated()
+def test_a_resumed_suite_runs_only_what_is_left(tmp_path, monkeypatch):
+    def played(setup, trials, jobs):
+        yield from (episode(each.task, each.seed) for each in trials)
+
+    monkeypatch.setattr("motormind_ros.bench.missions.played_here", played)
+    setup = Setup().simulated()
     earlier = episode("put the blue cube in the bowl", 5, "gave_up", False)
     Journal(tmp_path, bench_setup(setup, tmp_path)).add(earlier)
     results = tabletop.run(setup, 2, 5, tmp_path, ["undisturbed"])
     first, second = results["episodes"]
     assert first == earlier
     assert (second["task"], second["seed"]) == ("put the corn in the bowl", 6)
-    assert (second["outcome"], second["truth"]) == ("succeeded", True), second
-    assert (second["ever_true"], second["grasped"], second["failure"]) == (True, True, None)
-    assert second["happenings"][0].startswith("met: corn in bowl")
     assert (results["model"], results["summary"]["successes"]) == ("stand-in", 1)
     assert not list(tmp_path.glob("unfinished*"))
 

@@ -67,7 +67,7 @@ def left_running(pids):
 def test_an_instruction_becomes_a_recorded_pick_and_place(tmp_path):
     gif = tmp_path / "run.gif"
     flags = ["--sim", "tabletop", "--seed", "1", "--out", tmp_path, "--animation", gif, *PATIENT]
-    status, mission = finish(start("run", CUBE, *flags))
+    status, mission = finish(start("run", CUBE, *flags, "-p", "sim.speed:=3"))
     assert (status, mission["outcome"], mission["truth"]) == (0, "succeeded", True), mission
     assert mission["model"] == "stand-in"
     assert all(mission["calls"][role] for role in ("planner", "locator", "executor", "verifier"))

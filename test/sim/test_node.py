@@ -18,8 +18,6 @@ from motormind_ros.ros.calls import ServiceCaller
 from motormind_ros.ros.setup import Setup
 from motormind_ros.ros.topics import LATCHED
 
-pytestmark = pytest.mark.alone
-
 SETUP = Setup(overrides={"sim.camera_rate_hz": 10, "sim.speed": 2})
 COLOUR = "/camera/side/color/image_raw"
 PATIENCE_S = 60
@@ -105,6 +103,7 @@ def has_ended(pid):
     return not stat.exists() or stat.read_text().rpartition(")")[2].split()[0] == "Z"
 
 
+@pytest.mark.alone
 def test_it_impersonates_the_cameras_serves_the_benchmarks_and_leaves_no_child_behind():
     async def scenario():
         async with running(SETUP, nodes=("sim",)) as graph:
