@@ -77,12 +77,15 @@ class Pursuit:
             if disputed and any(e.state is ObjectionState.CONFIRMED for e in verdict.objections):
                 raise give_up(Cause.UNVERIFIED, verdict.reason) from None
             raise
-        repairs = [each for each in dict.fromkeys(verdict.repairs) if each not in plan.requirements]
-        self._progress.met += [False] * len(repairs)
-        plan = self._remaining = replace(plan, requirements=(*plan.requirements, *repairs))
         # If all that was required holds, then the requirements themselves were wrong.
-        misread = disputed and not repairs and all(each is Truth.TRUE for each in verdict.met)
-        plan = await self._plan(None if misread else plan)
+        misread = disputed and all(each is Truth.TRUE for each in verdict.met)
+        if misread:
+            plan = await self._plan(None)
+        repairs = _not_yet_required(verdict.repairs, plan.requirements)
+        if repairs or not misread:  # what is in the way comes out first
+            self._progress.met[:0] = [False] * len(repairs)
+            plan = self._remaining = replace(plan, requirements=(*repairs, *plan.requirements))
+            plan = await self._plan(plan)
         if disputed and not plan.subgoals:  # asking again would be no new evidence
             raise give_up(Cause.UNVERIFIED, f"{verdict.reason}; the planner sees nothing to do")
         return plan
@@ -173,6 +176,18 @@ class Pursuit:
         if verdict.needs is Need.EVIDENCE and not _nobody_sees_it(verdict):
             raise give_up(Cause.UNVERIFIED, verdict.reason)
         return verdict
+
+
+def _not_yet_required(
+    repairs: Sequence[Requirement], requirements: Sequence[Requirement]
+) -> list[Requirement]:
+    """Each once, and none for two objects that a requirement already relates."""
+
+    def pair(each: Requirement) -> tuple[str, str]:
+        return each.subject.casefold(), each.reference.casefold()
+
+    related = set(map(pair, requirements))
+    return list({pair(each): each for each in repairs if pair(each) not in related}.values())
 
 
 def _is_unmeasured(plan: Plan, verdict: Verdict) -> bool:

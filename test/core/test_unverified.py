@@ -53,7 +53,7 @@ async def test_a_repair_is_required_too_and_the_objection_is_examined_again_afte
     crew = Crew([PLAN, PLAN], verdicts=[DONE, DONE, REFUTED | {"repairs": (out, out)}])
     assert (await outcome_of(crew))[0] == "succeeded"
     ((previous, met, _),) = crew.replans
-    assert (previous.requirements, met) == ((CUBE_IN_BOWL, out), (False, False))
+    assert (previous.requirements, met) == ((out, CUBE_IN_BOWL), (False, False))
     assert crew.objections[3] == (replace(OPEN, answers=()),)
 
 
@@ -63,6 +63,15 @@ async def test_requirements_that_hold_but_miss_the_task_are_written_again():
     assert (await outcome_of(crew))[0] == "succeeded"
     assert (crew.replans, len(crew.first_plans)) == ([], 2)
     assert "each side" in crew.first_plans[1][1][-1]
+
+
+@in_loop
+async def test_what_a_wrong_requirement_put_in_comes_out_unless_the_new_ones_want_it_there():
+    wrong, right = (Requirement("out", Relation.OUT_OF, each, "bowl") for each in ("corn", "Cube"))
+    misread = REFUTED | {"met": (Truth.TRUE,), "repairs": (wrong, right)}
+    crew = Crew([PLAN, NOTHING_TO_DO, PLAN], verdicts=[DONE, DONE, misread])
+    assert (await outcome_of(crew))[0] == "succeeded"
+    assert (len(crew.first_plans), crew.replans[0][0].requirements) == (2, (wrong, CUBE_IN_BOWL))
 
 
 @pytest.mark.parametrize("met", [Truth.TRUE, Truth.FALSE])

@@ -96,6 +96,14 @@ async def test_an_omission_is_checked_object_by_object(finding, done):
 
 
 @in_loop
+async def test_what_was_wrongly_moved_gets_a_phrase_and_must_come_out():
+    world, wrong = World(TRUE), close_up("wrongly_moved", OTHER, None)
+    verdict = await judge_task(world, ScriptedAsker(task("yes", missing=True), *[wrong] * 3))
+    assert [(each.subject, each.reference) for each in verdict.repairs] == [("blue cube", "bowl")]
+    assert world.identified == [("blue cube", OTHER, "")]
+
+
+@in_loop
 async def test_a_number_that_the_close_up_lacks_is_sent_back():
     asker = ScriptedAsker(task("no"), close_up(subject=9), SO, SO, SO)
     assert (await judge_task(World(TRUE), asker)).done

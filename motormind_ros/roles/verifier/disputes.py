@@ -127,7 +127,10 @@ class Examiner:
             words = measured[requirement] if requirement else ""
             inquiry = Inquiry(case, task, objection, requirement, words, objects)
             inquiry = replace(inquiry, objection=await self._heard(inquiry, close_ups))
-            if inquiry.objection.state is ObjectionState.CONFIRMED:
+            confirmed = inquiry.objection.state is ObjectionState.CONFIRMED
+            if confirmed and objection.ground is Ground.LEFT_OUT:
+                repairs += await self._undone(inquiry, requirements, taken)
+            elif confirmed:
                 repairs += await self._corrected(inquiry, taken, renamed)
             examined.append(inquiry.objection)
         return examined, repairs
@@ -151,6 +154,22 @@ class Examiner:
                 raise
             return None
 
+    async def _undone(
+        self, inquiry: Inquiry, requirements: Sequence[Requirement], taken: set[str]
+    ) -> list[Requirement]:
+        """What was wrongly moved must end in none of the receivers."""
+        denial = leading_denial(inquiry.objection)
+        if denial[0].finding != "wrongly_moved" or not (number := denial[0].subject):
+            return []
+        phrase = next(filter(None, inquiry.objects[number - 1].phrases), "")
+        if not phrase:
+            phrase = _name(denial)
+            phrase = f"other {phrase}" if key(phrase) in taken else phrase
+            taken.add(key(phrase))
+            await self._senses.identify(inquiry.case.ids, phrase, number, "")
+        receivers = dict.fromkeys(each.reference for each in requirements if each.relation in _INTO)
+        return [taken_out(phrase, each) for each in receivers if key(each) != key(phrase)]
+
     async def _corrected(
         self, inquiry: Inquiry, taken: set[str], renamed: dict[str, str]
     ) -> list[Requirement]:
@@ -163,7 +182,7 @@ class Examiner:
         else:
             return []
         if key(phrase) not in renamed:
-            ((former, _),) = Counter(each.name or "object" for each in denial).most_common(1)
+            former = _name(denial)
             if key(former) in taken:
                 former = f"{former} that was taken for the {phrase}"
             taken.add(key(former))
@@ -172,6 +191,10 @@ class Examiner:
         if answer.finding == ANOTHER_SUBJECT and requirement and requirement.relation in _INTO:
             return [taken_out(renamed[key(phrase)], requirement.reference)]
         return []
+
+
+def _name(answers: Sequence[ViewAnswer]) -> str:
+    return Counter(each.name or "object" for each in answers).most_common(1)[0][0]
 
 
 def taken_out(phrase: str, receiver: str) -> Requirement:

@@ -76,7 +76,7 @@ def _faults(question: Question, way: list[Clause]) -> list[Fault]:
             found.append(Fault("still_to_move", name, f"No requirement says: {clause}."))
         elif clause.count is None and all(map(question.meeting, same)):
             found.append(Fault("other_relation", name, f"The task asks for: {clause}."))
-    return found + _strays(question, way)
+    return _strays(question, way) + found
 
 
 def _strays(question: Question, way: list[Clause]) -> list[Fault]:
@@ -84,10 +84,11 @@ def _strays(question: Question, way: list[Clause]) -> list[Fault]:
     receivers = {name for e in way if e.reference for name in question.fitting(e.reference)}
     if not all(subjects):
         return []
-    return [
-        Fault("wrongly_moved", name, f"The {name} has been put {how.value} the {other}.")
+    strays = [
+        Fault("wrongly_moved", name, f"The {name} has been put with the {other}.")
         for start in question.seen(START)
         for how, name, other in sorted(question.facts(), key=str)
         if how in _RESTING and other in receivers and not any(name in each for each in subjects)
         if {name, other} <= start.boxes.keys() and (how, name, other) not in start.relations
     ]
+    return list(dict.fromkeys(strays))
