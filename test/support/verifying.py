@@ -2,6 +2,7 @@
 
 from support.logic import CUBE_IN_BOWL, IDS, RIG, arm_at, observation
 
+from motormind_ros.core.geometry import vector
 from motormind_ros.core.scene import (
     CloseUp,
     Crop,
@@ -29,6 +30,8 @@ class World:
         )
         self.effects, self.views, self.changed = effects, views, False
         self.time, self.asked, self.identified = 0.0, [], []
+        carried = MarkedObject(CUBE, ("cube",), vector(0.0, 0.2))
+        self.objects = [carried, MarkedObject(BOWL, ("bowl",)), MarkedObject(OTHER)]
 
     def now(self):
         return self.time
@@ -51,10 +54,9 @@ class World:
         return SceneReport(tuple(measured), tuple(self.effects), self.changed)
 
     async def magnify(self, ids, observation_id, phrases):
-        objects = MarkedObject(CUBE, ("cube",)), MarkedObject(BOWL, ("bowl",)), MarkedObject(OTHER)
-        crops = tuple(Crop(each.number, 0.1, 0.2, 0.3, 0.4) for each in objects)
+        crops = tuple(Crop(each.number, 0.1, 0.2, 0.3, 0.4) for each in self.objects)
         sheet = View("scene", Mount.FIXED, 4, 3, b"sheet")
-        return objects, [CloseUp(each, sheet, crops) for each in self.views]
+        return self.objects, [CloseUp(each, sheet, crops) for each in self.views]
 
     async def identify(self, ids, phrase, number, former):
         self.identified.append((phrase, number, former))

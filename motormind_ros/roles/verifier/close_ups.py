@@ -19,7 +19,7 @@ from motormind_ros.roles.verifier.replies import CloseUpReply, OmissionReply, Pl
 
 ANOTHER_SUBJECT, ANOTHER_REFERENCE = "another_subject", "another_reference"
 _AGREEING = ("as_asked", "nothing_left")
-_UNMOVED_M = 0.02
+UNMOVED_M = 0.02
 
 
 @dataclass(frozen=True, eq=False)
@@ -77,7 +77,7 @@ async def ask_about(
 
 def _mark_words(marked: MarkedObject, crop: Crop) -> str:
     where = f"{crop.left:.1%} to {crop.right:.1%} across, {crop.top:.1%} to {crop.bottom:.1%} down"
-    moved = f"; moved {offset_words(marked.shift_m)}" * (length(marked.shift_m) > _UNMOVED_M)
+    moved = f"; moved {offset_words(marked.shift_m)}" * (length(marked.shift_m) > UNMOVED_M)
     return f"{crop.number}: {where}{moved}" + "; in the jaws" * marked.held
 
 
@@ -106,6 +106,9 @@ def _read(inquiry: Inquiry, close_up: CloseUp, reply: CloseUpReply) -> ViewAnswe
     about = reply.subject
     if isinstance(reply, PlacementReply):
         # Choosing another object is an answer, even if the view does not show where that is.
+        # What is said to be in place, though in no crop, may well be hidden there.
+        hidden = inquiry.requirement and inquiry.subject and not reply.subject
+        finding = "cannot_tell" if hidden and finding == "as_asked" else finding
         sure = finding != "cannot_tell"
         if inquiry.subject not in (0, reply.subject) and (reply.subject or sure):
             finding, about, reference = ANOTHER_SUBJECT, inquiry.subject, 0

@@ -11,6 +11,7 @@ from typing import Protocol
 
 from motormind_ros.core.asking import Asker
 from motormind_ros.core.errors import MotorMindError
+from motormind_ros.core.geometry import length
 from motormind_ros.core.plan import (
     Ground,
     Objection,
@@ -27,6 +28,7 @@ from motormind_ros.perception.tracking.tracks import key
 from motormind_ros.roles.verifier.close_ups import (
     ANOTHER_REFERENCE,
     ANOTHER_SUBJECT,
+    UNMOVED_M,
     Inquiry,
     ask_about,
 )
@@ -131,7 +133,8 @@ class Examiner:
             if confirmed and objection.ground is Ground.LEFT_OUT:
                 repairs += await self._undone(inquiry, requirements, taken)
             elif confirmed:
-                repairs += await self._corrected(inquiry, taken, renamed)
+                await self._correct(inquiry, taken, renamed)
+                repairs += _undoing(inquiry, renamed, requirements)
             examined.append(inquiry.objection)
         return examined, repairs
 
@@ -170,9 +173,8 @@ class Examiner:
         receivers = dict.fromkeys(each.reference for each in requirements if each.relation in _INTO)
         return [taken_out(phrase, each) for each in receivers if key(each) != key(phrase)]
 
-    async def _corrected(
-        self, inquiry: Inquiry, taken: set[str], renamed: dict[str, str]
-    ) -> list[Requirement]:
+    async def _correct(self, inquiry: Inquiry, taken: set[str], renamed: dict[str, str]) -> None:
+        """Give a mistaken phrase to the chosen object, and the mistaken object a name."""
         denial, requirement = leading_denial(inquiry.objection), inquiry.requirement
         answer = denial[0]
         if answer.finding == ANOTHER_SUBJECT:
@@ -180,17 +182,33 @@ class Examiner:
         elif answer.finding == ANOTHER_REFERENCE and requirement:
             phrase, number = requirement.reference, answer.reference
         else:
-            return []
-        if key(phrase) not in renamed:
-            former = _name(denial)
-            if key(former) in taken:
-                former = f"{former} that was taken for the {phrase}"
-            taken.add(key(former))
-            renamed[key(phrase)] = former
-            await self._senses.identify(inquiry.case.ids, phrase, number, former)
-        if answer.finding == ANOTHER_SUBJECT and requirement and requirement.relation in _INTO:
-            return [taken_out(renamed[key(phrase)], requirement.reference)]
+            return
+        if key(phrase) in renamed:
+            return
+        former = _name(denial)
+        bearer = inquiry.tracked(former) if key(former) != key(phrase) else 0
+        if bearer and bearer == number:  # each of the two was taken for the other
+            renamed[key(former)] = phrase
+        elif key(former) in taken and bearer != inquiry.tracked(phrase):
+            former = f"{former} that was taken for the {phrase}"
+        taken.add(key(former))
+        renamed[key(phrase)] = former
+        await self._senses.identify(inquiry.case.ids, phrase, number, former)
+
+
+def _undoing(
+    inquiry: Inquiry, renamed: Mapping[str, str], requirements: Sequence[Requirement]
+) -> list[Requirement]:
+    """A mistaken subject must come out, unless it lay there before or has a receiver of its own."""
+    denial, requirement = leading_denial(inquiry.objection), inquiry.requirement
+    if denial[0].finding != ANOTHER_SUBJECT or not requirement or requirement.relation not in _INTO:
         return []
+    mistaken, phrase = inquiry.objects[inquiry.subject - 1], key(requirement.subject)
+    names = {*map(key, (renamed[phrase], *(each.name for each in denial))), *mistaken.phrases}
+    wanted = {key(each.subject) for each in requirements if each.relation in _INTO} - {phrase}
+    if names & wanted or length(mistaken.shift_m) <= UNMOVED_M:
+        return []
+    return [taken_out(renamed[phrase], requirement.reference)]
 
 
 def _name(answers: Sequence[ViewAnswer]) -> str:

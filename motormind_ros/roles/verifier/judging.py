@@ -31,7 +31,13 @@ from motormind_ros.roles.verifier.attempts import end_state, failure_by_jaws, is
 from motormind_ros.roles.verifier.consulting import Case, Consultant
 from motormind_ros.roles.verifier.disputes import Examiner, Magnifier, dispute_words
 from motormind_ros.roles.verifier.replies import AttemptJudgment, task_judgment
-from motormind_ros.roles.verifier.weighing import UNMEASURED, Findings, objected, weigh
+from motormind_ros.roles.verifier.weighing import (
+    UNMEASURED,
+    Findings,
+    objected,
+    on_a_new_scene,
+    weigh,
+)
 
 _EARLIER_STAGES = "Required by earlier stages, which passed ({} in all, latest last)"
 _SHOWN_STAGES = 12
@@ -172,6 +178,7 @@ class Verifier:
             if binding or self._settings.facts:
                 report = await self._inspect(ids, now.id, requirements)
             findings = replace(findings, report=report if binding else None)
+            findings = on_a_new_scene(findings) if report and report.changed else findings
             unknown = [
                 each
                 for each, found in zip(requirements, findings.measured, strict=True)
@@ -262,7 +269,8 @@ class Verifier:
         findings = replace(findings, report=replace(report, measurements=fresh))
         by_model = [then.truth for then, now in pairs if now.truth is Truth.UNKNOWN]
         if Truth.TRUE in by_model or (by_model and report.changed):
-            return weigh(findings, "the table changed while the model answered", Need.EVIDENCE)
+            remark = "the table changed while the model answered"
+            return weigh(on_a_new_scene(findings), remark, Need.EVIDENCE)
         return weigh(findings)
 
     async def _inspect(

@@ -66,19 +66,25 @@ class Findings:
 
     def against(self, index: int | None) -> list[Objection]:
         """The objections to one requirement or, with None, those to none in particular."""
-        return [each for each in self.objections if index_of(each, self.requirements) == index]
+        first = None if index is None else self.requirements.index(self.requirements[index])
+        return [each for each in self.objections if index_of(each, self.requirements) == first]
+
+
+def on_a_new_scene(findings: Findings) -> Findings:
+    """Without the objections that close-ups refuted, since those showed the table as it was."""
+    kept = (each for each in findings.objections if each.state is not ObjectionState.REFUTED)
+    return replace(findings, objections=tuple(kept))
 
 
 def objected(findings: Findings) -> Findings:
     """With an objection for each new no or doubt, and without the doubts that have passed."""
     if findings.report is None or findings.judgment is None:
         return findings
-    objections = findings.against(None)
-    for index, requirement in enumerate(findings.requirements):
-        seen, standing = findings.seen[index], findings.against(index)
-        assert seen is not None
+    objections = list(map(_without_a_requirement, findings.against(None)))
+    for requirement in dict.fromkeys(findings.requirements):
+        index, seen = _gravest(findings, requirement)
         ground = _ground(requirement, findings.measured[index], seen)
-        standing = [each for each in standing if each.ground not in DOUBTS or each.ground is ground]
+        standing = [each for each in findings.against(index) if _stands(each, requirement, ground)]
         # A no that close-ups have refuted is not raised again on the same scene.
         known = any(each.requirement == requirement or ground in DOUBTS for each in standing)
         if ground and not known and not (findings.stage and ground in DOUBTS):
@@ -91,6 +97,30 @@ def objected(findings: Findings) -> Findings:
             Objection(findings.ids, Ground.LEFT_OUT, Requirement(""), beyond.evidence)
         )
     return replace(findings, objections=tuple(objections))
+
+
+def _gravest(findings: Findings, requirement: Requirement) -> tuple[int, RequirementJudgment]:
+    """A planner may list one requirement twice, and the model answer differently."""
+    pairs = zip(findings.requirements, findings.seen, strict=True)
+    said = [(n, seen) for n, (each, seen) in enumerate(pairs) if seen and each == requirement]
+    return min(said, key=lambda each: _GRAVITY.index(_ANSWERS[each[1].met]))
+
+
+def _stands(objection: Objection, requirement: Requirement, ground: Ground | None) -> bool:
+    """`ground` is that of the model's latest answer. A doubt passes unless a close-up said no."""
+    refuted = objection.state is ObjectionState.REFUTED
+    if objection.ground in DOUBTS and objection.ground is not ground:
+        return bool(leading_denial(objection)) and not refuted
+    # That the jaws held the right object says nothing of where it is now.
+    return not (refuted and ground and objection.requirement != requirement)
+
+
+def _without_a_requirement(objection: Objection) -> Objection:
+    """If a new plan has nothing on the object, the question is whether it leaves something out."""
+    of_identity = objection.requirement.relation is Relation.HELD
+    if of_identity or objection.ground in (Ground.LEFT_OUT, *DOUBTS):
+        return objection
+    return Objection(objection.ids, Ground.LEFT_OUT, Requirement(""), objection.evidence)
 
 
 def _ground(
@@ -161,6 +191,9 @@ def _finding(findings: Findings, index: int) -> tuple[Truth, str]:
     elif objections and seen:
         truth = min((_after(each) for each in objections), key=_GRAVITY.index)
         grounds += map(dispute_words, objections)
+        if findings.requirements[index].relation is Relation.OTHER:  # no objection has its no
+            truth = min(truth, _ANSWERS[seen.met], key=_GRAVITY.index)
+            grounds.append(f"by the model: {quoted(seen.evidence)}")
     elif truth is Truth.UNKNOWN and seen:
         truth = _ANSWERS[seen.met]
         grounds.append(f"by the model: {quoted(seen.evidence)}")
