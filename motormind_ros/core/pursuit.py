@@ -126,7 +126,8 @@ class Pursuit:
         while True:
             report = await course.attempt(subgoal, advice, again)
             report = replace(report, log=so_far + report.log)
-            course.reopen_objections()
+            if report.moved or report.log:  # or the same close-ups would be asked again
+                course.reopen_objections()
             verdict = await course.verify(requirements, subgoal, report)
             course.record(subgoal, verdict)
             stopped = report.ending is Ending.STOPPED and not (verdict.done or verdict.replan)
@@ -165,7 +166,7 @@ class Pursuit:
             if course.moved:
                 await course.attempt(WITHDRAW, again="for a better look")
             verdict = await course.verify(requirements, stages=stages)
-        if verdict.done and course.unexamined:  # the monitor's answer came late
+        while verdict.done and course.unexamined:  # the monitor's answer came late
             verdict = await course.verify(requirements, stages=stages)
         if verdict.done and verdict.basis == "model" and not (self._achieved or plan.more):
             reason = "the model calls the task done, but nothing was carried out or measured"

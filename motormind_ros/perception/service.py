@@ -37,7 +37,13 @@ from motormind_ros.perception.segmentation.registry import make_segmenter
 from motormind_ros.perception.subgoals import has_withdrawn, is_close, needed_by
 from motormind_ros.perception.tracking.close_look import look_closely
 from motormind_ros.perception.tracking.inventory import Inventory
-from motormind_ros.perception.tracking.marking import Mark, magnified, marks_of, reassign
+from motormind_ros.perception.tracking.marking import (
+    Mark,
+    carried_along,
+    magnified,
+    marks_of,
+    reassign,
+)
 from motormind_ros.perception.tracking.tracker import Tracker
 from motormind_ros.perception.tracking.tracks import Track, key
 from motormind_ros.perception.working import Work
@@ -249,25 +255,29 @@ class Surveyor:
         """As `measure`, with what has become of the rest of the table."""
         tracker, inspector = self._tracker_of(ids.mission), self._inspector
         async with tracker.busy:
-            return await inspector.inspect(ids, await self._begin(inspector, look), requirements)
+            report = await inspector.inspect(ids, await self._begin(inspector, look), requirements)
+            if report.changed:
+                self._marks = []
+            return report
 
     async def magnify(
         self, ids: Ids, look: Look, phrases: Sequence[str]
     ) -> tuple[list[MarkedObject], list[CloseUp]]:
-        """The objects keep their numbers until the robot next works on one."""
+        """The objects keep their numbers until the robot works on one, or the table changes."""
         tracker, inspector = self._tracker_of(ids.mission), self._inspector
         async with tracker.busy:
             now = await self._begin(inspector, look)
             if not self._marks:
                 others = await inspector.everything(ids, now)
                 self._marks = marks_of(tracker, others, phrases, look)
+            self._marks = carried_along(self._marks, tracker, look)
             return await asyncio.to_thread(magnified, self._marks, look)
 
     async def identify(self, ids: Ids, phrase: str, number: int, former: str) -> None:
         """Take the model's choice among the marked objects. `former` names the mistaken one."""
         tracker = self._tracker_of(ids.mission)
         async with tracker.busy:
-            reassign(tracker, self._marks, phrase, number, former)
+            self._marks = reassign(tracker, self._marks, phrase, number, former)
 
 
 def _depth_remarks(look: Look) -> list[str]:

@@ -58,6 +58,17 @@ async def test_a_repair_is_required_too_and_the_objection_is_examined_again_afte
 
 
 @in_loop
+async def test_an_attempt_that_did_nothing_does_not_buy_the_same_close_ups_again():
+    def idle(ids):
+        return AttemptReport(ids, Ending.NO_ANCHOR, "out of reach")
+
+    endings = [Ending.MEASURED_DONE] * 2 + [idle]
+    crew = Crew([PLAN, PLAN], endings, [DONE, DONE, REFUTED])
+    await outcome_of(crew)
+    assert crew.objections[3] == (CONFIRMED,)
+
+
+@in_loop
 async def test_requirements_that_hold_but_miss_the_task_are_written_again():
     crew = Crew(verdicts=[DONE, DONE, REFUTED | {"met": (Truth.TRUE,)}])
     assert (await outcome_of(crew))[0] == "succeeded"

@@ -53,6 +53,14 @@ def marks_of(
     return sorted(marks[:MOST_MARKS], key=lambda each: tuple(each.track.located.solid.xy))
 
 
+def carried_along(marks: Sequence[Mark], tracker: Tracker, look: Look) -> list[Mark]:
+    """With the load where the jaws are in this look."""
+    if (grip := tracker.hand.grip) is None:
+        return list(marks)
+    located = grip.carried(look.arm)
+    return [replace(e, track=replace(e.track, located=located)) if e.held else e for e in marks]
+
+
 def magnified(marks: Sequence[Mark], look: Look) -> tuple[list[MarkedObject], list[CloseUp]]:
     """A close-up from each camera that has any of them in view."""
     solids = [each.track.solid_at(look.time_s) for each in marks]
@@ -78,8 +86,11 @@ def magnified(marks: Sequence[Mark], look: Look) -> tuple[list[MarkedObject], li
 
 def reassign(
     tracker: Tracker, marks: Sequence[Mark], phrase: str, number: int, former: str
-) -> None:
-    """The phrase means mark `number`, or with 0 none. What it meant is called `former` now."""
+) -> list[Mark]:
+    """The phrase means mark `number`, or with 0 none. What it meant is called `former` now.
+
+    Returns the marks with their new phrases.
+    """
     if number > len(marks):
         raise MotorMindError("unknown_mark", f"there is no marked object {number}; magnify again")
     hand, name = tracker.hand, key(phrase)
@@ -93,3 +104,9 @@ def reassign(
         tracker.tracks[name] = replace(
             mark.track, label=phrase, ballots=IDENTIFIED, rivals=(), confirmed=True, stale=mark.held
         )
+
+    def phrases(index: int, mark: Mark) -> tuple[str, ...]:
+        kept = [each for each in mark.phrases if each not in (name, key(former))]
+        return (*kept, *[key(former)] * (name in mark.phrases), *[name] * (index == number))
+
+    return [replace(mark, phrases=phrases(index, mark)) for index, mark in enumerate(marks, 1)]

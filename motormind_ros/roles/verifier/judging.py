@@ -109,7 +109,8 @@ class Verifier:
         )
         kept = list(objections) if self._settings.measure_requirements else []
         held = now.arm.hold is Truth.TRUE
-        urgent = [e for e in kept if held and e.requirement.relation is Relation.HELD]
+        unsettled = [each for each in kept if each.state is ObjectionState.OPEN]
+        urgent = [e for e in unsettled if held and e.requirement.relation is Relation.HELD]
         try:
             if urgent:
                 kept = [each for each in kept if each not in urgent]
