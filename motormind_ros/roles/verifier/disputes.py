@@ -199,13 +199,14 @@ class Examiner:
 def _undoing(
     inquiry: Inquiry, renamed: Mapping[str, str], requirements: Sequence[Requirement]
 ) -> list[Requirement]:
-    """A mistaken subject must come out, unless it lay there before or has a receiver of its own."""
+    """A mistaken subject must come out, unless it lay there before or the task wants it there too."""
     denial, requirement = leading_denial(inquiry.objection), inquiry.requirement
     if denial[0].finding != ANOTHER_SUBJECT or not requirement or requirement.relation not in _INTO:
         return []
     mistaken, phrase = inquiry.objects[inquiry.subject - 1], key(requirement.subject)
     names = {*map(key, (renamed[phrase], *(each.name for each in denial))), *mistaken.phrases}
-    wanted = {key(each.subject) for each in requirements if each.relation in _INTO} - {phrase}
+    alike = (each for each in requirements if key(each.reference) == key(requirement.reference))
+    wanted = {key(each.subject) for each in alike if each.relation in _INTO} - {phrase}
     if names & wanted or length(mistaken.shift_m) <= UNMOVED_M:
         return []
     return [taken_out(renamed[phrase], requirement.reference)]
