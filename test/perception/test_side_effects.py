@@ -203,3 +203,15 @@ def test_a_hand_in_the_receiver_is_no_object_to_take_out(tmp_path):
     table = done(tmp_path)
     table.world.move_hand((0.44, 0.15, 0.09))
     assert not table.inspect(BLUE_IN_BOWL).side_effects
+
+
+def test_a_lookalike_that_has_changed_places_with_the_subject_is_called_by_its_name(tmp_path):
+    table = scene(tmp_path, purple=thing("block", CUBE, (0.52, -0.1), (0.35, 0.2, 0.8)))
+    table.inspect(BLUE_IN_BOWL)
+    carry(table, "blue", LEFT)
+    table.inspect(BLUE_IN_BOWL)
+    blue, purple = map(table.world.object_pose, ("blue", "purple"))
+    table.world.set_object("blue", purple)
+    table.world.set_object("purple", blue)
+    effects = table.inspect(BLUE_IN_BOWL).side_effects
+    assert [(each.phrase, each.receiver) for each in effects] == [("purple", "bowl")]

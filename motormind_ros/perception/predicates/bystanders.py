@@ -159,9 +159,12 @@ class Bystanders:
                 if len(each.located.cameras) > 1
                 and not any(coincide(each.located.solid, e.located.solid) for e in where.tracks)
             ]
+        listed = [each.track for each in present.members(EVERYTHING)]
         for each in strays:
+            there = (e.label for e in listed if coincide(e.located.solid, each.track.located.solid))
+            label = each.track.label or next(there, "")
             taken = [*named, *where.missing, *present.tracker.tracks, *self._phrases.values()]
-            self._keep(present, where, _distinct(each.track.label, taken), each, None)
+            self._keep(present, where, _distinct(label, taken), each, None)
         where.unexplained += [] if strays else [name]
 
     def _phrase_of(self, listed: Track, where: Whereabouts, named: Iterable[str]) -> str:

@@ -199,7 +199,7 @@ class Examiner:
 def _undoing(
     inquiry: Inquiry, renamed: Mapping[str, str], requirements: Sequence[Requirement]
 ) -> list[Requirement]:
-    """A mistaken subject must come out, unless it lay there before or the task wants it there too."""
+    """A mistaken subject must come out, unless it lay there before or the task wants it there."""
     denial, requirement = leading_denial(inquiry.objection), inquiry.requirement
     if denial[0].finding != ANOTHER_SUBJECT or not requirement or requirement.relation not in _INTO:
         return []
