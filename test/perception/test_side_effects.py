@@ -215,3 +215,14 @@ def test_a_lookalike_that_has_changed_places_with_the_subject_is_called_by_its_n
     table.world.set_object("purple", blue)
     effects = table.inspect(BLUE_IN_BOWL).side_effects
     assert [(each.phrase, each.receiver) for each in effects] == [("purple", "bowl")]
+
+
+def test_a_swap_for_a_shade_that_tracking_allows_is_not_measured_true(tmp_path):
+    table = scene(tmp_path, navy=thing("block", CUBE, (0.52, -0.1), (0.1, 0.15, 0.6)))
+    table.locate(Skill.PICK, "blue", "bowl")
+    carry(table, "blue", LEFT)
+    assert table.inspect(BLUE_IN_BOWL).measurements[0].truth is Truth.TRUE
+    blue, navy = map(table.world.object_pose, ("blue", "navy"))
+    table.world.set_object("blue", navy)
+    table.world.set_object("navy", blue)
+    assert table.inspect(BLUE_IN_BOWL).measurements[0].truth is not Truth.TRUE

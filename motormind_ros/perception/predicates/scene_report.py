@@ -12,6 +12,7 @@ from motormind_ros.core.words import mm
 from motormind_ros.perception.localization.boxes import EVERYTHING
 from motormind_ros.perception.predicates.bystanders import Bystanders, Whereabouts, located
 from motormind_ros.perception.predicates.measure import Inspection
+from motormind_ros.perception.predicates.recolouring import is_recoloured
 from motormind_ros.perception.predicates.refreshing import INTO, MOST_QUESTIONS, Answered
 from motormind_ros.perception.predicates.side_effects import side_effects
 from motormind_ros.perception.scene.difference import Snapshot
@@ -35,6 +36,7 @@ class Inspector:
     _answered: Answered = field(default_factory=Answered)
     _requirements: dict[Requirement, None] = field(default_factory=dict)  # of every stage so far
     _reported: Snapshot | None = None
+    _handlings: int = 0  # of the jaws, by then
 
     def begin(self, now: Snapshot, planned: Iterable[Requirement]) -> None:
         """Call this before each request. The start is the look of the first that asks anything."""
@@ -92,7 +94,10 @@ class Inspector:
                 for found, each in zip(measurements, requirements, strict=True)
             ]
         changed = self._reported is not None and (await present.since(self._reported)).found
-        self._reported = present.now
+        if self._reported and self._handlings == self.tracker.hand.handlings:
+            pairs = zip(measurements, requirements, strict=True)
+            measurements = [_unless_swapped(*each, present, self._reported) for each in pairs]
+        self._reported, self._handlings = present.now, self.tracker.hand.handlings
         return SceneReport(tuple(measurements), (*effects, *_clinging(present)), changed)
 
     async def everything(self, ids: Ids, now: Snapshot) -> list[Track]:
@@ -176,6 +181,23 @@ def _doubted(found: Measurement, requirement: Requirement) -> Measurement:
         return found
     doubt = f"something else may be in '{requirement.reference}', and the scene keeps changing"
     return Measurement(Truth.UNKNOWN, f"{found.evidence}, but {doubt}")
+
+
+def _unless_swapped(
+    found: Measurement, requirement: Requirement, present: Inspection, then: Snapshot
+) -> Measurement:
+    """The model has seen the earlier look, and what it said may be of another object."""
+    names = [key(requirement.subject)]
+    if requirement.count is not None:
+        names = [each.name for each in present.members(requirement.subject)]
+    tracks = (present.seen[name].track for name in names if name in present.seen)
+    resting = (each.located.solid for each in tracks if not each.is_moving)
+    if found.truth is Truth.TRUE and any(
+        is_recoloured(e, then.look, present.look) for e in resting
+    ):
+        doubt = "its colour has changed since the last look"
+        return Measurement(Truth.UNKNOWN, f"{found.evidence}, but {doubt}")
+    return found
 
 
 def _clinging(present: Inspection) -> list[SideEffect]:
