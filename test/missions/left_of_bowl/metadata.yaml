@@ -2,10 +2,10 @@ rosbag2_bagfile_information:
   version: 8
   storage_identifier: mcap
   starting_time:
-    nanoseconds_since_epoch: 3452000000
+    nanoseconds_since_epoch: 8219999999
   duration:
-    nanoseconds: 132128000000
-  message_count: 2073
+    nanoseconds: 123912000001
+  message_count: 1832
   compression_format: ''
   compression_mode: ''
   relative_file_paths:
@@ -13,10 +13,10 @@ rosbag2_bagfile_information:
   files:
   - path: mission_0.mcap
     starting_time:
-      nanoseconds_since_epoch: 3452000000
+      nanoseconds_since_epoch: 8219999999
     duration:
-      nanoseconds: 132128000000
-    message_count: 2073
+      nanoseconds: 123912000001
+    message_count: 1832
   custom_data:
     motormind_format_version: '1'
   ros_distro: ''
@@ -64,7 +64,7 @@ rosbag2_bagfile_information:
         \   sec: 9223372036\n    nsec: 854775807\n  avoid_ros_namespace_conventions:
         false\n"
       type_description_hash: ''
-    message_count: 869
+    message_count: 825
   - topic_metadata:
       name: /motormind/trace
       type: motormind_ros/msg/Trace
@@ -75,7 +75,7 @@ rosbag2_bagfile_information:
         \   sec: 9223372036\n    nsec: 854775807\n  avoid_ros_namespace_conventions:
         false\n"
       type_description_hash: ''
-    message_count: 1149
+    message_count: 952
   - topic_metadata:
       name: /motormind/events
       type: motormind_ros/msg/Event
