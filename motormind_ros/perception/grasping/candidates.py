@@ -31,6 +31,8 @@ _STEP_M = 0.004  # of openings, so that candidates share the shape of the tool
 _PLAY_COST, _LEVER_COST, _SPAN_COST, _SKEW_COST, _TAPER_COST = 0.15, 0.25, 0.08, 0.6, 0.4
 _RIM_COST, _RIM_LEVER_COST = 0.003, 0.2  # a pinched container swings, so across is better
 _THICK_COST = 0.5
+# Held by its ends, a slender thing pops out of the jaws. That is worse than any turn of the wrist.
+_SLENDER, _ENDWISE_COST = 2.0, 0.012
 _LEAST_RIM_POINTS = 4
 _ASIDE_COST = 0.001
 
@@ -82,6 +84,7 @@ def across(target: Located, points: Array, rig: Rig, present_yaw: float) -> list
                 cost = _LEVER_COST * math.hypot(along[i], middle) + _SPAN_COST * spans[i]
                 cost += _SKEW_COST * skews[i] + _TAPER_COST * tapers[i] + z[i] - usual[i]
                 cost += 0.1 * (solid.top - tops[i])
+                cost += _ENDWISE_COST * (spans[i] > _SLENDER * solid.width)
                 xy = solid.xy + np.array([along[i], middle]) @ turning(yaws[i])
                 found += _opened(Candidate(xy, z[i], yaws[i], spans[i], cost), target.error_m, rig)
     return found
@@ -107,9 +110,8 @@ def _opened(closed: Candidate, error_m: float, rig: Rig) -> list[Candidate]:
         replace(closed, opening_m=gap, cost=closed.cost + _PLAY_COST * max(span + wanted - gap, 0))
         for gap in sorted(gaps)
     ]
-    if (
-        rig.arm.compliant
-    ):  # off the middle, to fit the palm in: the closing jaws drag the object true
+    # Off the middle, to fit the palm in: the closing jaws drag the object true.
+    if rig.arm.compliant:
         aside = (widest - span - LEAST_PLAY_M) / 2 * heading(closed.yaw + math.pi / 2)
         cost = found[-1].cost + _ASIDE_COST + _PLAY_COST * _TIGHT_M
         found += [

@@ -29,9 +29,8 @@ def as_held(solid: Solid, tcp: Pose, gap_m: float, rig: Rig) -> Solid:
     """An object in the tool's level frame, once the closing jaws have centred and squared it."""
     held = in_tool(solid, tcp)
     if is_rim_grip(solid, gap_m):
-        if rig.arm.compliant and is_flat_dish(
-            solid
-        ):  # the pads turn its rim upright, so it dangles
+        # The pads turn its rim upright, so it dangles.
+        if rig.arm.compliant and is_flat_dish(solid):
             return replace(held, xy=np.zeros(2), bottom=-_DANGLING * solid.width)
         points, inwards = _between_pads(held, rig), math.copysign(1, held.xy[1])
         rim = points[points[:, 2] > points[:, 2].max() - _RIM_BAND_M, 1] * inwards
