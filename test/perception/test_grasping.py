@@ -135,3 +135,10 @@ def test_another_planners_unsound_grasp_is_passed_over(grasp, fault):
 def test_an_unknown_planner_is_answered_with_the_known_ones():
     with pytest.raises(UsageError, match="top_down"):
         make_grasp_planner(PerceptionSettings(grasp_planner="topdown"))
+
+
+@pytest.mark.parametrize("yaw_deg", range(0, 180, 30))
+def test_a_slender_object_is_gripped_across_however_it_lies(yaw_deg):
+    rod = replace(CUBE, top=0.015, length=0.05, width=0.015, yaw=math.radians(yaw_deg))
+    grasp = plan_grasp(measured(rod), scene_of(rod), TCP)
+    assert abs(grasp.pose.rotation[:2, 0] @ heading(rod.yaw)) > 0.95
