@@ -11,7 +11,7 @@ from motormind_ros.perception.camera.frame_set import Look, same_pose
 from motormind_ros.perception.localization.solid import Solid
 from motormind_ros.perception.tracking.lighting import CLIPPED, Light, sample_of
 
-_LEVELS = 9.0  # of 255, in the mean of one channel; well over what noise and drifting exposure leave
+_LEVELS = 9.0  # of 255, in one channel's mean; noise and drifting exposure leave far less
 _LEAST_PIXELS = 30
 
 
