@@ -142,3 +142,12 @@ def test_a_slender_object_is_gripped_across_however_it_lies(yaw_deg):
     rod = replace(CUBE, top=0.015, length=0.05, width=0.015, yaw=math.radians(yaw_deg))
     grasp = plan_grasp(measured(rod), scene_of(rod), TCP)
     assert abs(grasp.pose.rotation[:2, 0] @ heading(rod.yaw)) > 0.95
+
+
+@pytest.mark.parametrize("yaw_deg", [30, 45, 60])
+def test_a_block_is_gripped_by_its_sides_even_if_its_outline_passes_for_round(yaw_deg):
+    block = replace(CUBE, yaw=math.radians(yaw_deg))
+    seen = measured(block)
+    seen = replace(seen, solid=replace(seen.solid, round=True))
+    along = plan_grasp(seen, scene_of(block), TCP).pose.rotation[:2, 0] @ heading(block.yaw)
+    assert min(abs(along), 1 - abs(along)) < 0.03

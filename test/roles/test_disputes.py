@@ -58,6 +58,14 @@ async def test_a_later_yes_does_not_undo_a_no_and_no_viewpoint_is_asked_twice():
 
 
 @in_loop
+async def test_close_ups_that_cleared_a_repair_count_where_geometry_cannot_tell():
+    loose = Objection(IDS, Ground.OTHER_RELATION, replace(CUBE_IN_BOWL, text="earlier"), "too far")
+    asker = ScriptedAsker(task("yes"), SO, SO, SO, task("yes"))
+    first = await judge_task(World(UNKNOWN), asker, objections=[loose])
+    assert (await judge_task(World(UNKNOWN), asker, objections=first.objections)).done
+
+
+@in_loop
 async def test_a_lookalike_is_renamed_and_must_come_out_of_the_receiver():
     world, asker = World(TRUE), ScriptedAsker(task("no"), LOOKALIKE, LOOKALIKE, BLIND)
     verdict = await judge_task(world, asker)

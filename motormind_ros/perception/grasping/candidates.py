@@ -31,6 +31,8 @@ _STEP_M = 0.004  # of openings, so that candidates share the shape of the tool
 _PLAY_COST, _LEVER_COST, _SPAN_COST, _SKEW_COST, _TAPER_COST = 0.15, 0.25, 0.08, 0.6, 0.4
 _RIM_COST, _RIM_LEVER_COST = 0.003, 0.2  # a pinched container swings, so across is better
 _THICK_COST = 0.5
+# Held by two corners, a block balances there until it slips, so a narrower grip nearby is better.
+_CORNER_COST, _WITHIN_45_DEG = 0.25, range(-3, 4)
 # Held by its ends, a slender thing pops out of the jaws. That is worse than any turn of the wrist.
 _SLENDER, _ENDWISE_COST = 2.0, 0.012
 _LEAST_RIM_POINTS = 4
@@ -72,6 +74,7 @@ def across(target: Located, points: Array, rig: Rig, present_yaw: float) -> list
             low, high = _extent(local[..., 1], (beside < 0.002) & (rise > -0.002))
             spans = high - low
             skews = np.maximum(spans - np.fmin(np.roll(spans, 1), np.roll(spans, -1)), 0)
+            corners = spans - np.fmin.reduce([np.roll(spans, each) for each in _WITHIN_45_DEG])
             upper = np.diff(_extent(local[..., 1], (beside < 0) & (rise > _BAND_M)), axis=0)[0]
             wider = np.diff(_extent(local[..., 1], (beside < _BAND_M) & (rise > -0.002)), axis=0)[0]
             tapers = np.fmax(np.fmax(spans - upper, wider - spans - skews), 0)
@@ -84,6 +87,7 @@ def across(target: Located, points: Array, rig: Rig, present_yaw: float) -> list
                 cost = _LEVER_COST * math.hypot(along[i], middle) + _SPAN_COST * spans[i]
                 cost += _SKEW_COST * skews[i] + _TAPER_COST * tapers[i] + z[i] - usual[i]
                 cost += 0.1 * (solid.top - tops[i])
+                cost += _CORNER_COST * corners[i]
                 cost += _ENDWISE_COST * (spans[i] > _SLENDER * solid.width)
                 xy = solid.xy + np.array([along[i], middle]) @ turning(yaws[i])
                 found += _opened(Candidate(xy, z[i], yaws[i], spans[i], cost), target.error_m, rig)

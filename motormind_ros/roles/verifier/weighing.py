@@ -112,7 +112,9 @@ def _stands(objection: Objection, requirement: Requirement, ground: Ground | Non
     if objection.ground in DOUBTS and objection.ground is not ground:
         return bool(leading_denial(objection)) and not refuted
     # That the jaws held the right object says nothing of where it is now.
-    return not (refuted and ground and objection.requirement != requirement)
+    of_the_jaws = objection.requirement.relation is Relation.HELD
+    same = objection.requirement == requirement or (ground is Ground.UNMEASURED and not of_the_jaws)
+    return not (refuted and ground) or same
 
 
 def _without_a_requirement(objection: Objection) -> Objection:
