@@ -5,6 +5,8 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+from scipy.linalg import block_diag, expm
+from scipy.optimize import lsq_linear
 
 from motormind_ros.arm.panda.arm import RESPONSE, STEP_S, Command
 from motormind_ros.core.geometry import Array, Pose, from_rotvec, length, vector
@@ -13,7 +15,7 @@ from motormind_ros.sim.engine import mujoco
 from motormind_ros.sim.libero.catalogue import Task, imported
 
 _FULL = np.repeat([0.05, 0.5], 3)  # the metres and radians an action of 1 asks for
-_DAMPING = np.repeat([1.5, 1.0], 3)  # gains on the errors of speed; at 2.5 the arm oscillates
+_WEIGHTS = np.repeat([1.0, 0.05], 3)  # where no action is enough, position comes first
 _WIDEST_M = 0.08
 _NOTCH_M = 0.01  # one step of the gripper's action moves its goal this far
 _NOTCH_SLACK_M = 0.001
@@ -52,7 +54,7 @@ class LiberoWorld:
         self._jaws_moving = False
         for _ in range(_SETTLING_STEPS):
             self.act([0, 0, 0, 0, 0, 0, -1])
-        self._kept = self._stepped_from = self.tcp()
+        self._kept = self.tcp()
         self.steps = self.version = 0  # `version` counts every change of the physics
         self.met_at_step: int | None = 0 if self.succeeded() else None
 
@@ -93,7 +95,7 @@ class LiberoWorld:
         goal_m = (float(self._robot.gripper.current_action[0]) + 1) / 2 * _WIDEST_M
         notches = (self._opening_m + _NOTCH_SLACK_M) // _NOTCH_M - round(goal_m / _NOTCH_M)
         self._jaws_moving = bool(notches) and 0 <= goal_m + np.sign(notches) * _NOTCH_M < 0.085
-        motion = self._damped(np.concatenate([shift_m, turn_rad]))
+        motion = self._decoupled(np.concatenate([shift_m, turn_rad]))
         self.act([*motion, -np.sign(notches)])
         self.time_s += STEP_S
         self.steps += 1
@@ -101,15 +103,21 @@ class LiberoWorld:
         if self.met_at_step is None and self.succeeded():
             self.met_at_step = self.steps
 
-    def _damped(self, wanted: Array) -> Array:
-        """The action for a wanted shift and turn, corrected by how the tool moved in the last step.
+    def _decoupled(self, wanted: Array) -> Array:
+        """The action that moves the tool as `wanted` would if each axis were on its own.
 
         LIBERO's controller ignores the inertia that joins shifts to turns, so the wrist swings
-        slowly about its goal. This damps that from the tool's pose alone, which LIBERO observes.
+        slowly about its goal. Over one step, velocity v becomes decay v + (1 - decay) RESPONSE x.
         """
-        before, self._stepped_from = self._stepped_from, self.tcp()
-        achieved = np.concatenate(before.offset_to(self._stepped_from)) / STEP_S / RESPONSE
-        return np.clip((wanted + _DAMPING * (wanted - achieved)) / _FULL, -1, 1)
+        osc = self._robot.controller
+        mobility = osc.J_full @ np.linalg.solve(osc.mass_matrix, osc.J_full.T)
+        assumed = block_diag(np.linalg.pinv(mobility[:3, :3]), np.linalg.pinv(mobility[3:, 3:]))
+        damping, one = osc.kd[0] * STEP_S, np.eye(6)
+        decay, ideal = expm(-damping * (mobility @ assumed)), np.exp(-damping)
+        velocity = osc.J_full @ self.data.qvel[:7]
+        aim = (ideal * one - decay) @ velocity / RESPONSE + (1 - ideal) * wanted
+        effect = _WEIGHTS[:, None] * (one - decay) * _FULL
+        return np.asarray(lsq_linear(effect, _WEIGHTS * aim, (-1, 1), "bvls", tol=1e-14).x)
 
     def succeeded(self) -> bool:
         return bool(self.env._check_success())
