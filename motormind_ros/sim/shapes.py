@@ -95,15 +95,7 @@ def _dish(body: Element, item: Item, assets: Assets) -> None:
     for yaw in 0, math.pi / 3, -math.pi / 3:  # together, a hexagon
         size = (foot * 0.92, foot * 0.53, WALL_M / 2)
         at = {"pos": (0, 0, floor - WALL_M / 2), "euler": (0, 0, yaw)}
-        add(
-            body,
-            "geom",
-            type="box",
-            size=size,
-            **at,
-            **SOLID,
-            **UNSEEN,
-        )
+        add(body, "geom", type="box", size=size, **at, **SOLID, **UNSEEN)
     start = (foot, floor - WALL_M / 2 + _SKIN_M)
     outside, inside = [(_AXIS_M, -top), (foot, -top)], [(foot, floor), (_AXIS_M, floor)]
     if item.shape is Shape.BOWL:

@@ -9,29 +9,27 @@ import numpy as np
 from motormind_ros.core.scene import Mount
 from motormind_ros.perception.camera.frame_set import Look, same_pose
 from motormind_ros.perception.localization.solid import Solid
+from motormind_ros.perception.scene.difference import Snapshot
 from motormind_ros.perception.tracking.lighting import CLIPPED, Light, sample_of
 
 _LEVELS = 9.0  # of 255, in one channel's mean; noise and drifting exposure leave far less
 _LEAST_PIXELS = 30
 
 
-def recolouring(solid: Solid, then: Look, now: Look) -> float:
-    """The largest change of its mean colour that a fixed camera shows, in levels of 255."""
-    changes, earlier = [0.0], {shot.name: shot for shot in then.mounted(Mount.FIXED)}
+def is_recoloured(solid: Solid, then: Snapshot, now: Look) -> bool:
+    """By any fixed camera. False if the arm has moved, since its shadow has too."""
+    if not same_pose(then.look.arm, now.arm):
+        return False
     for shot in now.mounted(Mount.FIXED):
-        if shot.name not in earlier or earlier[shot.name].frame.rgb.shape != shot.frame.rgb.shape:
+        if (earlier := then.shot_like(shot)) is None:
             continue
-        before, after = earlier[shot.name].frame.rgb, shot.frame.rgb
+        before, after = earlier.frame.rgb, shot.frame.rgb
         pixels = np.unique(np.rint(shot.project(solid.points()[0])).astype(int), axis=0)
         columns, rows = pixels[((pixels >= 0) & (pixels < shot.size_px)).all(axis=1)].T
         old, new = before[rows, columns], after[rows, columns]
         sound = (np.maximum(old, new) < CLIPPED).all(axis=1)
         if sound.sum() >= _LEAST_PIXELS:
             relit = Light.between(sample_of(before), sample_of(after)).undone(new[None])[0]
-            changes.append(float(np.abs((relit - old)[sound].mean(axis=0)).max()))
-    return max(changes)
-
-
-def is_recoloured(solid: Solid, then: Look, now: Look) -> bool:
-    """False if the arm has moved, since its shadow has too."""
-    return same_pose(then.arm, now.arm) and recolouring(solid, then, now) > _LEVELS
+            if np.abs((relit - old)[sound].mean(axis=0)).max() > _LEVELS:
+                return True
+    return False

@@ -192,9 +192,7 @@ def _unless_swapped(
         names = [each.name for each in present.members(requirement.subject)]
     tracks = (present.seen[name].track for name in names if name in present.seen)
     resting = (each.located.solid for each in tracks if not each.is_moving)
-    if found.truth is Truth.TRUE and any(
-        is_recoloured(e, then.look, present.look) for e in resting
-    ):
+    if found.truth is Truth.TRUE and any(is_recoloured(e, then, present.look) for e in resting):
         doubt = "its colour has changed since the last look"
         return Measurement(Truth.UNKNOWN, f"{found.evidence}, but {doubt}")
     return found

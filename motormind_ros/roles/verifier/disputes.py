@@ -24,6 +24,7 @@ from motormind_ros.core.rig import Rig
 from motormind_ros.core.scene import CloseUp, MarkedObject
 from motormind_ros.core.values import Ids
 from motormind_ros.core.words import quoted
+from motormind_ros.perception.predicates.refreshing import INTO
 from motormind_ros.perception.tracking.tracks import key
 from motormind_ros.roles.verifier.close_ups import (
     ANOTHER_REFERENCE,
@@ -36,7 +37,6 @@ from motormind_ros.roles.verifier.consulting import Case
 
 DOUBTS = (Ground.UNSEEN, Ground.UNMEASURED)
 _VIEWS_TO_SETTLE = 2
-_INTO = (Relation.IN, Relation.ON, Relation.CENTRED_ON)
 
 
 class Magnifier(Protocol):
@@ -170,7 +170,7 @@ class Examiner:
             phrase = f"other {phrase}" if key(phrase) in taken else phrase
             taken.add(key(phrase))
             await self._senses.identify(inquiry.case.ids, phrase, number, "")
-        receivers = dict.fromkeys(each.reference for each in requirements if each.relation in _INTO)
+        receivers = dict.fromkeys(each.reference for each in requirements if each.relation in INTO)
         return [taken_out(phrase, each) for each in receivers if key(each) != key(phrase)]
 
     async def _correct(self, inquiry: Inquiry, taken: set[str], renamed: dict[str, str]) -> None:
@@ -201,12 +201,12 @@ def _undoing(
 ) -> list[Requirement]:
     """A mistaken subject must come out, unless it lay there before or the task wants it there."""
     denial, requirement = leading_denial(inquiry.objection), inquiry.requirement
-    if denial[0].finding != ANOTHER_SUBJECT or not requirement or requirement.relation not in _INTO:
+    if denial[0].finding != ANOTHER_SUBJECT or not requirement or requirement.relation not in INTO:
         return []
     mistaken, phrase = inquiry.objects[inquiry.subject - 1], key(requirement.subject)
     names = {*map(key, (renamed[phrase], *(each.name for each in denial))), *mistaken.phrases}
     alike = (each for each in requirements if key(each.reference) == key(requirement.reference))
-    wanted = {key(each.subject) for each in alike if each.relation in _INTO} - {phrase}
+    wanted = {key(each.subject) for each in alike if each.relation in INTO} - {phrase}
     if names & wanted or length(mistaken.shift_m) <= UNMOVED_M:
         return []
     return [taken_out(renamed[phrase], requirement.reference)]

@@ -126,11 +126,6 @@ class Question:
         """The least and the greatest gap that the subgoal asks for."""
         return _bounds(self.line("Distance"))
 
-    def counts(self) -> list[int | None]:
-        """How many objects each listed requirement asks for, if it leaves open which."""
-        form = r"^Requirement \d+: (?:.* for exactly (\d+) such objects)?"
-        return [int(each) if each else None for each in re.findall(form, self.text, re.M)]
-
     def chance(self, key: str) -> random.Random:
         """Randomness that asking again does not wash out, until the scene's relations change."""
         relations = {str(each) for sight in self.sights if sight for each in sight.relations}
