@@ -34,7 +34,7 @@ from motormind_ros.perception.localization.triangulation import (
     crossing,
     on_table,
 )
-from motormind_ros.perception.scene.robot_geometry import RobotGeometry, in_base
+from motormind_ros.perception.scene.robot_geometry import RobotGeometry
 
 SIGMAS_95 = 2.45  # the radius, in sigmas, that holds 95% of a round normal scatter
 _SHAPE_SIGMA_M = 0.002
@@ -96,7 +96,7 @@ def evidence_from(sighting: Sighting, robot: RobotGeometry) -> Evidence | None:
 
 def is_payload(sighting: Sighting, robot: RobotGeometry) -> bool:
     """Whether the box fits the image of what the jaws hold."""
-    return robot.load is not None and sighting.fits(in_base(robot.load.solid, robot.arm.pose))
+    return robot.load is not None and sighting.fits(robot.load.in_base(robot.arm.pose))
 
 
 def _agree(one: Evidence, two: Evidence, robot: RobotGeometry) -> bool:

@@ -1,11 +1,12 @@
 """The robot's geometry, for collision checks and for filtering it out of point clouds.
 
-The tool's level frame has the TCP's origin and yaw, and z up.
+The tool's level frame has the TCP's origin and yaw, and z up. The tool's tilt is the rotation, in
+that frame, that takes it from pointing straight down to where it points.
 """
 
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import pairwise, product
 
@@ -18,7 +19,7 @@ from motormind_ros.core.observations import Mount
 from motormind_ros.core.rig import Rig
 from motormind_ros.core.values import Truth
 from motormind_ros.perception.camera.posed_frame import PosedFrame
-from motormind_ros.perception.localization.solid import Solid, turning
+from motormind_ros.perception.localization.solid import Solid, Surface, turning
 
 Links = Callable[[Sequence[float]], list[Pose]]  # joint angles to link frames, base first
 
@@ -29,6 +30,9 @@ _SKIN_M = 0.012  # calibration error and depth noise around the tool
 _LEVEL_RAD = math.radians(3)
 _REACH_MARGIN_M = 0.003
 _CORNERS = np.array(list(product((-0.5, 0.5), repeat=3)))
+_DOWN = np.diag([1.0, -1.0, -1.0])  # the axes of a TCP that points down, in its level frame
+_SLICES = 4  # of a level part of the tool: one upright box around all of it would be far too large
+NO_TILT = np.eye(3)
 
 
 def pointing_down(xy: ArrayLike, z: float, yaw_rad: float) -> Pose:
@@ -37,9 +41,21 @@ def pointing_down(xy: ArrayLike, z: float, yaw_rad: float) -> Pose:
     return Pose(vector(x, y, z), from_rpy(math.pi, 0.0, yaw_rad))
 
 
-def yaw_of(pose: Pose) -> float:
-    """The heading in radians of a pose's x axis, about its parent's z."""
-    return math.atan2(pose.rotation[1, 0], pose.rotation[0, 0])
+def tilted(xy: ArrayLike, z: float, yaw_rad: float, tilt: Array) -> Pose:
+    """The base-frame pose of a TCP with this yaw and this tilt."""
+    down = pointing_down(xy, z, yaw_rad)
+    return Pose(down.position, down.rotation @ _DOWN @ tilt @ _DOWN)
+
+
+def yaw_of(tcp: Pose) -> float:
+    """The heading in radians of a TCP's x axis, once it is swung the shortest way to point down."""
+    (xx, xy, _), (yx, yy, _), _ = tcp.rotation
+    return math.atan2(yx + xy, xx - yy)
+
+
+def tilt_of(tcp: Pose) -> Array:
+    """The tool's tilt, as a rotation matrix."""
+    return from_rpy(0.0, 0.0, -yaw_of(tcp)) @ tcp.rotation @ _DOWN
 
 
 def reachable(rig: Rig, xy: Array) -> NDArray[np.bool_]:
@@ -76,9 +92,9 @@ def corners(pose: Pose, size_m: ArrayLike) -> Array:
     return pose.apply(_CORNERS * np.asarray(size_m, dtype=float))
 
 
-def _part(pose_in_tcp: Pose, size_m: ArrayLike) -> Solid:
+def _part(pose_in_tcp: Pose, size_m: ArrayLike, tilt: Array = NO_TILT) -> Solid:
     """The upright box around a part, in the tool's level frame."""
-    points = corners(pose_in_tcp, size_m) * [1, -1, -1]
+    points = corners(pose_in_tcp, size_m) @ (tilt @ _DOWN).T
     low, high = points.min(axis=0), points.max(axis=0)
     return Solid((low + high)[:2] / 2, low[2], high[2], high[0] - low[0], high[1] - low[1])
 
@@ -95,49 +111,91 @@ def as_tilted(part: Solid, tcp: Pose) -> Solid:
     return _part(Pose(vector(), tilt) @ box.pose_in_tcp, box.size_m)
 
 
-def fingers(rig: Rig, opening_m: float) -> list[Solid]:
-    """The two fingers at this opening, in the tool's level frame."""
+def fingers(rig: Rig, opening_m: float, tilt: Array = NO_TILT) -> list[Solid]:
+    """The two fingers at this opening and tilt, in the tool's level frame."""
     gripper = rig.gripper
     length = gripper.tip_beyond_tcp_m + gripper.palm_behind_tcp_m
     size = (gripper.finger_width_m, gripper.finger_thickness_m, length)
     y, z = (opening_m + gripper.finger_thickness_m) / 2, gripper.tip_beyond_tcp_m - length / 2
-    return [_part(Pose(vector(0, side * y, z)), size) for side in (-1, 1)]
+    return [_part(Pose(vector(0, side * y, z)), size, tilt) for side in (-1, 1)]
 
 
-def tool(rig: Rig, opening_m: float) -> list[Solid]:
+def tool(rig: Rig, opening_m: float, tilt: Array = NO_TILT) -> list[Solid]:
     """The two fingers, then the palm and the wrist cameras, in the tool's level frame."""
     behind = rig.gripper.palm_behind_tcp_m
     length = max(rig.arm.tcp_offset_m - behind, 0.01)
-    palm = _part(Pose(vector(z=-behind - length / 2)), (*rig.gripper.palm_size_m, length))
+    slices = max(round(_SLICES * math.hypot(*tilt[:2, 2])), 1)
+    size = (*rig.gripper.palm_size_m, length / slices)
+    palm = [
+        _part(Pose(vector(z=-behind - (each + 0.5) * size[2])), size, tilt)
+        for each in range(slices)
+    ]
     cameras = [
         _part(
             rig.camera_in_base(name, Pose()) @ Pose(vector(z=-camera.body_size_m[2] / 2)),
             camera.body_size_m,
+            tilt,
         )
         for name, camera in rig.cameras.items()
         if camera.mount is Mount.WRIST
     ]
-    return [*fingers(rig, opening_m), palm, *cameras]
+    return [*fingers(rig, opening_m, tilt), *palm, *cameras]
 
 
 @dataclass(frozen=True, eq=False)
 class Load:
-    """What the jaws hold, in the tool's level frame."""
+    """What the jaws hold. It is fixed to the TCP, and turns with it.
+
+    `solid` is the object as it rests, in the level frame of a tool that has this `tilt`.
+    """
 
     phrase: str
     solid: Solid
+    tilt: Array = field(default_factory=NO_TILT.copy)
 
     @property
     def hang(self) -> float:
-        """How far in m it reaches below the TCP."""
+        """How far in m it reaches below the TCP, as it rests."""
         return -self.solid.bottom
 
     @property
     def payload(self) -> Payload:
         """Its bounding box in the TCP's own frame, as the envelope takes it."""
         solid = self.solid
-        pose = Pose(solid.centre * [1, -1, -1], from_rpy(math.pi, 0.0, -solid.yaw))
+        box = Pose(solid.centre, from_rpy(0.0, 0.0, solid.yaw))
+        pose = Pose(rotation=_DOWN @ self.tilt.T) @ box
         return Payload(self.phrase, pose, vector(solid.length, solid.width, solid.height))
+
+    def at_tilt(self, tilt: Array) -> "Load":
+        """The same grip, described for a tool with another tilt, at which the object then rests."""
+        return Load(self.phrase, rotated(self.solid, tilt @ self.tilt.T), tilt)
+
+    def in_base(self, tcp: Pose) -> Solid:
+        """The upright solid around it in the base frame, for a TCP at any pose."""
+        return in_base(self.at_tilt(tilt_of(tcp)).solid, tcp)
+
+
+def rotated(solid: Solid, rotation: Array) -> Solid:
+    """The upright solid around one that has turned about its frame's origin, with its points."""
+    axes = rotation @ from_rpy(0.0, 0.0, solid.yaw)
+    size = vector(solid.length, solid.width, solid.height)
+    up = int(np.abs(axes[2]).argmax())
+    along = max((each for each in range(3) if each != up), key=lambda each: size[each])
+    yaw = math.atan2(axes[1, along], axes[0, along])
+    local = from_rpy(0.0, 0.0, -yaw) @ axes
+    extents = np.abs(local) @ size
+    if solid.round:
+        extents = np.abs(local[:, 2]) * size[2] + np.hypot(local[:, 0], local[:, 1]) * size[0]
+    if is_round := solid.round and up == 2:
+        extents[:2] = size[0] + math.hypot(*axes[:2, 2]) * size[2]
+    centre = rotation @ solid.centre
+    bottom, top = centre[2] - extents[2] / 2, centre[2] + extents[2] / 2
+    hollow = solid.hollow if up == 2 and axes[2, 2] > 0 else None
+    bound = Solid(centre[:2], bottom, top, extents[0], extents[1], yaw, is_round, hollow)
+    if solid.surface is None:
+        return bound
+    seen, hidden = (bound.to_own_frame(each @ rotation.T) for each in solid.points())
+    return replace(bound, surface=Surface(seen, hidden, solid.surface.top_seen))
 
 
 def in_base(part: Solid, tcp: Pose) -> Solid:
@@ -206,7 +264,7 @@ class RobotGeometry:
             covered[rest] |= _within(part, level, _SKIN_M, _SKIN_M)
         if self.load:  # a pinched rim lets the payload swing down
             sag = _SKIN_M + 0.6 * math.hypot(*self.load.solid.xy)
-            covered[rest] |= _within(self.load.solid, level, 2 * _SKIN_M, sag)
+            covered[rest] |= _within(self.load.solid, level @ self.load.tilt.T, 2 * _SKIN_M, sag)
         return covered
 
 
