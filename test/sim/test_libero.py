@@ -13,10 +13,11 @@ from motormind_ros.core.envelope.chain import Chain
 from motormind_ros.core.errors import UsageError
 from motormind_ros.core.geometry import length
 from motormind_ros.core.plan import Relation
+from motormind_ros.core.rig import load_rig
 from motormind_ros.perception.camera.encoding import view_of
 from motormind_ros.perception.camera.posed_frame import pose_frame
 from motormind_ros.ros.graph import SIM
-from motormind_ros.ros.setup import Setup
+from motormind_ros.ros.setup import Setup, bundled
 from motormind_ros.sim.libero import stand_in
 from motormind_ros.sim.libero.cameras import LiberoCameras
 from motormind_ros.sim.libero.catalogue import LiberoTask, task_named
@@ -123,6 +124,18 @@ def test_depth_and_boxes_agree_with_where_things_are_and_a_mirror_defeats_the_ey
         assert length(point - truth.positions["cream_cheese_1"]) < 0.02
         mirrored = cv2.imencode(".jpg", frame.rgb[:, ::-1, ::-1])[1].tobytes()
         assert cameras.recognise(mirrored) is None
+
+
+@needs_libero
+def test_the_d455_rig_loses_the_pandas_abilities_and_gains_depth_noise(world):
+    rig = load_rig(bundled("rig.libero.d455.yaml"))
+    assert not (rig.arm.compliant or any(each.fine_depth for each in rig.cameras.values()))
+    cameras = LiberoCameras(world, rig, SETUP.settings.sim)
+    one, two = cameras.frame("side"), cameras.frame("side")
+    measured = (one.depth_m > 0) & (two.depth_m > 0)
+    assert 0.5 < measured.mean() < 0.99
+    assert 0.001 < np.median(np.abs(one.depth_m - two.depth_m)[measured]) < 0.01
+    assert "cream_cheese_1" in cameras.recognise(view_of(two, rig, 640, 85).jpeg).boxes
 
 
 @needs_libero

@@ -1,7 +1,10 @@
-"""The rig's cameras in a LIBERO scene. A view is drawn only when the physics has changed."""
+"""The rig's cameras in a LIBERO scene. A view is drawn only when the physics has changed.
+
+A camera with `fine_depth` is exact. Any other has the twin's D455 noise in its colour and depth.
+"""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
@@ -21,6 +24,8 @@ from motormind_ros.sim.libero.goal import goal_of
 from motormind_ros.sim.libero.objects import LiberoObject, objects_in, outwards
 from motormind_ros.sim.libero.world import LiberoWorld
 from motormind_ros.sim.rendering.renderer import Pinhole, Renderer
+from motormind_ros.sim.rendering.sensor import ColourNoise
+from motormind_ros.sim.rendering.stereo import Stereo, StereoMatch
 from motormind_ros.sim.scene import Scene
 from motormind_ros.sim.stand_in.frame_lookup import FrameArchive, FrameTruth
 from motormind_ros.sim.tasks.truth import Fact
@@ -47,6 +52,13 @@ class LiberoCameras(FrameArchive):
         self.libero_goal = goal_of(world, self._objects)
         self._frames: dict[str, tuple[int, Frame]] = {}
         self._size = width, height = settings.image_width_px, settings.image_height_px
+        random = np.random.default_rng(world.seed)
+        self._matches: dict[str, StereoMatch] = {}
+        self._noises = {
+            name: (ColourNoise(settings, random), Stereo(settings, self._lens(name).fx, random))
+            for name, camera in rig.cameras.items()
+            if not camera.fine_depth
+        }
         _shrink_textures(world.model)
         world.model.vis.quality.shadowsize = 0
         world.model.vis.quality.offsamples = 0  # or depth and ids would be blended at edges
@@ -58,18 +70,32 @@ class LiberoCameras(FrameArchive):
         return self.libero_goal.scene
 
     def frame(self, name: str) -> Frame:
-        """A camera's image and exact depth in metres, kept so that the stand-in knows it later."""
-        world = self._world
-        if name in self._frames and self._frames[name][0] == world.version:
-            return self._frames[name][1]
+        """A camera's image, and its depth in metres, which is 0 in its holes."""
+        exact = self._exact(name)
+        if name not in self._noises:
+            return exact
+        colour, stereo = self._noises[name]
+        depth_m = stereo.depth_mm(self._matches[name]) / np.float32(1000)
+        return replace(exact, rgb=colour.added_to(exact.rgb), depth_m=depth_m)
+
+    def _lens(self, name: str) -> Intrinsics:
         width, height = self._size
         fov_rad = math.radians(_FOV_DEG[self._rig.cameras[name].mount])
         focal = height / 2 / math.tan(fov_rad / 2)
-        lens = Intrinsics(width, height, focal, focal, (width - 1) / 2, (height - 1) / 2)
-        drawn = self._renderer.colour_and_depth(world.data, self._pose(name, world.data), focal)
+        return Intrinsics(width, height, focal, focal, (width - 1) / 2, (height - 1) / 2)
+
+    def _exact(self, name: str) -> Frame:
+        """Kept, so that the stand-in knows it later."""
+        world = self._world
+        if name in self._frames and self._frames[name][0] == world.version:
+            return self._frames[name][1]
+        lens = self._lens(name)
+        drawn = self._renderer.colour_and_depth(world.data, self._pose(name, world.data), lens.fx)
         rgb, depth_m = drawn[0][::-1].copy(), drawn[1][::-1].copy()
         frame = Frame(name, lens, rgb, depth_m)
         self._frames[name] = world.version, frame
+        if name in self._noises:
+            self._matches[name] = self._noises[name][1].match(depth_m, rgb)
         self.keep(rgb, partial(self._frame_truth, name, lens, self._state()))
         return frame
 
