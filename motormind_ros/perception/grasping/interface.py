@@ -1,5 +1,6 @@
 """The `GraspPlanner` seam: ranked grasps from an object's points and the scene."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -14,15 +15,22 @@ from motormind_ros.perception.grasping.clearance import Clearance
 from motormind_ros.perception.localization.solid import Located
 from motormind_ros.perception.scene.occupancy import HeightMap
 
+_UPRIGHT = math.cos(math.radians(1))
+
 
 @dataclass(frozen=True, eq=False)
 class Grasp:
     """The TCP's pose in the base frame. The jaws point along its z and close along its y."""
 
     pose: Pose
-    opening_m: float  # on the way down
+    opening_m: float  # on the way in
     rim: bool = False  # one finger is inside a container
     cramped: bool = False  # something keeps the fingers from going as deep as they should
+
+    @property
+    def is_from_above(self) -> bool:
+        """Whether the tool points straight down. Any other starts from `backed_off(pose, rig)`."""
+        return bool(-self.pose.rotation[2, 2] >= _UPRIGHT)
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,6 +1,5 @@
 """Chooses the grasp planner, and takes the first of its grasps that passes the checks."""
 
-import math
 from collections.abc import Callable
 
 import numpy as np
@@ -20,7 +19,6 @@ GRASP_PLANNERS: Registry[Callable[[PerceptionSettings], GraspPlanner]] = Registr
     {"top_down": lambda _: TopDownPlanner()},
 )
 _MOST_DOUBT_M = 0.025  # about the play of wide open jaws on each side of a small object
-_UPRIGHT = math.cos(math.radians(1))
 _ROUNDING_M = 1e-5
 
 
@@ -68,7 +66,7 @@ def _fault(grasp: Grasp, request: GraspRequest) -> str:
     rig, clearance, pose = request.rig, request.clearance, grasp.pose
     if not (pose.is_finite and 0 < grasp.opening_m <= rig.gripper.max_opening_m):
         return "is not one that the jaws can take"
-    if -pose.rotation[2, 2] < _UPRIGHT:
+    if not grasp.is_from_above:
         return "is not from above, the only approach that is checked for collisions"
     xy, z = pose.position[:2], pose.position[2:]
     if not reachable(rig, xy) or z[0] < lowest_tcp_z(rig, xy) - _ROUNDING_M:

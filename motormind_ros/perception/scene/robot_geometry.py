@@ -29,6 +29,7 @@ _WRIST_M = (0.1, 0.1, 0.2)
 _SKIN_M = 0.012  # calibration error and depth noise around the tool
 _LEVEL_RAD = math.radians(3)
 _REACH_MARGIN_M = 0.003
+_STAND_OFF_M = 0.02  # from the fingertips to the nearest that an object was to the palm
 _CORNERS = np.array(list(product((-0.5, 0.5), repeat=3)))
 _DOWN = np.diag([1.0, -1.0, -1.0])  # the axes of a TCP that points down, in its level frame
 _SLICES = 4  # of a level part of the tool: one upright box around all of it would be far too large
@@ -56,6 +57,11 @@ def yaw_of(tcp: Pose) -> float:
 def tilt_of(tcp: Pose) -> Array:
     """The tool's tilt, as a rotation matrix."""
     return from_rpy(0.0, 0.0, -yaw_of(tcp)) @ tcp.rotation @ _DOWN
+
+
+def backed_off(tcp: Pose, rig: Rig) -> Pose:
+    """Straight back along the tool's axis, until the fingers have left what was between them."""
+    return tcp.moved(-(rig.gripper.palm_behind_tcp_m + _STAND_OFF_M) * tcp.rotation[:, 2])
 
 
 def reachable(rig: Rig, xy: Array) -> NDArray[np.bool_]:
