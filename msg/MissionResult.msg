@@ -13,6 +13,8 @@ uint32 images
 uint32 tokens
 string bag
 string cause  # a stable name for why it gave up; empty for other outcomes
+string answer  # to an instruction that is a question; empty unless it succeeded
+string question  # what it would ask the user, with the cause ambiguous
 
 string CAUSE_TIME_BUDGET="time_budget"
 string CAUSE_RETRY_BUDGET="retry_budget"
@@ -24,6 +26,7 @@ string CAUSE_ABSENT_OBJECT="absent_object"
 string CAUSE_UNREACHABLE_OBJECT="unreachable_object"
 string CAUSE_IMPOSSIBLE="impossible"
 string CAUSE_UNVERIFIED="unverified"
+string CAUSE_AMBIGUOUS="ambiguous"
 
 string OUTCOME_SUCCEEDED="succeeded"
 string OUTCOME_FAILED="failed"

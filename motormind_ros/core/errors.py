@@ -35,6 +35,7 @@ class Code(Name):
     CAMERA_AHEAD = "camera_ahead"
     CAMERA_BEHIND = "camera_behind"
     CAMERA_FORMAT = "camera_format"
+    CAMERA_MOVED = "camera_moved"
     CAMERA_STALE = "camera_stale"
     DETECTIONS_FORMAT = "detections_format"
     DETECTIONS_FRAME = "detections_frame"

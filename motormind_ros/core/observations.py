@@ -156,6 +156,7 @@ class ChangeKind(Enum):
     PAYLOAD_DROPPED = "payload_dropped"
     INTRUSION = "intrusion"
     ELSEWHERE = "elsewhere"
+    CAMERA_MOVED = "camera_moved"  # from the cameras' cross-check, which leaves it out
 
 
 @dataclass(frozen=True)

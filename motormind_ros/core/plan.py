@@ -80,6 +80,7 @@ class Stages:
 
     more: bool = False
     passed: tuple[str, ...] = ()
+    answer: str = ""  # what the last stage tells the user, if it is a question's
 
 
 class Ending(Enum):
@@ -250,6 +251,8 @@ class MissionResult:
     tokens: int = 0
     bag: str = ""
     cause: str = ""
+    answer: str = ""
+    question: str = ""
 
 
 @dataclass(frozen=True)

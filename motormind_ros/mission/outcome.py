@@ -20,6 +20,7 @@ class Cause(Enum):
     UNREACHABLE_OBJECT = "unreachable_object"
     IMPOSSIBLE = "impossible"
     UNVERIFIED = "unverified"
+    AMBIGUOUS = "ambiguous"
 
 
 class MissionEnd(Exception):

@@ -10,7 +10,7 @@ from rclpy.serialization import deserialize_message, serialize_message
 from support.logic import IDS, arm_at, observation
 
 from motormind_ros import msg
-from motormind_ros.core import asking, harm, memory, motion, observations, plan, values
+from motormind_ros.core import asking, earlier, harm, memory, motion, observations, plan, values
 from motormind_ros.core.errors import Code, MotorMindError
 from motormind_ros.mission.outcome import Cause
 from motormind_ros.ros.convert import from_message, to_message
@@ -18,7 +18,7 @@ from motormind_ros.ros.tracing import trace_values
 
 MIRRORS = [
     kind
-    for module in (asking, harm, memory, motion, plan, observations, trace_values, values)
+    for module in (asking, earlier, harm, memory, motion, plan, observations, trace_values, values)
     for name, kind in vars(module).items()
     if dataclasses.is_dataclass(kind) and kind.__module__ == module.__name__ and hasattr(msg, name)
 ]
