@@ -1,8 +1,8 @@
 """What the controller needs from an arm. Another robot is another implementation of this."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Protocol
+from typing import Protocol, runtime_checkable
 
 from motormind_ros.core.envelope.check import Kinematics
 from motormind_ros.core.errors import Code, MotorMindError
@@ -35,6 +35,22 @@ class Speed:
 
     linear_m_s: float
     angular_rad_s: float
+
+
+@dataclass(frozen=True, eq=False)
+class Waypoint:
+    """A TCP pose in the base frame, and the least time from the one before."""
+
+    pose: Pose
+    duration_s: float
+
+
+@runtime_checkable
+class Follower(Protocol):
+    """An `Arm` that can pass through poses without stopping."""
+
+    async def follow(self, waypoints: Sequence[Waypoint], speed: Speed) -> bool:
+        """Go in straight lines with even turns, and rest at the last. False if it was blocked."""
 
 
 class Arm(Protocol):

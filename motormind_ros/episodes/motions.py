@@ -7,6 +7,7 @@ from motormind_ros.core.geometry import length
 from motormind_ros.core.motion import Batch, BatchResult, BatchStatus, Kind, Primitive
 from motormind_ros.core.observations import Survey
 from motormind_ros.core.plan import MissionState, Subgoal, Verdict
+from motormind_ros.core.trajectory import condensed
 from motormind_ros.core.values import Ids
 from motormind_ros.episodes.episode import Episode
 
@@ -30,7 +31,7 @@ class Motion:
         """How far a completed batch's worst move was from the accepted one."""
         if self.result is None or self.result.status is not BatchStatus.COMPLETED:
             return 0.0
-        pairs = zip(self.result.accepted, self.result.executed, strict=False)
+        pairs = zip(condensed(self.result.accepted), condensed(self.result.executed), strict=False)
         gaps = [length(a.translation_m - b.translation_m) for a, b in pairs if a.kind is Kind.MOVE]
         return max(gaps, default=0.0)
 

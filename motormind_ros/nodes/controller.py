@@ -14,6 +14,7 @@ from motormind_ros.arm.clock_watch import ClockWatch
 from motormind_ros.arm.controller import Controller
 from motormind_ros.core.errors import Code, MotorMindError
 from motormind_ros.core.motion import ArmState, Batch, BatchResult, BatchStatus, Stop, StopCause
+from motormind_ros.core.trajectory import MAX_TIMED_MOVES
 from motormind_ros.core.values import Ids
 from motormind_ros.core.waiting import wall_s
 from motormind_ros.ros import topics
@@ -105,7 +106,8 @@ class ControllerNode(BaseNode):
 
         asked = goal.request.batch
         try:
-            if len(asked.primitives) > (most := self.settings.motion.max_primitives):
+            most = self.settings.motion.max_primitives
+            if len(asked.primitives) > most + MAX_TIMED_MOVES:
                 too_many = f"the batch has {len(asked.primitives)} steps; send 1 to {most}"
                 raise MotorMindError(Code.REFUSED, too_many)  # before the cost of reading them
             batch = from_message(asked, Batch)

@@ -26,6 +26,7 @@ from motormind_ros.core.plan import (
     Subgoal,
 )
 from motormind_ros.core.settings import Settings
+from motormind_ros.core.trajectory import condensed
 from motormind_ros.core.values import Clock, EventKind, Narrator, Truth
 from motormind_ros.roles.requests import fixed, labelled, listed, prompt, subgoal_lines
 
@@ -169,7 +170,8 @@ class Monitor:
         state, start = mission.state, mission.start
         assert state.subgoal is not None
         now = await self._observer.observe(state.ids)
-        sent = ("; ".join(map(primitive_words, batch.primitives)) for batch in mission.batches)
+        steps = (condensed(batch.primitives) for batch in mission.batches)
+        sent = ("; ".join(map(primitive_words, each)) for each in steps)
         facts = [*listed("Latest commands", sent), f"Jaws: {jaw_words(now.arm)}"]
         parts = (
             "\n".join(subgoal_lines(state.instruction, state.subgoal)),

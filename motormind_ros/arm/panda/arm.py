@@ -8,13 +8,14 @@ import asyncio
 import itertools
 import math
 import secrets
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Protocol
 
 import numpy as np
 
-from motormind_ros.arm.interface import ArmAbsent, ArmFault, Reading, Speed
+from motormind_ros.arm.interface import ArmAbsent, ArmFault, Reading, Speed, Waypoint
+from motormind_ros.arm.panda.following import track
 from motormind_ros.core.envelope.chain import Chain
 from motormind_ros.core.geometry import Array, Pose, length, vector
 from motormind_ros.core.motion import ArmState
@@ -144,6 +145,13 @@ class Panda:
             stuck = 0 if left_m < least_m - _HEADWAY_M else stuck + 1
             least_m = least_m if stuck else left_m
         return False
+
+    async def follow(self, waypoints: Sequence[Waypoint], speed: Speed) -> bool:
+        async def step(velocity: Array) -> Pose:
+            return (await self._step(*velocity / RESPONSE)).pose
+
+        kept_up = await track(self._latest().pose, waypoints, speed, STEP_S, step)
+        return kept_up and await self.move(waypoints[-1].pose, speed, False)
 
     async def home(self, speed: Speed) -> None:
         await self.move(self.kinematics.tcp(self.kinematics.home_rad), speed, False)

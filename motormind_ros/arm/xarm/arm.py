@@ -1,17 +1,18 @@
-"""An arm behind xarm_ros2: one bounded absolute move in flight, judged by measured state."""
+"""An arm behind xarm_ros2: one bounded absolute motion in flight, judged by measured state."""
 
 import asyncio
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
 
-from motormind_ros.arm.interface import ArmFault, Reading, Speed
+from motormind_ros.arm.interface import ArmFault, Reading, Speed, Waypoint
 from motormind_ros.arm.xarm import driver as xarm
 from motormind_ros.arm.xarm import readiness, startup
 from motormind_ros.arm.xarm.driver import Driver, Report
 from motormind_ros.arm.xarm.gripper import XArmGripper
+from motormind_ros.arm.xarm.lines import ARRIVED_M, ARRIVED_RAD, Line, legs, line, lines_through
 from motormind_ros.arm.xarm.reports import Reports
 from motormind_ros.core.envelope.chain import Chain
 from motormind_ros.core.geometry import Pose, length
@@ -20,10 +21,9 @@ from motormind_ros.core.settings import Settings
 from motormind_ros.core.values import Clock
 from motormind_ros.core.waiting import finished, wall_s
 
-ARRIVED_M, ARRIVED_RAD = 0.001, math.radians(0.3)
 _STILL_S = 0.04
-_RAD_PER_M = math.pi  # one speed governs both: 1000 mm/s also means π rad/s
-_BOW_M = 0.0002  # how far the TCP may leave its line when the arm moves another point
+# With a radius of 0 the control box runs on into the next queued move, and rounds no corner.
+_STOPPING, _RUNNING_ON = -1.0, 0.0
 _JOINT_ACCELERATION = 8.7
 _SLOW_REPORTS_S = 0.06
 _ASK_EVERY_S = 0.02
@@ -100,13 +100,17 @@ class XArm:
         self._ready, self._error, self._travelling, self._unasked_at_halt = True, 0, False, ""
 
     async def move(self, target: Pose, speed: Speed, until_contact: bool) -> bool:
+        point = self._reports.point_in_tcp()
+        for pose in legs(self._reports.tcp(), target, point):
+            if leg := line(xarm.to_pose(self._reports.now.pose), pose @ point, speed):
+                await self._run_lines([leg], _STOPPING)
+        return True
+
+    async def follow(self, waypoints: Sequence[Waypoint], speed: Speed) -> bool:
+        """Queues every move at once, so the arm finishes them even if this process dies."""
         start, point = self._reports.tcp(), self._reports.point_in_tcp()
-        translation, rotvec = start.offset_to(target)
-        # If the arm moves a point off the axis of the turn, the TCP swings. Short legs bound that.
-        swing = length(np.cross(rotvec, start.rotation @ point.position)) * length(rotvec)
-        legs = max(math.ceil(math.sqrt(swing / 8 / _BOW_M)), 1)
-        for leg in range(1, legs + 1):
-            await self._line(start.moved(translation * leg / legs, rotvec * leg / legs), speed)
+        if lines := lines_through(start, waypoints, point, speed):
+            await self._run_lines(lines, _RUNNING_ON)
         return True
 
     async def home(self, speed: Speed) -> None:
@@ -116,10 +120,10 @@ class XArm:
         peak_m = float(np.linalg.norm(np.diff(path, axis=0), axis=1).max()) * (len(path) - 1)
         duration_s = max(widest_rad / speed.angular_rad_s, peak_m / speed.linear_m_s)
         if widest_rad > xarm.STILL_RAD:
+            rates = {"speed": widest_rad / duration_s, "acc": _JOINT_ACCELERATION}
             await self._travel(
                 "set_servo_angle",
-                {"angles": goal.tolist(), "acc": _JOINT_ACCELERATION},
-                widest_rad / duration_s,
+                [{"angles": goal.tolist(), "radius": _STOPPING, **rates}],
                 duration_s,
                 lambda: np.abs(self._reports.joints_rad() - goal).max() * 2 / ARRIVED_RAD,
             )
@@ -166,47 +170,42 @@ class XArm:
             await readiness.become_ready(self._driver, self._reports, self._clock, hold_s)
             self._ready = True
 
-    async def _line(self, target: Pose, speed: Speed) -> None:
-        goal = target @ self._reports.point_in_tcp()
+    async def _run_lines(self, lines: Sequence[Line], radius: float) -> None:
+        def miss() -> float:
+            shift, turn = xarm.to_pose(self._reports.now.pose).offset_to(lines[-1].goal)
+            return max(length(shift) / ARRIVED_M, length(turn) / ARRIVED_RAD)
 
-        def left() -> tuple[float, float]:
-            translation, rotvec = xarm.to_pose(self._reports.now.pose).offset_to(goal)
-            return length(translation), length(rotvec)
-
-        distance_m, angle_rad = left()
-        if distance_m * 1000 < xarm.STILL_MM and angle_rad < xarm.STILL_RAD:
-            return
-        duration_s = max(distance_m / speed.linear_m_s, angle_rad / speed.angular_rad_s)
-        value_m_s = max(distance_m, angle_rad / _RAD_PER_M) / duration_s
-        if distance_m > ARRIVED_M:  # how the firmware shares one speed between both is not known
-            value_m_s = min(value_m_s, speed.linear_m_s)
-        await self._travel(
-            "set_position",
-            {"pose": xarm.from_pose(goal), "acc": self._settings.motion.acceleration_m_s2 * 1000},
-            value_m_s * 1000,
-            max(distance_m, angle_rad / _RAD_PER_M) / value_m_s,
-            lambda: max(np.divide(left(), (ARRIVED_M, ARRIVED_RAD))),
-        )
+        acceleration_m_s2 = self._settings.motion.acceleration_m_s2
+        shared = {"acc": acceleration_m_s2 * 1000, "radius": radius}
+        moves = [
+            {"pose": xarm.from_pose(each.goal), "speed": each.speed_m_s * 1000, **shared}
+            for each in lines
+        ]
+        # A sharp corner may take the arm to rest.
+        corners_s = sum(each.speed_m_s for each in lines[1:]) / acceleration_m_s2
+        duration_s = sum(each.duration_s for each in lines) + corners_s
+        await self._travel("set_position", moves, duration_s, miss)
 
     async def _travel(
         self,
         service: str,
-        fields: dict[str, Any],
-        speed: float,
+        moves: Sequence[dict[str, Any]],
         duration_s: float,
         miss: Callable[[], float],
     ) -> None:
-        """Send one move and wait for it. `miss` is what remains of it, in tolerances."""
+        """Send moves and wait for the last. `miss` is what remains of that, in tolerances."""
         self._refuse_unless_ready()
         if self._reports.now.state != xarm.IDLE:
             raise ArmFault("something else is moving the arm")
         short = miss() <= 2
-        request = self._driver.send(service, speed=speed, wait=False, radius=-1.0, **fields)
-        self._unanswered.add(request)
-        request.add_done_callback(self._unanswered.discard)
-        self._travelling = True
-        self._reports.on_measured()
-        await xarm.reply(self._driver, service, request)
+        for fields in moves:  # one request at a time, so that a stop waits behind no more
+            self._refuse_unless_ready()
+            request = self._driver.send(service, wait=False, **fields)
+            self._unanswered.add(request)
+            request.add_done_callback(self._unanswered.discard)
+            self._travelling = True
+            self._reports.on_measured()
+            await xarm.reply(self._driver, service, request)
         await self._arrive(duration_s, miss, short)
         self._travelling = False
 

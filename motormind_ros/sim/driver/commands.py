@@ -87,8 +87,12 @@ def line_move(
     axis_angle: bool = False,
     relative: bool = False,
     in_tool_frame: bool = False,
+    blended: bool = False,
 ) -> Move:
-    """A straight move to a pose in the base frame, or by one in the base or the tool frame."""
+    """A straight move to a pose in the base frame, or by one in the base or the tool frame.
+
+    Only the first kind is imitated as `blended`, and with a sharp corner whatever the radius.
+    """
 
     def path_from(posture: Posture, tcp_in_flange: Pose) -> Path:
         start, end = posture.flange @ tcp_in_flange, _pose(pose, axis_angle)
@@ -98,7 +102,8 @@ def line_move(
             end = Pose(start.position + end.position, end.rotation @ start.rotation)
         return Line(start, end, tcp_in_flange)
 
-    return Move(path_from, speed_mm_s / 1000, acceleration_mm_s2 / 1000)
+    end = _pose(pose, axis_angle) if blended and not (relative or in_tool_frame) else None
+    return Move(path_from, speed_mm_s / 1000, acceleration_mm_s2 / 1000, end)
 
 
 def joint_move(

@@ -19,6 +19,7 @@ from motormind_ros.sim.driver.paths import (
     MAX_SPEED_M_S,
     Line,
     Move,
+    Path,
     Progress,
     Sweep,
 )
@@ -103,8 +104,9 @@ class Firmware:
 
     @property
     def cmdnum(self) -> int:
-        running = self._progress is not None and not self._progress.abandoned
-        return len(self._queue) + (running and self._settings.cmdnum_counts_running)
+        if self._progress is None or self._progress.abandoned:
+            return len(self._queue)
+        return len(self._queue) + len(self._progress.legs) + self._settings.cmdnum_counts_running
 
     def tcp(self) -> Pose:
         """The configured tool point, in the base frame."""
@@ -222,10 +224,19 @@ class Firmware:
         if self._progress is None and self._queue and not self._held:
             move = self._queue.popleft()
             path = move.path_from(self._commanded, self.tcp_in_flange)
-            reduced = self._reduced if isinstance(path, Line) else None
-            speed = min(move.speed_m_s, MAX_SPEED_M_S, (reduced or move).speed_m_s)
-            delay = self._settings.start_delay_s
+            speed, delay = self._top_speed_m_s(move, path), self._settings.start_delay_s
             self._progress = Progress(path, speed, move.acceleration_m_s2, delay)
+            if move.runs_on_at and isinstance(path, Line):
+                self._progress.open_end = path
+        while (run := self._progress) and run.open_end and not run.abandoned and self._queue:
+            if (end := self._queue[0].runs_on_at) is None:
+                return
+            line = Line(run.open_end.end, end, self.tcp_in_flange)
+            run.join(line, self._top_speed_m_s(self._queue.popleft(), line))
+
+    def _top_speed_m_s(self, move: Move, path: Path) -> float:
+        reduced = self._reduced if isinstance(path, Line) else None
+        return min(move.speed_m_s, MAX_SPEED_M_S, (reduced or move).speed_m_s)
 
     def _advance(self, progress: Progress, dt: float) -> None:
         if progress.delay_s > 0 and not progress.abandoned:

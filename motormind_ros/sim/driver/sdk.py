@@ -109,6 +109,7 @@ class ArmSdk:
         axis_angle: bool = False,
         relative: bool = False,
         in_tool_frame: bool = False,
+        blended: bool = False,
     ) -> None:
         values = _first(6, pose)
         self._speed_mm_s = _positive_or(speed, self._speed_mm_s)
@@ -120,6 +121,7 @@ class ArmSdk:
             axis_angle=axis_angle,
             relative=relative,
             in_tool_frame=in_tool_frame,
+            blended=blended and np.isfinite(values).all().item(),
         )
         # For an absolute set_position, a shadowed variable in the SDK loses the reply's code.
         loses_code = not (axis_angle or relative or in_tool_frame)

@@ -47,7 +47,7 @@ def _moves(arm: ArmSdk) -> Services:
             arm.wait_for_move(r.timeout)
 
     def line(r: Any, **how: bool) -> None:
-        arm.move_line(r.pose, r.speed, r.acc, **how)
+        arm.move_line(r.pose, r.speed, r.acc, blended=r.radius >= 0, **how)
         finish(r)
 
     def joints(r: Any, angles: Any, relative: bool) -> None:
