@@ -1,7 +1,7 @@
-"""One endpoint, reached through the `openai` client under a wall-clock deadline.
+"""One endpoint of the OpenAI chat protocol, reached over HTTP under a wall-clock deadline.
 
-The client's own timeout restarts with every byte, and its retries know no deadline, so both are
-off.
+An HTTP timeout restarts with every byte, so only connecting has one. OpenAI's SDK is not used,
+because importing it would take each node a second.
 """
 
 import asyncio
@@ -9,6 +9,7 @@ import contextlib
 import importlib
 import ipaddress
 import json
+import os
 import random
 import ssl
 import time
@@ -17,7 +18,7 @@ from dataclasses import replace
 from typing import Any
 from urllib.parse import urlsplit
 
-import openai
+import httpx2
 
 from motormind_ros.core.errors import Code, MotorMindError
 from motormind_ros.core.settings.model import Endpoint
@@ -32,6 +33,8 @@ _LISTING_TIMEOUT_S = 2.0
 _FIRST_BACKOFF_S = 0.25
 _RATE_LIMIT_BACKOFF_S = 2.0
 _LONGEST_HOLD_S = 300.0  # a wrong Retry-After must not silence a node for good
+_HEADERS = {"Accept": "application/json", "Accept-Encoding": "identity", "User-Agent": "motormind"}
+_BILLED_TO = {"OpenAI-Organization": "OPENAI_ORG_ID", "OpenAI-Project": "OPENAI_PROJECT_ID"}
 
 
 def is_loopback(url: str) -> bool:
@@ -44,7 +47,7 @@ def is_loopback(url: str) -> bool:
     return address.is_loopback or address.is_unspecified
 
 
-class _Refused(openai.OpenAIError):
+class _Refused(Exception):
     def __init__(self, response: Any, body: Any) -> None:
         self.response = response
         self.body = body
@@ -71,7 +74,7 @@ async def _read(chunks: AsyncIterable[bytes]) -> Any:
 
 
 async def _take_refusal(response: Any) -> None:
-    """Left to itself, the client would read an error's body without any limit."""
+    """Left to itself, an SDK would read an error's body without any limit."""
     if not response.is_success:
         raise _Refused(response, await _read(response.aiter_bytes()))
 
@@ -83,7 +86,7 @@ class Connection:
     """
 
     def __init__(self, endpoint: Endpoint) -> None:
-        if not endpoint.base_url:  # the client would fall back to a host of its own
+        if not endpoint.base_url:  # an SDK would fall back to a host of its own
             raise ValueError("an endpoint needs a base_url")
         self._key = Key(endpoint.api_key_env)
         local = is_loopback(endpoint.base_url)
@@ -93,7 +96,7 @@ class Connection:
         try:
             self._open(
                 endpoint,
-                self._key.value or "none",  # without one a client would send its provider's
+                self._key.value or "none",  # without one an SDK would send its provider's
                 trust_env=not local,
                 follow_redirects=False,
                 # Loading certificates takes longer than everything else here.
@@ -112,30 +115,27 @@ class Connection:
         self._held_by = Fault("", "")
 
     def _open(self, endpoint: Endpoint, key: str, **http: Any) -> None:
-        headers = {"Accept-Encoding": "identity"}
+        headers = _HEADERS | {"Authorization": f"Bearer {key}"}
         if endpoint.profile == "azure" or endpoint.api_version:
             headers["api-key"] = key  # a dated API takes only Entra's tokens as a bearer's
-        self._client = openai.AsyncOpenAI(
+        if endpoint.profile == "openai":
+            headers |= {name: os.environ[of] for name, of in _BILLED_TO.items() if os.getenv(of)}
+        self._http = httpx2.AsyncClient(
             base_url=endpoint.base_url,
-            api_key=key,
-            max_retries=0,
-            default_headers=headers,
-            default_query={"api-version": endpoint.api_version} if endpoint.api_version else None,
-            http_client=openai.DefaultAsyncHttpxClient(**http),
+            headers=headers,
+            params={"api-version": endpoint.api_version} if endpoint.api_version else None,
+            **http,
         )
-        if endpoint.profile != "openai":  # the client reads these from the environment
-            self._client.organization = self._client.project = None
-        self._completions = self._client.chat.completions.with_streaming_response
 
     async def close(self) -> None:
-        await self._client.close()
+        await self._http.aclose()
 
     async def models(self) -> dict[str, str]:
         """Each model that the server lists, with its `owned_by`, which tells the kind of server."""
 
         async def listing() -> Any:
-            async with self._client.models.with_streaming_response.list() as response:
-                return dig(await _read(response.iter_bytes()), "data")
+            async with self._http.stream("GET", "models") as response:
+                return dig(await _read(response.aiter_bytes()), "data")
 
         try:
             models = await within(listing(), _LISTING_TIMEOUT_S)
@@ -190,15 +190,14 @@ class Connection:
 
     async def _send(self, endpoint: Endpoint, body: dict[str, Any]) -> Completion:
         try:
-            # The client walks named arguments against its type hints, which stalls the loop.
-            async with self._completions.create(
-                model=endpoint.name,
-                messages=[],
-                extra_body=body,
-                timeout=openai.Timeout(None, connect=endpoint.connect_timeout_s),
+            async with self._http.stream(
+                "POST",
+                "chat/completions",
+                json={"model": endpoint.name, **body},
+                timeout=httpx2.Timeout(None, connect=endpoint.connect_timeout_s),
             ) as response:
-                answer = await _read(response.iter_bytes())
-        except Exception as error:  # reading a body raises the HTTP library's own errors
+                answer = await _read(response.aiter_bytes())
+        except Exception as error:  # each layer under the HTTP client has errors of its own
             raise self._explain(endpoint, error) from None
         if error_in(answer):
             raise refusal(endpoint, self._key, response.status_code, response.headers, answer)
@@ -228,7 +227,7 @@ class Connection:
             if isinstance(cause, _Refused):
                 status, headers = cause.response.status_code, cause.response.headers
                 return refusal(endpoint, self._key, status, headers, cause.body)
-        silent = isinstance(error, openai.APITimeoutError | TimeoutError)
+        silent = isinstance(error, httpx2.TimeoutException | TimeoutError)
         if silent:
             why = f"no connection within {endpoint.connect_timeout_s:g} s"
         else:

@@ -8,6 +8,7 @@ threads are replaced. So a run needs no quiet machine, and says nothing about sp
 
 import asyncio
 import contextlib
+import gc
 import importlib
 import json
 import sys
@@ -242,6 +243,7 @@ class Lockstep:
             mock.patch.multiple(Connection, _send=send, _open=lambda *_, **__: None),
             mock.patch.object(twin_node, "XArmDriver", partial(_Driver, self._bus)),
             mock.patch.object(Pacer, "run", lambda _: None),
+            mock.patch.object(gc, "collect", partial(gc.collect, 1)),
         ):
             self._stack.enter_context(patch)
         self.nodes[SIM] = twin = twin_node.TwinNode(None, cameras)

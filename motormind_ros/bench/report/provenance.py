@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 _ROOT = Path(__file__).parents[3]
-_PACKAGES = ("motormind_ros", "mujoco", "numpy", "scipy", "openai")
+_PACKAGES = ("motormind_ros", "mujoco", "numpy", "scipy", "httpx2")
 
 
 def commit() -> str | None:
