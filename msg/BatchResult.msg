@@ -5,6 +5,7 @@ Primitive[] requested
 Primitive[] accepted
 Primitive[] executed  # as measured; the last one may be partial
 ArmState arm  # when the batch ended
+Obstruction[<=1] obstruction  # what a refused path would have met
 
 string STATUS_COMPLETED="completed"
 string STATUS_REFUSED="refused"

@@ -10,3 +10,6 @@ float64 transit_z_m  # the TCP height at which sideways moves clear everything
 bool settled  # another look from closer up would not improve the anchors
 string[] missing  # phrases that no camera finds
 string[] remarks
+SceneModel[<=1] scene
+Touch[] touches  # what any move of this subgoal may touch, beside what each anchor allows
+Obstruction[<=1] obstruction  # why no route leads to the anchors

@@ -215,7 +215,7 @@ class Controller:
         self._admit(batch)
         holding = self.summary()[1] is Truth.TRUE
         run.payload = batch.payload or (self._payload if holding else None)
-        ends = self._steps.check(run)
+        ends = await self._steps.check(run)
         run.accepted = batch.primitives
         if self._safety.dry_run:
             plan = describe(batch.primitives, ends)
@@ -223,7 +223,8 @@ class Controller:
         if self._safety.approve:
             await self.approval.ask(batch.ids, describe(batch.primitives, ends))
             self._admit(batch)
-            ends = self._steps.check(run)
+            ends = await self._steps.check(run)
+        self._admit(batch)  # the check took time
         run.started = True
         await self._arm.resume()
         await self._steps.perform(run, ends)
@@ -281,6 +282,5 @@ class Controller:
     def _result(self, run: Run, status: BatchStatus, reason: str) -> BatchResult:
         batch = run.batch
         accepted = run.accepted if run.started or status is BatchStatus.DRY_RUN else ()
-        return BatchResult(
-            batch.ids, status, reason, batch.primitives, accepted, tuple(run.executed), self.state()
-        )
+        steps = batch.primitives, accepted, tuple(run.executed)
+        return BatchResult(batch.ids, status, reason, *steps, self.state(), run.obstruction)

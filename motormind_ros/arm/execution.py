@@ -8,8 +8,10 @@ from dataclasses import dataclass, field, replace
 from motormind_ros.arm.hold import UNMOVED_M, Hold
 from motormind_ros.arm.interface import Arm, ArmFault, Reading, Speed
 from motormind_ros.core.envelope.check import ArmPosture, Envelope
+from motormind_ros.core.envelope.sizes import Refusal
 from motormind_ros.core.geometry import Pose, length
 from motormind_ros.core.motion import Batch, Kind, Payload, Primitive
+from motormind_ros.core.scene.model import Obstruction
 from motormind_ros.core.settings.motion import MotionSettings
 from motormind_ros.core.values import Clock
 
@@ -28,6 +30,7 @@ class Run:
     started: bool = False  # from here on the arm may be moving
     stopped_by: str = ""
     halted: bool = False
+    obstruction: Obstruction | None = None
     step: tuple[Primitive, Pose, float] | None = None  # in progress, and where and when it began
 
 
@@ -56,12 +59,21 @@ class Execution:
             raise ArmFault("the arm has not reported its state")
         return reading
 
-    def check(self, run: Run, first: int = 0) -> list[Pose]:
-        """The envelope's verdict on the steps from `first` on, from where the arm is now."""
-        now = self.reading()
+    async def check(self, run: Run, first: int = 0) -> list[Pose]:
+        """The envelope's verdict on the steps from `first` on, from where the arm is now.
+
+        It is worked out on another thread, so that it delays no stop.
+        """
+        now, batch = self.reading(), run.batch
         opening_m = self._max_opening_m if now.opening_m is None else now.opening_m
-        posture = ArmPosture(now.pose, now.joints_rad, opening_m, run.payload)
-        return self._envelope.check(run.batch.primitives, posture, first)
+        posture = ArmPosture(
+            now.pose, now.joints_rad, opening_m, run.payload, batch.scene, batch.touches
+        )
+        try:
+            return await asyncio.to_thread(self._envelope.check, batch.primitives, posture, first)
+        except Refusal as refusal:
+            run.obstruction = refusal.obstruction
+            raise
 
     async def perform(self, run: Run, ends: list[Pose]) -> None:
         """Run each step to its checked end, until `run.stopped_by` is set."""
@@ -71,7 +83,9 @@ class Execution:
                 return
             # The way home depends on the joints, which until now were only predicted.
             if not as_planned or (index and step.kind is Kind.HOME):
-                ends[index:] = self.check(run, index)
+                ends[index:] = await self.check(run, index)
+                if run.stopped_by:
+                    return
             run.progress(index)
             run.step = step, self.reading().pose, self._clock.now()
             as_planned = await self._take(run, step, ends[index])

@@ -5,6 +5,7 @@ from enum import Enum
 
 from motormind_ros.core.geometry import Array, Pose, vector
 from motormind_ros.core.names import Name
+from motormind_ros.core.scene.model import Obstruction, SceneModel, Touch
 from motormind_ros.core.values import Ids, Truth
 
 HEARTBEAT_PERIOD_S = 0.2  # between a node's heartbeats, by the wall clock
@@ -39,6 +40,7 @@ class Payload:
     label: str
     pose_in_tcp: Pose
     size_m: Array
+    round: bool = False  # a cylinder about the box's z
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,6 +53,8 @@ class Batch:
     start: Pose
     primitives: tuple[Primitive, ...]
     payload: Payload | None = None
+    scene: SceneModel | None = None  # without it, only the rig's geometry is checked
+    touches: tuple[Touch, ...] = ()
 
 
 @dataclass(frozen=True, eq=False)
@@ -94,6 +98,7 @@ class BatchResult:
     accepted: tuple[Primitive, ...]
     executed: tuple[Primitive, ...]
     arm: ArmState
+    obstruction: Obstruction | None = None  # what a refused path would have met
 
 
 class StopCause(Name):

@@ -4,9 +4,13 @@ from dataclasses import dataclass, field
 from enum import Enum
 from typing import Protocol
 
-from motormind_ros.core.geometry import Array, Pose, vector
+from motormind_ros.core.geometry import Array, Pose, from_rotvec, vector
 from motormind_ros.core.motion import ArmState, Payload
+from motormind_ros.core.scene.model import How, Obstruction, SceneModel, Touch
 from motormind_ros.core.values import Ids, Truth
+
+_SMEAR_M = 0.006  # of an object's edge in depth, and between two cameras
+_MOST_SPREAD_M = 0.02
 
 
 class Mount(Enum):
@@ -51,16 +55,31 @@ class Fix:
     cameras: tuple[str, ...]
     velocity_m_s: Array = field(default_factory=vector)
 
+    def touch(self, how: How = How.TOUCH) -> Touch:
+        """Leave to touch or push it: its box, wider by what depth may have spread it."""
+        spread_m = min(_SMEAR_M + self.error_m / 2, _MOST_SPREAD_M)
+        pose = Pose(self.centre_m, from_rotvec([0, 0, self.yaw_rad]))
+        return Touch(self.label, pose, self.size_m + 2 * spread_m, how)
+
 
 @dataclass(frozen=True, eq=False)
 class Anchor:
-    """A named TCP pose in the base frame, which a skill offers the executor's model."""
+    """A named TCP pose in the base frame, which a skill offers the executor's model.
+
+    A route is planned to the first of `through`. From there the TCP goes in straight lines, and
+    a tool that is on those already carries on. With no `through`, it comes down from above.
+    """
 
     name: str
     purpose: str
     pose: Pose
     contact: bool = False
-    opening_m: float | None = None
+    opening_m: float | None = None  # set before the straight lines, unless something is held
+    through: tuple[Pose, ...] = ()
+    slow_m: float | None = None  # how much of the way's end is slow; by default 20 mm at a contact
+    # With `contact` and none of these: the target, or what the payload comes to rest on.
+    touches: tuple[Touch, ...] = ()
+    push: bool = False  # the straight lines are pushes
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,6 +97,9 @@ class Survey:
     settled: bool = True
     missing: tuple[str, ...] = ()
     remarks: tuple[str, ...] = ()
+    scene: SceneModel | None = None
+    touches: tuple[Touch, ...] = ()  # by any move, beside what each anchor allows
+    obstruction: Obstruction | None = None  # why no route leads to the anchors
 
     def anchor(self, name: str) -> Anchor | None:
         return next((each for each in self.anchors if each.name == name), None)
@@ -169,6 +191,7 @@ class Change:
     text: str
     cameras: tuple[str, ...] = ()
     seen_s: float = 0.0
+    places_m: tuple[Array, ...] = ()  # of an intrusion: points on it, in the base frame
 
 
 class Observer(Protocol):

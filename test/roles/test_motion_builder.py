@@ -4,6 +4,7 @@ the measurements allow."""
 import numpy as np
 import pytest
 from support.logic import IDS, arm_at, down_at
+from support.world import RIG
 
 from motormind_ros.core.asking import Rejected
 from motormind_ros.core.envelope.sizes import check_sizes
@@ -34,7 +35,7 @@ def translate(direction, distance_mm):
 
 def resolved(actions, arm, anchors=(HOVER, GRASP), skill="pick", settings=DEFAULT, **survey):
     found = Survey(IDS, "o", anchors=anchors, transit_z_m=0.15, **survey)
-    return resolve(actions, skill_of(Subgoal("", skill, "", "")), arm, found, 0.088, settings)
+    return resolve(actions, skill_of(Subgoal("", skill, "", "")), arm, found, RIG, settings)
 
 
 def end_of(result, arm):
@@ -165,7 +166,7 @@ def test_a_route_longer_than_a_batch_is_cut_and_the_next_batch_finishes_it():
     survey = Survey(IDS, "o", anchors=(far,), transit_z_m=0.4)
     skill, cuts = skill_of(Subgoal("", "pick", "", "")), []
     for _ in range(2):
-        batch = resolve([to("grasp"), CLOSE], skill, arm, survey, 0.088, DEFAULT)
+        batch = resolve([to("grasp"), CLOSE], skill, arm, survey, RIG, DEFAULT)
         check_sizes(batch.primitives, DEFAULT.motion, 0.088)
         arm = arm_at(*end_of(batch, arm))
         cuts.append((bool(batch.cut), batch.primitives[-1].kind))

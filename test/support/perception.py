@@ -140,9 +140,9 @@ class Table:
         wanted = [MoveTo(action="move_to", anchor=name, forward_mm=0, left_mm=0, up_mm=0)]
         wanted += [Gripper(action="gripper", command=command)] if command else []
         wait(self.world, self.latency_s)
-        widest, settings = self.rig.gripper.max_opening_m, self.settings
+        settings = self.settings
         resolved = intercept(
-            lambda survey: resolve(wanted, self.skill, self.seen, survey, widest, settings),
+            lambda survey: resolve(wanted, self.skill, self.seen, survey, self.rig, settings),
             self.survey,
             self.skill,
             self.world.time - self.seen.stamp_s,

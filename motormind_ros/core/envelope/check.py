@@ -16,6 +16,7 @@ from motormind_ros.core.envelope.sizes import Refusal, check_payload, check_size
 from motormind_ros.core.geometry import Array, Pose, length, vector
 from motormind_ros.core.motion import Kind, Payload, Primitive
 from motormind_ros.core.rig import Rig
+from motormind_ros.core.scene.model import SceneModel, Touch
 from motormind_ros.core.settings import Settings
 
 _ON_THE_LIMIT_M = 0.0005  # an arm sent to a limit may measure this far beyond it
@@ -39,12 +40,14 @@ class Kinematics(Protocol):
 
 @dataclass(frozen=True, eq=False)
 class ArmPosture:
-    """The arm and what it carries, between two steps."""
+    """The arm, what it carries and what is around it, between two steps."""
 
     pose: Pose
     joints_rad: Array
     opening_m: float
     payload: Payload | None = None
+    scene: SceneModel | None = None
+    touches: tuple[Touch, ...] = ()
 
 
 class Envelope:

@@ -7,6 +7,7 @@ import numpy as np
 
 from motormind_ros.core.errors import Code, MotorMindError
 from motormind_ros.core.motion import Kind, Payload, Primitive
+from motormind_ros.core.scene.model import Obstruction
 from motormind_ros.core.settings.motion import MotionSettings
 
 MAX_PAYLOAD_M = 1.0
@@ -17,8 +18,9 @@ _UNITS = {"mm": 1000.0, "degrees": 180 / math.pi, "s": 1.0}
 class Refusal(MotorMindError):
     """Why a batch may not run, in words that a model can act on."""
 
-    def __init__(self, message: str) -> None:
+    def __init__(self, message: str, obstruction: Obstruction | None = None) -> None:
         super().__init__(Code.REFUSED, message)
+        self.obstruction = obstruction
 
 
 def step_name(index: int, step: Primitive) -> str:

@@ -9,7 +9,9 @@ import numpy as np
 from motormind_ros.core.errors import NoAnchor
 from motormind_ros.core.formatting import mm
 from motormind_ros.core.geometry import Array, Pose, length
-from motormind_ros.core.motion import ArmState
+from motormind_ros.core.motion import ArmState, Payload
+from motormind_ros.core.observations import Anchor
+from motormind_ros.core.scene.model import Obstruction
 from motormind_ros.core.settings.perception import PerceptionSettings
 from motormind_ros.perception.localization.solid import Solid
 from motormind_ros.perception.scene.occupancy import HeightMap
@@ -58,6 +60,17 @@ class FreeSpace:
     def capped(self, z: float) -> float:
         """That height rounded up, but no higher than the workspace allows."""
         return min(float(np.ceil(z / _STEP_M)) * _STEP_M, self.ceiling)
+
+    def in_the_way(self, *anchors: Anchor, takes: Payload | None = None) -> Obstruction | None:
+        """What keeps the whole arm and its payload from going to these anchors in turn, if any.
+
+        `takes` is what the jaws close on at the first, and carry to the others.
+        """
+        for anchor in anchors:
+            for pose in (*anchor.through, anchor.pose):
+                if not reachable(self.heights.rig, xy := pose.position[:2]):
+                    return Obstruction(out_of_reach(self.heights.rig, xy), tcp=pose)
+        return None
 
     def check_way(self, stop: Array) -> None:
         """The ceiling may take the margin off a transit, but no more."""

@@ -170,7 +170,8 @@ class Load:
         solid = self.solid
         box = Pose(solid.centre, from_rpy(0.0, 0.0, solid.yaw))
         pose = Pose(rotation=_DOWN @ self.tilt.T) @ box
-        return Payload(self.phrase, pose, vector(solid.length, solid.width, solid.height))
+        size_m = vector(solid.length, solid.width, solid.height)
+        return Payload(self.phrase, pose, size_m, solid.round)
 
     def at_tilt(self, tilt: Array) -> "Load":
         """The same grip, described for a tool with another tilt, at which the object then rests."""

@@ -56,7 +56,6 @@ class Attempt:
         self._asker, self._memory = asker, memory
         self._clock = clock
         self._rig = rig
-        self._max_opening_m = rig.gripper.max_opening_m
         self._settings = settings
         self._afresh = bool(advice)
         self._released = self._felt = False
@@ -71,7 +70,7 @@ class Attempt:
     async def run(self) -> AttemptReport:
         io = self._io
         if self._skill.goes_home:
-            going = homing.go_home(io, self._skill, self._max_opening_m, self._settings)
+            going = homing.go_home(io, self._skill, self._rig, self._settings)
             return await io.report(going)
         return await io.report(self._cycles())
 
@@ -133,7 +132,7 @@ class Attempt:
             return False
         if not (routine and self._may_follow_through) or self._settings.safety.dry_run:
             return False
-        steps = way_to(anchor, self._skill, arm, survey, self._max_opening_m, self._settings)
+        steps = way_to(anchor, self._skill, arm, survey, self._rig, self._settings)
         if steps:
             await self._go_on_to(anchor, steps, arm, survey)
         return bool(steps)
@@ -143,7 +142,7 @@ class Attempt:
         anchor = survey.anchor(self._skill.follow_up(self._state(arm, survey)))
         if anchor is None or not self._may_follow_through:
             return False
-        steps = way_to(anchor, self._skill, arm, survey, self._max_opening_m, self._settings)
+        steps = way_to(anchor, self._skill, arm, survey, self._rig, self._settings)
         if not steps:
             return False
         self._may_follow_through = False
@@ -233,7 +232,7 @@ class Attempt:
     def _resolve(self, proposal: Proposal, arm: ArmState, survey: Survey) -> Resolved:
         skill, wanted = self._skill, proposal.actions or []
         return intercept(
-            lambda led: resolve(wanted, skill, arm, led, self._max_opening_m, self._settings),
+            lambda led: resolve(wanted, skill, arm, led, self._rig, self._settings),
             survey,
             skill,
             self._clock.now() - arm.stamp_s,

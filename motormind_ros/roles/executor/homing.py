@@ -2,6 +2,7 @@
 
 from motormind_ros.core.motion import BatchStatus
 from motormind_ros.core.plan import Ending
+from motormind_ros.core.rig import Rig
 from motormind_ros.core.settings import Settings
 from motormind_ros.core.values import Truth
 from motormind_ros.roles.executor.attempt_io import AttemptEnd, AttemptIo
@@ -10,17 +11,17 @@ from motormind_ros.skills.base import Skill
 
 
 async def go_home(
-    io: AttemptIo, skill: Skill, max_opening_m: float, settings: Settings
+    io: AttemptIo, skill: Skill, rig: Rig, settings: Settings
 ) -> AttemptEnd:
     """Over everything on the table, after setting a payload down if the skill says so."""
     observation, placing = await io.observe(), skill.set_down_first()
     if placing and observation.arm.hold is Truth.TRUE:
         survey = await io.locate(observation, placing, False)
-        if steps := set_down(observation.arm, survey, max_opening_m, settings):
+        if steps := set_down(observation.arm, survey, rig, settings):
             await io.execute(steps, observation.arm, survey)
             observation = await io.observe()
     survey = await io.overview(observation)
-    steps = way_home(observation.arm, survey, max_opening_m, settings)
+    steps = way_home(observation.arm, survey, rig, settings)
     result = await io.execute(steps, observation.arm, survey)
     if result.status is not BatchStatus.COMPLETED:
         return AttemptEnd(Ending.STALLED, result.reason)

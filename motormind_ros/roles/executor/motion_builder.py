@@ -17,6 +17,7 @@ from motormind_ros.core.geometry import Array, Pose, length, vector
 from motormind_ros.core.motion import ArmState, Kind, Primitive
 from motormind_ros.core.observations import Anchor, Survey
 from motormind_ros.core.plan import Subgoal
+from motormind_ros.core.rig import Rig
 from motormind_ros.core.settings import Settings
 from motormind_ros.core.settings.mission import ExecutorSettings
 from motormind_ros.core.values import Truth
@@ -52,32 +53,32 @@ def resolve(
     skill: Skill,
     arm: ArmState,
     survey: Survey,
-    max_opening_m: float,
+    rig: Rig,
     settings: Settings,
 ) -> Resolved:
     """Raises `Rejected`, in words for the model, if the actions cannot be carried out."""
     if not 1 <= len(wanted) <= settings.executor.max_actions:
         raise Rejected(f"give from 1 to {settings.executor.max_actions} actions, or set done")
-    path = _Path(skill, arm, survey, max_opening_m, settings)
+    path = _Path(skill, arm, survey, rig, settings)
     cut = ""
     for index, action in enumerate(wanted, 1):
         if ending := path.add(_sized(action, settings.executor)):
             cut = ending if path.held_back or index < len(wanted) else ""
             break
-    first = _first_batch(path.primitives, max_opening_m, settings)
+    first = _first_batch(path.primitives, rig, settings)
     if len(first) < len(path.primitives):
         return Resolved(first, "this was the first part of a route too long for one batch", True)
     return Resolved(first, cut)
 
 
 def _first_batch(
-    route: Sequence[Primitive], max_opening_m: float, settings: Settings
+    route: Sequence[Primitive], rig: Rig, settings: Settings
 ) -> tuple[Primitive, ...]:
     """As much of a route as a batch may hold. A step that is too large by itself is refused."""
 
     def fits(steps: Sequence[Primitive]) -> bool:
         try:
-            check_sizes(steps, settings.motion, max_opening_m)
+            check_sizes(steps, settings.motion, rig.gripper.max_opening_m)
         except Refusal:
             return False
         return True
@@ -126,13 +127,13 @@ def _tilt_rad(one: Pose, other: Pose) -> float:
 
 
 def set_down(
-    arm: ArmState, survey: Survey, max_opening_m: float, settings: Settings
+    arm: ArmState, survey: Survey, rig: Rig, settings: Settings
 ) -> tuple[Primitive, ...]:
     """To the anchor `place`, and let go there. Nothing if the survey has none."""
     place = survey.anchor(names.PLACE)
     if place is None:
         return ()
-    path = _Path(_FREE_MOVE, arm, survey, max_opening_m, settings)
+    path = _Path(_FREE_MOVE, arm, survey, rig, settings)
     path.travel(place, place.pose)
     path.add(actions.Gripper(action="gripper", command="open"))
     return tuple(path.primitives)
@@ -143,11 +144,11 @@ def way_to(
     skill: Skill,
     arm: ArmState,
     survey: Survey,
-    max_opening_m: float,
+    rig: Rig,
     settings: Settings,
 ) -> tuple[Primitive, ...]:
     """The primitives of a `move_to` that no model wrote. Nothing if a model's would not do."""
-    path = _Path(skill, arm, survey, max_opening_m, settings)
+    path = _Path(skill, arm, survey, rig, settings)
     try:
         cut = path.go_to(anchor, vector())
     except Rejected:
@@ -156,10 +157,10 @@ def way_to(
 
 
 def way_home(
-    arm: ArmState, survey: Survey, max_opening_m: float, settings: Settings
+    arm: ArmState, survey: Survey, rig: Rig, settings: Settings
 ) -> tuple[Primitive, ...]:
     """The primitives that rise to the survey's transit height, and go home."""
-    path = _Path(_FREE_MOVE, arm, survey, max_opening_m, settings)
+    path = _Path(_FREE_MOVE, arm, survey, rig, settings)
     path.add(actions.Home(action="home"))
     return tuple(path.primitives)
 
@@ -168,7 +169,7 @@ class _Path:
     """The primitives so far, and where they leave the tool."""
 
     def __init__(
-        self, skill: Skill, arm: ArmState, survey: Survey, max_opening_m: float, settings: Settings
+        self, skill: Skill, arm: ArmState, survey: Survey, rig: Rig, settings: Settings
     ) -> None:
         self.primitives: list[Primitive] = []
         self.held_back = False
@@ -180,7 +181,7 @@ class _Path:
         self._may_hold = arm.hold is not Truth.FALSE
         self._survey = survey
         self._anchors = {anchor.name: anchor for anchor in survey.anchors}
-        self._max_opening_m = max_opening_m
+        self._max_opening_m = rig.gripper.max_opening_m
         self._settings = settings
         cautious = settings.executor.commitment == "adaptive" and not survey.settled
         self._above = next((a for a in survey.anchors if a.name.startswith(names.ABOVE)), None)
@@ -235,11 +236,23 @@ class _Path:
             )
         goal = anchor.pose.moved(offset)
         self._skill.check_move(anchor, self._pose)
-        if anchor.name in self._skill.straight_anchors:
+        if anchor.through:
+            self._pass_through(anchor, offset)
+        elif anchor.name in self._skill.straight_anchors:
             self._push(goal.position - self._pose.position)
         else:
             self.travel(anchor, goal)
         return ""
+
+    def _pass_through(self, anchor: Anchor, offset: Array) -> None:
+        first, *rest = (each.moved(offset) for each in (*anchor.through, anchor.pose))
+        self.travel(Anchor("", "", first, opening_m=anchor.opening_m), first)
+        for pose in rest:
+            shift, turn = self._pose.offset_to(pose)
+            if anchor.push:
+                self._push(shift)
+            else:
+                self._step(shift, turn, slow=anchor.contact and pose is rest[-1])
 
     def travel(self, anchor: Anchor, goal: Pose) -> None:
         if anchor.name == names.PLACE and (beside := self._anchors.get(names.BESIDE_PLACE)):
@@ -263,7 +276,8 @@ class _Path:
         if anchor.opening_m is not None and not self._may_hold:
             self._jaws(anchor.opening_m)
         descent = over_z - goal_z
-        slow = min(descent, SLOW_APPROACH_M) if anchor.contact else 0.0
+        slow_m = SLOW_APPROACH_M * anchor.contact if anchor.slow_m is None else anchor.slow_m
+        slow = min(descent, slow_m) if slow_m else 0.0
         self._step(vector(z=slow - descent))
         self._step(vector(z=-slow), slow=True)
 
