@@ -66,6 +66,14 @@ class _VirtualLoop(asyncio.SelectorEventLoop):
     def time(self):
         return self.virtual_s
 
+    def run_in_executor(self, executor, work, *args):
+        """A thread's work takes no virtual time."""
+
+        async def at_once():
+            return work(*args)
+
+        return self.create_task(at_once())
+
 
 def in_virtual_time(test):
     @functools.wraps(test)

@@ -10,9 +10,7 @@ from motormind_ros.roles.executor.motion_builder import set_down, way_home
 from motormind_ros.skills.base import Skill
 
 
-async def go_home(
-    io: AttemptIo, skill: Skill, rig: Rig, settings: Settings
-) -> AttemptEnd:
+async def go_home(io: AttemptIo, skill: Skill, rig: Rig, settings: Settings) -> AttemptEnd:
     """Over everything on the table, after setting a payload down if the skill says so."""
     observation, placing = await io.observe(), skill.set_down_first()
     if placing and observation.arm.hold is Truth.TRUE:

@@ -71,9 +71,7 @@ def resolve(
     return Resolved(first, cut)
 
 
-def _first_batch(
-    route: Sequence[Primitive], rig: Rig, settings: Settings
-) -> tuple[Primitive, ...]:
+def _first_batch(route: Sequence[Primitive], rig: Rig, settings: Settings) -> tuple[Primitive, ...]:
     """As much of a route as a batch may hold. A step that is too large by itself is refused."""
 
     def fits(steps: Sequence[Primitive]) -> bool:
@@ -126,9 +124,7 @@ def _tilt_rad(one: Pose, other: Pose) -> float:
     return math.acos(min(max(float(one.rotation[:, 2] @ other.rotation[:, 2]), -1.0), 1.0))
 
 
-def set_down(
-    arm: ArmState, survey: Survey, rig: Rig, settings: Settings
-) -> tuple[Primitive, ...]:
+def set_down(arm: ArmState, survey: Survey, rig: Rig, settings: Settings) -> tuple[Primitive, ...]:
     """To the anchor `place`, and let go there. Nothing if the survey has none."""
     place = survey.anchor(names.PLACE)
     if place is None:
@@ -156,9 +152,7 @@ def way_to(
     return () if cut else tuple(path.primitives)
 
 
-def way_home(
-    arm: ArmState, survey: Survey, rig: Rig, settings: Settings
-) -> tuple[Primitive, ...]:
+def way_home(arm: ArmState, survey: Survey, rig: Rig, settings: Settings) -> tuple[Primitive, ...]:
     """The primitives that rise to the survey's transit height, and go home."""
     path = _Path(_FREE_MOVE, arm, survey, rig, settings)
     path.add(actions.Home(action="home"))
