@@ -8,6 +8,8 @@ string relation  # place and push: how the target ends up relative to the receiv
 uint32 requirement  # index into the plan's requirements
 float64[<=1] min_gap_m  # beside a reference: the least distance asked for, edge to edge
 float64[<=1] max_gap_m  # and the greatest; 0 is touching
+Place[] places  # where it goes with the relation at, or what its skill makes of them
+string fields  # the skill's own, as a JSON object; empty if it has none
 
 string RELATION_IN="in"
 string RELATION_ON="on"
@@ -22,4 +24,6 @@ string RELATION_HELD="held"
 string RELATION_RELEASED="released"
 string RELATION_UPRIGHT="upright"
 string RELATION_AT_REST="at_rest"
+string RELATION_AT="at"
+string RELATION_BY_SKILL="by_skill"
 string RELATION_OTHER="other"

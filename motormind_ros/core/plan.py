@@ -5,6 +5,7 @@ from enum import Enum
 
 from motormind_ros.core.names import Name
 from motormind_ros.core.observations import Observation
+from motormind_ros.core.places import Place
 from motormind_ros.core.values import Ids, Truth
 
 
@@ -24,6 +25,8 @@ class Relation(Enum):
     RELEASED = "released"
     UPRIGHT = "upright"
     AT_REST = "at_rest"
+    AT = "at"  # a place
+    BY_SKILL = "by_skill"  # an end state that a skill measures itself
     OTHER = "other"
 
     @property
@@ -31,20 +34,6 @@ class Relation(Enum):
         """Whether the two objects stand side by side, so that their edges have a gap."""
         sides = (Relation.LEFT_OF, Relation.RIGHT_OF, Relation.IN_FRONT_OF, Relation.BEHIND)
         return self is Relation.NEAR or self in sides
-
-
-@dataclass(frozen=True)
-class Requirement:
-    """An end state. Gaps bound a lateral relation, edge to edge; at most 0 means touching."""
-
-    text: str
-    relation: Relation = Relation.OTHER
-    subject: str = ""
-    reference: str = ""
-    count: int | None = None
-    seconds: float = 0.0
-    min_gap_m: float | None = None
-    max_gap_m: float | None = None
 
 
 @dataclass(frozen=True)
@@ -61,6 +50,29 @@ class Subgoal:
     requirement: int = 0
     min_gap_m: float | None = None
     max_gap_m: float | None = None
+    places: tuple[Place, ...] = ()
+    fields: str = ""  # the skill's own, as a JSON object
+
+
+@dataclass(frozen=True)
+class Requirement:
+    """An end state. Gaps bound a lateral relation, edge to edge; at most 0 means touching."""
+
+    text: str
+    relation: Relation = Relation.OTHER
+    subject: str = ""
+    reference: str = ""
+    count: int | None = None
+    seconds: float = 0.0
+    min_gap_m: float | None = None
+    max_gap_m: float | None = None
+    place: Place | None = None  # with `AT`
+    subgoal: Subgoal | None = None  # with `BY_SKILL`: the one whose skill measures it
+
+    @property
+    def places(self) -> tuple[Place, ...]:
+        """Its own place, or those of its subgoal."""
+        return self.subgoal.places if self.subgoal else (self.place,) if self.place else ()
 
 
 @dataclass(frozen=True)
@@ -72,6 +84,8 @@ class Plan:
     rationale: str = ""
     impossible: str = ""
     more: bool = False
+    answer: str = ""  # to the user's question; the requirements are then the facts that it states
+    question: str = ""  # what the user must say before there can be a plan
 
 
 @dataclass(frozen=True)

@@ -6,6 +6,7 @@ from motormind_ros.roles.locator import LocatorReply
 from motormind_ros.roles.memory import Summary
 from motormind_ros.roles.monitor import Alert
 from motormind_ros.roles.planner import replies as planner
+from motormind_ros.roles.planner.topics import Offer
 from motormind_ros.roles.requests import prompt
 from motormind_ros.roles.verifier.replies import (
     AttemptJudgment,
@@ -22,7 +23,7 @@ def reply_types(requirements: int) -> dict[Role, tuple[type[Reply], ...]]:
     """The types at their largest, for a plan that has this many requirements."""
     judgments = AttemptJudgment, task_judgment(requirements)
     return {
-        Role.PLANNER: planner.reply_types(plannable_skills()),
+        Role.PLANNER: planner.reply_types(_whole_offer()),
         Role.LOCATOR: (LocatorReply,),
         Role.EXECUTOR: (Proposal,),
         Role.MONITOR: (Alert,),
@@ -35,4 +36,10 @@ def reply_types(requirements: int) -> dict[Role, tuple[type[Reply], ...]]:
 
 def system_prompt(role: Role) -> str:
     """The role's main prompt."""
-    return planner.system_prompt(plannable_skills()) if role is Role.PLANNER else prompt(role.value)
+    if role is Role.PLANNER:
+        return planner.system_prompt(_whole_offer(), again=True)
+    return prompt(role.value)
+
+
+def _whole_offer() -> Offer:
+    return Offer(plannable_skills()).whole()

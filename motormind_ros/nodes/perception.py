@@ -13,6 +13,7 @@ from rclpy.context import Context
 from motormind_ros import srv
 from motormind_ros.core.errors import Code, MotorMindError
 from motormind_ros.core.motion import ArmState
+from motormind_ros.core.places import Place
 from motormind_ros.core.plan import MissionState, Phase, Requirement, Subgoal
 from motormind_ros.core.problems import InputError
 from motormind_ros.core.values import Ids
@@ -78,6 +79,7 @@ class Perception(BaseNode):
         self.listen(topics.CHANGES, lambda _: self._frame_cache.on_change())
         serve(self, srv.Observe, "perception/observe", self._observe)
         serve(self, srv.Locate, "perception/locate", self._locate)
+        serve(self, srv.Point, "perception/point", self._point)
         serve(self, srv.Measure, "perception/measure", self._measure)
         serve(self, srv.Magnify, "perception/magnify", self._magnify)
         serve(self, srv.Identify, "perception/identify", self._identify)
@@ -172,6 +174,13 @@ class Perception(BaseNode):
         self._detector.on_survey(survey.ids, frame_set)
         self._publish_survey(survey)
         return build(srv.Locate.Response, survey=survey)
+
+    async def _point(self, request: Any) -> Any:
+        ids, frame_set = from_message(request.ids, Ids), await self._look_at(request.observation_id)
+        places = [from_message(each, Place) for each in request.places]
+        found = await self._service.point(ids, frame_set, places)
+        problems = [problem for _, problem in found]
+        return build(srv.Point.Response, places=[each for each, _ in found], problems=problems)
 
     async def _measure(self, request: Any) -> Any:
         ids, frame_set = from_message(request.ids, Ids), await self._look_at(request.observation_id)

@@ -13,6 +13,7 @@ from motormind_ros.core.observations import (
     SceneReport,
     Survey,
 )
+from motormind_ros.core.places import Place
 from motormind_ros.core.plan import Plan, Requirement, Subgoal
 from motormind_ros.core.rig import Rig
 from motormind_ros.core.settings.perception import PerceptionSettings
@@ -21,6 +22,9 @@ from motormind_ros.perception.camera.frame_set import FramesAfter, FrameSet
 from motormind_ros.perception.grasping.selection import make_grasp_planner
 from motormind_ros.perception.localization.boxes import BoxSource
 from motormind_ros.perception.localization.finder import Finder
+from motormind_ros.perception.pointing.destination import resolved
+from motormind_ros.perception.pointing.finding import find_place
+from motormind_ros.perception.predicates.end_scene import EndScene
 from motormind_ros.perception.predicates.scene_report import SceneReporter
 from motormind_ros.perception.scene.difference import Snapshot
 from motormind_ros.perception.scene.grasp_state import GraspState, Grip
@@ -70,6 +74,7 @@ class PerceptionService:
         self._later: tuple[str, ...] = ()
         self._skill_of, self._attempt = skill_of, Ids()
         self._skills: dict[Subgoal, AnchorSource] = {}
+        self._attempted: list[tuple[str, AnchorSource]] = []  # by name, in this mission
         self._marks: list[Mark] = []
         self._earlier: HeightMap | None = None
 
@@ -109,13 +114,17 @@ class PerceptionService:
         if mission != self._tracker.mission:
             self._tracker = replace(self._tracker, mission=mission, tracks={}, busy=asyncio.Lock())
             self._earlier, self._reporter = None, self._new_reporter()
-            self._marks = []
+            self._marks, self._attempted = [], []
         return self._tracker
 
     def _new_reporter(self) -> SceneReporter:
         inventory = Inventory(self._source)
         self._tracker.finder = replace(self._tracker.finder, source=inventory)
-        return SceneReporter(self._tracker, inventory, self._settings)
+        return SceneReporter(self._tracker, inventory, self._settings, self._by_skill)
+
+    def _by_skill(self, subgoal: Subgoal, scene: EndScene) -> Measurement:
+        attempts = tuple(skill for name, skill in self._attempted if name == subgoal.skill)
+        return self._skill_of(subgoal).measure(replace(scene, attempts=attempts))
 
     async def _begin(self, reporter: SceneReporter, frame_set: FrameSet) -> Snapshot:
         """A plan does not name its mission, so it is taken for that of the next request."""
@@ -142,7 +151,9 @@ class PerceptionService:
             if skill.grasps:
                 self._grasp_state.pick_target = key(subgoal.target)
             held = robot.load.phrase if robot.load else ""
-            needed = [e for e in skill.objects(robot.load is not None) if key(e) not in ("", held)]
+            landmarks = [phrase for each in subgoal.places for phrase in each.objects]
+            phrases = dict.fromkeys([*skill.objects(robot.load is not None), *landmarks])
+            needed = [each for each in phrases if key(each) not in ("", held)]
             later = [phrase for phrase in self._later if key(phrase) != held]
             missing = await tracker.ensure(ids, frame_set, robot, needed, later, afresh)
             if skill.releases and _has_withdrawn(robot, tracker.get(subgoal.target)):
@@ -173,6 +184,7 @@ class PerceptionService:
             self._attempt, self._skills = ids, {}
         if subgoal not in self._skills:
             self._skills[subgoal] = self._skill_of(subgoal)
+            self._attempted.append((subgoal.skill, self._skills[subgoal]))
         return self._skills[subgoal]
 
     def _worked_at(self) -> list[Array]:
@@ -197,6 +209,7 @@ class PerceptionService:
             self.grip,
             self._grasp_state,
             self._grasp_planner,
+            places=tuple(filter(None, (resolved(e, tracker.located) for e in subgoal.places))),
         )
 
     def _ground(self, frame_set: FrameSet, robot: RobotGeometry) -> HeightMap:
@@ -210,6 +223,15 @@ class PerceptionService:
             earlier = earlier.without(grip.track.located.solid, 0.008)
         self._earlier = merged_with_earlier(earlier, now, frame_set.height_frames)
         return self._earlier if grip else now
+
+    async def point(
+        self, ids: Ids, frame_set: FrameSet, places: Sequence[Place]
+    ) -> list[tuple[Place, str]]:
+        """Each place as it is on this observation, and why it cannot be used or else nothing."""
+        tracker, reporter = self._tracker_of(ids.mission), self._reporter
+        async with tracker.busy:
+            now = await self._begin(reporter, frame_set)
+            return [await find_place(ids, each, now, tracker) for each in places]
 
     async def measure(
         self, ids: Ids, frame_set: FrameSet, requirements: Sequence[Requirement]

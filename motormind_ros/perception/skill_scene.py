@@ -7,6 +7,7 @@ from functools import cached_property
 from motormind_ros.core.geometry import Array, Pose, length, vector
 from motormind_ros.core.motion import ArmState
 from motormind_ros.core.observations import Mount
+from motormind_ros.core.places import Place
 from motormind_ros.core.plan import Relation, Subgoal
 from motormind_ros.core.rig import Rig
 from motormind_ros.core.settings.perception import PerceptionSettings
@@ -15,6 +16,7 @@ from motormind_ros.perception.grasping.interface import Grasp, GraspPlanner, Gra
 from motormind_ros.perception.grasping.selection import choose_grasp
 from motormind_ros.perception.localization.point_cloud import bounds
 from motormind_ros.perception.localization.solid import Located
+from motormind_ros.perception.pointing.destination import Destination, destination
 from motormind_ros.perception.poses import mechanisms
 from motormind_ros.perception.poses.beside import Gap, squaring_turn
 from motormind_ros.perception.poses.free_space import FreeSpace
@@ -22,7 +24,7 @@ from motormind_ros.perception.poses.placement import Placement, plan_place
 from motormind_ros.perception.poses.pushing import plan_push
 from motormind_ros.perception.scene.grasp_state import GraspState, Grip
 from motormind_ros.perception.scene.occupancy import HeightMap
-from motormind_ros.perception.scene.robot_geometry import RobotGeometry, yaw_of
+from motormind_ros.perception.scene.robot_geometry import RobotGeometry, in_base, yaw_of
 from motormind_ros.perception.tracking.tracks import Track, same_object
 
 
@@ -45,6 +47,7 @@ class SkillScene:
     grasp_state: GraspState
     grasp_planner: GraspPlanner
     remarks: list[str] = field(default_factory=list)  # for the executor's model; a skill may add
+    places: tuple[Place, ...] = ()  # the subgoal's, each resolved to its `position`
 
     @property
     def rig(self) -> Rig:
@@ -79,6 +82,16 @@ class SkillScene:
         return FreeSpace(
             self._heights(self.tracks), self.arm, self.robot.load, self.settings, blind
         )
+
+    def destination(self) -> Destination | None:
+        """Where the payload, or else the target, is to go if the subgoal's relation is `at`."""
+        if self.subgoal.relation is not Relation.AT or not self.places:
+            return None
+        if self.grip is None:
+            return self.target and destination(self.places[0], self.target.solid, 0.0, self.rig)
+        tcp = self.arm.pose
+        turned = yaw_of(tcp) - yaw_of(self.grip.taken_at)
+        return destination(self.places[0], in_base(self.grip.load.solid, tcp), turned, self.rig)
 
     def safe_gap(self) -> Gap:
         """The gap to aim for. An arm that does not yield stops short of what may not give way."""

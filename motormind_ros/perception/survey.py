@@ -6,9 +6,10 @@ from typing import Protocol
 
 from motormind_ros.core.errors import NoAnchor
 from motormind_ros.core.geometry import Array, length
-from motormind_ros.core.observations import Anchor, Mount, Survey
+from motormind_ros.core.observations import Anchor, Measurement, Mount, Survey
 from motormind_ros.perception.camera.frame_set import FrameSet
 from motormind_ros.perception.poses.link_clearance import LinkClearance
+from motormind_ros.perception.predicates.end_scene import EndScene
 from motormind_ros.perception.scene.grasp_state import Grip
 from motormind_ros.perception.skill_scene import SkillScene
 from motormind_ros.perception.tracking.tracks import Track, key
@@ -38,6 +39,8 @@ class AnchorSource(Protocol):
     def wants_wrist_view(self, scene: SkillScene) -> bool: ...
 
     def amended(self, survey: Survey, scene: SkillScene) -> Survey: ...
+
+    def measure(self, scene: EndScene) -> Measurement: ...
 
 
 def surveyed(blank: Survey, scene: SkillScene, skill: AnchorSource) -> Survey:

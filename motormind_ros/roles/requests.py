@@ -7,7 +7,7 @@ from importlib import resources
 from motormind_ros.core.formatting import gap_words, quoted
 from motormind_ros.core.memory import Brief
 from motormind_ros.core.observations import Mount, View
-from motormind_ros.core.plan import Requirement, Subgoal
+from motormind_ros.core.plan import Relation, Requirement, Subgoal
 from motormind_ros.skills.registry import skill_of
 
 
@@ -60,12 +60,19 @@ def subgoal_lines(instruction: str, subgoal: Subgoal) -> list[str]:
         lines += [f"Receiver: {quoted(subgoal.receiver)}", f"Relation: {subgoal.relation.value}"]
         if gap := gap_words(subgoal.min_gap_m, subgoal.max_gap_m):
             lines.append(f"Distance: {gap}")
+    if subgoal.places and not skill_of(subgoal).grasps:
+        lines.append(f"Places: {', '.join(quoted(each.text) for each in subgoal.places)}")
+    if subgoal.fields:
+        lines.append(f"Fields: {subgoal.fields}")
     return lines
 
 
 def requirement_line(index: int, requirement: Requirement) -> str:
     """One requirement with its number, in words and as the relation that is measured."""
-    parts = [quoted(requirement.subject), requirement.relation.value, quoted(requirement.reference)]
+    relation, place = requirement.relation, requirement.place
+    relation = Relation.OTHER if relation is Relation.BY_SKILL else relation  # its text says it
+    reference = place.text if place else requirement.reference
+    parts = [quoted(requirement.subject), relation.value, quoted(reference)]
     if gap := gap_words(requirement.min_gap_m, requirement.max_gap_m):
         parts.append(gap)
     if requirement.count is not None:

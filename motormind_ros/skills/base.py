@@ -8,16 +8,18 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar
 
+from motormind_ros.core.asking import Reply
 from motormind_ros.core.geometry import Array, Pose, length
 from motormind_ros.core.motion import ArmState
-from motormind_ros.core.observations import Anchor, Survey
+from motormind_ros.core.observations import Anchor, Measurement, Survey
 from motormind_ros.core.plan import Relation, Requirement, Subgoal
 from motormind_ros.core.rig import Rig
 from motormind_ros.core.values import Truth
 
 if TYPE_CHECKING:
+    from motormind_ros.perception.predicates.end_scene import EndScene
     from motormind_ros.perception.skill_scene import SkillScene
 
 REACHED_M = 0.01  # how near to an anchor counts as there
@@ -56,6 +58,12 @@ class Skill:
     name: ClassVar[str]  # in plans and messages: lower case, with underscores
     planner_text: ClassVar[str] = ""  # what it does, for the planner; without it, never planned
     executor_text: ClassVar[str] = ""  # its usual turns, for the executor
+    # A few words for the planner's index. With them, the rest is sent only when the planner asks.
+    summary: ClassVar[str] = ""
+    # What the planner fills in besides, as `planner_text` tells it to. `fields` has the values.
+    Fields: ClassVar[type[Reply] | None] = None
+    least_places: ClassVar[int] = 0  # that it takes, apart from one that its target goes to
+    most_places: ClassVar[int] = 0
 
     needs_target: ClassVar[bool] = True
     takes_receiver: ClassVar[bool] = False  # and a relation to it
@@ -70,6 +78,7 @@ class Skill:
 
     def __init__(self, subgoal: Subgoal) -> None:
         self.subgoal = subgoal
+        self.fields: Any = self.Fields and self.Fields.model_validate_json(subgoal.fields or "{}")
         # Where it has moved something built in, which may take other objects along.
         self.worked_at: Array | None = None
 
@@ -93,6 +102,11 @@ class Skill:
         """Whether it takes up, carries or sets down a payload."""
         return Truth.TRUE in (self.hold_before, self.hold_after)
 
+    # In the planner.
+
+    def check_step(self) -> None:
+        """Raises `Rejected`, in words for the model, if the subgoal's parts do not go together."""
+
     # In perception.
 
     def objects(self, holding: bool) -> Sequence[str]:
@@ -114,6 +128,10 @@ class Skill:
     def amended(self, survey: Survey, scene: SkillScene) -> Survey:
         """The finished survey, with any change beyond its anchors."""
         return survey
+
+    def measure(self, scene: EndScene) -> Measurement:
+        """Whether `own_end_state` holds. Only a clear margin may give a true or a false."""
+        return Measurement(Truth.UNKNOWN, "geometry cannot measure this")
 
     # In the executor.
 
@@ -145,6 +163,16 @@ class Skill:
             return None
         return self._requirement(self.subgoal.relation, self.subgoal.receiver)
 
+    def own_end_state(self) -> Requirement:
+        """For `end_state` to give, if `measure` judges it.
+
+        It also takes the place of the plan's requirement, if that has the relation `other`.
+        """
+        step = self.subgoal
+        return Requirement(
+            step.criterion, Relation.BY_SKILL, step.target, step.receiver, subgoal=step
+        )
+
     def failure(self, hold: Truth, moved: bool) -> str:
         """Why an attempt failed, where the arm's own state tells more than `hold_after` does."""
         return "" if moved or self.open_ended else "the arm did not move"
@@ -154,6 +182,8 @@ class Skill:
         if relation is Relation.OTHER or not subgoal.target:
             return None
         plain = Requirement(subgoal.criterion, relation, subgoal.target, reference)
+        if relation is Relation.AT:
+            return replace(plain, place=subgoal.places[0])
         if not reference:
             return plain
         return replace(plain, min_gap_m=subgoal.min_gap_m, max_gap_m=subgoal.max_gap_m)

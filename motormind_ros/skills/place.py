@@ -107,7 +107,7 @@ class Place(Skill):
         return "the load is released, and the fingers are clear" if clear else ""
 
     def end_state(self) -> Requirement | None:
-        if self.subgoal.receiver or self.subgoal.relation is Relation.UPRIGHT:
+        if self.subgoal.receiver or self.subgoal.relation in (Relation.UPRIGHT, Relation.AT):
             return super().end_state()
         return self._requirement(Relation.AT_REST, "")
 

@@ -40,7 +40,8 @@ SKILLS = Registry[type[Skill]]("the subgoal's skill", _PACKAGE, _built_in())
 
 
 @cache
-def _skill_named(name: str) -> type[Skill]:
+def skill_named(name: str) -> type[Skill]:
+    """The skill of that name, checked. Raises `UsageError` if there is none."""
     found = SKILLS.get(name)
     wanted = name.strip().lower()
     if not (isinstance(found, type) and issubclass(found, Skill)):
@@ -52,13 +53,13 @@ def _skill_named(name: str) -> type[Skill]:
 
 def skill_of(subgoal: Subgoal) -> Skill:
     """A new instance of the subgoal's skill. Raises `UsageError` if none has that name."""
-    return _skill_named(subgoal.skill)(subgoal)
+    return skill_named(subgoal.skill)(subgoal)
 
 
 def plannable_skills() -> tuple[type[Skill], ...]:
     """Those that a plan can name on any rig, by name. Raises `UsageError` if one is faulty."""
     SKILLS.check_none_hidden()  # or the arm would move by other code than its author expects
-    return tuple(each for each in map(_skill_named, SKILLS.names()) if each.planner_text)
+    return tuple(each for each in map(skill_named, SKILLS.names()) if each.planner_text)
 
 
 def planned_skills(rig: Rig) -> tuple[type[Skill], ...]:

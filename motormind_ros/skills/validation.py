@@ -10,10 +10,10 @@ from typing import Any
 
 import numpy as np
 
-from motormind_ros.core.asking import Rejected
+from motormind_ros.core.asking import Rejected, Reply
 from motormind_ros.core.errors import MotorMindError, NoAnchor, UsageError
 from motormind_ros.core.geometry import Pose, length
-from motormind_ros.core.observations import Anchor, Survey
+from motormind_ros.core.observations import Anchor, Measurement, Survey
 from motormind_ros.core.plan import Relation, Requirement, Subgoal
 from motormind_ros.core.values import Truth
 from motormind_ros.skills.base import Skill
@@ -31,6 +31,12 @@ def _is_name(value: Any) -> bool:
 def _all_are(kind: type, values: Any, container: type = Sequence) -> bool:
     many = isinstance(values, container) and not isinstance(values, str)
     return many and all(isinstance(each, kind) for each in values)
+
+
+def _are_fields(value: Any) -> bool:
+    if isinstance(value, type) and issubclass(value, Reply):
+        return "of" not in value.model_fields
+    return value is None
 
 
 def _is_pose(pose: Any) -> bool:
@@ -60,11 +66,16 @@ _ANCHORS = (
 )
 _TEXT: _Rule = "text", lambda value: isinstance(value, str)
 _HOLD: _Rule = "Truth.TRUE, Truth.FALSE or None", lambda v: v in (Truth.TRUE, Truth.FALSE, None)
+_COUNT: _Rule = "a whole number", lambda value: isinstance(value, int) and value >= 0
 _ANYTHING: _Rule = "", lambda _: True
 _DECLARED: dict[str, _Rule] = {
     "name": ("lower-case letters, digits and underscores", _is_name),
     "planner_text": _TEXT,
     "executor_text": _TEXT,
+    "summary": _TEXT,
+    "Fields": ("None, or a subclass of Reply with no field named 'of'", _are_fields),
+    "least_places": _COUNT,
+    "most_places": _COUNT,
     "achieves": ("a set of Relation", lambda value: _all_are(Relation, value, Collection)),
     "hold_before": _HOLD,
     "hold_after": _HOLD,
@@ -73,6 +84,7 @@ _DECLARED: dict[str, _Rule] = {
 }
 _GIVEN: dict[str, _Rule] = {
     "__init__": _ANYTHING,
+    "check_step": _ANYTHING,
     "objects": ("a list of phrases", lambda value: _all_are(str, value)),
     "anchors": (_ANCHORS, _are_anchors),
     "wants_wrist_view": _ANYTHING,
@@ -80,6 +92,7 @@ _GIVEN: dict[str, _Rule] = {
         f"a Survey with {_ANCHORS}",
         lambda value: isinstance(value, Survey) and _are_anchors(value.anchors),
     ),
+    "measure": ("a Measurement", lambda value: isinstance(value, Measurement)),
     "check_move": _ANYTHING,
     "check_close": _ANYTHING,
     "follow_up": _TEXT,

@@ -50,7 +50,10 @@ async def test_a_skim_then_the_range_asked_for_and_only_the_note_outlives_its_fr
     memory = ScriptedMemory(footage=[SKIM, CLOSE])
     assert (await planner(asker, memory).plan(IDS, "as shown", SHOWN)).subgoals
     assert memory.gazes == [Gaze("show.mp4"), Gaze("show.mp4", (Span(4, 6),), (Spot(0.5, 0.1),))]
-    assert list(map(pictures, asker.requests)) == [[b"skim", b"scene"], [b"close", b"scene"]]
+    assert list(map(pictures, asker.requests)) == [
+        [b"skim", b"scene", b"wrist"],
+        [b"close", b"scene", b"wrist"],
+    ]
     second = text_of(asker.requests[1])
     assert 'demonstration, 4.0 to 6.0 s. You noted "it starts left"' in second
     assert 'Task notes: "mind the lid"\nCompletion criteria: "it is up"' in second
@@ -63,7 +66,7 @@ async def test_only_a_missions_first_plan_gets_the_skim():
     one = planner(asker, memory)
     await one.plan(IDS, "as shown", SHOWN)
     await one.plan(IDS, "as shown", SHOWN)
-    assert pictures(asker.requests[1]) == [b"scene"]
+    assert pictures(asker.requests[1]) == [b"scene", b"wrist"]
     assert "Looks allowed: demonstration, live" in text_of(asker.requests[1])
 
 

@@ -73,7 +73,7 @@ class Episode:
 
         class Remembering(ScriptedMemory):
             async def review(self, ids, gaze):
-                planning._observer.now = Observation("o", arm_at(), (episode.view(),))
+                planning._senses.now = Observation("o", arm_at(), (episode.view(),))
                 return footage_of(episode.clip, gaze, chosen)
 
         class StandIn:

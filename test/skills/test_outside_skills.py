@@ -54,7 +54,7 @@ YES = {"evidence": "it looks done", "done": True, "plan_at_fault": False}
 @pytest.fixture(autouse=True)
 def forget_plugins():
     yield
-    registry._skill_named.cache_clear()
+    registry.skill_named.cache_clear()
 
 
 @pytest.fixture

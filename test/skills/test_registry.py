@@ -36,7 +36,7 @@ POINT = Subgoal("point_at-1", "point_at", "point at it", "it is pointed at", "bl
 @pytest.fixture(autouse=True)
 def forget_plugins():
     yield
-    registry._skill_named.cache_clear()
+    registry.skill_named.cache_clear()
 
 
 @pytest.fixture

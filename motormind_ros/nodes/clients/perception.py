@@ -12,6 +12,7 @@ from motormind_ros.core.observations import (
     SceneReport,
     Survey,
 )
+from motormind_ros.core.places import Place
 from motormind_ros.core.plan import Requirement, Subgoal
 from motormind_ros.core.settings import Settings
 from motormind_ros.core.values import Ids
@@ -40,6 +41,7 @@ class PerceptionClient:
         self._node = node
         self._observe = ServiceCaller(node, srv.Observe, "perception/observe")
         self._locate = ServiceCaller(node, srv.Locate, "perception/locate")
+        self._point = ServiceCaller(node, srv.Point, "perception/point")
         self._measure = ServiceCaller(node, srv.Measure, "perception/measure")
         self._magnify = ServiceCaller(node, srv.Magnify, "perception/magnify")
         self._identify = ServiceCaller(node, srv.Identify, "perception/identify")
@@ -57,6 +59,13 @@ class PerceptionClient:
             afresh=afresh,
         )
         return from_message(response.survey, Survey)
+
+    async def point(
+        self, ids: Ids, observation_id: str, places: tuple[Place, ...]
+    ) -> tuple[list[Place], list[str]]:
+        wait_s = locate_wait_s(self._node.settings)
+        response = await self._point(wait_s, ids=ids, observation_id=observation_id, places=places)
+        return [from_message(each, Place) for each in response.places], list(response.problems)
 
     async def measure(
         self, ids: Ids, observation_id: str, requirements: Sequence[Requirement]

@@ -5,18 +5,22 @@ lost, or where too few views have agreed on which object a phrase means.
 """
 
 import asyncio
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 
 from motormind_ros.core.geometry import Array, length
 from motormind_ros.core.observations import Measurement
-from motormind_ros.core.plan import Relation, Requirement
+from motormind_ros.core.plan import Relation, Requirement, Subgoal
 from motormind_ros.core.settings.perception import PerceptionSettings
 from motormind_ros.core.values import Truth
+from motormind_ros.perception.localization.solid import Located
+from motormind_ros.perception.pointing.destination import resolved
 from motormind_ros.perception.poses.beside import Gap
 from motormind_ros.perception.predicates.counting import measure_count
+from motormind_ros.perception.predicates.end_scene import EndScene
 from motormind_ros.perception.predicates.holding import measure_released
 from motormind_ros.perception.predicates.layers import lies_on_a_layer
+from motormind_ros.perception.predicates.places import at_place
 from motormind_ros.perception.predicates.refreshing import (
     OF_ONE,
     Refresher,
@@ -41,12 +45,16 @@ _RIDING_M_S = 0.003
 _WATCH_EVERY_S = 1.0
 _FINGER_ROOM_M = 0.02
 
+# Has the skill of a subgoal measure its own end state.
+SkillMeasure = Callable[[Subgoal, EndScene], Measurement]
+
 
 @dataclass(kw_only=True)
 class Evaluation(Refresher):
     """One request to measure requirements. It may observe again, to see objects come to rest."""
 
     settings: PerceptionSettings
+    by_skill: SkillMeasure
     resting: set[str] = field(default_factory=set)
     # The points of what hangs from empty jaws in the latest observation.
     clinging: Array | None = None
@@ -173,7 +181,7 @@ class Evaluation(Refresher):
 
     def _placed(self, name: str, requirement: Requirement) -> Measurement:
         found = self._geometry(name, requirement)
-        if found.truth is not Truth.TRUE:
+        if found.truth is not Truth.TRUE or (requirement.subgoal and not self._track(name)):
             return found
         followed, subject = self.seen[name], requirement.subject
         grip = self.tracker.grasp_state.grip
@@ -194,13 +202,31 @@ class Evaluation(Refresher):
         tips = tcp[2] - self.robot.rig.gripper.tip_beyond_tcp_m
         return bool(tips < solid.top + 0.003 and solid.outside_by(tcp) < _FINGER_ROOM_M)
 
+    def _track(self, phrase: str) -> Track | None:
+        """That of an object which a camera shows now."""
+        followed = self.seen.get(key(phrase))
+        shown = followed and followed.status in (TrackStatus.STILL, TrackStatus.SEEN)
+        return followed.track if followed and shown and not followed.track.stale else None
+
+    def _located(self, phrase: str) -> Located | None:
+        track = self._track(phrase)
+        return track.located_at(self.frame_set.time_s) if track else None
+
     def _geometry(self, name: str, requirement: Requirement) -> Measurement:
         """The relation in this observation alone, whether or not the object is at rest."""
         relation, subject = requirement.relation, requirement.subject
         reference = requirement.reference
+        places = tuple(resolved(each, self._located) for each in requirement.places)
+        if requirement.subgoal:
+            tracks = self._track(subject), self._track(reference)
+            return self.by_skill(
+                requirement.subgoal, EndScene(self.frame_set, self.robot, *tracks, places)
+            )
         if self.robot.load and name == self.robot.load.phrase:
             return Measurement(Truth.FALSE, f"'{subject}' is still in the jaws")
-        about = {name: subject} | ({} if relation in OF_ONE else {key(reference): reference})
+        others = [phrase for each in requirement.places for phrase in each.objects]
+        others += [] if relation in OF_ONE or places else [reference]
+        about = {name: subject} | {key(each): each for each in others}
         for each, phrase in about.items():
             followed = self.seen.get(each)
             if followed is None or followed.is_lost or followed.track.stale:
@@ -209,11 +235,14 @@ class Evaluation(Refresher):
                 return Measurement(Truth.UNKNOWN, f"too few views agree on what '{phrase}' is")
         followed, time_s = self.seen[name], self.frame_set.time_s
         thing = followed.track.located_at(time_s)
-        if relation in OF_ONE:
+        if relation in OF_ONE or places:
             if followed.status is TrackStatus.HIDDEN:
                 return Measurement(Truth.UNKNOWN, f"'{subject}' is hidden")
             truth, text = Truth.TRUE, "is in view"
-            if relation is Relation.UPRIGHT:
+            if places:
+                hidden = Truth.UNKNOWN, "is to be at a place whose object is hidden"
+                truth, text = at_place(thing, places[0]) if places[0] else hidden
+            elif relation is Relation.UPRIGHT:
                 truth, text = upright(
                     thing, followed.track.first or thing.solid, self.frame_set.posed_frames
                 )

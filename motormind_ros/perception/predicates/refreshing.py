@@ -106,6 +106,8 @@ class Refresher:
         placed = [each for each in requirements if is_about_objects(each)]
         named = [each.subject for each in placed if each.count is None]
         named += [each.reference for each in placed if each.relation not in OF_ONE]
+        named += [phrase for each in placed for place in each.places for phrase in place.objects]
+        named = list(filter(key, named))
         counts = [each for each in placed if each.count is not None]
         for left in range(MOST_QUESTIONS, -1, -1):
             held = self.robot.load.phrase if self.robot.load else None
@@ -218,6 +220,8 @@ def is_about_hold(requirement: Requirement) -> bool:
 
 def is_about_objects(requirement: Requirement) -> bool:
     """Whether it is measured on the tracks of its subject and its reference."""
+    if requirement.relation is Relation.BY_SKILL:
+        return requirement.subgoal is not None
     if requirement.relation in (Relation.OTHER, *OF_THE_JAWS) or not key(requirement.subject):
         return False
-    return requirement.relation in OF_ONE or bool(key(requirement.reference))
+    return requirement.relation in OF_ONE or bool(key(requirement.reference) or requirement.place)

@@ -78,7 +78,7 @@ def relate(
     elif not relation.is_lateral:
         return _on(subject, relation, reference, error, views)
     elif (inside := -float(base.outside_by(thing.xy))) > 0:
-        truth, text = _beyond(-inside, 0.0, error), f"is {mm(inside)} inside the edge of"
+        truth, text = beyond(-inside, 0.0, error), f"is {mm(inside)} inside the edge of"
     else:
         return beside(
             subject, relation, reference, edge_gap(subject, reference, views), near_m, gap
@@ -101,7 +101,7 @@ def _on(
     off, error = length(subject.solid.xy - reference.solid.xy), _joint(subject, reference, views)
     if relation is Relation.CENTRED_ON and truth is not Truth.FALSE:
         allowed = max(_CENTRED_M, _CENTRED_SHARE * reference.solid.width)
-        centred = _beyond(allowed - off, error, error)
+        centred = beyond(allowed - off, error, error)
         truth = truth if centred is Truth.TRUE else centred
     return truth, f"is {mm(off)} (± {mm(error)}) off centre, and {text}"
 
@@ -179,7 +179,8 @@ def _leans(solid: Solid) -> bool:
     return length((high - low)[:2]) > _STRAIGHT * (high - low)[2]
 
 
-def _beyond(margin: float, for_true: float, for_false: float) -> Truth:
+def beyond(margin: float, for_true: float, for_false: float) -> Truth:
+    """True if the margin exceeds `for_true`, false if it is below minus `for_false`."""
     if margin > for_true:
         return Truth.TRUE
     return Truth.FALSE if margin < -for_false else Truth.UNKNOWN
@@ -194,9 +195,9 @@ def _supported(subject: Located, reference: Located, relation: Relation, error: 
     if inside < 0 and touching and relation is Relation.ON:  # it may hide the rest of its support
         return Truth.UNKNOWN, f"has its centre {mm(-inside)} outside what shows of"
     if inside < 0:
-        return _beyond(inside, 0.0, error), f"has its centre {mm(-inside)} outside the edge of"
+        return beyond(inside, 0.0, error), f"has its centre {mm(-inside)} outside the edge of"
     place = f"has its centre {mm(inside)} inside the edge"
-    across = _beyond(inside, min(error / 2, base.width / 4), error)
+    across = beyond(inside, min(error / 2, base.width / 4), error)
     if not (subject.measured and reference.measured):
         # Two things cannot share a place on the table, and what is wholly inside is off the rim.
         within = base.outside_by(thing.outline()).max() < 0

@@ -11,7 +11,7 @@ from motormind_ros.core.settings.perception import PerceptionSettings
 from motormind_ros.core.values import Ids, Truth
 from motormind_ros.perception.localization.boxes import EVERYTHING
 from motormind_ros.perception.predicates.bystanders import Bystanders, ObjectLocations, located
-from motormind_ros.perception.predicates.measure import Evaluation
+from motormind_ros.perception.predicates.measure import Evaluation, SkillMeasure
 from motormind_ros.perception.predicates.recolouring import is_recoloured
 from motormind_ros.perception.predicates.refreshing import INTO, MOST_QUESTIONS, AnswerCache
 from motormind_ros.perception.predicates.side_effects import side_effects
@@ -32,6 +32,7 @@ class SceneReporter:
     tracker: Tracker
     inventory: Inventory  # the tracker's source of boxes
     settings: PerceptionSettings
+    by_skill: SkillMeasure
     bystanders: Bystanders | None = None
     _cache: AnswerCache = field(default_factory=AnswerCache)
     _requirements: dict[Requirement, None] = field(default_factory=dict)  # of every stage so far
@@ -108,7 +109,13 @@ class SceneReporter:
 
     def _evaluation(self, ids: Ids, now: Snapshot) -> Evaluation:
         return Evaluation(
-            ids, now.frame_set, now.robot, self.tracker, self._cache, settings=self.settings
+            ids,
+            now.frame_set,
+            now.robot,
+            self.tracker,
+            self._cache,
+            settings=self.settings,
+            by_skill=self.by_skill,
         )
 
     def _phrases(self) -> tuple[list[str], list[str]]:
@@ -116,6 +123,7 @@ class SceneReporter:
         wanted = self._requirements
         objects = [each.subject for each in wanted if each.count is None]
         objects += [each.reference for each in wanted]
+        objects += [phrase for each in wanted for place in each.places for phrase in place.objects]
         kinds = [each.subject for each in wanted if each.count is not None]
         return list(filter(key, objects)), list(filter(key, kinds))
 

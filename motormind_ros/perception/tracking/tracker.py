@@ -12,6 +12,7 @@ from motormind_ros.core.values import EventKind, Ids, Narrator
 from motormind_ros.perception.camera.frame_set import FramesAfter, FrameSet
 from motormind_ros.perception.camera.posed_frame import PosedFrame
 from motormind_ros.perception.localization.finder import Finder, Hint, ViewResult
+from motormind_ros.perception.localization.solid import Located
 from motormind_ros.perception.scene.grasp_state import GraspState
 from motormind_ros.perception.scene.robot_geometry import RobotGeometry
 from motormind_ros.perception.tracking.association import (
@@ -56,6 +57,12 @@ class Tracker:
 
     def get(self, phrase: str) -> Track | None:
         return self.tracks.get(key(phrase))
+
+    def located(self, phrase: str) -> Located | None:
+        """Where its object was last measured. What the jaws hold counts as where it stood."""
+        grip = self.grasp_state.grip
+        track = grip.track if grip and grip.load.phrase == key(phrase) else self.get(phrase)
+        return track.located if track else None
 
     async def follow(
         self, frame_set: FrameSet, robot: RobotGeometry, phrases: Sequence[str]

@@ -6,22 +6,28 @@ from dataclasses import replace
 from typing import Annotated, Literal, get_args
 
 from pydantic import Field
+from pydantic.json_schema import SkipJsonSchema
 
 from motormind_ros.core.asking import Rejected, Reply
 from motormind_ros.core.formatting import quoted
+from motormind_ros.core.places import Place
 from motormind_ros.core.plan import Relation, Requirement, Subgoal
 from motormind_ros.core.values import Truth
+from motormind_ros.roles.planner.places import numbered
 from motormind_ros.skills.base import Skill
-from motormind_ros.skills.registry import skill_of
+from motormind_ros.skills.registry import skill_named, skill_of
 
 PlaceName = Literal[
     "in", "on", "centred_on", "out_of", "near", "left_of", "right_of", "in_front_of", "behind"
 ]
 StateName = Literal["held", "released", "upright", "at_rest"]
+RelationName = Literal[PlaceName, "at", StateName, "other"]
 MAX_SECONDS = 120
 MAX_GAP_MM = 1000  # more than an arm on a table can put between two objects
 _STATES = tuple(map(Relation, get_args(StateName)))  # of one object, so with no reference
 _PLACELESS = (*_STATES, Relation.OTHER)
+_BEYOND_GEOMETRY = (Relation.OTHER, Relation.UPRIGHT)  # which only an opening or a neck shows
+_OF_ANY_SKILL = (Relation.OTHER, Relation.BY_SKILL, Relation.RELEASED, Relation.AT_REST)
 
 Gap = Annotated[float, Field(ge=0, le=MAX_GAP_MM)]
 
@@ -30,9 +36,10 @@ class EndState(Reply):
     """A requirement, as the model writes it."""
 
     text: str
-    relation: Literal[PlaceName, StateName, "other"]
+    relation: RelationName
     subject: str
     reference: str
+    place: SkipJsonSchema[int | None] = None
     min_gap_mm: Gap | None = None
     max_gap_mm: Gap | None = None
     count: Annotated[int, Field(ge=0, le=100)] | None = None
@@ -47,17 +54,26 @@ class Step(Reply):
     criterion: str
     target: str
     receiver: str
-    relation: Literal[PlaceName, StateName, "other"]
+    relation: RelationName
+    places: SkipJsonSchema[list[int]] = []  # noqa: RUF012
+    fields: SkipJsonSchema[Reply | None] = None
     requirement: int
 
 
-def to_requirement(end: EndState, possible: bool) -> Requirement:
+def to_requirement(end: EndState, possible: bool, places: Sequence[Place] = ()) -> Requirement:
     """Raises `Rejected`. In a task that is not `possible`, an end state may be incomplete."""
     relation, subject, reference = (
         Relation(end.relation),
         end.subject.strip(),
         end.reference.strip(),
     )
+    if relation is Relation.AT and possible:
+        if not subject or end.place is None:
+            raise Rejected(f"the requirement {quoted(end.text)} needs a subject and a place")
+        place = numbered(places, end.place)
+        return Requirement(end.text, relation, subject, "", end.count, end.seconds, place=place)
+    if end.place is not None and possible:
+        raise Rejected(f"the requirement {quoted(end.text)} has a place, which goes only with at")
     complete = subject and (reference or relation in _STATES)
     if relation is not Relation.OTHER and not complete and possible:
         raise Rejected(f"the requirement {quoted(end.text)} needs a subject and a reference")
@@ -90,22 +106,56 @@ def _gaps_m(end: EndState) -> tuple[float | None, float | None]:
     return least / 1000 if least else None, None if most is None else most / 1000
 
 
-def to_subgoal(step: Step, number: int) -> Subgoal:
-    """Raises `Rejected` if the step lacks an object that its skill needs."""
+def to_subgoal(
+    step: Step, number: int, places: Sequence[Place] = (), requirements: Sequence[Requirement] = ()
+) -> Subgoal:
+    """Raises `Rejected` if the step lacks an object, a place or a field that its skill needs."""
     relation, target, receiver = Relation(step.relation), step.target.strip(), step.receiver.strip()
-    subgoal = Subgoal(f"{step.skill}-{number}", step.skill, step.text, step.criterion, target)
-    skill = skill_of(subgoal)
+    skill, what = skill_named(step.skill), f"the subgoal {quoted(step.text)}"
     if skill.needs_target and not target:
-        raise Rejected(f"the subgoal {quoted(step.text)} needs a target")
+        raise Rejected(f"{what} needs a target")
+    given = tuple(numbered(places, each) for each in step.places)
+    least, most = skill.least_places, skill.most_places
     nowhere = skill.achieves and relation in _PLACELESS
-    if not skill.takes_receiver:
+    if relation is Relation.AT and relation in skill.achieves:
+        served = requirements[step.requirement : step.requirement + 1]
+        given = given or tuple(each.place for each in served if each.place)
+        receiver, least, most = "", least + 1, most + 1
+    elif not skill.takes_receiver:
         receiver, relation = "", Relation.OTHER
+        given = given if most else ()  # a pick may repeat its place's
+    elif relation is Relation.AT:
+        relation = Relation.OTHER
     elif receiver and (nowhere or receiver.lower() == target.lower()):
         raise Rejected(
-            f"the subgoal {quoted(step.text)} needs a receiver other than its target, and a "
+            f"{what} needs a receiver other than its target, and a "
             "relation that says where the target goes"
         )
-    return replace(subgoal, receiver=receiver, relation=relation, requirement=step.requirement)
+    if not least <= len(given) <= most:
+        wanted = f"{least} to {most}" if most > least else most or "the relation at for any"
+        raise Rejected(f"{what} has {len(given)} places, and takes {wanted}")
+    subgoal = Subgoal(
+        f"{step.skill}-{number}",
+        step.skill,
+        step.text,
+        step.criterion,
+        target,
+        receiver,
+        relation,
+        step.requirement,
+        places=given,
+        fields=_own_fields(step, skill),
+    )
+    skill(subgoal).check_step()
+    return subgoal
+
+
+def _own_fields(step: Step, skill: type[Skill]) -> str:
+    if skill.Fields is None:
+        return ""
+    if step.fields is None or getattr(step.fields, "of", "") != step.skill:
+        raise Rejected(f'the subgoal {quoted(step.text)} needs fields, with "of": "{step.skill}"')
+    return step.fields.model_dump_json(exclude={"of"})
 
 
 def check_purposes(
@@ -123,7 +173,12 @@ def check_purposes(
     for index, requirement in enumerate(requirements):
         used = {each.skill for each in subgoals if each.requirement == index}
         needed = {each.name for each in skills if requirement.relation in each.achieves}
-        free = requirement.relation in (Relation.OTHER, Relation.RELEASED, Relation.AT_REST)
+        free = requirement.relation in _OF_ANY_SKILL
+        aims = [
+            e.places[:1] for e in subgoals if e.requirement == index and e.relation is Relation.AT
+        ]
+        if requirement.place and aims and aims[-1] != (requirement.place,) and not met:
+            raise Rejected(f"requirement {index} and its last subgoal must name the same place")
         if used and not free and not used & needed:
             names = " or ".join(sorted(needed))
             raise Rejected(
@@ -146,7 +201,12 @@ def paired(subgoals: list[Subgoal]) -> list[Subgoal]:
     """Tell each pick where its object will go, so that an absent receiver is noticed first."""
     for index, (first, second) in enumerate(itertools.pairwise(tuple(subgoals))):
         if _is_pair(first, second):
-            subgoals[index] = replace(first, receiver=second.receiver, relation=second.relation)
+            subgoals[index] = replace(
+                first,
+                receiver=second.receiver,
+                relation=second.relation,
+                places=first.places or second.places,
+            )
             subgoals[index + 1] = replace(second, target=first.target)
     return subgoals
 
@@ -176,6 +236,27 @@ def with_details(subgoals: Sequence[Subgoal], requirements: Sequence[Requirement
         for at in range(index - picked, index + 1):
             detailed[at] = replace(subgoals[at], relation=relation, min_gap_m=least, max_gap_m=most)
     return detailed
+
+
+def with_own_measures(
+    requirements: Sequence[Requirement], subgoals: Sequence[Subgoal]
+) -> tuple[Requirement, ...]:
+    """Have each requirement that geometry cannot judge measured by the skill that brings it about.
+
+    That is the skill of its last step that measures itself, or else of the last on its subject.
+    """
+    ends = [end for each in subgoals if (end := skill_of(each).end_state()) and end.subgoal]
+
+    def measured(index: int, requirement: Requirement) -> Requirement:
+        own = [each for each in ends if each.subgoal and each.subgoal.requirement == index]
+        alike = [each for each in ends if each.subject.lower() == requirement.subject.lower() != ""]
+        if requirement.relation not in _BEYOND_GEOMETRY or requirement.count is not None:
+            return requirement
+        for end in reversed(own or alike * (requirement.relation is Relation.OTHER)):
+            return replace(end, text=requirement.text, seconds=requirement.seconds)
+        return requirement
+
+    return tuple(measured(*each) for each in enumerate(requirements))
 
 
 def _is_pair(first: Subgoal, second: Subgoal) -> bool:

@@ -4,14 +4,16 @@ import itertools
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import partial
-from typing import Any
+from typing import Any, Protocol
 
 from motormind_ros.core.asking import Asker, Rejected, Request, Role
 from motormind_ros.core.errors import Code, MotorMindError
-from motormind_ros.core.formatting import jaw_words, quoted
+from motormind_ros.core.formatting import jaw_words, mm, quoted, tool_words
 from motormind_ros.core.memory import SILENCE, Brief, Memory
+from motormind_ros.core.motion import ArmState
 from motormind_ros.core.observations import Observer
-from motormind_ros.core.plan import Plan, Requirement
+from motormind_ros.core.places import PlaceFinder
+from motormind_ros.core.plan import Plan
 from motormind_ros.core.rig import Rig
 from motormind_ros.core.settings import Settings
 from motormind_ros.core.values import EventKind, Ids, Narrator, Truth
@@ -23,25 +25,25 @@ from motormind_ros.roles.memory_context import (
     footage_parts,
     recalled_lines,
 )
-from motormind_ros.roles.planner.checks import (
-    check_gaps,
-    check_hands,
-    check_purposes,
-    paired,
-    to_requirement,
-    to_subgoal,
-    with_details,
-)
 from motormind_ros.roles.planner.looks import Look, Viewing, words_for
+from motormind_ros.roles.planner.places import (
+    measured_at_once,
+    place_lines,
+    span_words,
+    with_measured,
+)
+from motormind_ros.roles.planner.reading import Draft, ReplyReader
 from motormind_ros.roles.planner.replies import FirstPlan, Revision, reply_types, system_prompt
+from motormind_ros.roles.planner.topics import LOOK, PLACES, Offer
 from motormind_ros.roles.requests import (
     brief_lines,
-    fixed,
     labelled,
     listed,
     requirement_line,
 )
 from motormind_ros.skills.registry import planned_skills
+
+_POINTING_TRIES = 3  # the model is told what was wrong twice, and then the task is impossible
 
 
 @dataclass(frozen=True)
@@ -54,117 +56,132 @@ class SoFar:
     brief: Brief = field(default_factory=Brief)
 
 
+class Senses(Observer, PlaceFinder, Protocol):
+    """Perception, as the planner sees it."""
+
+
 class Planner:
     """Asks the model for a plan, and has it correct one that fails a check."""
 
     def __init__(
         self,
         asker: Asker,
-        observer: Observer,
+        senses: Senses,
         memory: Memory,
         rig: Rig,
         settings: Settings,
         tell: Narrator,
     ) -> None:
-        self._asker, self._observer, self._memory = asker, observer, memory
-        self._rig, self._skills = rig, planned_skills(rig)
-        self._first_plan, self._revision = reply_types(self._skills)
+        self._asker, self._senses, self._memory = asker, senses, memory
+        self._rig, self._routine = rig, Offer(planned_skills(rig))
         self._max_subgoals = settings.mission.max_subgoals
         self._settings = settings.memory
         self._tell = tell
         self._numbers = itertools.count(1)
         self._planned_for: str | None = None  # the latest mission
+        self._offer = self._routine  # with what that mission has needed
         self._staged: tuple[str, str] | None = None  # the latest mission and task with stages
 
     async def plan(self, ids: Ids, instruction: str, so_far: SoFar) -> Plan:
-        """Asks again after each look that the model takes."""
+        """Asks again after each look, each choice from the index, and each unusable place."""
         demonstration = so_far.brief.demonstration
         viewing = Viewing(ids, self._memory, demonstration, self._settings)
         if demonstration and ids.mission != self._planned_for:
             await viewing.skim()
         elif demonstration:
             viewing.parts.append("Demonstration: shown for an earlier plan of this mission.")
-        observation = await self._observer.observe(ids)
+        offer = self._offer if ids.mission == self._planned_for else self._routine
+        offer = offer.including([LOOK.name] if demonstration else [])
+        observation = await self._senses.observe(ids)
         recalled = await self._memory.recall(ids)
         if recalled is SILENCE and self._staged == (ids.mission, instruction):
             message = "the memory does not answer, and the next stage rests on what has been done"
             raise MotorMindError(Code.UNAVAILABLE, message)
         viewing.parts += footage_parts(recalled.footage)
         began_s = observation.arm.stamp_s - recalled.time_s
+        refused: list[str] = []  # a line for each reply whose places could not be used
         while True:
-            arm, views = observation.arm, fixed(observation.views)
+            arm, views = observation.arm, observation.views
+            boxes = self._asker.boxes(Role.PLANNER) if PLACES in offer.topics else None
             lines = [
                 f"Task: {quoted(instruction)}",
                 *brief_lines(so_far.brief),
-                f"Jaws: {jaw_words(arm)}",
+                *_robot_lines(self._rig, arm),
                 *camera_directions(self._rig, views, arm.pose),
+                *(place_lines(views, boxes, self._rig) if boxes else ()),
                 *recalled_lines(recalled, self._settings),
                 *_so_far_lines(so_far),
                 f"Time now: {arm.stamp_s - began_s:.1f} s",
                 *filmed_lines(self._rig, self._settings),
                 *viewing.lines(),
+                *listed("Places of your earlier replies that could not be used", refused),
                 _question(so_far),
             ]
             parts = (*viewing.parts, *labelled(views, "now"), "\n".join(lines))
-            schema: Any = self._revision if so_far.plan else self._first_plan
+            schema: Any = reply_types(offer)[bool(so_far.plan)]
+            system = system_prompt(offer, again=bool(so_far.plan or so_far.history))
+            reader = ReplyReader(
+                offer,
+                so_far.plan,
+                so_far.met,
+                observation,
+                boxes,
+                self._max_subgoals,
+                self._numbers,
+            )
             note, answer = await self._asker.ask(
-                Request(Role.PLANNER, ids, system_prompt(self._skills), parts, schema),
-                partial(self._read, so_far, viewing, arm.hold, arm.stamp_s - began_s),
+                Request(Role.PLANNER, ids, system, parts, schema),
+                partial(self._read, reader, viewing, arm.stamp_s - began_s),
             )
             self._memory.decided(decision(ids, Role.PLANNER, note, arm.stamp_s, recalled))
-            if isinstance(answer, Plan):
-                self._planned_for = ids.mission
-                self._staged = (ids.mission, instruction) if answer.more else self._staged
-                return answer
-            self._tell(ids, EventKind.LOOK, words_for(answer))
-            await viewing.take(answer, note)
-            observation = await self._observer.observe(ids)
+            if isinstance(answer, Look):
+                self._tell(ids, EventKind.LOOK, words_for(answer))
+                await viewing.take(answer, note)
+                offer = offer.including([LOOK.name])
+                observation = await self._senses.observe(ids)
+            elif isinstance(answer, Offer):
+                offer = answer
+            else:
+                plan, problem = await self._measured(ids, observation.id, answer)
+                if not problem:
+                    self._planned_for, self._offer = ids.mission, offer
+                    self._staged = (ids.mission, instruction) if plan.more else self._staged
+                    return plan
+                refused.append(problem)
+                if len(refused) == _POINTING_TRIES:
+                    return Plan(plan.requirements, (), plan.rationale, problem)
 
     def _read(
-        self,
-        so_far: SoFar,
-        viewing: Viewing,
-        hold: Truth,
-        now_s: float,
-        reply: FirstPlan | Revision,
-    ) -> tuple[str, Plan | Look]:
+        self, reader: ReplyReader, viewing: Viewing, now_s: float, reply: FirstPlan | Revision
+    ) -> tuple[str, Draft | Look | Offer]:
         check_words("note", reply.note, self._settings.max_words)
+        if wider := reader.wider_offer(reply):
+            return reply.note, wider
         if reply.look:
             if reply.subgoals:
                 raise Rejected("there is a look and there are subgoals: give one or the other")
             viewing.check(reply.look, now_s)
             return reply.note, reply.look
-        if isinstance(reply, FirstPlan):
-            requirements = tuple(
-                to_requirement(each, possible=not reply.impossible) for each in reply.requirements
-            )
-            check_gaps(requirements)
-            return reply.note, self._to_plan(reply, requirements, (), hold)
-        assert so_far.plan is not None
-        return reply.note, self._to_plan(reply, so_far.plan.requirements, so_far.met, hold)
+        return reply.note, reader.draft(reply)
 
-    def _to_plan(
-        self,
-        reply: FirstPlan | Revision,
-        requirements: tuple[Requirement, ...],
-        met: Sequence[bool],
-        hold: Truth,
-    ) -> Plan:
-        if reply.impossible and reply.impossible.strip():
-            return Plan(requirements, (), reply.rationale, reply.impossible)
-        if not requirements:
-            raise Rejected("give at least one requirement, or say why the task is impossible")
-        written = len(requirements) if isinstance(reply, FirstPlan) else 0
-        if max(len(reply.subgoals), written) > self._max_subgoals:
-            raise Rejected(f"give at most {self._max_subgoals} subgoals and requirements")
-        more = isinstance(reply, FirstPlan) and reply.more
-        if more and not reply.subgoals:
-            raise Rejected("a stage needs a subgoal: to wait for something, ask for a live look")
-        subgoals = [to_subgoal(step, next(self._numbers)) for step in reply.subgoals]
-        check_purposes(subgoals, requirements, met, self._skills)
-        check_hands(subgoals, hold)
-        subgoals = with_details(paired(subgoals), requirements)
-        return Plan(requirements, tuple(subgoals), reply.rationale, more=more)
+    async def _measured(self, ids: Ids, observation_id: str, draft: Draft) -> tuple[Plan, str]:
+        """The plan with its places measured, and what is wrong with any of them."""
+        if not (asked := measured_at_once(draft.places, draft.plan)):
+            return draft.plan, ""
+        found, problems = await self._senses.point(ids, observation_id, asked)
+        pairs = zip(asked, problems, strict=True)
+        words = [f"the place {quoted(each.text)}: {problem}" for each, problem in pairs if problem]
+        return with_measured(draft.plan, dict(zip(asked, found, strict=True))), "; ".join(words)
+
+
+def _robot_lines(rig: Rig, arm: ArmState) -> list[str]:
+    reach = f"{mm(rig.arm.inner_reach_m)} to {mm(rig.arm.reach_m)} from the base"
+    return [
+        f"Gripper: {tool_words(arm)}",
+        f"Jaws: {jaw_words(arm)}",
+        *["What they hold is at the gripper now, which may hide it."] * (arm.hold is Truth.TRUE),
+        f"Reach: {reach}, within {span_words(rig.workspace.min_m, rig.workspace.max_m)}",
+    ]
 
 
 def _so_far_lines(so_far: SoFar) -> list[str]:

@@ -1,22 +1,34 @@
-"""The planner's prompt and reply types, with the part that each skill on offer adds to them."""
+"""The planner's prompt and reply types, with the part that each skill and topic adds to them.
 
-from typing import Any, Literal
+A `SkipJsonSchema` field is left out of the schema until its topic is on offer.
+"""
+
+import operator
+from functools import cache, reduce
+from typing import Any, Literal, get_args
 
 from pydantic import create_model
+from pydantic.json_schema import SkipJsonSchema
 
 from motormind_ros.core.asking import Reply
-from motormind_ros.roles.planner.checks import EndState, Step
+from motormind_ros.roles.planner.checks import EndState, RelationName, Step
 from motormind_ros.roles.planner.looks import Look
+from motormind_ros.roles.planner.places import NamedPlace
+from motormind_ros.roles.planner.topics import PLACES, Offer
 from motormind_ros.roles.requests import prompt
 from motormind_ros.skills.base import Skill
 
+_literal: Any = Literal
+
 
 class FirstPlan(Reply):
-    """A plan with its requirements, or a request for frames."""
+    """A plan with its requirements, or a request for frames or for more of the index."""
 
     rationale: str
     note: str = ""
-    look: Look | None = None
+    needs: list[str] = []  # noqa: RUF012
+    look: SkipJsonSchema[Look | None] = None
+    places: SkipJsonSchema[list[NamedPlace]] = []  # noqa: RUF012
     requirements: list[EndState]
     subgoals: list[Step]
     more: bool = False
@@ -28,24 +40,57 @@ class Revision(Reply):
 
     rationale: str
     note: str = ""
-    look: Look | None = None
+    needs: list[str] = []  # noqa: RUF012
+    look: SkipJsonSchema[Look | None] = None
+    places: SkipJsonSchema[list[NamedPlace]] = []  # noqa: RUF012
     subgoals: list[Step]
     impossible: str | None
 
 
-def reply_types(skills: tuple[type[Skill], ...]) -> tuple[type[FirstPlan], type[Revision]]:
-    """Both replies, with steps that can name only these skills."""
-    literal: Any = Literal
-    names = literal[tuple(each.name for each in skills)]
-    step: Any = create_model("Step", __base__=Step, skill=(names, ...))
-    return (
-        create_model("FirstPlan", __base__=FirstPlan, subgoals=(list[step], ...)),
-        create_model("Revision", __base__=Revision, subgoals=(list[step], ...)),
-    )
+@cache
+def reply_types(offer: Offer) -> tuple[type[FirstPlan], type[Revision]]:
+    """Both replies, with only the skills and topics that are on offer."""
+    of_steps: dict[str, Any] = {"skill": (_literal[tuple(e.name for e in offer.skills)], ...)}
+    if variants := [_tagged(each) for each in offer.skills if each.Fields]:
+        of_steps["fields"] = (reduce(operator.or_, variants) | None, None)
+    of_ends: dict[str, Any] = {}
+    if PLACES in offer.topics:
+        of_steps |= _shown(Step, "places")
+        of_ends |= _shown(EndState, "place")
+    else:
+        names = tuple(each for each in get_args(RelationName) if each != "at")
+        of_steps["relation"] = of_ends["relation"] = (_literal[names], ...)
+    step: Any = create_model("Step", __base__=Step, **of_steps)
+    end: Any = create_model("EndState", __base__=EndState, **of_ends)
+
+    def reply(base: Any, **fields: Any) -> Any:
+        shown = _shown(base, *(e.name for e in offer.topics if e.name in base.model_fields))
+        return create_model(
+            base.__name__, __base__=base, subgoals=(list[step], ...), **fields, **shown
+        )
+
+    return reply(FirstPlan, requirements=(list[end], ...)), reply(Revision)
 
 
-def system_prompt(skills: tuple[type[Skill], ...]) -> str:
-    """The planner's prompt, with a line for each of these skills."""
-    lines = "\n".join(f"  {each.name}: {each.planner_text}" for each in skills)
-    with_receiver = " and ".join(each.name for each in skills if each.takes_receiver)
-    return prompt("planner").replace("{with_receiver}", with_receiver).replace("{skills}", lines)
+def _shown(base: type[Reply], *names: str) -> dict[str, Any]:
+    """Those fields without their `SkipJsonSchema`, for `create_model`."""
+    return {n: (base.model_fields[n].annotation, base.model_fields[n].default) for n in names}
+
+
+def _tagged(skill: type[Skill]) -> Any:
+    """A skill's fields after its name, as some servers tell objects apart by their first key."""
+    tag = create_model("Tag", __base__=Reply, of=(_literal[skill.name], ...))
+    bases: Any = skill.Fields, tag
+    return create_model(f"{skill.__name__}Fields", __base__=bases)
+
+
+def system_prompt(offer: Offer, again: bool) -> str:
+    """The planner's prompt for this offer. `again` adds what concerns a later plan."""
+    lines = "\n".join(f"  {each.name}: {each.planner_text}" for each in offer.skills)
+    index = "; ".join(f"{name} ({summary})" for name, summary in offer.index.items())
+    with_receiver = " and ".join(each.name for each in offer.skills if each.takes_receiver)
+    text = prompt("planner").replace("{with_receiver}", with_receiver)
+    text = text.replace("{index}", index or "(nothing is left)").replace("{skills}", lines)
+    extras = [prompt(f"planner_{each.name}") for each in offer.topics]
+    extras += [prompt("planner_fields")] * any(each.Fields for each in offer.skills)
+    return "\n".join([text, *extras, *[prompt("planner_again")] * again])

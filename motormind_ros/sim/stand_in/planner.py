@@ -142,7 +142,7 @@ def _moves(question: Question, clauses: list[Clause], ends: list[Clause], load: 
     for clause in clauses:
         serves = (e.subject == clause.subject if clause.passing else e is clause for e in ends)
         index = list(serves).index(True)
-        if question.line(f"Requirement {index}").endswith(": met"):
+        if is_met(question, index):
             continue
         if clause.passing and _is_done(question, _command(clause)):
             continue
@@ -229,6 +229,33 @@ def _wait(seconds: int) -> list[dict[str, Any]]:
         "requirement": 0,
     }
     return [step] if seconds else []
+
+
+def step(skill: str, text: str, requirement: int, target: str = "", **rest: Any) -> dict[str, Any]:
+    """A subgoal of any skill. `rest` has its other keys, and `fields` the skill's own."""
+    given = {"skill": skill, "text": text, "criterion": f"done: {text}", "target": target}
+    given |= {"receiver": "", "relation": "other"}
+    own = {"fields": {"of": skill, **rest.pop("fields")}} if "fields" in rest else {}
+    return given | {"requirement": requirement} | own | rest
+
+
+def plan_of(
+    question: Question,
+    requirements: list[dict[str, Any]],
+    subgoals: list[dict[str, Any]],
+    **rest: Any,
+) -> dict[str, Any]:
+    """A first plan or, without the requirements and the steps of those that are met, a revision."""
+    reply = {"rationale": "The task is done in the order that it gives.", "impossible": None}
+    if not question.requirements():
+        return reply | {"requirements": requirements, "subgoals": subgoals} | rest
+    left = [each for each in subgoals if not is_met(question, each["requirement"])]
+    return reply | {"subgoals": left} | rest
+
+
+def is_met(question: Question, requirement: int) -> bool:
+    """Whether a revision's request says so of the requirement of that index."""
+    return question.line(f"Requirement {requirement}").endswith(": met")
 
 
 def pick_step(clause: Clause, requirement: int) -> dict[str, Any]:

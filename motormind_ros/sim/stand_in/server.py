@@ -26,13 +26,14 @@ from motormind_ros.sim.stand_in import (
     monitor,
     planner,
 )
+from motormind_ros.sim.stand_in.dispatch import with_abilities, within_offer
 from motormind_ros.sim.stand_in.failing import Outage, fail
 from motormind_ros.sim.stand_in.frame_lookup import FrameTruth
 from motormind_ros.sim.stand_in.question import Question, Unanswerable
 
 Answers = Mapping[str, Callable[[Question], dict[str, Any]]]  # by role
 
-ANSWERS: Answers = {
+_ROUTINE: Answers = {
     "planner": planner.answer,
     "locator": locator.answer,
     "executor": executor.answer,
@@ -42,6 +43,7 @@ ANSWERS: Answers = {
     "describer": judges.describe,
     "judge": judges.judge,
 }
+ANSWERS: Answers = {role: with_abilities(role, script) for role, script in _ROUTINE.items()}
 MALFORMED_RATE = 0.05
 MALFORMED_MONITOR_RATE = 0.32
 MAX_REQUEST_BYTES = 32 * 2**20
@@ -70,7 +72,8 @@ def complete(
     answers: Answers = ANSWERS,
 ) -> dict[str, Any]:
     """The reply to one chat completion request. Nothing is kept from one to the next."""
-    role = request.get("response_format", {}).get("json_schema", {}).get("name")
+    asked_for = request.get("response_format", {}).get("json_schema", {})
+    role = asked_for.get("name")
     if role not in ANSWERS:
         raise Unanswerable(f"the stand-in answers only the roles {', '.join(ANSWERS)}")
     said: list[str] = []
@@ -88,7 +91,10 @@ def complete(
                 said.append(part["text"])
     truths = tuple(map(frame_lookup.recognise, images))
     question = Question(role, "\n".join(said), truths, frame_lookup.scene, noisy, seed)
-    text = json.dumps(answers[role](question))
+    reply = answers[role](question)
+    if "subgoals" in reply and "schema" in asked_for:
+        reply = within_offer(reply, asked_for["schema"])
+    text = json.dumps(reply)
     if noisy and random.random() < (
         MALFORMED_MONITOR_RATE if role == "monitor" else MALFORMED_RATE
     ):

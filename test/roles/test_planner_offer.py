@@ -1,0 +1,50 @@
+"""Rare skills and topics are explained on demand, so the routine request does not pay for them."""
+
+import json
+import math
+
+import pytest
+from support.logic import IDS, RIG, ScriptedAsker, arm_at, in_loop, planner_of, text_of
+
+from motormind_ros.core.observations import Mount, Observation, View
+from motormind_ros.model.schema import outline, plain_schema
+from motormind_ros.roles.planner.planning import SoFar
+from motormind_ros.sim.stand_in.server import CHARACTERS_PER_TOKEN, PIXELS_PER_TOKEN
+
+# The first request for "put the red cube in the bowl" when pick, place, push and move were all the
+# skills: its prompt, text and two images, with the schema in outline and in full.
+ROUTINE_TOKENS = {outline: 2521, lambda schema: json.dumps(schema, separators=(",", ":")): 2857}
+VIEWS = tuple(View(name, each.mount, 640, 480, b"") for name, each in RIG.cameras.items())
+GIVE_UP = {"rationale": "r", "requirements": [], "subgoals": [], "impossible": "no"}
+
+
+async def requests(*replies):
+    asker = ScriptedAsker(*replies, GIVE_UP)
+    planner = planner_of(asker, Observation("o", arm_at(), VIEWS))
+    await planner.plan(IDS, "put the red cube in the bowl", SoFar())
+    return asker
+
+
+@pytest.mark.parametrize(("written", "most"), ROUTINE_TOKENS.items(), ids=["outline", "whole"])
+@in_loop
+async def test_the_routine_request_costs_no_more_for_all_the_rare_skills(written, most):
+    (request,) = (await requests()).requests
+    views = [each for each in request.parts if isinstance(each, View)]
+    text = request.system + text_of(request) + written(plain_schema(request.reply))
+    pixels = sum(math.prod((each.width, each.height)) for each in views)
+    assert Mount.WRIST in {each.mount for each in views}
+    assert len(text) // CHARACTERS_PER_TOKEN + pixels // PIXELS_PER_TOKEN <= most
+
+
+@in_loop
+async def test_what_the_model_needs_is_explained_in_a_second_request_and_nothing_else():
+    asker = await requests(GIVE_UP | {"needs": [" Look"], "impossible": None})
+    first, second = (set(plain_schema(each.reply)["properties"]) for each in asker.requests)
+    assert second - first == {"look"}
+    assert ["spans" in each.system for each in asker.requests] == [False, True]
+
+
+@in_loop
+async def test_a_name_that_is_not_in_the_index_goes_back_with_those_that_are():
+    asker = await requests(GIVE_UP | {"needs": ["juggle"], "impossible": None})
+    assert '"juggle" is not in the index, which has look, places' in asker.corrections[0]
