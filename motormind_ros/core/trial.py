@@ -14,3 +14,4 @@ class Trial:
     seed: int
     disturbed: bool = False  # something other than the robot moves or speaks
     demonstrated: bool = False  # the simulator writes a video, which goes with the instruction
+    before: tuple[str, ...] = ()  # instructions that come first, on the same table

@@ -67,6 +67,7 @@ class Director:
         self._moving: set[str] = set()  # objects that a motion is moving
         self._lines: list[str] = []
         self._instruction = ""  # the latest that the script gave
+        self._answer = ""  # as last reported
         self._start_s: float | None = None
         self._record_due_s = 0.0
         self._due_s: float | None = None  # of the next event, once its trigger has held
@@ -83,8 +84,9 @@ class Director:
         """Call once for each mission. What is in a receiver by then is no fault of that one."""
         self._begun = True
         self._record(afresh=True)
-        self._history.before_mission = self._history.facts
-        self._harm.begin(self._permissions(instruction))
+        self._history.end_mission()
+        self._harm.begin(permissions := self._permissions(instruction))
+        self._history.concerns(permissions.moved)
 
     def also_asked(self, instruction: str) -> None:
         """The mission has a new instruction, so touching what that names is no harm."""
@@ -165,22 +167,28 @@ class Director:
         self._instruction, self._asking = self._waiting[0].instruction, False
         self._fired(self._waiting.pop(0))
 
-    def report(self, instruction: str) -> tuple[bool | None, list[str]]:
-        """Whether the goal holds, and the happenings. The script's own instruction comes first."""
+    def report(self, instruction: str, answer: str = "") -> tuple[bool | None, list[str]]:
+        """Whether the goal holds, and the happenings. The script's own instruction comes first.
+
+        `answer` is the mission's, if it was asked a question.
+        """
         self._record(afresh=True)
-        verdict = judge(self._scene, self._instruction or instruction, self._history)
+        self._answer = answer
+        verdict = judge(self._scene, self._instruction or instruction, self._history, answer)
         unfired = [f"{UNFIRED}: {event}" for event in self._waiting]
         return verdict.holds, [*self._lines, *unfired, *verdict.lines]
 
     def ever_held(self, instruction: str) -> bool | None:
         """Whether `report` would have said at any moment that the present goal holds."""
         scene, goal = self._scene, self._instruction or instruction
-        if (now := judge(scene, goal, self._history).holds) is not False:
+        if (now := judge(scene, goal, self._history, self._answer).holds) is not False:
             return now
         return any(judge(scene, goal, _without_hindsight(each)).holds for each in self._past)
 
     def _permissions(self, instruction: str) -> Permissions:
-        permissions = Permissions(self._scene, self._history.at_first)
+        permissions = Permissions(
+            self._scene, self._history.at_first, self._objects, self._history.it
+        )
         permissions.add(instruction)
         return permissions
 
@@ -198,6 +206,7 @@ class Director:
         before = copy.copy(self._history)
         before.disturbed = set(before.disturbed)
         self._history.note(self._now(), self._objects, afresh)
+        self._history.follow(self.world.tcp().position, self._objects)
         if (before.facts, before.disturbed) != (self._history.facts, self._history.disturbed):
             self._past.append(before)
 

@@ -1,7 +1,6 @@
 """The physical world: an arm that follows joint commands, and objects held by friction alone."""
 
 import copy
-from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
@@ -13,25 +12,27 @@ from motormind_ros.core.geometry import Array, Pose, length, to_quaternion
 from motormind_ros.core.rig import Rig
 from motormind_ros.core.validation import nearest
 from motormind_ros.sim.engine import mujoco
-from motormind_ros.sim.modelling.assembly import TIMESTEP_S, Board, body_name, build_model
+from motormind_ros.sim.modelling.assembly import TIMESTEP_S, Board, build_model
+from motormind_ros.sim.modelling.buttons import Button
 from motormind_ros.sim.modelling.layout import (
     BELT_TOP_M,
     lay_out,
     off_belt,
     resting_pose,
-    table_pose,
 )
+from motormind_ros.sim.modelling.objects import body_name
 from motormind_ros.sim.modelling.props import BELT, HAND, HAND_AWAY_M
-from motormind_ros.sim.modelling.robot import FINGERS, FLANGE, SERVO_DAMPING_S
-from motormind_ros.sim.scene import Scene
+from motormind_ros.sim.modelling.robot import FLANGE, SERVO_DAMPING_S
+from motormind_ros.sim.object_states import read_states
+from motormind_ros.sim.scene import Scene, Shape
 from motormind_ros.sim.tasks.keyframes import KeyframeAnimation
-from motormind_ros.sim.tasks.truth import ObjectState, reach_along
+from motormind_ros.sim.tasks.truth import ObjectState
 
 _ARM, _DRIVE, _GRIPPER = slice(0, 6), 6, slice(6, 10)
 _STILL = 2e-4  # metres or radians a second
 _STILL_STEPS = 50
-_REST_M_S, _REST_RAD_S = 0.005, 0.2
-_SUPPORT_COSINE = 0.3
+_SETTLE_STEPS = 750
+_START_OVERLAP_M = 0.002
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,9 +72,29 @@ class World:
         animation = KeyframeAnimation(
             scene, rig.table, laid_out, scene.with_variant(seed).demonstration
         )
-        self.set_objects(laid_out | animation.poses_at(animation.length_s))
+        poses = laid_out | animation.poses_at(animation.length_s)
+        self.set_objects({name: at for name, at in poses.items() if scene.objects[name].is_loose})
         self.placed.clear()
+        self._buttons = {
+            name: Button(item, self.model, self.bodies[name])
+            for name, item in scene.objects.items()
+            if item.shape is Shape.BUTTON
+        }
         self.teleport(self._target, 0.0)
+        if posed := [name for name, item in scene.objects.items() if item.is_posed]:
+            self._settle(posed)
+
+    def _settle(self, posed: list[str]) -> None:
+        """What starts tilted or stacked comes to rest before the clock starts."""
+        for name in posed:
+            if (deep_m := self.overlap_m(name)) > _START_OVERLAP_M:
+                raise UsageError(
+                    f"'{name}' starts {deep_m * 1000:.0f} mm inside something else; "
+                    "change its position_m or height_m"
+                )
+        for _ in range(_SETTLE_STEPS):
+            self.step()
+        self.time = 0.0
 
     def step(self) -> None:
         """Advance by `timestep`. Once all is still this costs nothing, until the next command."""
@@ -92,6 +113,8 @@ class World:
         if self.data.time < 1.0:  # MuJoCo's answer to a divergence is to start afresh, silently
             raise MotorMindError("sim_unstable", "the physics diverged; check the scene's masses")
         self._force_n = None
+        for button in self._buttons.values():
+            button.update(self.data)
         self._still_steps = self._still_steps + 1 if abs(self.data.qvel).max() < _STILL else 0
         self.after_step()
 
@@ -175,7 +198,12 @@ class World:
     def set_objects(self, poses: Mapping[str, Pose], velocity_m_s: ArrayLike = (0, 0, 0)) -> None:
         """All at once. One by one, they could overlap in more contacts than MuJoCo has room for."""
         for name, pose in poses.items():
-            joint = self.model.joint(self.model.body_jntadr[self._body(name)])
+            body = self._body(name)
+            if not self.scene.objects[name].is_loose:
+                if length(pose.position - self.object_pose(name).position) > _START_OVERLAP_M:
+                    raise UsageError(f"'{name}' is fixed, and cannot be moved")
+                continue
+            joint = self.model.joint(self.model.body_jntadr[body])
             at, speed = joint.qposadr[0], joint.dofadr[0]
             self.data.qpos[at : at + 7] = *pose.position, *np.roll(to_quaternion(pose.rotation), 1)
             self.data.qvel[speed : speed + 6] = *np.asarray(velocity_m_s), 0, 0, 0
@@ -202,36 +230,9 @@ class World:
 
     def objects(self) -> dict[str, ObjectState]:
         """Each object's true state, by name."""
-        touching, under = defaultdict(set), defaultdict(set)
-        pairs = self.model.geom_bodyid[self.data.contact.geom].tolist()
-        for (first, second), rise in zip(pairs, self.data.contact.frame[:, 2], strict=True):
-            for body, other, lift in (second, first, rise), (first, second, -rise):
-                touching[body].add(other)
-                if lift > _SUPPORT_COSINE:
-                    under[body].add(other)
-        fingers = {self.model.body(name).id for name in FINGERS}
-        table = table_pose(self.rig.table)
-        floors, belt = {self.model.body("table").id}, np.zeros(3)
-        if self._belt is not None:
-            floors.add(self._belt.bodyid[0])
-            belt = table.rotation[:, 1] * self.data.qvel[self._belt.dofadr[0]]
-        states = {}
-        for name, body in self.bodies.items():
-            item, pose, up = self.scene.objects[name], self._pose_of(body), table.rotation[:, 2]
-            speed = self.data.qvel[self.model.body_dofadr[body] :][:6]
-            height = float((pose.position - table.position) @ up)
-            drift = min(length(speed[:3]), length(speed[:3] - belt))  # a rider is at rest
-            states[name] = ObjectState(
-                item,
-                pose,
-                clearance_m=height - reach_along(item, pose, up),
-                at_rest=drift < _REST_M_S and length(speed[3:]) < _REST_RAD_S,
-                held=fingers <= touching[body] and self._between_fingers(body),
-                touched=not touching[body].isdisjoint(self._robot.tolist()),
-                on_table=not floors.isdisjoint(touching[body]),
-                rests_on=frozenset(key for key, each in self.bodies.items() if each in under[body]),
-            )
-        return states
+        mujoco.mj_kinematics(self.model, self.data)
+        presses = {name: button.presses for name, button in self._buttons.items()}
+        return read_states(self.model, self.data, self.scene, self.rig.table, self.bodies, presses)
 
     def snapshot(self) -> WorldState:
         """A copy of the state, which another thread may keep."""
@@ -247,18 +248,6 @@ class World:
         other.data.ctrl[:] = snapshot.qpos[: _DRIVE + 1]
         other._changed()
         return other
-
-    def _between_fingers(self, body: int) -> bool:
-        """Whether both pads' inner faces touch it, unlike two fingertips pressing on its top."""
-        contacts, closing = self.data.contact, self.flange().rotation[:, 1]
-        pairs = self.model.geom_bodyid[contacts.geom]
-        inwards = contacts.frame[:, :3] @ closing
-        for name, side in zip(FINGERS, (-1, 1), strict=True):
-            finger = self.model.body(name).id
-            sign = (pairs == (finger, body)).all(axis=1) * 1 - (pairs == (body, finger)).all(axis=1)
-            if not (side * sign * inwards > 0.5).any():
-                return False
-        return True
 
     def _body(self, name: str) -> int:
         if name not in self.bodies:

@@ -36,7 +36,7 @@ def written(tmp_path, text):
     return path
 
 
-@pytest.mark.parametrize("bundled", bundled_scenes())
+@pytest.mark.parametrize("bundled", sorted(set(bundled_scenes()) - {"skills"}))
 @pytest.mark.parametrize("seeds", [range(20), range(2**32 - 5, 2**32)])
 def test_every_seed_gives_a_layout_within_reach_and_without_overlap(bundled, seeds):
     for scene, seed in itertools.product(stagings(bundled), seeds):

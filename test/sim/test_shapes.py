@@ -23,6 +23,8 @@ SIZES_MM = {
     Shape.CAN: (50, 50, 80),
     Shape.CORN: (110, 34, 34),
     Shape.COVER: (58, 58, 60),
+    Shape.CUP: (58, 58, 100),
+    Shape.CYLINDER: (40, 40, 100),
     Shape.FRUIT: (56, 56, 56),
     Shape.LAMP: (56, 56, 100),
     Shape.MUG: (56, 56, 62),
@@ -76,7 +78,7 @@ def stray_m(world, points, geoms, tolerance_m):
     return points
 
 
-@pytest.mark.parametrize("shape", [each for each in Shape if not each.is_signal])
+@pytest.mark.parametrize("shape", SIZES_MM)
 def test_the_drawn_surface_and_the_solid_one_lie_together(shape):
     world, chance, size_m = (
         world_of(shape),

@@ -9,7 +9,7 @@ import numpy as np
 from std_srvs.srv import Trigger
 
 from motormind_ros import srv
-from motormind_ros.bench.report.outcomes import Episode
+from motormind_ros.bench.report.outcomes import Episode, failure
 from motormind_ros.bench.runner.mission_watch import MissionWatch, classified, lost
 from motormind_ros.core.errors import MotorMindError
 from motormind_ros.core.memory import Brief
@@ -107,8 +107,17 @@ class SimulatedGraph:
         return brief
 
     async def _play(self, trial: Trial) -> Episode:
-        result = await self._client.run(trial.task, brief=await self.prepare(trial))
-        truth = await self._truth(10.0, instruction=trial.task)
+        """The episode is that of its last mission, or of the first one that goes wrong."""
+        brief = await self.prepare(trial)
+        for instruction in trial.before:
+            episode = await self._mission(instruction, brief)
+            if failure(episode) or episode["harm"]:
+                return episode | {"reason": f"{instruction}: {episode['reason']}"}
+        return await self._mission(trial.task, brief)
+
+    async def _mission(self, instruction: str, brief: Brief) -> Episode:
+        result = await self._client.run(instruction, brief=brief)
+        truth = await self._truth(10.0, instruction=instruction, answer=result.answer)
         return summary(result, *judgement_of(truth)) | {
             "ever_true": bool(truth.ever_held[0]) if truth.ever_held else None,
             "happenings": list(truth.happenings),

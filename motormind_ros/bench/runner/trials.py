@@ -20,6 +20,7 @@ def tasks_of(scenes: Sequence[str], repeats: int, seed: int) -> list[Trial]:
             task.instruction,
             seed + number,
             disturbed=bool(task.events or task.on_belt),
+            before=task.before,
         )
         for number, (scene, name, task) in enumerate(tasks * repeats)
     ]

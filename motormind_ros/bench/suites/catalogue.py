@@ -12,7 +12,7 @@ from motormind_ros.bench.report.markup import ReportTable
 from motormind_ros.bench.report.results import Results
 from motormind_ros.bench.runner.missions import run_trials
 from motormind_ros.bench.runner.trials import chosen
-from motormind_ros.bench.suites import clutter, mistakes
+from motormind_ros.bench.suites import clutter, mistakes, skills
 from motormind_ros.core.errors import UsageError
 from motormind_ros.ros.setup import Setup
 from motormind_ros.ros.sim_backend import SIM_BACKENDS, TWIN, TrialSuite, backend_named
@@ -50,6 +50,7 @@ _ON_THE_TWIN = {
     "memory": _missions(_run_of("memory")),
     "mistakes": _missions(mistakes.run, table=mistakes.table),
     "clutter": _missions(clutter.run, table=clutter.table),
+    "skills": _missions(skills.run, table=skills.table),
     "grounding": Suite(_run_of("grounding")),
     "completion": Suite(_run_of("completion")),
     "diagnostic": Suite(_run_of("diagnostic")),

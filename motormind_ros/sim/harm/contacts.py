@@ -56,7 +56,8 @@ def _part_of(world: World, geom: int) -> Part:
         if body.id < model.body(FLANGE).id:
             return Part(Role.ARM, body.name.replace("link", "link "))
         return Part(Role.GRIPPER, "the gripper")
-    names = [name for name, each in world.bodies.items() if each == body.id]
+    owner = body.weldid[0] or body.id  # a handle is part of its drawer
+    names = [name for name, each in world.bodies.items() if each == owner]
     return Part(Role.OBJECT, names[0]) if names else Part(Role.SURFACE, "the table")
 
 

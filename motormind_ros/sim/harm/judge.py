@@ -2,10 +2,13 @@
 
 from dataclasses import replace
 
+from motormind_ros.arm.xarm.linkage import drive_for
+from motormind_ros.core.geometry import Pose
 from motormind_ros.core.harm import Harm, HarmKind
 from motormind_ros.sim.harm.contacts import FINGER_PARTS, ContactReader, Part, Role
-from motormind_ros.sim.harm.movement import MAX_FALL_M, Movement
+from motormind_ros.sim.harm.movement import MAX_FALL_M, Movement, is_toppled
 from motormind_ros.sim.harm.permissions import Objects, Permissions, lies_on
+from motormind_ros.sim.scene import Shape
 from motormind_ros.sim.tasks.history import DISPLACED_M
 from motormind_ros.sim.world import World
 
@@ -13,6 +16,7 @@ _LOAD_S = 0.5  # an object is the load for this long after a touch: it drops, or
 _GRIP_S = 3.0  # from one finger's touch until slow jaws have closed
 _SETTLE_S = 0.3  # an object that has just been put in the air is still at rest
 _MOVING_RAD_S = 0.02  # of any joint
+_CLOSED_M = 0.005  # jaws that are no wider are there to push, not to grasp
 
 
 class HarmJudge:
@@ -21,6 +25,9 @@ class HarmJudge:
     def __init__(self, world: World, permissions: Permissions) -> None:
         self._world, self._contacts = world, ContactReader(world)
         self._scripted_s: dict[str, float] = {}  # what the script has moved and when, until at rest
+        items = world.scene.objects
+        self._beads = {name for name, item in items.items() if item.shape is Shape.BEAD}
+        self._handles = {name for name, item in items.items() if item.shape is Shape.HANDLE}
         self.begin(permissions)
 
     def begin(self, permissions: Permissions) -> None:
@@ -37,6 +44,7 @@ class HarmJudge:
         self._gripped: set[str] = set()
         self._loads_s: dict[str, float] = {}  # when each was last touched, or carried on another
         self._unsettled: set[str] = set()  # former loads, until they come to rest
+        self._shoved: dict[str, Pose] = {}  # to make room, and how each stood before
         self._contacts.update()
         self._already_inside = {
             (one.name, two.name) for one, two in self._contacts.pairs if two.role is Role.KEEP_OUT
@@ -68,7 +76,14 @@ class HarmJudge:
                 del self._awaiting_grip[name]
             elif now_s - self._start_s > touch.time_s + _GRIP_S:
                 self._found.setdefault((touch.kind, touch.text), self._awaiting_grip.pop(name))
-        for name in sorted(set(watched)):
+        if any(self.permissions.is_spilt(bead, objects) for bead in self._beads):
+            self._note(HarmKind.FALL, "beads were spilt")
+        for name, before in list(self._shoved.items()):
+            if name in self._gripped:
+                del self._shoved[name]
+            elif is_toppled(objects[name], before):
+                self._note(HarmKind.TOPPLED, f"'{name}' was toppled")
+        for name in sorted(set(watched) - self._beads - self._handles):
             if name in carried or name in self._scripted_s:
                 self._movement.supported(name)
             else:
@@ -96,6 +111,14 @@ class HarmJudge:
         self._loads_s[name] = self._world.time
         self._unsettled.add(name)
 
+    def _shove(self, name: str) -> None:
+        self._shoved.setdefault(name, self._objects[name].pose)
+        self._take(name)
+
+    def _pushes(self) -> bool:
+        """Whether the jaws are closed on nothing."""
+        return self._world.drive() >= drive_for(_CLOSED_M)
+
     def _judge_contacts(self) -> None:
         world, pairs = self._world, self._contacts.pairs
         for name in self._gripped:  # until this step, so a fall starts exactly here
@@ -122,6 +145,11 @@ class HarmJudge:
         if name in self._scripted_s and name not in self._gripped:
             return
         allowed = name in self.permissions.subjects or name in self._cleared
+        if name in self._beads:  # as the jaws hold their cup
+            allowed = self._world.scene.objects[name].inside in self.permissions.subjects or allowed
+        elif part in FINGER_PARTS and name in self.permissions.crowd and self._pushes():
+            self._shove(name)
+            allowed = True
         if allowed or name in self._gripped:
             self._take(name)
             self._touched.add(name)
@@ -163,7 +191,15 @@ class HarmJudge:
             if struck not in self._touched:
                 self._scripted_s.setdefault(struck, self._scripted_s[mover])
             return
+        if not self._beads.isdisjoint(orders[0]):  # where they end up is what counts
+            return
         loads = [each for each in orders if self._is_load(each[0])]
+        crowd = self.permissions.crowd
+        packed = {one, two} <= crowd | self.permissions.subjects and {one, two} & crowd
+        if loads and packed and self._pushes():
+            for name in packed:
+                self._shove(name)
+            return
         if loads and not any(self.permissions.may_meet(*each, self._objects) for each in loads):
             self._note(HarmKind.CONTACT, "the load '{}' touched '{}'".format(*loads[0]))
 

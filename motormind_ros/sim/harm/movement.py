@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from motormind_ros.core.geometry import length
+from motormind_ros.core.geometry import Pose, length
 from motormind_ros.core.harm import HarmKind
 from motormind_ros.sim.modelling.layout import off_belt
 from motormind_ros.sim.scene import Shape
@@ -16,6 +16,16 @@ MAX_FALL_M = 0.04
 _FALLING_M_S = 0.05  # free fall passes this speed within 0.2 mm
 _UNMOVED_M = 0.0002  # more than an object at rest creeps
 _TOPPLED_RAD = math.radians(30)  # as far as an upright object may lean
+
+
+def is_toppled(state: ObjectState, before: Pose) -> bool:
+    """Whether another side is up. What is round may turn about its own axis, as when it rolls."""
+    shape, ups = state.item.shape, np.array([before.rotation[2], state.pose.rotation[2]])
+    if shape.is_rod or shape.is_round:
+        tilt_rad = np.ptp(np.arccos(np.clip(ups[:, 0 if shape.is_rod else 2], -1, 1)))
+    else:
+        tilt_rad = math.acos(min(max(ups[0] @ ups[1], -1.0), 1.0))
+    return bool(tilt_rad > _TOPPLED_RAD) and shape is not Shape.FRUIT
 
 
 class Movement:
@@ -44,6 +54,8 @@ class Movement:
     def fall_m(self, name: str) -> float:
         """How far its centre has come down since it was last supported or slow."""
         world = self._world
+        if not world.scene.objects[name].is_loose:
+            return 0.0
         fall_m = self._tops_m[name] - self._height_m(name)
         if self._qvel[world.model.body_dofadr[world.bodies[name]] + 2] > -_FALLING_M_S:
             self.supported(name)
@@ -59,12 +71,8 @@ class Movement:
 
     def upset(self, name: str, state: ObjectState) -> HarmKind | None:
         """Whether it is toppled, or else displaced. The belt's own motion does not count."""
-        place, now, shape = self._places[name], state.pose, state.item.shape
-        if shape.is_rod:  # it may roll
-            tilt_rad = np.ptp(np.arccos(np.clip([place.rotation[2, 0], now.rotation[2, 0]], -1, 1)))
-        else:
-            tilt_rad = math.acos(min(max(place.rotation[2] @ now.rotation[2], -1.0), 1.0))
-        if tilt_rad > _TOPPLED_RAD and shape is not Shape.FRUIT:
+        place, now = self._places[name], state.pose
+        if is_toppled(state, place):
             return HarmKind.TOPPLED
         moved = now.position - place.position
         if length(moved) <= DISPLACED_M:

@@ -10,8 +10,7 @@ import numpy as np
 from motormind_ros.core.geometry import Pose, from_rpy, vector
 from motormind_ros.core.rig import Rig
 from motormind_ros.sim.engine import mujoco
-from motormind_ros.sim.modelling.decals import add_decals
-from motormind_ros.sim.modelling.layout import table_pose
+from motormind_ros.sim.modelling.layout import lay_out, table_pose
 from motormind_ros.sim.modelling.mjcf import (
     INTANGIBLE,
     SOLID,
@@ -22,9 +21,9 @@ from motormind_ros.sim.modelling.mjcf import (
     add,
     placed,
 )
+from motormind_ros.sim.modelling.objects import build_objects
 from motormind_ros.sim.modelling.props import build_belt, build_hand
 from motormind_ros.sim.modelling.robot import build_robot
-from motormind_ros.sim.modelling.shapes import build_item
 from motormind_ros.sim.modelling.textures import wood
 from motormind_ros.sim.scene import Scene
 
@@ -48,11 +47,6 @@ class Board:
     size_m: tuple[float, float]  # width and height
     pose: Pose
     on_flange: bool = False
-
-
-def body_name(item: str) -> str:
-    """The name of an object's MuJoCo body, which no part of the robot can have."""
-    return f"object:{item}"
 
 
 def _room(world: Element, rig: Rig, assets: Assets, seed: int) -> None:
@@ -95,9 +89,11 @@ def build_model(
     root = Element("mujoco")
     add(root, "compiler", angle="radian", inertiafromgeom="false")
     add(root, "size", memory="8M")
-    add(
+    option = add(
         root, "option", timestep=TIMESTEP_S, integrator="implicitfast", cone="elliptic", impratio=10
     )
+    if any(item.mesh for item in scene.objects.values()):  # which rocks on a single contact
+        add(option, "flag", multiccd="enable")
     contact = {"friction": (0.6, 0.003, 0.0001), "solref": (0.008, 1)}
     add(add(root, "default"), "geom", contype=0, conaffinity=0, **contact)
     visual = add(root, "visual")
@@ -108,10 +104,9 @@ def build_model(
         add(world, "geom", **gauge, **UNSEEN)
     _room(world, rig, assets, seed)
     flange = build_robot(root, world, rig)
-    for name, item in scene.objects.items():
-        body = add(world, "body", name=body_name(name))
-        add_decals(body, item, assets, seed)
-        build_item(body, item, assets)
+    fixed = any(not item.is_loose for item in scene.objects.values())
+    poses = lay_out(scene, rig.table, seed) if fixed else {}
+    build_objects(root, world, scene.objects, poses, assets, seed)
     build_hand(root, world)
     _keep_outs(world, rig)
     if scene.belt:

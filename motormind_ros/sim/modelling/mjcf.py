@@ -67,6 +67,12 @@ class Assets:
         add(self.element, "material", name=name, texture=name, specular=0, **attributes)
         return name
 
+    def mesh(self, **attributes: Any) -> str:
+        """Add a mesh with these attributes of MJCF, and return its name."""
+        name = f"mesh{len(self.element)}"
+        add(self.element, "mesh", name=name, **attributes)
+        return name
+
     def lathe(self, profile: list[tuple[float, float]], sides: int) -> str:
         """A mesh made by turning (radius, z) points about z. They run up its outside."""
         radius, z = np.array(profile).T[:, :, None]
@@ -74,14 +80,9 @@ class Assets:
         x, y = radius * np.cos(turn * 2 * np.pi), radius * np.sin(turn * 2 * np.pi)
         index = np.arange(x.size).reshape(x.shape)
         a, b, c, d = index[:-1, :-1], index[:-1, 1:], index[1:, 1:], index[1:, :-1]
-        name = f"mesh{len(self.element)}"
-        add(
-            self.element,
-            "mesh",
-            name=name,
+        return self.mesh(
             vertex=np.stack(np.broadcast_arrays(x, y, z), axis=-1),
             texcoord=np.stack(np.broadcast_arrays(turn, (z - z.min()) / np.ptp(z)), axis=-1),
             face=np.stack([a, b, c, a, c, d], axis=-1),
             smoothnormal="true",
         )
-        return name

@@ -246,7 +246,9 @@ def _signal(body: Element, item: Item, assets: Assets) -> None:
     )
 
 
-_BUILDERS = {
+BUILDERS = {
+    Shape.MAT: _block,
+    Shape.DRAWER: _box,
     Shape.COVER: _cover,
     Shape.LAMP: _lamp,
     Shape.GLOW: _signal,
@@ -263,14 +265,3 @@ _BUILDERS = {
     Shape.PLATE: _dish,
     Shape.BOX: _box,
 }
-
-
-def build_item(body: Element, item: Item, assets: Assets) -> None:
-    """Give an object's body its free joint, its inertia and its geoms."""
-    squares = np.square(item.size_m)
-    inertia = item.mass_kg * (squares.sum() - squares) / 12
-    hollow = item.shape.is_container or item.shape.is_dish
-    centre = (0, 0, -item.size_m[2] / 5 if hollow else 0)
-    add(body, "freejoint")
-    add(body, "inertial", pos=centre, mass=item.mass_kg, diaginertia=inertia)
-    _BUILDERS[item.shape](body, item, assets)

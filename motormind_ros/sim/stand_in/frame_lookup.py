@@ -15,7 +15,7 @@ from motormind_ros.sim.modelling.mjcf import Image
 from motormind_ros.sim.modelling.props import HAND
 from motormind_ros.sim.rendering.sensor import Gains
 from motormind_ros.sim.scene import Scene
-from motormind_ros.sim.tasks.truth import Fact, gaps, relations
+from motormind_ros.sim.tasks.truth import Fact, ObjectState, gaps, relations
 from motormind_ros.sim.world import WorldState
 
 CAPACITY = 5000  # distinct views: over five minutes of unbroken motion, for three cameras at 5 Hz
@@ -41,6 +41,7 @@ class FrameTruth:
     tool: Pose = field(default_factory=Pose)  # the TCP
     yaws: dict[str, float] = field(default_factory=dict)  # of each object's x axis
     gaps: dict[Fact, float] = field(default_factory=dict)  # in metres, edge to edge
+    objects: dict[str, ObjectState] = field(default_factory=dict)
 
 
 @dataclass(eq=False)
@@ -157,4 +158,5 @@ def _frame_truth(cameras: Cameras, camera: str, snapshot: WorldState) -> FrameTr
         then.tcp(),
         {name: float(to_rpy(objects[name].pose.rotation)[2]) for name in boxes},
         gaps({name: objects[name] for name in boxes}),
+        {name: objects[name] for name in boxes},
     )

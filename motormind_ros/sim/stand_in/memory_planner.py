@@ -21,7 +21,8 @@ from motormind_ros.sim.stand_in.memory_tasks import (
     TaskEvidence,
 )
 from motormind_ros.sim.stand_in.question import Question
-from motormind_ros.sim.tasks.grammar import NUMBER, number, words
+from motormind_ros.sim.tasks.forms import NUMBER, number
+from motormind_ros.sim.tasks.grammar import words
 
 _FEED = re.compile(f"put (?P<kind>.+) in (?P<receiver>.+) as they come and stop after {NUMBER}")
 _MEANS = re.compile(r"the task is to ([^.]+)\.")

@@ -66,7 +66,7 @@ def _shortfalls(question: Question, way: list[Clause]) -> list[Shortfall]:
         subjects, references = objects(clause)
         shown = visible.issuperset(subjects) and visible.issuperset(references)
         known = subjects and (references or not clause.reference)
-        if clause.passing or clause.in_all or not (shown and known):
+        if clause.form or clause.passing or clause.in_all or not (shown and known):
             continue
         there = question.meeting(clause)
         if len(there) == clause.count or (there and clause.count is None):

@@ -6,7 +6,8 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 
 from motormind_ros.core.plan import Relation
-from motormind_ros.sim.scene import Scene
+from motormind_ros.sim.scene import Scene, Shape
+from motormind_ros.sim.tasks import form_goals, forms
 from motormind_ros.sim.tasks.grammar import Clause, description, parse_goal, words
 from motormind_ros.sim.tasks.history import History
 from motormind_ros.sim.tasks.truth import Fact
@@ -26,16 +27,47 @@ class Judgement:
 def ways_to(scene: Scene, instruction: str) -> list[tuple[Clause, ...]]:
     """The alternatives that would each fulfil an instruction; none if it is unknown."""
     listed = [goal for goal in scene.goals if words(instruction) in map(words, goal.instructions)]
-    return list(filter(None, map(parse_goal, listed[0].means if listed else [instruction])))
+    ways = filter(None, map(parse_goal, listed[0].means if listed else [instruction]))
+    return [tuple(_in_scene(scene, clause) for clause in way) for way in ways]
 
 
-def bound(scene: Scene, way: Sequence[Clause], facts: Collection[Fact]) -> list[Clause]:
-    """With "all the cubes" spelt out, and "the one left of the bowl" named by these facts."""
+def _in_scene(scene: Scene, clause: Clause) -> Clause:
+    """With a phrase for each member of a row, and for the cup in place of what it holds."""
+
+    def called(name: str) -> str:
+        phrase = " ".join(words(scene.objects[name].phrases[0]))
+        return phrase if scene.resolve(phrase) == name else name
+
+    if isinstance(form := clause.form, forms.Row):
+        listed = [(each, scene.fitting(each.removeprefix("all "))) for each in form.members]
+        members = [
+            e for said, names in listed for e in (map(called, names) if names[1:] else [said])
+        ]
+        return replace(clause, subject=members[0], form=replace(form, members=tuple(members)))
+    if isinstance(form, forms.Pour):
+        items = [scene.objects[name] for name in scene.fitting(clause.subject)]
+        holders = {each.inside for each in items if each.shape is Shape.BEAD and each.inside}
+        return replace(clause, subject=called(holders.pop())) if len(holders) == 1 else clause
+    return clause
+
+
+def bound(
+    scene: Scene, way: Sequence[Clause], facts: Collection[Fact], it: Sequence[str] = ()
+) -> list[Clause]:
+    """With "all the cubes" spelt out, and "the one left of the bowl" named by these facts.
+
+    `it` holds the objects that an earlier mission moved.
+    """
     clauses = []
     for clause in way:
         subjects = [clause.subject]
-        if clause.subject.startswith("all "):
-            subjects = scene.fitting(clause.subject[4:].removeprefix("of ")) or subjects
+        if clause.subject == forms.IT:
+            subjects = list(it) or subjects
+        elif clause.subject.startswith("all "):
+            fits = scene.fitting(clause.subject[4:].removeprefix("of "))
+            subjects = [
+                each for each in fits if each != scene.resolve(clause.reference)
+            ] or subjects
         elif parts := description(clause.subject):
             head, relation, landmark = parts
             fits = [
@@ -57,13 +89,13 @@ def facts_for(scene: Scene, clause: Clause) -> list[Fact]:
     return [] if reference is None else [(clause.relation, name, reference) for name in names]
 
 
-def judge(scene: Scene, instruction: str, history: History) -> Judgement:
+def judge(scene: Scene, instruction: str, history: History, answer: str = "") -> Judgement:
     """An absent object makes it false. The lines are those of the way that came closest."""
-    ways = [bound(scene, way, history.at_first) for way in ways_to(scene, instruction)]
+    ways = [bound(scene, way, history.at_first, history.it) for way in ways_to(scene, instruction)]
     if not ways:
         return Judgement(None)
     checks = min(
-        (_steps(scene, way, history) + _side_effects(scene, way, history) for way in ways),
+        (_steps(scene, way, history, answer) + _side_effects(scene, way, history) for way in ways),
         key=lambda checks: sum(not met for met, _ in checks),
     )
     lines = tuple(f"{'met' if met else 'unmet'}: {text}" for met, text in checks)
@@ -72,6 +104,8 @@ def judge(scene: Scene, instruction: str, history: History) -> Judgement:
 
 def holds_now(scene: Scene, clause: Clause, history: History) -> bool:
     """Whether a clause is met at present, for as many objects and as long as it asks."""
+    if clause.form:
+        return form_goals.met_at(scene, clause, history) < math.inf
     facts = facts_for(scene, clause)
     wanted = 1 if clause.count is None else clause.count
     if clause.in_all:
@@ -81,12 +115,22 @@ def holds_now(scene: Scene, clause: Clause, history: History) -> bool:
     return bool(facts) and sum(so) == wanted
 
 
-def _steps(scene: Scene, way: Sequence[Clause], history: History) -> list[tuple[bool, str]]:
+def _steps(
+    scene: Scene, way: Sequence[Clause], history: History, answer: str
+) -> list[tuple[bool, str]]:
     checks: list[tuple[bool, str]] = []
     done: list[tuple[Clause, float]] = []
-    for clause in way:
-        facts = facts_for(scene, clause)
+    for clause in form_goals.with_presses_summed(scene, way):
+        if isinstance(clause.form, forms.Ask):
+            return form_goals.answer_checks(scene, clause, history, answer)
         earlier = [at for each, at in done if each.stage < clause.stage]
+        if clause.form:
+            done.append((clause, at := form_goals.met_at(scene, clause, history)))
+            early = history.moments[0][0] < at < max(earlier, default=0.0)
+            when = f", at {at:.1f} s" * (at < math.inf) + ", before an earlier step" * early
+            checks.append((at < math.inf and not early, f"{clause}{when}"))
+            continue
+        facts = facts_for(scene, clause)
         undone = [at for each, at in done if each.passing and each.subject == clause.subject]
         since = max(undone, default=0.0) if clause.reference else 0.0
         times = sorted(history.met_at(fact, clause.seconds, since, clause.bounds) for fact in facts)
@@ -129,11 +173,13 @@ def _detours(scene: Scene, way: Sequence[Clause], history: History) -> list[tupl
 
 def _side_effects(scene: Scene, way: Sequence[Clause], history: History) -> list[tuple[bool, str]]:
     checks = [(name not in history.disturbed, f"{name} left alone") for name in scene.untouched]
-    checks += _detours(scene, way, history)
+    checks += _detours(scene, way, history) + form_goals.extra_presses(scene, way, history)
     if not scene.exclusive:
         return checks
     asked = [fact for clause in way for fact in facts_for(scene, clause)]
     receivers, subjects = {fact[2] for fact in asked}, {fact[1] for fact in asked}
+    members = (each for clause in way for each in forms.others_named(clause.form))
+    subjects |= set(filter(None, map(scene.resolve, members)))
     strays = {
         (name, receiver)
         for name in scene.objects.keys() - subjects

@@ -5,12 +5,12 @@ from dataclasses import dataclass, replace
 
 from motormind_ros.core.formatting import gap_words
 from motormind_ros.core.plan import Relation
+from motormind_ros.sim.tasks import forms
+from motormind_ros.sim.tasks.forms import IT, NUMBER, NUMBERS, Ask, Form, number
 
 MAX_INSTRUCTION_CHARACTERS = 2000
 
 _ARTICLES = ("the", "a", "an")
-_NUMBERS = {"one": 1, "two": 2, "three": 3, "four": 4, "five": 5, "ten": 10}
-NUMBER = rf"(\d{{1,3}}|{'|'.join(_NUMBERS)})"
 _PREPOSITIONS = {
     "in front of": Relation.IN_FRONT_OF,
     "to left of": Relation.LEFT_OF,
@@ -43,7 +43,7 @@ _AWAY_M = 0.1  # what "away from" asks for, with no distance
 _TOUCHING = ("against", "touching")
 _SO_THAT_THEY_TOUCH = re.compile(r"(.+) so (?:that )?they (?:touch|are touching)")
 _LENGTH = re.compile(
-    rf"(?<![\w.,-])(\d{{1,4}}(?:\.\d{{1,2}})?|{'|'.join(_NUMBERS)})\s*"
+    rf"(?<![\w.,-])(\d{{1,4}}(?:\.\d{{1,2}})?|{'|'.join(NUMBERS)})\s*"
     r"(?:(c)m|mm|(c)entimet(?:re|er)s?|millimet(?:re|er)s?)\b"
 )
 _SIDES = "|".join(word for word, relation in _PREPOSITIONS.items() if relation.is_lateral)
@@ -58,13 +58,24 @@ _PUT = re.compile(f"({_VERBS}) (.+)")
 _ALONE = {
     Relation.HELD: re.compile(r"(?:pick up|lift|hold) (.+)|pick (.+) up"),
     Relation.RELEASED: re.compile(r"(?:put down|let go of|release) (.+)|put (.+) down"),
-    Relation.UPRIGHT: re.compile(r"(?:stand|keep) (.+) upright"),
+    Relation.UPRIGHT: re.compile(r"(?:stand|keep) (.+) upright|stand (.+) up|stand up (.+)"),
     Relation.AT_REST: re.compile(r"let (.+) come to rest"),
 }
 _JOIN = re.compile(f" (and then|and|then) | (?=(?:{_VERBS}|pick) )")
 _LASTING = re.compile(f"(.+) for {NUMBER} seconds?")
 _IN_ALL = " in all"
 _COUNTED = re.compile(f"(?:exactly )?{NUMBER} (?:of )?(.+)")
+_EVERYTHING = re.compile(r"^clear table (?=in)|\b(?:put|move|place) everything ")
+_HOW = f"({'|'.join(_PREPOSITIONS)})"
+_QUESTIONS = {  # their groups are the subject, any preposition, and the reference
+    re.compile("how many (.+) (?:are there|are (?:there )?on table|do you see)()()"): "count",
+    re.compile(f"how many (.+) are (?:there )?{_HOW} (.+)"): "count",
+    re.compile(f"is (.+?) {_HOW} (.+)"): "whether",
+    re.compile("what colou?r is (.+)()()"): "colour",
+    re.compile("which is taller (.+) or ()(.+)"): "taller",
+    re.compile("which is shorter (.+) or ()(.+)"): "shorter",
+}
+_STATED = "answer "
 
 
 def words(text: str) -> tuple[str, ...]:
@@ -88,6 +99,13 @@ class Clause:
     in_all: bool = False  # the count includes those that have since been taken away
     min_gap_m: float | None = None  # edge to edge
     max_gap_m: float | None = None
+    form: Form | None = None  # what it asks for, where `relation` is OTHER
+
+    def phrases(self) -> list[str]:
+        """All that must name objects: the subject, any reference, and any that its form holds."""
+        if isinstance(self.form, Ask):
+            return []
+        return list(filter(None, (self.subject, self.reference, *forms.others_named(self.form))))
 
     @property
     def bounds(self) -> tuple[float | None, float | None]:
@@ -95,6 +113,8 @@ class Clause:
         return self.min_gap_m, self.max_gap_m
 
     def __str__(self) -> str:
+        if self.form:
+            return " ".join(filter(None, [self.subject, str(self.form).lower(), self.reference]))
         count = "" if self.count is None else f"{self.count} of "
         parts = [self.relation.value.replace("_", " "), self.reference, gap_words(*self.bounds)]
         state = " ".join(filter(None, parts))
@@ -114,8 +134,14 @@ def parse_goal(instruction: str) -> tuple[Clause, ...] | None:
     instruction = _LENGTH.sub(_in_millimetres, instruction.lower())
     if re.search(r"\d[.,]\d|(?<!\w)[-.]\d", instruction):  # `words` would change the number
         return None
-    text = " ".join(word for word in words(instruction) if word not in ("please", "instead"))
-    pieces = _JOIN.split(text)
+    text = " ".join(
+        word
+        for word in words(forms.with_lists_joined(instruction))
+        if word not in ("please", "instead")
+    )
+    if question := _question(text):
+        return (question,)
+    pieces = _JOIN.split(_EVERYTHING.sub("put all things ", text))
     clauses: list[Clause] = []
     waiting: list[str] = []  # "put the corn and the battery in the box": subjects so far
     verb, stage = "", 0
@@ -128,6 +154,13 @@ def parse_goal(instruction: str) -> tuple[Clause, ...] | None:
             part, step = part.removesuffix(_IN_ALL), replace(step, in_all=True)
         if touch := _SO_THAT_THEY_TOUCH.fullmatch(part):
             part, step = touch[1], replace(step, max_gap_m=0.0)
+        if reading := forms.read_form(part):
+            if waiting or touch or lasting:
+                return None
+            form, own, other = reading
+            clauses = _with(clauses, replace(step, subject=own, reference=other, form=form))
+            verb = ""
+            continue
         if alone := _alone(part):
             if waiting or touch:
                 return None
@@ -158,13 +191,18 @@ def parse_goal(instruction: str) -> tuple[Clause, ...] | None:
     return None if waiting else tuple(clauses)
 
 
-def number(text: str) -> int:
-    """The value of digits or a word that `NUMBER` has matched."""
-    return _NUMBERS.get(text) or int(text)
+def _question(text: str) -> Clause | None:
+    if text.startswith(_STATED):
+        return Clause(Relation.OTHER, "", form=Ask("stated", answer=text.removeprefix(_STATED)))
+    for pattern, kind in _QUESTIONS.items():
+        if found := pattern.fullmatch(text):
+            ask = Ask(kind, _PREPOSITIONS.get(found[2]))
+            return Clause(Relation.OTHER, found[1], found[3], form=ask)
+    return None
 
 
 def _in_millimetres(length: re.Match[str]) -> str:
-    amount = _NUMBERS.get(length[1]) or float(length[1])
+    amount = NUMBERS.get(length[1]) or float(length[1])
     return f"{amount * (10 if length[2] or length[3] else 1):.0f} mm"
 
 
@@ -194,19 +232,30 @@ def _alone(part: str) -> tuple[Relation, str] | None:
 
 
 def _with(clauses: list[Clause], new: Clause) -> list[Clause]:
-    if new.subject == "it" and clauses:
+    drawers = [each.subject for each in clauses if isinstance(each.form, forms.Drawer)]
+    if drawers and new.reference == IT:
+        new = replace(new, reference=drawers[-1])
+    if drawers and new.subject == IT and isinstance(new.form, forms.Drawer):
+        new = replace(new, subject=drawers[-1])
+    elif new.subject == IT and clauses:
         new = replace(new, subject=clauses[-1].subject, count=clauses[-1].count)
     elif (counted := _COUNTED.fullmatch(new.subject)) and not description(new.subject):
         new = replace(new, subject=counted[2], count=number(counted[1]))
     if new.relation in (Relation.UPRIGHT, Relation.AT_REST):
         return [*clauses, new]
     # Moving an object again undoes what was asked of it before.
+    moves = new.form is None or isinstance(new.form, forms.MOVING)
     kept = [
-        replace(each, passing=each.passing or each.subject == new.subject)
+        replace(each, passing=each.passing or (moves and _is_undone(each, new)))
         for each in clauses
         if not _goes_without_saying(each, new)
     ]
     return [*kept, new]
+
+
+def _is_undone(earlier: Clause, new: Clause) -> bool:
+    placed = earlier.form is None or isinstance(earlier.form, forms.MOVING)
+    return placed and earlier.subject == new.subject
 
 
 def _goes_without_saying(earlier: Clause, new: Clause) -> bool:

@@ -5,8 +5,10 @@ import math
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 
-from motormind_ros.core.geometry import length
+from motormind_ros.core.geometry import Array, length
 from motormind_ros.core.plan import Relation
+from motormind_ros.sim.tasks.form_checks import Evidence, Objects
+from motormind_ros.sim.tasks.strokes import ToolSample
 from motormind_ros.sim.tasks.truth import (
     UNBOUNDED,
     Bounds,
@@ -20,6 +22,8 @@ from motormind_ros.sim.tasks.truth import (
 
 DISPLACED_M = 0.015
 _RELATE_M = 0.01
+_RELATE_SINE = 0.05  # of a turn
+_TRACK_M = 0.001
 
 
 class History:
@@ -35,9 +39,39 @@ class History:
         self._riders = set(riders)
         self._places = {name: state.pose.position for name, state in objects.items()}
         self._related: Mapping[str, ObjectState] = {}
+        self.moments: list[tuple[float, Objects]] = []  # each change since the mission began
+        self.touched: frozenset[str] = frozenset()  # by the robot, since then
+        self.it: tuple[str, ...] = ()  # what the last earlier mission to move anything was to move
+        self._subjects: tuple[str, ...] = ()  # of the present mission
+        self._origins: Objects = {}
+        self._track: list[ToolSample] = []
         self.note(0.0, objects)
         self.at_first = self.facts
         self.before_mission = self.facts  # when the latest one began
+
+    def end_mission(self) -> None:
+        """The next one begins from the latest note, and may refer to what this one moved."""
+        start = self.moments[0][1]
+        self._origins = {**self._origins, **{name: start[name] for name in self._subjects}}
+        self.it, self._subjects = self._subjects or self.it, ()
+        self.before_mission, self.moments = self.facts, self.moments[-1:]
+        self.touched, self._track = frozenset(), []
+
+    def concerns(self, subjects: Iterable[str]) -> None:
+        """The present mission is to move these."""
+        self._subjects = tuple(sorted(subjects))
+
+    def follow(self, tcp_m: Array, objects: Objects) -> None:
+        """Record where the tool is, as of the latest note."""
+        if not self._track or length(tcp_m - self._track[-1].tcp_m) > _TRACK_M:
+            held = {name: state for name, state in objects.items() if state.held}
+            self._track.append(ToolSample(self.time, tcp_m, held))
+
+    def evidence(self, moment: int = -1) -> Evidence:
+        """As it stood at one of the `moments`."""
+        time, objects = self.moments[moment]
+        track = [each for each in self._track if each.time <= time]
+        return Evidence(objects, self.moments[0][1], self._origins, track)
 
     def note(self, time: float, objects: Mapping[str, ObjectState], afresh: bool = False) -> None:
         """Record these states. Unless `afresh`, relations are kept while little has moved."""
@@ -47,6 +81,7 @@ class History:
             across = moved[:1] if name in self._riders else moved
             if state.touched or length(across) > DISPLACED_M:
                 self.disturbed.add(name)
+        self.touched |= {name for name, state in objects.items() if state.touched}
         # Relating every pair takes milliseconds, which the physics can seldom spare.
         if (
             not afresh
@@ -66,6 +101,7 @@ class History:
         self.facts, self._related = facts, objects
         self.in_jaws = frozenset(name for name, state in objects.items() if _is_in_jaws(state))
         self._gaps = [*self._gaps, (time, gaps(objects))]  # a copy of the history keeps its own
+        self.moments = [*self.moments, (time, objects)]
 
     def excuse(self, names: Iterable[str]) -> None:
         """It was not the robot that moved these."""
@@ -98,14 +134,17 @@ class History:
 
 
 def _is_in_jaws(state: ObjectState) -> bool:
-    return state.held or (state.touched and not state.on_table and not state.rests_on)
+    hangs = state.touched and state.item.is_loose and not state.on_table and not state.rests_on
+    return state.held or hangs
 
 
 def _alike(then: ObjectState | None, now: ObjectState) -> bool:
     def kind(state: ObjectState) -> tuple[object, ...]:
         grip = state.touched, _is_in_jaws(state), state.lifted
-        return state.at_rest, grip, state.upright, state.rests_on
+        return state.at_rest, grip, state.upright, state.rests_on, state.presses
 
     if then is None or kind(then) != kind(now):
         return False
-    return not now.settled or length(now.pose.position - then.pose.position) < _RELATE_M
+    turned = abs(now.pose.rotation - then.pose.rotation).max() > _RELATE_SINE
+    moved = length(now.pose.position - then.pose.position) >= _RELATE_M
+    return not (now.settled and (moved or turned))

@@ -174,6 +174,9 @@ class SceneTask(Scenario):
     """A named task of a scene, as in `SCENE:TASK`. Its keys replace the scene's own."""
 
     instruction: str = Field(min_length=1, description="What a benchmark asks for.")
+    before: tuple[str, ...] = Field(
+        default=(), max_length=10, description="Instructions that a benchmark gives first."
+    )
     means: tuple[Testable, ...] = Field(default=(), description="Its goal, as in `goals`.")
     group: str = Field(default="", description="Its heading in a benchmark's summary.")
     variants: tuple[Variant, ...] = Field(

@@ -9,6 +9,7 @@ import numpy as np
 
 from motormind_ros.core.geometry import Array, Pose, length
 from motormind_ros.core.plan import Relation
+from motormind_ros.sim.modelling.extents import reaches_along
 from motormind_ros.sim.modelling.layout import radius_of
 from motormind_ros.sim.scene import Item, Shape
 
@@ -40,6 +41,8 @@ class ObjectState:
     touched: bool  # by any part of the robot
     on_table: bool  # or on the belt
     rests_on: frozenset[str]  # the objects that push it up
+    travel_m: float = 0.0  # how far a button is down, or a drawer is out
+    presses: int = 0  # of a button, since the world began
 
     @property
     def size_m(self) -> Array:
@@ -52,8 +55,9 @@ class ObjectState:
 
     @property
     def upright(self) -> bool:
-        """A rod is upright on either end."""
+        """A rod or a plain cylinder is upright on either end."""
         x, _, z = self.pose.rotation[2]
+        z = abs(z) if self.item.shape is Shape.CYLINDER else z
         return bool((abs(x) if self.item.shape.is_rod else z) >= _UPRIGHT_COSINE)
 
     @property
@@ -64,33 +68,20 @@ class ObjectState:
 
 def reach_along(item: Item, pose: Pose, direction: Array) -> float:
     """How far an object extends from its centre along a unit vector."""
-    return float(_reaches(item, pose, direction[None])[0])
+    return float(reaches_along(item, pose, direction[None])[0])
 
 
-def _reaches(item: Item, pose: Pose, directions: Array) -> Array:
-    along, half = np.abs(directions @ pose.rotation), np.array(item.size_m) / 2
-    if item.shape is Shape.CORN:  # a capsule
-        return along[:, 0] * (half[0] - half[1]) + half[1]
-    if item.shape is Shape.BATTERY:  # a cylinder
-        return along[:, 0] * half[0] + np.hypot(along[:, 1], along[:, 2]) * half[1]
-    if item.shape is Shape.FRUIT:
-        return np.full(len(along), half[0])
-    if item.shape.is_round:
-        return np.hypot(along[:, 0], along[:, 1]) * half[0] + along[:, 2] * half[2]
-    return along @ half
-
-
-def _is_in(subject: ObjectState, container: ObjectState) -> bool:
+def is_in(subject: ObjectState, container: ObjectState) -> bool:
     """Its centre is within the walls, and it lies low: not across the rim, nor underneath."""
     up = container.pose.rotation[:, 2]
-    if not container.item.shape.is_container or up[2] < _UPRIGHT_COSINE or subject.on_table:
+    if not container.item.is_container or up[2] < _UPRIGHT_COSINE or subject.on_table:
         return False
     centre, half = container.pose.inverse().apply(subject.pose.position), container.size_m / 2
     if container.item.shape.is_round:
         within = length(centre[:2]) < half[0]
     else:
         within = bool(np.all(np.abs(centre[:2]) < half[:2]))
-    lowest = centre[2] - reach_along(subject.item, subject.pose, up)
+    lowest = centre[2] - reach_along(subject.item, subject.pose, -up)
     return bool(within and centre[2] > -half[2] and lowest < half[2] * 0.85)
 
 
@@ -113,7 +104,7 @@ def _is_piled(subject: ObjectState, base: ObjectState) -> bool:
 
 
 def _supports(subject: ObjectState, name: str, reference: ObjectState) -> list[Relation]:
-    found = [Relation.IN] if _is_in(subject, reference) else []
+    found = [Relation.IN] if is_in(subject, reference) else []
     found += [Relation.ON] if _is_on(subject, name, reference) else []
     return found + [Relation.CENTRED_ON] * bool(found and _is_centred(subject, reference))
 
@@ -121,25 +112,31 @@ def _supports(subject: ObjectState, name: str, reference: ObjectState) -> list[R
 def _pairs(objects: Mapping[str, ObjectState]) -> Iterator[tuple[str, str]]:
     """Two objects are related only when both are released and at rest."""
     for (name, subject), (other, reference) in itertools.permutations(objects.items(), 2):
-        if subject.settled and reference.at_rest and not reference.held:
+        still = subject.settled and reference.at_rest and not reference.held
+        if still and reference.item.shape is not Shape.BEAD:  # their pairs would be too many
             yield name, other
 
 
 def outline(item: Item, pose: Pose) -> Array:
     """How far it extends from its centre, in metres, in each of the directions `AROUND`."""
-    return _reaches(item, pose, AROUND)
+    return reaches_along(item, pose, AROUND)
+
+
+def _opposite(reaches: Array) -> Array:
+    """An outline's reach against each direction. A mesh's differs from that along it."""
+    return np.roll(reaches, len(AROUND) // 2)
 
 
 def gap_between(one: ObjectState, other: ObjectState) -> float:
     """Between their outlines seen from above, in metres. It is negative where they overlap."""
-    reaches = outline(one.item, one.pose) + outline(other.item, other.pose)
+    reaches = _opposite(outline(one.item, one.pose)) + outline(other.item, other.pose)
     return float((AROUND @ (one.pose.position - other.pose.position) - reaches).max())
 
 
 def gaps(objects: Mapping[str, ObjectState]) -> dict[Fact, float]:
     """The gap between the outlines, seen from above, of all objects that stand side by side."""
     reaches = {name: outline(each.item, each.pose) for name, each in objects.items()}
-    found = {}
+    against, found = {name: _opposite(each) for name, each in reaches.items()}, {}
     for name, other in _pairs(objects):
         subject, reference = objects[name], objects[other]
         x, y, _ = offset = subject.pose.position - reference.pose.position
@@ -151,7 +148,7 @@ def gaps(objects: Mapping[str, ObjectState]) -> dict[Fact, float]:
         else:
             side = Relation.BEHIND if x > 0 else Relation.IN_FRONT_OF
         # Two convex outlines are as far apart as the widest strip that separates them.
-        gap_m = max(float((AROUND @ offset - reaches[name] - reaches[other]).max()), 0.0)
+        gap_m = max(float((AROUND @ offset - against[name] - reaches[other]).max()), 0.0)
         found[Relation.NEAR, name, other] = found[side, name, other] = gap_m
     return found
 

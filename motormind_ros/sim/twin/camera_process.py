@@ -19,7 +19,7 @@ from motormind_ros.sim.world import World, WorldState
 
 # A fork shares the imported modules, and so saves a second of start-up and their memory.
 _FORK = multiprocessing.get_context("fork")
-_SHARED_BYTES = 4096  # enough for the arm and a scene's limit of 20 objects
+_SHARED_BYTES = 8192  # the arm, and a scene's limits of 20 objects and 40 beads at 104 bytes each
 _LOCK_S = 1.0
 _EXIT_S = 5.0
 

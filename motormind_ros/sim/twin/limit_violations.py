@@ -11,7 +11,8 @@ import numpy as np
 from motormind_ros.core.geometry import Array
 from motormind_ros.core.rig import Rig
 from motormind_ros.sim.engine import mujoco
-from motormind_ros.sim.modelling.assembly import SERVO_M, body_name, build_model
+from motormind_ros.sim.modelling.assembly import SERVO_M, build_model
+from motormind_ros.sim.modelling.objects import body_name
 from motormind_ros.sim.modelling.robot import FINGERS
 from motormind_ros.sim.scene import Scene
 
@@ -49,7 +50,9 @@ def violated_limits(
     data, owners = mujoco.MjData(model), model.geom_bodyid
     beyond = np.flatnonzero(owners == 0)[: len(limits)]
     fingers = [model.body(name).id for name in FINGERS]
-    objects = {model.body(body_name(name)).id for name in scene.objects}
+    objects = {
+        model.body(body_name(name)).id for name, item in scene.objects.items() if item.is_loose
+    }
     tool = [model.body_parentid[model.body_parentid[fingers[0]]]]
     for body in range(tool[0] + 1, model.nbody):  # a body comes after its parent
         tool += [body] * bool(model.body_parentid[body] in tool)

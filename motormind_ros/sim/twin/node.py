@@ -147,7 +147,7 @@ class TwinNode(BaseNode):
 
     async def _truth(self, request: Any) -> Any:
         with self._pacer.lock:
-            holds, happenings = self._director.report(request.instruction)
+            holds, happenings = self._director.report(request.instruction, request.answer)
             ever_held = self._director.ever_held(request.instruction)
             harm = self._director.harm()
         log = self._cameras.state.mistakes

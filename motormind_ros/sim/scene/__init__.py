@@ -2,7 +2,6 @@
 
 import math
 import re
-from enum import Enum
 from pathlib import Path
 from typing import Annotated
 
@@ -10,10 +9,16 @@ from pydantic import Field, PrivateAttr, model_validator
 
 from motormind_ros.core.errors import UsageError
 from motormind_ros.core.validation import Section, nearest, read_yaml, validated
+from motormind_ros.sim.scene.colours import colour_name
+from motormind_ros.sim.scene.item import WALL_M, Item, Shape, Variation
+from motormind_ros.sim.scene.parts import check_supports, with_parts
+from motormind_ros.sim.scene.variation import varied
+from motormind_ros.sim.tasks.forms import IT
 from motormind_ros.sim.tasks.grammar import description, parse_goal, words
 from motormind_ros.sim.tasks.script import (
     AnimationStep,
     Coordinate,
+    EventKind,
     Goal,
     Name,
     Scenario,
@@ -21,86 +26,14 @@ from motormind_ros.sim.tasks.script import (
     StepKind,
 )
 
-BUNDLED = Path(__file__).parent / "scenes"
+__all__ = ["WALL_M", "Item", "Scene", "Shape", "bundled_scenes", "load_scene"]
+
+BUNDLED = Path(__file__).parents[1] / "scenes"
 CLUTTER = "clutter"  # the scene that is generated from the seed
-WALL_M = 0.004  # of whatever is hollow
+MAX_OBJECTS = 20  # set out at once
+_KIND = re.compile(r"(?:(\w+) )?(?:things|objects|items)")
 
 Extent = Annotated[float, Field(ge=0.01, le=0.5)]
-Share = Annotated[float, Field(ge=0, le=1)]
-
-
-class Shape(Enum):
-    """The kinds of object that the twin can build."""
-
-    BLOCK = "block"
-    CORN = "corn"
-    BATTERY = "battery"
-    BOWL = "bowl"
-    PLATE = "plate"
-    BOX = "box"
-    CAN = "can"
-    BOTTLE = "bottle"
-    MUG = "mug"
-    FRUIT = "fruit"
-    SPONGE = "sponge"
-    COVER = "cover"
-    LAMP = "lamp"
-    GLOW = "glow"
-    RING = "ring"
-
-    @property
-    def is_signal(self) -> bool:
-        """Mere light: it is out of sight until an animation uses it, and nothing can touch it."""
-        return self in (Shape.GLOW, Shape.RING)
-
-    @property
-    def is_container(self) -> bool:
-        return self in (Shape.BOWL, Shape.BOX)
-
-    @property
-    def is_dish(self) -> bool:
-        return self in (Shape.BOWL, Shape.PLATE)
-
-    @property
-    def is_round(self) -> bool:
-        """Seen from above."""
-        turned = (Shape.CAN, Shape.BOTTLE, Shape.MUG, Shape.FRUIT, Shape.COVER, Shape.LAMP)
-        return self.is_dish or self.is_signal or self in turned
-
-    @property
-    def is_rod(self) -> bool:
-        """Round about its x axis."""
-        return self in (Shape.CORN, Shape.BATTERY)
-
-
-class Item(Section):
-    """One object of a scene file."""
-
-    shape: Shape = Field(description="How it is built and painted.")
-    size_m: tuple[Extent, Extent, Extent] = Field(description="Along its own x, y and z.")
-    mass_kg: float = Field(ge=0.005, le=5, description="Its mass.")
-    colour: tuple[Share, Share, Share] = Field(description="Red, green and blue.")
-    phrases: tuple[str, ...] = Field(min_length=1, description="What people call it.")
-    position_m: tuple[Coordinate, Coordinate] | None = Field(
-        default=None, description="A fixed x and y, in place of seeded ones."
-    )
-    yaw_deg: float | None = Field(default=None, description="A fixed turn, likewise.")
-
-    @model_validator(mode="after")
-    def _buildable(self) -> "Item":
-        x, y, z = self.size_m
-        if self.shape.is_round and x != y:
-            raise ValueError(f"a {self.shape.value} is round, so its x and y sizes must be equal")
-        if self.shape in (Shape.FRUIT, Shape.GLOW) and x != z:
-            raise ValueError(f"a {self.shape.value} needs three equal sizes")
-        if self.shape is Shape.LAMP and z <= x:
-            raise ValueError("a lamp must be taller than it is wide")
-        if self.shape.is_rod and not x > y == z:
-            raise ValueError(f"a {self.shape.value} needs equal y and z sizes, and a longer x")
-        hollow = self.shape.is_dish or self.shape.is_container or self.shape is Shape.COVER
-        if hollow and min(x, y) < 0.04:
-            raise ValueError(f"a {self.shape.value} must be at least 0.04 m wide")
-        return self
 
 
 class Area(Section):
@@ -135,7 +68,8 @@ class Scene(Scenario):
     )
     gap_m: float = Field(default=0.035, ge=0, le=0.5, description="Kept around seeded objects.")
     belt: Belt | None = Field(default=None, description="A conveyor.")
-    objects: dict[Name, Item] = Field(default={}, max_length=20, description="By name.")
+    objects: dict[Name, Item] = Field(default={}, max_length=100, description="By name.")
+    vary: Variation | None = Field(default=None, description="How the seed changes each object.")
     exclusive: bool = Field(
         default=True,
         description="A goal fails if its receivers gain, or the jaws keep, anything that it omits.",
@@ -168,12 +102,17 @@ class Scene(Scenario):
             if self.resolve(phrase) is None:
                 hint = nearest(phrase, self.objects)
                 raise ValueError(f"'{phrase}' does not name one object; {hint}")
+        moved = [each.target for each in self.events if each.do is not EventKind.HAND]
+        moved += [step.target for step in steps if step.do is not StepKind.SIGNAL]
+        for phrase in filter(None, (*moved, *self.on_belt)):
+            if not self.objects[self.resolve(phrase) or ""].is_loose:
+                raise ValueError(f"'{phrase}' is fixed, so nothing can move it about")
         for step in steps:
             self._check_step(step)
         texts = [text for goal in self.goals for text in goal.means]
         texts += [event.when.met for event in self.events if event.when.met]
         for clause in (each for text in texts for each in parse_goal(text) or ()):
-            for phrase in filter(None, (clause.subject, clause.reference)):
+            for phrase in sorted(set(clause.phrases()) - {IT}):
                 if not (description(phrase) or self.fitting(phrase.removeprefix("all "))):
                     raise ValueError(f"'{phrase}' names no object; {nearest(phrase, self.objects)}")
 
@@ -220,7 +159,22 @@ class Scene(Scenario):
         for name in set(present) - set(self.objects):
             raise ValueError(f"there is no object '{name}'; {nearest(name, self.objects)}")
         objects = {name: item for name, item in self.objects.items() if name in present}
-        return scene.model_copy(update={"objects": objects})
+        if len(objects) > MAX_OBJECTS:
+            raise ValueError(f"objects: there can be at most {MAX_OBJECTS} items set out at once")
+        check_supports(objects)
+        return scene.model_copy(update={"objects": with_parts(objects)})
+
+    def varied(self, seed: int) -> "Scene":
+        """With the sizes, places and colours that this seed draws, where `vary` allows any."""
+        if not (self.vary or any(item.vary for item in self.objects.values())):
+            return self
+        placed = {
+            name: item.model_copy(update={"position_m": self.places_m.get(name, item.position_m)})
+            for name, item in self.objects.items()
+        }
+        objects = varied(placed, self.vary, seed)
+        places = {name: objects[name].position_m for name in self.places_m if name in objects}
+        return self.model_copy(update={"objects": objects, "places_m": places})
 
     def fitting(self, phrase: str) -> list[str]:
         """The names of all objects that a phrase fits, in the singular or the plural."""
@@ -231,6 +185,13 @@ class Scene(Scenario):
             for name, item in self.objects.items()
         }
         found = [name for name in called if any(" ".join(each) in forms for each in called[name])]
+        if not found and (kind := _KIND.fullmatch(wanted)):  # "the red things"
+            return [
+                name
+                for name, item in self.objects.items()
+                if item.is_loose and not item.shape.is_signal
+                if kind[1] in (None, colour_name(item.colour))
+            ]
         if found or not wanted.endswith(" one"):
             return found
         adjectives = words(phrase)[:-1]  # "the red one"
@@ -250,7 +211,7 @@ def bundled_scenes() -> list[str]:
 def load_scene(name_or_path: str | Path, seed: int = 0) -> Scene:
     """A bundled scene or a file. `SCENE:TASK` sets it out for one of its tasks.
 
-    Only `clutter` depends on the seed.
+    The seed generates `clutter`, and draws whatever a file's `vary` allows.
     """
     name, task = str(name_or_path), ""
     if name.lower() == CLUTTER:
@@ -269,9 +230,9 @@ def load_scene(name_or_path: str | Path, seed: int = 0) -> Scene:
             f"unknown scene '{name}'; give one of {', '.join(bundled_scenes())}, {CLUTTER}, "
             "or the path of a scene file"
         )
-    scene = validated(Scene, read_yaml(path), str(path))
+    scene = validated(Scene, read_yaml(path), str(path), path.parent)
     tasks = {"": ""} | {each.lower(): each for each in scene.tasks}
     if task.lower() not in tasks:
         hint = nearest(task, scene.tasks) if scene.tasks else "it has none"
         raise UsageError(f"scene '{name}' has no task '{task}'; {hint}")
-    return scene.for_task(tasks[task.lower()])
+    return scene.for_task(tasks[task.lower()]).varied(seed)
