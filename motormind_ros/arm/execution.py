@@ -7,12 +7,14 @@ from dataclasses import dataclass, field, replace
 
 from motormind_ros.arm.hold import UNMOVED_M, Hold
 from motormind_ros.arm.interface import Arm, ArmFault, Reading, Speed
+from motormind_ros.arm.trajectory import follow
 from motormind_ros.core.envelope.check import ArmPosture, Envelope
 from motormind_ros.core.envelope.sizes import Refusal
 from motormind_ros.core.geometry import Pose, length
 from motormind_ros.core.motion import Batch, Kind, Payload, Primitive
 from motormind_ros.core.scene.model import Obstruction
 from motormind_ros.core.settings.motion import MotionSettings
+from motormind_ros.core.trajectory import is_timed, net, stretches
 from motormind_ros.core.values import Clock
 
 _OPENING_M = 0.005  # a command this much wider than the gap must move the fingers
@@ -77,8 +79,12 @@ class Execution:
 
     async def perform(self, run: Run, ends: list[Pose]) -> None:
         """Run each step to its checked end, until `run.stopped_by` is set."""
-        as_planned = True
-        for index, step in enumerate(run.batch.primitives):
+        as_planned, steps, limits = True, run.batch.primitives, self._settings
+        # The driver is never given more at once than one move may be.
+        most = min(limits.max_step_m, limits.chunk_m), min(limits.max_step_rad, limits.chunk_rad)
+        for stretch in stretches(steps, *most):
+            index, part = stretch.start, slice(stretch.start, stretch.stop)
+            step = net(steps[part])
             if run.stopped_by:
                 return
             # The way home depends on the joints, which until now were only predicted.
@@ -88,7 +94,10 @@ class Execution:
                     return
             run.progress(index)
             run.step = step, self.reading().pose, self._clock.now()
-            as_planned = await self._take(run, step, ends[index])
+            if is_timed(step):
+                as_planned = await follow(self._arm, steps[part], ends[part], limits)
+            else:
+                as_planned = await self._take(run, step, ends[index])
             self.record(run)
             if step.kind is Kind.GRIPPER and step.opening_m and self.hold.released:
                 run.payload = None
@@ -106,6 +115,8 @@ class Execution:
         else:
             translation, rotation = before.offset_to(now.pose)
             measured = replace(step, translation_m=translation, rotation_rad=rotation)
+            if is_timed(step):
+                measured = replace(measured, duration_s=max(self._clock.now() - began_s, 0.0))
         run.executed.append(measured)
 
     async def _take(self, run: Run, step: Primitive, end: Pose) -> bool:

@@ -9,6 +9,7 @@ from motormind_ros.core.errors import Code, MotorMindError
 from motormind_ros.core.motion import Kind, Payload, Primitive
 from motormind_ros.core.scene.model import Obstruction
 from motormind_ros.core.settings.motion import MotionSettings
+from motormind_ros.core.trajectory import MAX_TIMED_MOVES, is_timed
 
 MAX_PAYLOAD_M = 1.0
 _ROUNDING = 1 + 1e-9
@@ -30,7 +31,9 @@ def step_name(index: int, step: Primitive) -> str:
 
 def check_sizes(steps: Sequence[Primitive], limits: MotionSettings, max_opening_m: float) -> None:
     """Raises `Refusal` if the batch or a step is too large, or has a number that is not finite."""
-    if not 0 < len(steps) <= limits.max_primitives:
+    if (timed := sum(map(is_timed, steps))) > MAX_TIMED_MOVES:
+        raise Refusal(f"the batch has {timed} timed moves; send at most {MAX_TIMED_MOVES}")
+    if not steps or len(steps) - timed > limits.max_primitives:
         raise Refusal(f"the batch has {len(steps)} steps; send 1 to {limits.max_primitives}")
     path_m = turned_rad = 0.0
     for index, step in enumerate(steps):
@@ -49,6 +52,7 @@ def check_sizes(steps: Sequence[Primitive], limits: MotionSettings, max_opening_
         elif step.kind is Kind.MOVE:
             _within(f"{name} travels", distance, limits.max_step_m, "mm")
             _within(f"{name} turns", angle, limits.max_step_rad, "degrees")
+            _within(f"{name} lasts", step.duration_s, limits.max_wait_s, "s")
         if step.kind in (Kind.MOVE, Kind.PUSH):
             path_m, turned_rad = path_m + distance, turned_rad + angle
             _within(f"by {name} the batch travels", path_m, limits.max_batch_m, "mm")
