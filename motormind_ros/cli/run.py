@@ -57,7 +57,7 @@ def run(args: argparse.Namespace) -> int:
         raise UsageError("--frames starts a graph of its own: drop --sim, --namespace and --remap")
     setup = options.setup_from(args)
     own_graph = setup.in_sim or args.frames is not None
-    instruction = check_instruction(_instruction(args, setup), setup.settings.mission)
+    instruction = _instruction(args, setup)
     if not own_graph and setup != Setup():
         # Ignoring them would be worse: the user might be counting on a dry run.
         raise UsageError(
@@ -65,7 +65,10 @@ def run(args: argparse.Namespace) -> int:
             "give those to `motormind up` or the launch file"
         )
     demonstration = str(args.demo.expanduser().absolute()) if args.demo else ""
-    brief = check_brief(Brief(args.notes, args.criteria, demonstration), setup.settings)
+    scenes_own = setup.in_sim and args.instruction is None
+    own = setup.backend.brief(setup.settings) if scenes_own else Brief()
+    brief = Brief(args.notes or own.notes, args.criteria or own.criteria, demonstration)
+    brief = check_brief(brief, setup.settings)
     if demonstration and own_graph:  # a running graph has its own limits, and checks it itself
         from motormind_ros.episodes.demonstration import open_demonstration
 
@@ -95,10 +98,13 @@ def _dry_run(
 
 
 def _instruction(args: argparse.Namespace, setup: Setup) -> str:
+    """Empty if the simulator draws it with its scene."""
     if args.instruction is not None:
-        return str(args.instruction)
+        return check_instruction(args.instruction, setup.settings.mission)
+    if setup.in_sim and setup.backend.draws_instruction():
+        return ""
     if setup.in_sim and (own := setup.backend.instruction(setup.settings)):
-        return own
+        return check_instruction(own, setup.settings.mission)
     raise UsageError('give an instruction, as in: motormind run "put the cube in the bowl"')
 
 
@@ -113,7 +119,9 @@ async def _mission(
 
     async def send(link: Link, brief: Brief) -> dict[str, Any]:
         client = MissionClient(link)
-        instructions = [instruction]
+        instructions = [instruction or await client.drawn_instruction()]
+        if not instruction:
+            progress.say("task", instructions[0])
         if on_result:
             link.listen(topics.BATCH_RESULTS, on_result)
 
@@ -122,7 +130,7 @@ async def _mission(
             if event.kind == EventKind.INSTRUCTION:
                 instructions.append(event.text)
 
-        result = await client.run(instruction, follow, cancel, brief)
+        result = await client.run(instructions[0], follow, cancel, brief)
         return summary(result, *await client.judgement(instructions[-1]))
 
     try:
@@ -188,7 +196,9 @@ def _verdict(mission: dict[str, Any]) -> str:
         ]
         lines += [f"Harm:      {each}" for each in found or ["none"]]
     if mission["calls"]:
-        scripted = " (scripted: this tests the harness)" if mission["model"] == STAND_IN else ""
+        scripted = " (scripted: this tests the harness)" * (
+            STAND_IN in mission["model"].split(" + ")
+        )
         lines += [
             f"Model:     {printable(mission['model'])}{scripted}, "
             f"{sum(mission['calls'].values())} calls, {mission['tokens']} tokens",

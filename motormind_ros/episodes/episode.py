@@ -98,7 +98,7 @@ class Episode:
 
     @property
     def stand_in(self) -> bool:
-        return STAND_IN in self.models
+        return any(STAND_IN in each.split(" + ") for each in self.models)
 
     @property
     def gaps(self) -> list[str]:

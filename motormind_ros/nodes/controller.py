@@ -22,6 +22,7 @@ from motormind_ros.ros.arm_driver import driver_for
 from motormind_ros.ros.calls import serve, serve_action
 from motormind_ros.ros.convert import build, from_message
 from motormind_ros.ros.node import BaseNode, run
+from motormind_ros.ros.world_clock import WorldClock
 
 RESTING_PERIOD_S = 0.2
 _RIVAL_MEMORY_S = 2.0
@@ -40,7 +41,7 @@ class ControllerNode(BaseNode):
         self.create_subscription(msg.Stop, topics.STOP.name, self._on_stop, topics.STOP.qos)
         self._arm = driver_for(self.rig).connect(self, self.rig, self.settings)
         self._controller = controller = Controller(
-            self._arm, self.rig, self.settings, self, self._announce
+            self._arm, self.rig, self.settings, WorldClock(self), self._announce
         )
         controller.on_change = self._publish_if_changed
         controller.rival = self._rival

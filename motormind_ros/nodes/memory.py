@@ -20,6 +20,7 @@ from motormind_ros.ros.calls import serve
 from motormind_ros.ros.convert import build, from_message
 from motormind_ros.ros.node import BaseNode, run
 from motormind_ros.ros.tracing.untraced import subscribe_untraced
+from motormind_ros.ros.world_clock import WorldClock
 
 
 class MemoryNode(BaseNode):
@@ -33,7 +34,8 @@ class MemoryNode(BaseNode):
         self._opened: dict[str, Clip] = {}
         self._publish_footage = self.publisher(topics.FOOTAGE)
         entry, note = self.publisher(topics.LOG), self.publisher(topics.NOTE)
-        ports = MemoryPorts(make_asker(self), self, self.tell, entry, note, self._show, self.spawn)
+        asker, clock = make_asker(self), WorldClock(self)
+        ports = MemoryPorts(asker, clock, self.tell, entry, note, self._show, self.spawn)
         self._service = MemoryService(self.settings.memory, ports)
         subscribe_untraced(self, topics.FILM, self._film.add)
         self.listen(topics.MISSION, self._on_mission)

@@ -37,6 +37,7 @@ from motormind_ros.ros.camera.reconnect import keep_hearing
 from motormind_ros.ros.convert import build, from_message
 from motormind_ros.ros.heap import release_memory, share_one_heap
 from motormind_ros.ros.node import BaseNode, run
+from motormind_ros.ros.world_clock import WorldClock
 from motormind_ros.skills.registry import skill_of
 
 _ARM_STALE_S = 2.0
@@ -65,7 +66,7 @@ class Perception(BaseNode):
         )
         self._detector = host_change_detector(self, self._hub, self._service)
         host_film(self, self._hub)
-        self._frame_sets = FrameSets()
+        self._frame_sets, self._world_clock = FrameSets(), WorldClock(self)
         self._frame_cache = FrameCache(settings.handover_s, self.now)
         self._traced_frame_set = TracedFrameSets(self, self._take)
         boot = uuid.uuid4().hex[:6]
@@ -151,7 +152,7 @@ class Perception(BaseNode):
         return frame_set
 
     async def _frames_after(self, time_s: float) -> FrameSet:
-        await self.sleep(max(time_s - self.now(), 0.0))
+        await self._world_clock.sleep(max(time_s - self.now(), 0.0))
         return await self._capture()
 
     async def _look_at(self, observation_id: str) -> FrameSet:

@@ -16,6 +16,7 @@ from motormind_ros.ros import topics
 from motormind_ros.ros.calls import serve
 from motormind_ros.ros.convert import build, from_message, optional
 from motormind_ros.ros.node import BaseNode, run
+from motormind_ros.ros.world_clock import WorldClock
 
 
 class VerifierNode(BaseNode):
@@ -28,7 +29,7 @@ class VerifierNode(BaseNode):
             make_asker(self),
             self.rig,
             self.settings.verifier,
-            self,
+            WorldClock(self),
             MemoryClient(self),
         )
         self._while_mission_runs = WhileMissionRuns(self)

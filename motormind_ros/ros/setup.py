@@ -108,7 +108,8 @@ class Setup:
             raise UsageError(f"model '{model.name}' has no endpoint: give --base-url")
         port = stand_in.port or _free_port()
         url = f"http://{stand_in.host}:{port}/v1"
-        return self.changed({"stand_in.port": port, "model.name": STAND_IN, "model.base_url": url})
+        name = " + ".join(filter(None, [STAND_IN, self.backend.oracle()]))
+        return self.changed({"stand_in.port": port, "model.name": name, "model.base_url": url})
 
     def simulated(self) -> "Setup":
         """This setup in simulation: armed, at full speed, with the stand-in if it has no model."""
@@ -119,7 +120,7 @@ class Setup:
         self.check_clock(simulated=True)
         backend = self.backend
         overrides = {**IN_SIMULATION, **backend.presets(), **self.with_a_model().overrides}
-        rig_path = self.rig_path or backend.rig()
+        rig_path = self.rig_path or backend.rig_for(self.settings)
         return replace(self, rig_path=rig_path, overrides=overrides, in_sim=True)
 
     def physical(self) -> "Setup":

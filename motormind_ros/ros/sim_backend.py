@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Protocol
 
+from motormind_ros.core.memory import Brief
 from motormind_ros.core.registry import Registry
 from motormind_ros.core.rig import Rig
 from motormind_ros.core.settings import Settings
@@ -53,6 +54,14 @@ class SimBackend(Protocol):
         `sim/reset` and `sim/truth`. The graph is taken to be up once `sim/truth` answers.
         """
 
+    def rig_for(self, settings: Settings) -> Path:
+        """In place of `rig`, for a simulator whose scenes do not all have the same robot."""
+        return self.rig()
+
+    def oracle(self) -> str:
+        """What its stand-in is told that no image shows. This joins the model's name."""
+        return ""
+
     def presets(self) -> Mapping[str, Any]:
         """Defaults for settings, by dotted name. The user's own come first."""
         return {}
@@ -60,6 +69,14 @@ class SimBackend(Protocol):
     def instruction(self, settings: Settings) -> str | None:
         """The instruction that `sim.scene` comes with, for a run that gives none."""
         return None
+
+    def draws_instruction(self) -> bool:
+        """Whether that is known only once the scene is laid out, from `sim/instruction`."""
+        return False
+
+    def brief(self, settings: Settings) -> Brief:
+        """The task notes and completion criteria of `sim.scene`, for a run that gives none."""
+        return Brief()
 
     def has_demonstration(self, settings: Settings) -> bool:
         """Whether the node's `sim/demonstrate` writes a video for `sim.scene` and `sim.seed`."""
@@ -80,6 +97,7 @@ SIM_BACKENDS: Registry[Callable[[], SimBackend]] = Registry(
     {
         TWIN: "motormind_ros.sim.twin.backend:Twin",
         "libero": "motormind_ros.sim.libero.backend:Libero",
+        "robomme": "motormind_ros.sim.robomme.backend:RoboMme",
     },
 )
 

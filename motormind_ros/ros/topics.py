@@ -58,4 +58,5 @@ EXPOSURES = Topic("exposures", Exposure, EVERY)
 # What replay compares, beside every request and every answer.
 COMPARED = (MISSION, STOP, NOTE)
 
+AWAITED_TIME = "sim/awaited_time"  # rosgraph_msgs/Clock: a node waits until then
 CONTROLLER_BOOT = "controller/boot"  # std_msgs/String, latched

@@ -16,7 +16,7 @@ VERSION = 2
 def deciding(settings: Mapping[str, Any]) -> dict[str, Any]:
     """Without those that differ between two runs of the same experiment, such as ports."""
     incidental = {"stand_in.port", "record.directory", "sim.seed"}
-    if settings["model.name"] == STAND_IN:
+    if STAND_IN in settings["model.name"].split(" + "):
         incidental.add("model.base_url")  # a free port
     return {name: value for name, value in settings.items() if name not in incidental}
 

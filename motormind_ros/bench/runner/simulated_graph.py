@@ -3,6 +3,7 @@
 import asyncio
 import contextlib
 from collections.abc import Awaitable, Callable
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -23,6 +24,7 @@ from motormind_ros.ros import topics
 from motormind_ros.ros.calls import ServiceCaller
 from motormind_ros.ros.setup import Setup
 
+_RESET_S = 600.0  # a simulator may act out and draw a demonstration
 _REPORT_S = 5.0  # for the arm's jump to home to be reported
 
 
@@ -85,17 +87,19 @@ class SimulatedGraph:
             self._at_home.set()
 
     async def _brief(self, trial: Trial) -> Brief:
+        setup = self._graph.setup.changed({"sim.scene": trial.scene})
+        brief = setup.backend.brief(setup.settings)
         if not trial.demonstrated:
-            return Brief()
+            return brief
         video = self._out.resolve() / "demonstrations" / f"{trial.name}-{trial.seed}.mp4"
         video.parent.mkdir(parents=True, exist_ok=True)
         await self._demonstrate(120.0, path=str(video))
-        return Brief(demonstration=str(video))
+        return replace(brief, demonstration=str(video))
 
     async def prepare(self, trial: Trial) -> Brief:
         """Lay out its scene, and arm the arm."""
         self._watch.forget()
-        await self._reset(60.0, scene=trial.scene, seed=trial.seed)
+        await self._reset(_RESET_S, scene=trial.scene, seed=trial.seed)
         brief = await self._brief(trial)
         self._at_home.clear()
         with contextlib.suppress(asyncio.TimeoutError):  # arming then says what is wrong
@@ -109,6 +113,9 @@ class SimulatedGraph:
     async def _play(self, trial: Trial) -> Episode:
         """The episode is that of its last mission, or of the first one that goes wrong."""
         brief = await self.prepare(trial)
+        if not trial.task:
+            drawn = await self._client.drawn_instruction()
+            return await self._mission(drawn, brief) | {"instruction": drawn}
         for instruction in trial.before:
             episode = await self._mission(instruction, brief)
             if failure(episode) or episode["harm"]:

@@ -12,7 +12,7 @@ from motormind_ros.bench.report.markup import ReportTable
 from motormind_ros.bench.report.results import Results
 from motormind_ros.bench.runner.missions import run_trials
 from motormind_ros.bench.runner.trials import chosen
-from motormind_ros.bench.suites import clutter, mistakes, skills
+from motormind_ros.bench.suites import clutter, mistakes, robomme, skills
 from motormind_ros.core.errors import UsageError
 from motormind_ros.ros.setup import Setup
 from motormind_ros.ros.sim_backend import SIM_BACKENDS, TWIN, TrialSuite, backend_named
@@ -43,7 +43,7 @@ def _run_of(module: str) -> Callable[..., Results]:
 
 
 _missions = partial(Suite, flags=MISSION_FLAGS, missions=True)
-_ON_THE_TWIN = {
+_IN_THIS_FOLDER = {
     "tabletop": _missions(_run_of("tabletop")),
     "adaptive": _missions(_run_of("adaptive")),
     "semantic": _missions(_run_of("semantic")),
@@ -51,6 +51,9 @@ _ON_THE_TWIN = {
     "mistakes": _missions(mistakes.run, table=mistakes.table),
     "clutter": _missions(clutter.run, table=clutter.table),
     "skills": _missions(skills.run, table=skills.table),
+    "robomme": _missions(
+        robomme.run, table=robomme.table, backend="robomme", first_scene=robomme.FIRST_SCENE
+    ),
     "grounding": Suite(_run_of("grounding")),
     "completion": Suite(_run_of("completion")),
     "diagnostic": Suite(_run_of("diagnostic")),
@@ -64,7 +67,7 @@ _ON_THE_TWIN = {
 
 def all_suites() -> dict[str, Suite]:
     """By name. A backend that cannot be imported brings none, and spoils no other's."""
-    suites = dict(_ON_THE_TWIN)
+    suites = dict(_IN_THIS_FOLDER)
     for backend in SIM_BACKENDS.names():
         with contextlib.suppress(UsageError):
             for name, listed in backend_named(backend).suites().items():

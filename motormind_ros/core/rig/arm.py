@@ -83,7 +83,9 @@ class Arm(Section):
 class Gripper(Section):
     """A parallel gripper that points along the TCP's z and closes along its y."""
 
-    max_opening_m: float = Field(0.088, gt=0, le=0.3, description="The widest gap.")
+    max_opening_m: float = Field(
+        0.088, ge=0, le=0.3, description="The widest gap. 0: a rigid tool."
+    )
     opening_step_m: float = Field(
         0.0, ge=0, le=0.05, description="If the gap can be set only to multiples of this."
     )

@@ -22,6 +22,7 @@ from motormind_ros.core.settings.monitor import MonitorSettings
 from motormind_ros.core.settings.motion import MotionSettings, SafetySettings
 from motormind_ros.core.settings.perception import PerceptionSettings
 from motormind_ros.core.settings.record import PlaybackSettings, RecordSettings
+from motormind_ros.core.settings.robomme import RoboMmeSettings
 from motormind_ros.core.settings.sim import SimSettings
 from motormind_ros.core.settings.stand_in import StandInSettings
 from motormind_ros.core.settings.twin import TwinSettings
@@ -72,6 +73,7 @@ class Settings(Section):
     playback: PlaybackSettings = Field(default_factory=PlaybackSettings)
     sim: SimSettings = Field(default_factory=SimSettings)
     twin: TwinSettings = Field(default_factory=TwinSettings)
+    robomme: RoboMmeSettings = Field(default_factory=RoboMmeSettings)
     stand_in: StandInSettings = Field(default_factory=StandInSettings)
 
 

@@ -6,6 +6,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import asdict
 from typing import Any
 
+from std_srvs.srv import Trigger
+
 from motormind_ros import action, srv
 from motormind_ros.core.errors import Code, MotorMindError, UsageError
 from motormind_ros.core.harm import Harm
@@ -24,6 +26,11 @@ class MissionClient:
     def __init__(self, link: Link) -> None:
         self._run_task = ActionCaller(link, action.RunTask, "run_task")
         self._truth = ServiceCaller(link, srv.SimTruth, "sim/truth")
+        self._instruction = ServiceCaller(link, Trigger, "sim/instruction")
+
+    async def drawn_instruction(self) -> str:
+        """The one that a simulator has drawn with its scene."""
+        return str((await self._instruction(10.0)).message)
 
     async def run(
         self,

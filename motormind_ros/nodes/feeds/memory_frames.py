@@ -27,11 +27,13 @@ def host_film(node: BaseNode, hub: CameraHub) -> None:
 
     async def send() -> None:
         while await running.wait():
+            taken_s = node.now()
             with contextlib.suppress(MotorMindError):  # the heartbeat tells of a camera's faults
                 frame = (await hub.fresh([camera]))[camera]
-                size_px = settings.frame_size_px
+                taken_s, size_px = frame.arrival_s, settings.frame_size_px
                 publish(await asyncio.to_thread(view_of, frame, node.rig, size_px, quality))
-            await node.sleep(_EARLY / settings.frame_rate_hz)
+            pause_s = _EARLY / settings.frame_rate_hz
+            await node.sleep(min(taken_s + pause_s - node.now(), pause_s))
 
     subscribe_untraced(node, topics.MISSION, follow)
     node.spawn(send())
