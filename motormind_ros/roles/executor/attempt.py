@@ -207,6 +207,7 @@ class Attempt:
             background,
             recent,
             recalled.footage,
+            self._rig,
             settings,
         )
         try:

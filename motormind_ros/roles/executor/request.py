@@ -4,10 +4,11 @@ import math
 from collections.abc import Sequence
 
 from motormind_ros.core.asking import Request, Role
-from motormind_ros.core.formatting import jaw_words, mm, offset_words, quoted, tool_words
-from motormind_ros.core.geometry import Pose, length
+from motormind_ros.core.formatting import jaw_words, mm, offset_words, quoted
+from motormind_ros.core.geometry import Array, Pose, length
 from motormind_ros.core.memory import Footage
 from motormind_ros.core.observations import Anchor, Fix, Observation, Survey
+from motormind_ros.core.rig import Rig
 from motormind_ros.core.settings.mission import ExecutorSettings
 from motormind_ros.roles.executor.actions import Proposal
 from motormind_ros.roles.memory_context import footage_parts
@@ -16,6 +17,8 @@ from motormind_ros.skills.base import Skill
 
 REACHED_M = 0.002
 REACHED_RAD = math.radians(2)
+_ALIGNED_DEG = 2  # nearer than this to an axis, a direction is named after it
+_HEADINGS = ("forward", "left", "back", "right")
 
 
 def executor_request(
@@ -26,6 +29,7 @@ def executor_request(
     background: Sequence[str],
     history: Sequence[str],
     footage: Footage,
+    rig: Rig,
     settings: ExecutorSettings,
 ) -> Request[Proposal]:
     """One turn's request. What changes least comes first, for a server's cache."""
@@ -34,6 +38,7 @@ def executor_request(
     task = [
         *subgoal_lines(instruction, skill.subgoal),
         f"Actions allowed: {', '.join(allowed)}, wait, home; at most {settings.max_actions}",
+        f"Reach: {_reach_words(rig)}",
         *background,
     ]
     if settings.magnitudes == "fixed":
@@ -43,7 +48,7 @@ def executor_request(
         )
     clearance = "unknown" if survey.clearance_m is None else mm(survey.clearance_m)
     state = [
-        f"Gripper: {tool_words(arm)}",
+        f"Gripper: {offset_words(arm.pose.position)} from the base, {_facing_words(arm.pose)}",
         f"Jaws: {jaw_words(arm)}",
         f"Height of the fingertips, or their load, over what is straight below: {clearance}",
         *_fix_lines("target", survey.target, arm.pose),
@@ -59,14 +64,46 @@ def executor_request(
         *labelled(observation.views, "now"),
         "\n".join(state),
     )
-    return Request(Role.EXECUTOR, survey.ids, _system_prompt(skill), parts, Proposal)
+    return Request(Role.EXECUTOR, survey.ids, _system_prompt(skill, settings), parts, Proposal)
 
 
-def _system_prompt(skill: Skill) -> str:
+def _system_prompt(skill: Skill, settings: ExecutorSettings) -> str:
     """The skill's part comes last, so that a server's cache of the rest serves every skill."""
-    if not skill.executor_text:
-        return prompt("executor")
-    return f"{prompt('executor')}\n{prompt('executor_skill')}{skill.name}: {skill.executor_text}\n"
+    parts = [prompt("executor")] + [prompt("executor_no_anchors")] * (not settings.anchors)
+    if skill.executor_text:
+        parts.append(f"{prompt('executor_skill')}{skill.name}: {skill.executor_text}\n")
+    return "\n".join(parts)
+
+
+def _reach_words(rig: Rig) -> str:
+    low, high = (
+        [round(each * 1000) for each in e] for e in (rig.workspace.min_m, rig.workspace.max_m)
+    )
+    return (
+        f"{rig.arm.inner_reach_m * 1000:.0f} to {mm(rig.arm.reach_m)} around the base, within "
+        f"forward {low[0]} to {high[0]}, left {low[1]} to {high[1]}, up to {high[2]} mm"
+    )
+
+
+def _facing_words(tool: Pose) -> str:
+    """Where the fingers point, and the line along which they close."""
+    _, closing, pointing = tool.rotation.T
+    across = closing if closing[1] >= 0 else -closing
+    return f"pointing {_direction_words(pointing)}, closing along {_direction_words(across)}"
+
+
+def _direction_words(unit: Array) -> str:
+    """Such as "left", "back turned 20 degrees left" or "45 degrees from down towards left"."""
+    from_down = round(math.degrees(math.acos(min(max(-unit[2], -1.0), 1.0))))
+    if min(from_down, 180 - from_down) < _ALIGNED_DEG:
+        return "straight down" if from_down < 90 else "straight up"
+    quarters = math.atan2(unit[1], unit[0]) / (math.pi / 2)
+    nearest, off = round(quarters), round(90 * (quarters - round(quarters)))
+    heading = _HEADINGS[nearest % 4]
+    if abs(off) >= _ALIGNED_DEG:
+        heading += f" turned {abs(off)} degrees {'left' if off > 0 else 'right'}"
+    level = abs(from_down - 90) < _ALIGNED_DEG
+    return heading if level else f"{from_down} degrees from down towards {heading}"
 
 
 def _fix_lines(part: str, fix: Fix | None, tool: Pose) -> list[str]:
@@ -74,11 +111,11 @@ def _fix_lines(part: str, fix: Fix | None, tool: Pose) -> list[str]:
         return []
     size = " x ".join(f"{side * 1000:.0f}" for side in fix.size_m)
     what = f"{quoted(fix.label)}, {size} mm (length, width, height)"
+    where = f"From the fingertips to its centre: {offset_words(fix.centre_m - tool.position)}"
     if fix.method == "carried":
-        return [f"The {part}, as measured before it was picked up: {what}."]
+        return [f"Held {part}: {what}. {where}."]
     return [
-        f"Measured {part}: {what}. From the fingertips to its centre: "
-        f"{offset_words(fix.centre_m - tool.position)}, give or take {mm(fix.error_m)}. "
+        f"Measured {part}: {what}. {where}, give or take {mm(fix.error_m)}. "
         f"The views differ by {mm(fix.disagreement_m)}."
     ]
 
