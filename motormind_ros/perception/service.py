@@ -123,8 +123,10 @@ class PerceptionService:
         return SceneReporter(self._tracker, inventory, self._settings, self._by_skill)
 
     def _by_skill(self, subgoal: Subgoal, scene: EndScene) -> Measurement:
-        attempts = tuple(skill for name, skill in self._attempted if name == subgoal.skill)
-        return self._skill_of(subgoal).measure(replace(scene, attempts=attempts))
+        return self._skill_of(subgoal).measure(replace(scene, attempts=self._attempts_at(subgoal)))
+
+    def _attempts_at(self, subgoal: Subgoal) -> tuple[AnchorSource, ...]:
+        return tuple(skill for name, skill in self._attempted if name == subgoal.skill)
 
     async def _begin(self, reporter: SceneReporter, frame_set: FrameSet) -> Snapshot:
         """A plan does not name its mission, so it is taken for that of the next request."""
@@ -210,6 +212,7 @@ class PerceptionService:
             self._grasp_state,
             self._grasp_planner,
             places=tuple(filter(None, (resolved(e, tracker.located) for e in subgoal.places))),
+            attempts=self._attempts_at(subgoal),
         )
 
     def _ground(self, frame_set: FrameSet, robot: RobotGeometry) -> HeightMap:

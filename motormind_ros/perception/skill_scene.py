@@ -3,10 +3,11 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import Any
 
 from motormind_ros.core.geometry import Array, Pose, length, vector
 from motormind_ros.core.motion import ArmState
-from motormind_ros.core.observations import Mount
+from motormind_ros.core.observations import Anchor, Mount
 from motormind_ros.core.places import Place
 from motormind_ros.core.plan import Relation, Subgoal
 from motormind_ros.core.rig import Rig
@@ -22,6 +23,7 @@ from motormind_ros.perception.poses.beside import Gap, squaring_turn
 from motormind_ros.perception.poses.free_space import FreeSpace
 from motormind_ros.perception.poses.placement import Placement, plan_place
 from motormind_ros.perception.poses.pushing import plan_push
+from motormind_ros.perception.poses.withdrawal import grasp_anchor, ways_out
 from motormind_ros.perception.scene.grasp_state import GraspState, Grip
 from motormind_ros.perception.scene.occupancy import HeightMap
 from motormind_ros.perception.scene.robot_geometry import RobotGeometry, in_base, yaw_of
@@ -48,6 +50,7 @@ class SkillScene:
     grasp_planner: GraspPlanner
     remarks: list[str] = field(default_factory=list)  # for the executor's model; a skill may add
     places: tuple[Place, ...] = ()  # the subgoal's, each resolved to its `position`
+    attempts: tuple[Any, ...] = ()  # the mission's instances of this skill so far, oldest first
 
     @property
     def rig(self) -> Rig:
@@ -103,8 +106,8 @@ class SkillScene:
             self.remarks.append("the receiver may not give way, so the target stops short of it")
         return safe
 
-    def plan_grasp(self) -> Grasp:
-        """The best grasp of the target. Raises `TooUncertain` if only a closer view can tell."""
+    def grasp_request(self) -> GraspRequest:
+        """What a grasp planner needs to know of the target."""
         target, track = self.target, self.target_track
         assert target is not None and track is not None
         others = [each for each in self.tracks if not same_object(each.located, target)]
@@ -113,10 +116,22 @@ class SkillScene:
             turn = squaring_turn(target.solid, self.subgoal.relation, yaw_of(tcp))
             tcp = tcp.moved(vector(), vector(z=turn))
         with_depth = tuple(each for each in self.frame_set.posed_frames if each.has_depth)
-        request = GraspRequest(
-            target, self._heights(others), tcp, track.velocity, with_depth, square
-        )
-        return choose_grasp(self.grasp_planner, request)
+        return GraspRequest(target, self._heights(others), tcp, track.velocity, with_depth, square)
+
+    def plan_grasp(self) -> Grasp:
+        """The best grasp of the target. Raises `TooUncertain` if only a closer view can tell."""
+        return choose_grasp(self.grasp_planner, self.grasp_request())
+
+    def grasp_anchor(self, grasp: Grasp) -> Anchor:
+        """The anchor `grasp`, with its approach."""
+        assert self.target is not None
+        return grasp_anchor(grasp, self.target.fix(self.subgoal.target), self.rig)
+
+    def way_out(self, name: str, purpose: str, z: float) -> Anchor:
+        """An anchor at the height `z`, for a tool that has just grasped or let go at any tilt."""
+        paths = ways_out(self.arm.pose, z, self.grip is not None, self.rig)
+        anchors = [Anchor(name, purpose, each[-1], through=each[:-1]) for each in paths]
+        return next((e for e in anchors[:-1] if not self.space.in_the_way(e)), anchors[-1])
 
     def plan_placement(self, gap: Gap) -> Placement:
         """Where to set the payload down: in the subgoal's relation, or anywhere on the table."""

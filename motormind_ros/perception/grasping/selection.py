@@ -1,6 +1,9 @@
-"""Chooses the grasp planner, and takes the first of its grasps that passes the checks."""
+"""Chooses the grasp planner, and takes the first grasp that passes the checks.
 
-from collections.abc import Callable
+The planner's grasps come first. Other headings and tilted approaches follow, before a refusal.
+"""
+
+from collections.abc import Callable, Iterator
 
 import numpy as np
 
@@ -10,6 +13,7 @@ from motormind_ros.core.registry import Registry
 from motormind_ros.core.settings.perception import PerceptionSettings
 from motormind_ros.perception.grasping.clearance import Descents, least_overlap_m
 from motormind_ros.perception.grasping.interface import Grasp, GraspPlanner, GraspRequest
+from motormind_ros.perception.grasping.tilted import PITCHES_RAD, tilted_fault, tilted_grasps
 from motormind_ros.perception.grasping.top_down import TopDownPlanner
 from motormind_ros.perception.scene.robot_geometry import lowest_tcp_z, reachable, yaw_of
 
@@ -20,6 +24,7 @@ GRASP_PLANNERS: Registry[Callable[[PerceptionSettings], GraspPlanner]] = Registr
 )
 _MOST_DOUBT_M = 0.025  # about the play of wide open jaws on each side of a small object
 _ROUNDING_M = 1e-5
+_UNCHECKED = "the tool is not from above, and nothing checks the arm"
 
 
 def make_grasp_planner(settings: PerceptionSettings) -> GraspPlanner:
@@ -27,21 +32,51 @@ def make_grasp_planner(settings: PerceptionSettings) -> GraspPlanner:
     return GRASP_PLANNERS.get(settings.grasp_planner)(settings)
 
 
-def choose_grasp(planner: GraspPlanner, request: GraspRequest) -> Grasp:
-    """The planner's best grasp that is reachable, free of collisions and encloses the object.
+def choose_grasp(
+    planner: GraspPlanner, request: GraspRequest, in_the_way: Callable[[Grasp], str] | None = None
+) -> Grasp:
+    """The best grasp that is sound, and for which `in_the_way` names no obstacle to the arm.
 
+    Without that check, only a grasp from above can be shown to clear its neighbours.
     Raises `NoAnchor` with the cause, or `TooUncertain` where another observation may help.
     """
-    _check_known(request)
-    faults = []
-    for grasp in planner.plan(request):
-        if not (fault := _fault(grasp, request)):
+    check = in_the_way or (lambda grasp: "" if grasp.is_from_above else _UNCHECKED)
+    obstacles = []
+    for grasp in sound_grasps(planner, request, others=in_the_way is not None):
+        if not (obstacle := check(grasp)):
             return grasp
-        faults.append(fault)
-    raise NoAnchor(f"the best grasp {faults[0]}" if faults else "the grasp planner found no grasp")
+        obstacles.append(obstacle)
+    raise NoAnchor(f"no approach is open: at the best grasp, {obstacles[0]}")
 
 
-def _check_known(request: GraspRequest) -> None:
+def sound_grasps(
+    planner: GraspPlanner, request: GraspRequest, others: bool = True
+) -> Iterator[Grasp]:
+    """Those that enclose the object and clear it, best first: the planner's, then any `others`.
+
+    At the end it raises the planner's `NoAnchor`, if that had no sound grasp.
+    """
+    check_known(request)
+    refusal, faults = None, []
+    try:
+        for grasp in planner.plan(request):
+            faults.append(_fault(grasp, request))
+            if not faults[-1]:
+                yield grasp
+    except TooUncertain:
+        raise
+    except NoAnchor as error:
+        refusal = error
+    if others and not request.velocity.any():
+        rest = (grasp for _, grasp in tilted_grasps(request, (0.0, *PITCHES_RAD)))
+        yield from (each for each in rest if not _fault(each, request))
+    if all(faults):
+        why = f"the best grasp {faults[0]}" if faults else "the grasp planner found no grasp"
+        raise refusal or NoAnchor(why)
+
+
+def check_known(request: GraspRequest) -> None:
+    """Raises `TooUncertain` if the object is too poorly measured for any grasp."""
     target, solid = request.target, request.target.solid
     if solid.surface and not solid.surface.top_seen:
         raise TooUncertain("its top is outside every picture, so its height is not known")
@@ -67,7 +102,7 @@ def _fault(grasp: Grasp, request: GraspRequest) -> str:
     if not (pose.is_finite and 0 < grasp.opening_m <= rig.gripper.max_opening_m):
         return "is not one that the jaws can take"
     if not grasp.is_from_above:
-        return "is not from above, the only approach that is checked for collisions"
+        return tilted_fault(grasp, request)
     xy, z = pose.position[:2], pose.position[2:]
     if not reachable(rig, xy) or z[0] < lowest_tcp_z(rig, xy) - _ROUNDING_M:
         return "is out of reach"
