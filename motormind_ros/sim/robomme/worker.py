@@ -139,12 +139,7 @@ class Benchmark:
         return self._state()
 
     def _state(self) -> Message:
-        robot = self._world.agent.robot
-        return {
-            "positions": robot.get_qpos()[0].tolist(),
-            "velocities": robot.get_qvel()[0].tolist(),
-            "status": self._status,
-        }
+        return {"positions": self._world.agent.robot.get_qpos()[0].tolist(), "status": self._status}
 
     def draw(self, camera: str, labelled: bool) -> Message:
         """Colour, depth in millimetres and, if `labelled`, the id that each pixel shows.

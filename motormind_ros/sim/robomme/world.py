@@ -22,7 +22,7 @@ _JOINTS = 7
 _COVERED = 1 - math.exp(-STEP_S / 0.1)
 _FINGER_RANGE_M = -0.01, 0.04  # the goals that the actions -1 and 1 stand for
 _DAMPING = 1e-3  # of the inverse kinematics, so that a stretched arm slows down and does not flail
-_STILL_M_S, _STILL_RAD_S = 0.006, 0.05
+_STILL_M, _STILL_RAD = 0.0005, 0.003  # in one step; the engine's velocities jitter in a grip
 
 
 def frame_stride(settings: Settings) -> int:
@@ -56,7 +56,7 @@ class Episode:
         self.steps = 0
         self.ended_at: int | None = None  # the step at which the benchmark gave its verdict
         self._opening_m, self._command_id = rig.gripper.max_opening_m, ""
-        self._kept_rad = self._joints_rad
+        self._kept_rad, self._moved = self._joints_rad, False
         self._frames: dict[str, tuple[int, Frame]] = {}
 
     @property
@@ -101,18 +101,19 @@ class Episode:
         finger_m = gap_m / 2 if self._opening_m else least_m
         jaws = np.interp(finger_m, [least_m, most_m], [-1.0, 1.0])
         joints_rad = np.clip(goal_rad, *self._rig.arm.model.limits_rad.T)
+        tcp_before, gap_before_m = self._tcp(), self._gap_m
         self._state = self._worker.call("step", action=[*joints_rad.tolist(), float(jaws)])
+        shift_m, turn_rad = map(length, tcp_before.offset_to(self._tcp()))
+        travel_m = max(shift_m, abs(self._gap_m - gap_before_m))
+        self._moved = travel_m > _STILL_M or turn_rad > _STILL_RAD
         self.steps += 1
         if self.ended_at is None and self.status != ONGOING:
             self.ended_at = self.steps
 
     def report(self, time_s: float, stepping: bool) -> ArmState:
         """With the id of the last command as its epoch. Between steps nothing moves."""
-        velocities = self._state["velocities"]
-        twist = self._jacobian() @ velocities[:_JOINTS]
-        fastest_m_s = max(length(twist[:3]), abs(sum(velocities[_JOINTS:])))
-        moving = stepping and (fastest_m_s > _STILL_M_S or length(twist[3:]) > _STILL_RAD_S)
         joints_rad = tuple(self._joints_rad.tolist())
+        moving = stepping and self._moved
         return ArmState(
             time_s, self._tcp(), joints_rad, self._gap_m, moving=moving, epoch=self._command_id
         )
