@@ -101,7 +101,7 @@ def table(results: Results) -> ReportTable:
         ["Task", "Solved", "Success (%)", *map(str.capitalize, _SPENDING)],
         [
             [
-                name if name[0].isupper() else f"{name.capitalize()} (mean)",
+                name if name[0].isupper() else name.upper(),
                 f"{row['solved']}/{row['episodes']}",
                 f"{100 * row['rate']:.1f}",
                 *(UNKNOWN if row[key] is None else f"{row[key]:,.1f}" for key in _SPENDING),
