@@ -1,4 +1,4 @@
-"""RoboMME's backend and its protocol, against a fake worker and, where it is there, the real one."""
+"""RoboMME's backend and protocol, against a fake worker and, where it is there, the real one."""
 
 import ast
 import asyncio
