@@ -18,6 +18,7 @@ from motormind_ros.core.errors import UsageError
 from motormind_ros.core.findings import Finding, Recommendation
 from motormind_ros.core.formatting import printable
 from motormind_ros.doctor.examine import examine
+from motormind_ros.doctor.policy import check_policy
 from motormind_ros.doctor.rig import check_rig
 from motormind_ros.doctor.segmenter import check_segmenter
 from motormind_ros.doctor.settings_file import update_settings
@@ -90,6 +91,7 @@ async def _findings(setup: Setup, square_m: float) -> list[Finding]:
     findings = await check_segmenter(setup.settings.perception)
     if setup.rig_path is not None:
         findings += check_rig(setup.rig)
+        findings += await check_policy(setup.settings.policy, setup.rig)
         about = setup.rig, setup.settings, square_m
         if setup.in_sim:
             async with running(setup, nodes=(SIM,)) as graph:

@@ -10,6 +10,7 @@ from motormind_ros.core.errors import UsageError
 from motormind_ros.core.settings import PROFILES
 from motormind_ros.ros import names
 from motormind_ros.ros.choices import read_files, setup_of, with_shortcuts
+from motormind_ros.ros.policy import checked_mapping
 from motormind_ros.ros.setup import Setup
 
 # Flags that are short for a setting.
@@ -101,10 +102,12 @@ def setup_from(args: argparse.Namespace) -> Setup:
     without, only, own, peers = (getattr(args, flag, []) for flag in flags)
     setup = replace(setup, companions=tuple(own))
     setup = setup.narrowed(",".join(without), ",".join(only)).shared_with(",".join(peers))
-    if args.sim is None:
-        return setup
-    setup.backend.check_scene(setup.settings)
-    return setup.simulated()
+    if args.sim is not None:
+        setup.backend.check_scene(setup.settings)
+        setup = setup.simulated()
+    if setup.settings.policy.url and setup.rig_path and "executor" in setup.nodes:
+        checked_mapping(setup.settings.policy, setup.rig)
+    return setup
 
 
 def emit(args: argparse.Namespace, data: Any, text: str) -> None:

@@ -15,11 +15,15 @@ from motormind_ros.core.values import Ids
 from motormind_ros.nodes.clients.memory import MemoryClient
 from motormind_ros.nodes.clients.model import make_asker
 from motormind_ros.nodes.clients.perception import PerceptionClient, observe_wait_s
+from motormind_ros.nodes.clients.policy import TracedPolicy
 from motormind_ros.roles.executor.attempt import Attempt
+from motormind_ros.roles.executor.attempt_io import AttemptIo
+from motormind_ros.roles.executor.policy_attempt import PolicyAttempt
 from motormind_ros.ros import topics
 from motormind_ros.ros.calls import ActionCaller, ServiceCaller, serve_action
 from motormind_ros.ros.convert import build, from_message
 from motormind_ros.ros.node import BaseNode, run
+from motormind_ros.skills.registry import skill_of
 
 
 class _Ports(PerceptionClient):
@@ -42,12 +46,13 @@ class ExecutorNode(BaseNode):
     """Serves one attempt at a subgoal at a time."""
 
     def __init__(self, context: Context) -> None:
-        super().__init__("executor", context, ("executor",))
+        super().__init__("executor", context, ("executor", "policy"))
         self._rig = self.rig
         self._memory = MemoryClient(self)
         self._asker = make_asker(self)
         self._ports = _Ports(self)
-        self._attempts: set[Attempt] = set()
+        self._policy = TracedPolicy(self) if self.settings.policy.url else None
+        self._attempts: set[Attempt | PolicyAttempt] = set()
         self.listen(topics.STOP, self._on_stop)
         self.beat()
         serve_action(self, action.Attempt, "executor/attempt", self._attempt)
@@ -57,12 +62,28 @@ class ExecutorNode(BaseNode):
             attempt.on_stop(stop)
 
     async def _attempt(self, goal: Any) -> Any:
-        request = goal.request
-        attempt = Attempt(
-            from_message(request.ids, Ids),
-            request.instruction,
-            from_message(request.subgoal, Subgoal),
-            request.advice,
+        attempt = self._begin(goal.request)
+        self._attempts.add(attempt)
+        try:
+            return build(action.Attempt.Result, report=await attempt.run())
+        finally:
+            self._attempts.remove(attempt)
+
+    def _begin(self, request: Any) -> Attempt | PolicyAttempt:
+        ids, subgoal = from_message(request.ids, Ids), from_message(request.subgoal, Subgoal)
+        task, skill = (request.instruction, subgoal, request.advice), skill_of(subgoal)
+        if self._policy and self.settings.policy.carries_out(skill.name) and not skill.goes_home:
+            return PolicyAttempt(
+                AttemptIo(ids, self._ports, self.tell),
+                *task,
+                policy=self._policy,
+                mapping=self._policy.mapping(),
+                rig=self._rig,
+                settings=self.settings,
+            )
+        return Attempt(
+            ids,
+            *task,
             brief=from_message(request.brief, Brief),
             ports=self._ports,
             memory=self._memory,
@@ -72,11 +93,6 @@ class ExecutorNode(BaseNode):
             rig=self._rig,
             settings=self.settings,
         )
-        self._attempts.add(attempt)
-        try:
-            return build(action.Attempt.Result, report=await attempt.run())
-        finally:
-            self._attempts.remove(attempt)
 
 
 def main() -> int:

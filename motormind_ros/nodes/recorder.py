@@ -73,6 +73,7 @@ class Recorder(BaseNode):
     def _keys(self) -> list[bytes]:
         """No node publishes a key, but someone may paste one into an instruction."""
         names = {self.settings.model.endpoint(role).api_key_env for role in Role}
+        names.add(self.settings.policy.api_key_env)
         keys = [os.fsencode(os.environ.get(name, "").strip()) for name in names]
         return [key for key in keys if len(key) >= _MIN_KEY_LENGTH]
 

@@ -21,6 +21,7 @@ from motormind_ros.core.settings.model import ModelSettings
 from motormind_ros.core.settings.monitor import MonitorSettings
 from motormind_ros.core.settings.motion import MotionSettings, SafetySettings
 from motormind_ros.core.settings.perception import PerceptionSettings
+from motormind_ros.core.settings.policy import PolicySettings
 from motormind_ros.core.settings.record import PlaybackSettings, RecordSettings
 from motormind_ros.core.settings.robomme import RoboMmeSettings
 from motormind_ros.core.settings.sim import SimSettings
@@ -59,6 +60,7 @@ class Settings(Section):
 
     mission: MissionSettings = Field(default_factory=MissionSettings)
     executor: ExecutorSettings = Field(default_factory=ExecutorSettings)
+    policy: PolicySettings = Field(default_factory=PolicySettings)
     monitor: MonitorSettings = Field(default_factory=MonitorSettings)
     verifier: VerifierSettings = Field(default_factory=VerifierSettings)
     memory: MemorySettings = Field(default_factory=MemorySettings)

@@ -1,0 +1,1 @@
+"""The client of a policy server that speaks openpi's websocket protocol."""
