@@ -11,7 +11,11 @@ DELTAS = {
     "joints": 6,
     "state": {"state": ["position"]},
     "actions": {
-        "kind": "delta_pose", "rate_hz": 20, "run": 10, "scale_m": 0.0131, "scale_rad": 0.1,
+        "kind": "delta_pose",
+        "rate_hz": 20,
+        "run": 10,
+        "scale_m": 0.0131,
+        "scale_rad": 0.1,
         "gripper": {"open": -1, "closed": 1},
     },
 }

@@ -52,6 +52,13 @@ PROFILES: dict[str, dict[str, Any]] = {
         "verifier.earlier_s": 0.0,
         "verifier.measure_requirements": False,
     },
+    # The default's behaviour, recorded fast enough to train a policy on.
+    "training": {
+        "motion.state_rate_hz": 30.0,
+        "record.frame_rate_hz": 15.0,
+        "record.jpeg_quality": 85,
+        "sim.camera_rate_hz": 15.0,
+    },
 }
 
 

@@ -12,6 +12,7 @@ from motormind_ros.core.settings.presets import IN_SIMULATION, ON_HARDWARE
 
 _OTHER_DEFAULTS: dict[str, Mapping[str, Any]] = {
     "Profile `paper`": PROFILES["paper"],
+    "Profile `training`": PROFILES["training"],
     "In simulation": IN_SIMULATION,
     "On hardware": ON_HARDWARE,
 }

@@ -10,6 +10,6 @@ text:
   prompt: subgoal
 actions:
   kind: joint_position
-  rate_hz: 15
+  rate_hz: 15  # the dataset's fps
   run: 8
   gripper: {open: 0.088, closed: 0, binary: false}

@@ -1,0 +1,1 @@
+"""Missions as a LeRobotDataset v3."""
