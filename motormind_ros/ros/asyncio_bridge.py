@@ -1,7 +1,7 @@
 """Runs rclpy and asyncio as one thread of control.
 
-A helper thread only waits for ROS to have work. Every callback and coroutine then runs on the
-asyncio thread, so logic needs no locks, and it has asyncio's deadlines and cancellation.
+A helper thread waits for ROS to have work, and follows `/clock`. Every other callback and coroutine
+runs on the asyncio thread, so logic needs no locks, and has asyncio's deadlines and cancellation.
 """
 
 import asyncio
@@ -22,6 +22,7 @@ from rclpy.executors import ExternalShutdownException, ShutdownException, Single
 from rclpy.node import Node
 from rclpy.signals import SignalHandlerOptions
 from rclpy.task import Future
+from rclpy.time_source import CLOCK_TOPIC
 
 from motormind_ros.ros.middleware import middleware_environment
 
@@ -36,6 +37,15 @@ class _Executor(SingleThreadedExecutor):
     """Building rclpy's wait set is most of a node's idle work, so this keeps the set small."""
 
     _events_s = -math.inf
+    was_woken = False  # by the callback that has just run, as rclpy is after each
+
+    def get_nodes(self) -> list[Node]:
+        """None for a wait that is known to end at once."""
+        if not self.was_woken:
+            return list(super().get_nodes())
+        self.was_woken = False
+        self.wake()
+        return []
 
     def can_execute(self, entity: Any) -> bool:
         """QoS events only log a warning, and each topic has two, so they get a turn a second.
@@ -97,7 +107,7 @@ async def spinning(node: Node) -> AsyncIterator["asyncio.Future[None]"]:
     def wait_for_work() -> None:
         while not closing:
             try:
-                callback, _, _ = executor.wait_for_ready_callbacks()
+                callback, entity, _ = executor.wait_for_ready_callbacks()
             except InvalidHandle:  # something was destroyed while rclpy still had it listed
                 continue
             except (ShutdownException, ExternalShutdownException):
@@ -105,8 +115,12 @@ async def spinning(node: Node) -> AsyncIterator["asyncio.Future[None]"]:
             except Exception as error:  # or the node would live on, and hear nothing
                 loop.call_soon_threadsafe(crash, error)
                 return
-            loop.call_soon_threadsafe(handle, callback)
-            handled.acquire()
+            if getattr(entity, "topic", None) == CLOCK_TOPIC:
+                callback()
+            else:
+                loop.call_soon_threadsafe(handle, callback)
+                handled.acquire()
+            executor.was_woken = entity is not None and callback.done()
 
     waiter = threading.Thread(target=wait_for_work, name="ros-wait", daemon=True)
     waiter.start()

@@ -1,34 +1,27 @@
-"""Scenes that once ended in a false "succeeded", against the simulator's truth, on one graph."""
+"""Scenes that once ended in a false "succeeded", against the simulator's truth."""
 
 from pathlib import Path
 
 import pytest
+from support.lockstep import Lockstep
 
-from motormind_ros.bench.runner.missions import run_trials
 from motormind_ros.bench.suites.mistakes import occurred
 from motormind_ros.core.trial import Trial
-from motormind_ros.ros.setup import Setup
-
-pytestmark = pytest.mark.alone
 
 SCENES = sorted((Path(__file__).parent / "false_successes").glob("*.yaml"))
 REPAIRABLE = [path.stem for path in SCENES if path.stem != "half-task"]
-# A busy test machine may starve a node for longer than a lab's would.
-SETTINGS = {"safety.heartbeat_timeout_s": 30, "cameras.stale_s": 60, "sim.speed": 4}
-SETTINGS |= {"motion.speed_m_s": 0.2, "motion.turn_speed_rad_s": 0.8}
-SETTINGS |= {"record.replayable": False, "record.frame_rate_hz": 0, "model.retries": 0}
+SETTINGS = {"motion.speed_m_s": 0.2, "motion.turn_speed_rad_s": 0.8, "model.retries": 0}
 
 
 @pytest.fixture(scope="module")
-def played(tmp_path_factory):
+def played():
     """Each file's first line is its instruction."""
     trials = [
         Trial(path.stem, "", str(path), path.read_text().splitlines()[0].removeprefix("# "), 0)
         for path in SCENES
     ]
-    setup = Setup(overrides=SETTINGS).narrowed("recorder", "").simulated()
-    results = run_trials("false successes", setup, trials, tmp_path_factory.mktemp("runs"))
-    return {each["name"]: each for each in results["episodes"]}
+    episodes = Lockstep(SCENES[0], 0, SETTINGS).play(*trials)
+    return {each["name"]: each for each in episodes}
 
 
 def test_every_mistake_is_made_and_none_passes_for_a_success(played):

@@ -27,6 +27,7 @@ from motormind_ros.core.errors import Code, MotorMindError
 from motormind_ros.core.trial import Trial
 from motormind_ros.model.completion import read_completion
 from motormind_ros.model.connection import Connection
+from motormind_ros.model.faults import Fault
 from motormind_ros.ros import topics
 from motormind_ros.ros.camera.hub import CameraHub
 from motormind_ros.ros.graph import NODES, SIM
@@ -39,6 +40,8 @@ from motormind_ros.sim.driver.link import CallError
 from motormind_ros.sim.driver.reports import Reports
 from motormind_ros.sim.driver.sdk import ArmSdk
 from motormind_ros.sim.driver.services import enabled_services
+from motormind_ros.sim.stand_in.failing import Outage
+from motormind_ros.sim.stand_in.mistakes import answers as mistakes
 from motormind_ros.sim.stand_in.question import Unanswerable
 from motormind_ros.sim.stand_in.server import complete
 from motormind_ros.sim.twin import camera_server
@@ -229,17 +232,27 @@ class Lockstep:
             stand_in.complete = lambda body: complete(body, frame_lookup, noisy, seed(), answers)
             return SimpleNamespace(close=lambda: None, fault="")
 
+        def hold_back(seconds):
+            stand_in.held_s += seconds
+
+        def erring(answers, log, now):
+            return mistakes.with_mistakes(answers, log, lambda: now() + stand_in.held_s)
+
         async def send(_, endpoint, body):
+            stand_in.held_s = 0.0
             try:
                 answer = stand_in.complete(body)
+            except Outage as outage:
+                raise Fault(Code.MODEL_SERVER, outage.fault) from None
             except Unanswerable as error:
                 raise MotorMindError(Code.MODEL_REQUEST, str(error)) from None
-            await asyncio.sleep(self.setup.settings.stand_in.latency_s)
+            await asyncio.sleep(max(self.setup.settings.stand_in.latency_s, stand_in.held_s))
             return read_completion(answer, endpoint)
 
         for patch in (
             mock.patch.object(CameraHub, "fresh", on_demand),
-            mock.patch.object(camera_server, "StandInServer", serving),
+            mock.patch.multiple(camera_server, StandInServer=serving, with_mistakes=erring),
+            mock.patch.object(mistakes, "time", SimpleNamespace(sleep=hold_back)),
             mock.patch.multiple(Connection, _send=send, _open=lambda *_, **__: None),
             mock.patch.object(twin_node, "XArmDriver", partial(_Driver, self._bus)),
             mock.patch.object(Pacer, "run", lambda _: None),
