@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from motormind_ros import srv
-from motormind_ros.cli import options
+from motormind_ros.cli import options, view
 from motormind_ros.cli.progress import EventPrinter
 from motormind_ros.core.errors import MotorMindError, UsageError
 from motormind_ros.core.formatting import printable
@@ -49,6 +49,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     options.add_shared(parser)
     options.add_nodes(parser)
+    view.add_option(parser)
 
 
 def run(args: argparse.Namespace) -> int:
@@ -56,6 +57,7 @@ def run(args: argparse.Namespace) -> int:
     if args.frames and (args.sim or args.namespace or args.remap):
         raise UsageError("--frames starts a graph of its own: drop --sim, --namespace and --remap")
     setup = options.setup_from(args)
+    view.check(args)
     own_graph = setup.in_sim or args.frames is not None
     instruction = _instruction(args, setup)
     if not own_graph and setup != Setup():
@@ -75,10 +77,10 @@ def run(args: argparse.Namespace) -> int:
         open_demonstration(Path(demonstration), setup.settings.memory)
     progress = EventPrinter(stderr=args.json)
     if args.frames is None:
-        mission = asyncio.run(_mission(setup, instruction, brief, progress))
+        mission = asyncio.run(_mission(setup, instruction, brief, progress, args.view))
         passed = mission["outcome"] == Outcome.SUCCEEDED.value
     else:
-        mission = _dry_run(setup, args.frames, instruction, brief, progress)
+        mission = _dry_run(setup, args.frames, instruction, brief, progress, args.view)
         passed = mission["dry_run"]["checked"]
     if args.animation and mission["bag"]:
         _animate(Path(mission["bag"]), args.animation, progress)
@@ -87,13 +89,15 @@ def run(args: argparse.Namespace) -> int:
 
 
 def _dry_run(
-    setup: Setup, frames: Path, instruction: str, brief: Brief, progress: EventPrinter
+    setup: Setup, frames: Path, instruction: str, brief: Brief, progress: EventPrinter, viewed: bool
 ) -> dict[str, Any]:
     from motormind_ros.cli import dry_run
 
     results: list[BatchResult] = []
     with dry_run.prepared(setup, frames) as (played, placed):
-        mission = asyncio.run(_mission(played, instruction, brief, progress, results.append))
+        mission = asyncio.run(
+            _mission(played, instruction, brief, progress, viewed, results.append)
+        )
     return dry_run.concluded(mission, played, placed, results, progress)
 
 
@@ -113,6 +117,7 @@ async def _mission(
     instruction: str,
     brief: Brief,
     progress: EventPrinter,
+    viewed: bool,
     on_result: Callable[[BatchResult], None] | None = None,
 ) -> dict[str, Any]:
     cancel = interrupted()
@@ -130,7 +135,8 @@ async def _mission(
             if event.kind == EventKind.INSTRUCTION:
                 instructions.append(event.text)
 
-        result = await client.run(instructions[0], follow, cancel, brief)
+        async with view.viewing(viewed, link, setup):
+            result = await client.run(instructions[0], follow, cancel, brief)
         return summary(result, *await client.judgement(instructions[-1]))
 
     try:

@@ -5,7 +5,7 @@ import asyncio
 import os
 import shlex
 
-from motormind_ros.cli import options
+from motormind_ros.cli import options, view
 from motormind_ros.cli.progress import EventPrinter
 from motormind_ros.core.asking import Role
 from motormind_ros.core.errors import UsageError
@@ -21,6 +21,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     """The flags of `motormind up`."""
     options.add_shared(parser)
     options.add_nodes(parser)
+    view.add_option(parser)
     parser.add_argument(
         "--peer",
         action="append",
@@ -34,6 +35,7 @@ def run(args: argparse.Namespace) -> int:
     """Returns after Ctrl-C. Raises `MotorMindError` if a node ends before that."""
     setup = options.setup_from(args)
     _ = setup.rig
+    view.check(args)
     if _lacks_a_model(setup):
         raise UsageError("no model: give --base-url URL --model NAME")
     if not setup.in_sim:
@@ -52,7 +54,7 @@ def _lacks_a_model(setup: Setup) -> bool:
 async def _keep_up(setup: Setup, args: argparse.Namespace) -> None:
     end = interrupted()
     progress = EventPrinter(stderr=args.json)
-    async with running(setup, cancel=end) as graph:
+    async with running(setup, cancel=end) as graph, view.viewing(args.view, graph.link, setup):
         graph.link.listen(topics.EVENTS, progress.show)
         environment = {} if graph.domain is None else confined_to(graph.domain, setup.peers)
         environment |= names.chosen() | middleware_environment(os.environ)

@@ -1,0 +1,1 @@
+"""A mission in Rerun, live or from a bag. It needs the extra `view`."""
