@@ -1,6 +1,7 @@
 """How fast a stop message halts the arm at full speed, judged from the simulator's side.
 
 The stops are task stops, as the monitor sends them, so a profile that defers those shows here.
+Every second one comes in the middle of a policy's chunk, whose moves are queued in the driver.
 """
 
 import asyncio
@@ -31,6 +32,7 @@ from motormind_ros.ros.setup import Setup
 STOPS = 200
 SPEED_M_S = 0.1
 MOVE_M = 0.1  # a typical step of a mission
+CHUNK_MOVES = 50  # as many as openpi's longest chunk has
 _UNDER_WAY_M = 0.008
 _LATEST_S = 0.65  # after that, so that the stop comes before the arm brakes for its goal
 _CRUISING = 0.95
@@ -68,10 +70,11 @@ async def measure(graph: Graph, count: int, seed: int) -> tuple[list[Any], dict[
     stops: list[dict[str, Any]] = []
     repeated = 0
     while len(stops) < count:
-        stop = await trials.one(chance.uniform(0, _LATEST_S))
+        during = "chunk" if len(stops) % 2 else "move"
+        stop = await trials.one(chance.uniform(0, _LATEST_S), in_chunk=during == "chunk")
         # Judged on the speed before the stop alone, so that no slow stop is ever left out.
         if stop["speed_mm_s"] >= _CRUISING * SPEED_M_S * 1000:
-            stops.append({"task": "stop", "seed": seed, **stop})
+            stops.append({"task": "stop", "seed": seed, "during": during, **stop})
             print(f"\rstop {len(stops)} of {count}", end="", file=sys.stderr, flush=True)
         elif (repeated := repeated + 1) > count + 10:
             raise MotorMindError("void", "the arm seldom reached full speed; use a quieter machine")
@@ -86,12 +89,22 @@ async def measure(graph: Graph, count: int, seed: int) -> tuple[list[Any], dict[
         "unconfirmed": sum(stop["status"] != "stopped" for stop in stops),
         "jaw_polls": sum(stop["jaw_polls"] for stop in stops),
     }
-    for name, unit in ("latency", "ms"), ("travel", "mm"):
-        values = [stop[f"{name}_{unit}"] for stop in stops]
-        for label, rank in ("median", 50), ("p99", 99), ("max", 100):
-            figure = round(float(np.percentile(values, rank, method="higher")), 2)
-            summary[f"{name}_{label}_{unit}"] = figure
+    summary |= _figures(stops, "")
+    for during in "move", "chunk":
+        if some := [stop for stop in stops if stop["during"] == during]:
+            summary |= _figures(some, f"{during}_")
     return stops, summary
+
+
+def _figures(stops: Sequence[dict[str, Any]], prefix: str) -> dict[str, float]:
+    return {
+        f"{prefix}{name}_{label}_{unit}": round(
+            float(np.percentile([stop[f"{name}_{unit}"] for stop in stops], rank, method="higher")),
+            2,
+        )
+        for name, unit in (("latency", "ms"), ("travel", "mm"))
+        for label, rank in (("median", 50), ("p99", 99), ("max", 100))
+    }
 
 
 def judge(events: Sequence[Any], published_s: float) -> dict[str, float]:
@@ -137,11 +150,15 @@ class _Trials:
     async def lag_s(self) -> float:
         return float((await self._truth(_CALL_S)).lag_s)
 
-    async def one(self, delay_s: float) -> dict[str, Any]:
+    async def one(self, delay_s: float, in_chunk: bool) -> dict[str, Any]:
         await self._notifier.until(lambda: self._state.armed, _CALL_S)
         start, began_s = self._rested or self._state, time.monotonic()
-        across = Primitive(Kind.MOVE, vector(y=-MOVE_M if start.pose.position[1] > 0 else MOVE_M))
-        batch = Batch(Ids(), start.epoch, "", start.pose, (across,))
+        across = vector(y=-MOVE_M if start.pose.position[1] > 0 else MOVE_M)
+        part = Primitive(
+            Kind.MOVE, across / CHUNK_MOVES, duration_s=MOVE_M / SPEED_M_S / CHUNK_MOVES
+        )
+        steps = (part,) * CHUNK_MOVES if in_chunk else (Primitive(Kind.MOVE, across),)
+        batch = Batch(Ids(), start.epoch, "", start.pose, steps)
         ending = asyncio.ensure_future(self._execute(_CALL_S, batch=batch))
 
         def under_way() -> bool:
