@@ -1,5 +1,7 @@
 """Failures that cross a node's boundary as a stable code and a readable message."""
 
+from collections.abc import Sequence
+
 from motormind_ros.core.names import Name
 
 
@@ -84,6 +86,14 @@ class NoAnchor(MotorMindError):
 
     def __init__(self, message: str) -> None:
         super().__init__(Code.NO_ANCHOR, message)
+
+
+class InTheWay(NoAnchor):
+    """Something that might be moved stands at these places (x, y), in the base frame."""
+
+    def __init__(self, message: str, places_m: Sequence[Sequence[float]]) -> None:
+        super().__init__(message)
+        self.places_m = places_m
 
 
 class TooUncertain(NoAnchor):

@@ -25,6 +25,8 @@ class Progress:
         self._replans = 0
         self._setback: Hashable = None
         self._setbacks: Counter[Hashable] = Counter()
+        self._refused = False  # geometry has ruled a step out, and no room was made since
+        self._moved: set[str] = set()  # to make room
         self._barriers: Counter[tuple[int, Cause]] = Counter()
 
     def require(self, requirements: int) -> None:
@@ -36,14 +38,23 @@ class Progress:
             if not skill_of(subgoal).grasps:  # which only prepares for the step that counts
                 for overcome in _BARRIERS.values():
                     del self._barriers[subgoal.requirement, overcome]
+                self._note_room(subgoal)
             return Trend.CLOSER
         self._setback = (subgoal.skill, subgoal.target, subgoal.receiver, report.ending)
+        self._refused |= report.ending is Ending.NO_ANCHOR
         if cause := _BARRIERS.get(report.ending):
             barrier = subgoal.requirement, cause
             self._barriers[barrier] += 1
             if self._barriers[barrier] > self._settings.retries + 1:  # nor did a replan help
                 raise give_up(cause, report.reason)
         return Trend.UNDOING if report.ending is Ending.LOST_HOLD else Trend.STUCK
+
+    def _note_room(self, subgoal: Subgoal) -> None:
+        """Each further object that is moved after a refusal may have been in the way."""
+        if self._refused and subgoal.target.casefold() not in self._moved:
+            self._moved.add(subgoal.target.casefold())
+            self._refused, self._replans = False, 0
+            self._setbacks.clear()
 
     def verified(self, verdict: Verdict) -> Trend:
         """Take in a verdict on the whole task."""

@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
+from itertools import dropwhile
 
 from motormind_ros.core.geometry import Array
 from motormind_ros.core.motion import ArmState
@@ -22,8 +23,10 @@ from motormind_ros.perception.camera.frame_set import FramesAfter, FrameSet
 from motormind_ros.perception.grasping.selection import make_grasp_planner
 from motormind_ros.perception.localization.boxes import BoxSource
 from motormind_ros.perception.localization.finder import Finder
+from motormind_ros.perception.localization.payload import remeasured
 from motormind_ros.perception.pointing.destination import resolved
 from motormind_ros.perception.pointing.finding import find_place
+from motormind_ros.perception.poses.room import Room
 from motormind_ros.perception.predicates.end_scene import EndScene
 from motormind_ros.perception.predicates.scene_report import SceneReporter
 from motormind_ros.perception.scene.difference import Snapshot
@@ -72,6 +75,8 @@ class PerceptionService:
         self._reporter = self._new_reporter()
         self._grasp_planner = make_grasp_planner(settings)
         self._later: tuple[str, ...] = ()
+        self._steps: tuple[Subgoal, ...] = ()  # of the latest plan
+        self._room = Room(rig)
         self._skill_of, self._attempt = skill_of, Ids()
         self._skills: dict[Subgoal, AnchorSource] = {}
         self._attempted: list[tuple[str, AnchorSource]] = []  # by name, in this mission
@@ -108,13 +113,13 @@ class PerceptionService:
         """Locate this plan's objects along with the first that is needed, in one question."""
         phrases = (phrase for each in plan.subgoals for phrase in (each.target, each.receiver))
         self._later = tuple(dict.fromkeys(filter(key, phrases)))
-        self._planned = list(plan.requirements)
+        self._planned, self._steps = list(plan.requirements), plan.subgoals
 
     def _tracker_of(self, mission: str) -> Tracker:
         if mission != self._tracker.mission:
             self._tracker = replace(self._tracker, mission=mission, tracks={}, busy=asyncio.Lock())
             self._earlier, self._reporter = None, self._new_reporter()
-            self._marks, self._attempted = [], []
+            self._marks, self._attempted, self._room = [], [], Room(self._rig)
         return self._tracker
 
     def _new_reporter(self) -> SceneReporter:
@@ -146,7 +151,9 @@ class PerceptionService:
         """The subgoal's objects and anchors. `afresh` distrusts what is tracked of them."""
         tracker, reporter = self._tracker_of(ids.mission), self._reporter
         async with tracker.busy:
-            robot = (await self._begin(reporter, frame_set)).robot
+            await self._remeasure_payload(frame_set)
+            now = await self._begin(reporter, frame_set)
+            robot, self._room.listed, self._room.wants_list = now.robot, None, False
             skill = self._skill_for(ids, subgoal)
             if subgoal.id:  # or it is the way home, which touches nothing
                 self._marks = []
@@ -166,7 +173,11 @@ class PerceptionService:
             async def survey(missing: Sequence[str]) -> Survey:
                 blank = Survey(ids, frame_set.observation.id, missing=tuple(missing))
                 scene = self._scene(tracker, subgoal, frame_set, robot, ground)
-                return await asyncio.to_thread(surveyed, blank, scene, skill)
+                found = await asyncio.to_thread(surveyed, blank, scene, skill)
+                if self._room.listed is not None or not self._room.wants_list:
+                    return found
+                self._room.listed = await reporter.everything(ids, now)
+                return await survey(missing)
 
             found = await survey(missing)
             first = tracker.get(needed[0]) if needed else None
@@ -177,6 +188,12 @@ class PerceptionService:
                 missing = needed[:1]
             tracker.separate(ids, frame_set, needed)
             return await survey(missing)
+
+    async def _remeasure_payload(self, frame_set: FrameSet) -> None:
+        if grip := self.grip:
+            seen = await asyncio.to_thread(remeasured, grip, frame_set, self.robot(frame_set.arm))
+            if self.grip is grip:  # unless it was let go meanwhile
+                self._grasp_state.grip = seen
 
     def _skill_for(self, ids: Ids, subgoal: Subgoal) -> AnchorSource:
         """A skill keeps its state for one attempt."""
@@ -211,6 +228,8 @@ class PerceptionService:
             self.grip,
             self._grasp_state,
             self._grasp_planner,
+            self._room,
+            shared=_is_shared(subgoal, self._steps),
             places=tuple(filter(None, (resolved(e, tracker.located) for e in subgoal.places))),
             attempts=self._attempts_at(subgoal),
         )
@@ -275,6 +294,14 @@ class PerceptionService:
         tracker = self._tracker_of(ids.mission)
         async with tracker.busy:
             self._marks = reassign(tracker, self._marks, phrase, number, former)
+
+
+def _is_shared(subgoal: Subgoal, steps: Sequence[Subgoal]) -> bool:
+    """Whether a later step of its plan takes something else to its receiver."""
+    later = list(dropwhile(lambda each: each.id != subgoal.id, steps))[1:]
+    return any(
+        key(e.receiver) == key(subgoal.receiver) and e.relation is subgoal.relation for e in later
+    )
 
 
 def _has_withdrawn(robot: RobotGeometry, track: Track | None) -> bool:

@@ -1,11 +1,12 @@
 """The scene as a skill sees it when it computes its anchors, and the planners that it may use."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
-from motormind_ros.core.geometry import Array, Pose, length, vector
+from motormind_ros.core.errors import InTheWay, NoAnchor
+from motormind_ros.core.geometry import Array, length, vector
 from motormind_ros.core.motion import ArmState
 from motormind_ros.core.observations import Anchor, Mount
 from motormind_ros.core.places import Place
@@ -21,8 +22,11 @@ from motormind_ros.perception.pointing.destination import Destination, destinati
 from motormind_ros.perception.poses import mechanisms
 from motormind_ros.perception.poses.beside import Gap, squaring_turn
 from motormind_ros.perception.poses.free_space import FreeSpace
-from motormind_ros.perception.poses.placement import Placement, plan_place
+from motormind_ros.perception.poses.placement import plan_place
 from motormind_ros.perception.poses.pushing import plan_push
+from motormind_ros.perception.poses.release import Placement
+from motormind_ros.perception.poses.room import Room
+from motormind_ros.perception.poses.strokes import Stroke
 from motormind_ros.perception.poses.withdrawal import grasp_anchor, ways_out
 from motormind_ros.perception.scene.grasp_state import GraspState, Grip
 from motormind_ros.perception.scene.occupancy import HeightMap
@@ -48,9 +52,11 @@ class SkillScene:
     grip: Grip | None  # None with empty jaws
     grasp_state: GraspState
     grasp_planner: GraspPlanner
+    room: Room
     remarks: list[str] = field(default_factory=list)  # for the executor's model; a skill may add
     places: tuple[Place, ...] = ()  # the subgoal's, each resolved to its `position`
     attempts: tuple[Any, ...] = ()  # the mission's instances of this skill so far, oldest first
+    shared: bool = False  # the plan sets more in the receiver later
 
     @property
     def rig(self) -> Rig:
@@ -133,7 +139,7 @@ class SkillScene:
         anchors = [Anchor(name, purpose, each[-1], through=each[:-1]) for each in paths]
         return next((e for e in anchors[:-1] if not self.space.in_the_way(e)), anchors[-1])
 
-    def plan_placement(self, gap: Gap) -> Placement:
+    def plan_placement(self, gap: Gap, in_the_way: Callable[[Placement], str]) -> Placement:
         """Where to set the payload down: in the subgoal's relation, or anywhere on the table."""
         grip, receiver, relation = self.grip, self.receiver, self.subgoal.relation
         assert grip is not None
@@ -141,14 +147,55 @@ class SkillScene:
             receiver = self._corrected_as_the_payload(receiver, grip)
         heights, tcp = self.space.heights, self.arm.pose
         return plan_place(
-            grip.load, receiver, relation, heights, tcp, grip.gap_m, self.settings, gap
+            grip.load,
+            receiver,
+            relation,
+            heights,
+            tcp,
+            grip.gap_m,
+            self.settings,
+            gap,
+            destination=self.destination(),
+            shared=self.shared,
+            reserved=self.room.reserved,
+            in_the_way=in_the_way,
         )
 
-    def plan_push(self, gap: Gap) -> tuple[Pose, Pose]:
-        """Where closed fingers start and end a straight push of the target."""
+    def check_uncovered(self) -> None:
+        """Raises `NoAnchor` if another object lies on the target, and would fall off it."""
+        assert self.target is not None
+        self.room.check_uncovered(self.target, self.ground)
+
+    def with_neighbours(self, cause: NoAnchor) -> NoAnchor:
+        """A refusal to grasp the target, with the objects in the way and how to move them."""
+        assert self.target is not None
+        return self.room.for_grasp(
+            self.subgoal.target, self.target, cause, self.ground, yaw_of(self.arm.pose)
+        )
+
+    def plan_push_aside(self, in_the_way: Callable[[Stroke], str]) -> Stroke:
+        """The push of the target that makes most room for the last grasp that was refused."""
+        assert self.target is not None
+        return self.room.push_aside(self.target, yaw_of(self.arm.pose), in_the_way)
+
+    def plan_push(self, gap: Gap, in_the_way: Callable[[Stroke], str]) -> Stroke:
+        """The next straight push that takes the target towards the subgoal's end state."""
         assert self.target is not None
         relation, heights, tcp = self.subgoal.relation, self.space.heights, self.arm.pose
-        return plan_push(self.target, self.receiver, relation, heights, tcp, self.settings, gap)
+        try:
+            return plan_push(
+                self.target,
+                self.receiver,
+                relation,
+                heights,
+                tcp,
+                self.settings,
+                gap,
+                destination=self.destination(),
+                in_the_way=in_the_way,
+            )
+        except InTheWay as cause:
+            raise self.room.for_push(self.target, self.receiver, cause) from None
 
     def find_handle(self) -> mechanisms.Mechanism:
         """The grip on the target as a drawer's handle. This takes a camera with `fine_depth`."""

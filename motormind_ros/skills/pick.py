@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from motormind_ros.core import anchor_names as names
 from motormind_ros.core.asking import Rejected
-from motormind_ros.core.errors import TooUncertain
+from motormind_ros.core.errors import NoAnchor, TooUncertain
 from motormind_ros.core.formatting import mm
 from motormind_ros.core.geometry import Pose
 from motormind_ros.core.observations import Anchor, Survey
@@ -46,39 +46,34 @@ class Pick(Skill):
 
     def anchors(self, scene: SkillScene) -> Sequence[Anchor]:
         if scene.grip:
-            lifted = scene.space.straight_up(float(scene.grip.taken_at.position[2]) + _LEAST_LIFT_M)
             purpose = "Straight up, until the payload is clear of its neighbours."
-            return [Anchor(names.LIFT, purpose, lifted)]
+            clear = scene.space.straight_up(float(scene.grip.taken_at.position[2]) + _LEAST_LIFT_M)
+            return [scene.way_out(names.LIFT, purpose, float(clear.position[2]))]
         if (target := scene.target) is None:
             return ()
         if target.method == "depth":
             scene.grasp_state.seen_from_afar = target
         try:
             if self._planned is None or self._planned[0] != target:
+                scene.check_uncovered()
                 self._planned = target, scene.plan_grasp()
         except TooUncertain as doubt:
             if not self.wants_wrist_view(scene):
                 raise
             scene.remarks.append(f"no grasp before the wrist camera has looked: {doubt.message}")
             return [hover_over_target(scene)]
+        except NoAnchor as cause:
+            raise scene.with_neighbours(cause) from None
         grasp = self._planned[1]
         if grasp.cramped:
             scene.remarks.append("a neighbour keeps the fingers high, so the grip will be shallow")
-        where = "astride the target's rim" if grasp.rim else "on both sides of the target"
+        above = scene.space.over(grasp.pose, scene.space.hover_z(target.solid))
+        hover = "Hover straight over the grasp, turned for it, with the jaws open."
         return [
-            Anchor(
-                names.ABOVE_TARGET,
-                "Hover straight over the grasp, turned for it, with the jaws open.",
-                scene.space.over(grasp.pose, scene.space.hover_z(target.solid)),
-                opening_m=grasp.opening_m,
-            ),
-            Anchor(
-                names.GRASP,
-                f"The open fingers stand {where}; close the jaws here.",
-                grasp.pose,
-                contact=True,
-                opening_m=grasp.opening_m,
-            ),
+            Anchor(names.ABOVE_TARGET, hover, above, opening_m=grasp.opening_m)
+            if grasp.is_from_above
+            else hover_over_target(scene),
+            scene.grasp_anchor(grasp),
         ]
 
     def wants_wrist_view(self, scene: SkillScene) -> bool:

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from motormind_ros.core import anchor_names as names
 from motormind_ros.core.formatting import mm
+from motormind_ros.core.geometry import Pose
 from motormind_ros.core.observations import Anchor
 from motormind_ros.core.plan import Relation, Requirement
 from motormind_ros.core.values import Truth
@@ -14,7 +15,7 @@ from motormind_ros.skills.base import AttemptState, Skill
 
 if TYPE_CHECKING:
     from motormind_ros.perception.localization.solid import Located
-    from motormind_ros.perception.poses.placement import Placement
+    from motormind_ros.perception.poses.release import Placement
     from motormind_ros.perception.scene.grasp_state import Grip
     from motormind_ros.perception.skill_scene import SkillScene
 
@@ -24,6 +25,7 @@ _REFINE_M = 0.02  # a payload hides much of the wrist's view, so only a poor est
 _DOWN_M = 0.01  # this near to its final height, a payload has begun to slide
 _TOUCHING_M = 0.003  # nobody sees a narrower gap
 _TOLD_FALL_M = 0.015
+_SLOW_M = 0.02  # of the way down, beyond the error of the heights
 
 
 class Place(Skill):
@@ -61,22 +63,7 @@ class Place(Skill):
             scene.remarks.append(
                 f"the gripper keeps the payload {short} short; only a push can close that"
             )
-        down = placement.beside or placement.pose
-        above = scene.space.over(down, float(down.position[2]) + _ABOVE_CONTACT_M)
-        slide = (
-            "The payload comes down here, and slides sideways to place. A move_to place does both."
-        )
-        return [
-            Anchor(names.ABOVE_PLACE, "Hover with the payload straight over where it goes.", above),
-            *([Anchor(names.BESIDE_PLACE, slide, down, contact=True)] if placement.beside else []),
-            Anchor(
-                names.PLACE,
-                "The payload hangs just above where it goes; open the jaws here.",
-                placement.pose,
-                contact=True,
-                opening_m=placement.opening_m,
-            ),
-        ]
+        return _anchors(placement, scene, scene.grip)
 
     def _placement(self, scene: SkillScene, grip: Grip) -> Placement:
         gap = scene.safe_gap()
@@ -86,7 +73,12 @@ class Place(Skill):
             # A slide may nudge the receiver, which is then not chased.
             if receiver == scene.receiver or (last.beside is not None and low):
                 return last
-        self._planned = grip, scene.receiver, scene.plan_placement(gap)
+
+        def in_the_way(placement: Placement) -> str:
+            found = scene.space.in_the_way(*_anchors(placement, scene, grip)[1:])
+            return found.text if found else ""
+
+        self._planned = grip, scene.receiver, scene.plan_placement(gap, in_the_way)
         return self._planned[2]
 
     def wants_wrist_view(self, scene: SkillScene) -> bool:
@@ -112,10 +104,35 @@ class Place(Skill):
         return self._requirement(Relation.AT_REST, "")
 
 
+def _anchors(placement: Placement, scene: SkillScene, grip: Grip) -> list[Anchor]:
+    down = placement.beside or placement.pose
+    above = scene.space.over(down, float(down.position[2]) + _ABOVE_CONTACT_M)
+    slow_m = _SLOW_M + grip.hang_error_m + placement.height_error_m
+    slide = "The payload comes down here, and slides sideways to place. A move_to place does both."
+    beside = Anchor(names.BESIDE_PLACE, slide, down, contact=True, slow_m=slow_m)
+    return [
+        Anchor(
+            names.ABOVE_PLACE,
+            "Hover with the payload straight over where it goes.",
+            Pose(above.position, down.rotation),
+        ),
+        *([beside] if placement.beside else []),
+        Anchor(
+            names.PLACE,
+            "The payload hangs just above where it goes; open the jaws here.",
+            placement.pose,
+            contact=True,
+            opening_m=placement.opening_m,
+            slow_m=slow_m,
+        ),
+    ]
+
+
 def _retreat(scene: SkillScene) -> Anchor:
     set_down = scene.target if scene.target_track and scene.target_track.moved else None
     heights = [set_down.solid.top if set_down else float(scene.rig.table.z_at(scene.space.xy))]
     if (let_go_at := scene.grasp_state.let_go_at) is not None:
         heights.append(float(let_go_at.position[2]))
     purpose = "Straight up, clear of everything, so that the cameras see the result."
-    return Anchor(names.RETREAT, purpose, scene.space.straight_up(max(heights) + _RETREAT_M))
+    clear = scene.space.straight_up(max(heights) + _RETREAT_M)
+    return scene.way_out(names.RETREAT, purpose, float(clear.position[2]))

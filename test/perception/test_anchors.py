@@ -189,10 +189,11 @@ def test_a_placement_beside_something_measures_as_that_relation(relation):
 
 def test_a_push_starts_behind_the_object_and_is_refused_through_an_obstacle():
     cube, goal = block(0.35, -0.15), known(block(0.35, 0.1))
-    start, end = plan_push(known(cube), goal, Relation.ON, table_with(cube), TCP, SETTINGS)
-    assert start.position[1] < -0.18 and end.position[1] > 0.05
+    stroke = plan_push(known(cube), goal, Relation.ON, table_with(cube), TCP, SETTINGS)
+    assert stroke.start.position[1] < -0.18 and stroke.end.position[1] > 0.05
+    wall = block(0.35, 0, (0.5, 0.02, 0.04))
     with pytest.raises(NoAnchor, match="in the way"):
-        plan_push(known(cube), goal, Relation.ON, table_with(cube, block(0.35, 0)), TCP, SETTINGS)
+        plan_push(known(cube), goal, Relation.ON, table_with(cube, wall), TCP, SETTINGS)
 
 
 def test_a_tall_thing_stays_in_the_map_until_a_camera_sees_through_it():

@@ -30,14 +30,15 @@ def position(table, name):
 
 
 def pushed(table, target):
-    """Whether there was a push to make. If so, it has been made."""
-    if not table.locate("push", target, "bowl", Relation.NEAR).anchors:
-        return False
-    for anchor in "push_start", "push_end":
-        table.go(anchor)
-        table.seen = table.arm()
-    move(table.world, table.world.tcp().moved([0, -0.01, 0.1]))
-    return True
+    """How many legs it took to push the target next to the bowl."""
+    for legs in range(5):
+        if not table.locate("push", target, "bowl", Relation.NEAR).anchor("push_end"):
+            return legs
+        for anchor in "push_start", "push_end":
+            table.go(anchor)
+            table.seen = table.arm()
+        move(table.world, table.world.tcp().moved([0, 0, 0.1]))
+    raise AssertionError("the push never ends")
 
 
 def test_no_grasp_is_offered_where_a_link_would_come_down_on_a_bottle():
@@ -57,16 +58,15 @@ def test_the_arm_carries_its_load_past_a_tall_bottle_and_touches_it_nowhere():
     assert np.allclose(position(table, "bottle"), before, atol=0.001)
 
 
-def test_a_push_that_would_topple_a_bottle_is_not_offered():
+def test_a_push_goes_round_a_bottle_that_it_would_topple():
     table = table_of("push-topples")
-    assert not pushed(table, "book")
-    assert "something at x 3" in table.survey.remarks[-1]
-    table.world.place_object("bottle", 0.6, -0.3)
-    assert pushed(table, "book") and table.holds("book", Relation.NEAR, "bowl")
+    before = position(table, "bottle")
+    assert pushed(table, "book") > 1 and table.holds("book", Relation.NEAR, "bowl")
+    assert np.allclose(position(table, "bottle"), before, atol=0.001)
 
 
 def test_nothing_is_pushed_into_a_keep_out_box():
-    post = Box(min_m=(0.33, -0.02, -0.05), max_m=(0.365, 0.02, 0.1))
+    post = Box(min_m=(0.2, -0.02, -0.05), max_m=(0.7, 0.02, 0.1))
     workspace = RIG.workspace.model_copy(update={"keep_out": {"post": post}})
     table = table_of("push-into-keep-out", rig=RIG.model_copy(update={"workspace": workspace}))
     assert not pushed(table, "book")

@@ -64,9 +64,9 @@ def test_a_pinched_plate_dangles_only_from_the_panda():
 def test_the_panda_drags_a_plate_from_inside_and_the_xarm_pushes_from_behind():
     def start_y(rig):
         heights = HeightMap.empty(rig).with_solids([PLATE])
-        start, end = plan_push(located(PLATE), None, Relation.LEFT_OF, heights, TCP, SETTINGS)
-        assert end.position[1] > start.position[1] + 0.09
-        return start.position[1]
+        stroke = plan_push(located(PLATE), None, Relation.LEFT_OF, heights, TCP, SETTINGS)
+        assert stroke.end.position[1] > stroke.start.position[1] + 0.09
+        return stroke.start.position[1]
 
     assert 0 < start_y(PANDA) < 0.05 and start_y(XARM) < -0.065
 

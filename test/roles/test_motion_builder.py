@@ -20,6 +20,9 @@ from motormind_ros.skills.registry import skill_of
 
 HOVER = Anchor("above_target", "", down_at(0.4, 0.1, 0.12))
 GRASP = Anchor("grasp", "", down_at(0.4, 0.1, 0.015), True, 0.06)
+PUSH_END = Anchor(
+    "push_end", "", down_at(0.4, 0.1, 0.02), through=(down_at(0.4, 0, 0.02),), push=True
+)
 PLACE = Anchor("place", "", down_at(0.4, 0.1, 0.03), True, 0.05)
 OPEN, CLOSE = (Gripper(action="gripper", command=each) for each in ("open", "close"))
 DEFAULT, PAPER = load_settings(), load_settings(profile="paper")
@@ -137,9 +140,9 @@ def test_a_large_offset_from_an_anchor_leaves_the_cleared_way():
 
 
 def test_a_push_does_not_dive_at_its_end_from_above():
-    end = Anchor("push_end", "", down_at(0.4, 0.1, 0.02), True)
-    with pytest.raises(Rejected, match="go to push_start first"):
-        resolved([to("push_end")], arm_at(0.4, 0.0, 0.09), (end,), "push")
+    *down, push = resolved([to("push_end")], arm_at(0.4, 0.0, 0.09), (PUSH_END,), "push").primitives
+    assert sum(each.translation_m for each in down) == pytest.approx([0, 0, -0.07])
+    assert (push.kind, list(push.translation_m)) == (Kind.PUSH, pytest.approx([0, 0.1, 0]))
 
 
 def test_a_load_is_released_only_at_its_place_and_to_the_gap_that_fits_there():
@@ -154,8 +157,7 @@ def test_a_load_is_released_only_at_its_place_and_to_the_gap_that_fits_there():
 
 
 def test_a_push_is_straight_and_bounded():
-    end = Anchor("push_end", "", down_at(0.4, 0.1, 0.02))
-    (step,) = resolved([to("push_end")], arm_at(0.4, 0.0, 0.02), (end,), "push").primitives
+    (step,) = resolved([to("push_end")], arm_at(0.4, 0.0, 0.02), (PUSH_END,), "push").primitives
     assert (step.kind, list(step.translation_m)) == (Kind.PUSH, pytest.approx([0, 0.1, 0]))
     with pytest.raises(Rejected, match="limit of 250 mm"):
         resolved([Push(action="push", direction="left", distance_mm=300)], arm_at())

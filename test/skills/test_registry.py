@@ -51,8 +51,8 @@ def names(rig):
 
 
 def test_the_planner_is_offered_only_what_the_rig_can_do():
-    assert names(RIG) == ["move", "pick", "place", "push"]
-    assert names(load_rig(bundled("rig.libero.yaml")))[4:] == ["slide_drawer", "turn_knob"]
+    assert names(RIG) == ["move", "pick", "place", "push", "push_aside"]
+    assert names(load_rig(bundled("rig.libero.yaml")))[5:] == ["slide_drawer", "turn_knob"]
 
 
 @in_loop

@@ -1,19 +1,36 @@
-"""Where a straight push starts and ends."""
+"""Plans how to push an object to its goal, in straight legs that are square to its sides.
 
+Only the first leg is given. The object is measured again after it, and the rest is planned anew.
+"""
+
+import heapq
 import math
-from dataclasses import replace
-from itertools import product
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 import numpy as np
+from scipy import ndimage
 
-from motormind_ros.core.errors import NoAnchor
+from motormind_ros.core.errors import InTheWay, NoAnchor
 from motormind_ros.core.geometry import Array, Pose, length
 from motormind_ros.core.plan import Relation
 from motormind_ros.core.rig import Rig
 from motormind_ros.core.settings.perception import PerceptionSettings
 from motormind_ros.perception.grasping.jaws import is_flat_dish
-from motormind_ros.perception.localization.solid import Located, Solid, wrapped
-from motormind_ros.perception.poses.beside import ANY_GAP, DIRECTIONS, Gap, spots_beside
+from motormind_ros.perception.localization.solid import Located, Solid
+from motormind_ros.perception.pointing.destination import Destination
+from motormind_ros.perception.poses import footprints
+from motormind_ros.perception.poses.beside import ANY_GAP, Gap
+from motormind_ros.perception.poses.push_routes import Route, goals_for, routes_to
+from motormind_ros.perception.poses.release import first_clear
+from motormind_ros.perception.poses.strokes import (
+    MOST_SKEW_RAD,
+    Stroke,
+    approaches,
+    skew_rad,
+    would_topple,
+)
 from motormind_ros.perception.scene.occupancy import CELL_M, HeightMap
 from motormind_ros.perception.scene.robot_geometry import (
     lowest_tcp_z,
@@ -24,18 +41,16 @@ from motormind_ros.perception.scene.robot_geometry import (
     yaw_of,
 )
 
-_FREE_PUSH_M = 0.1
-_RUN_UP_M = 0.012
 _PRESS_M = 0.008
-_OVERSHOOT_M = 0.005  # past contact: noise swells each solid, and a fix is some mm off
+_OWN_M = 0.008  # the height map's cells this near to an object are that object
 _GRAZE_M = 0.002  # footprints may overlap by this much on the way, which is within their error
-_SWEEP_MARGIN_M = 0.01  # around what is pushed
-# How far that may veer for each metre. Pushed off square, it slides along the finger or turns.
-_VEER, _ASKEW_VEER, _SQUARE_RAD = 0.05, 0.3, math.radians(10)
-_SWEEP_STEP_M = 0.008
+_LEAST_MARGIN_M, _AMPLE_MARGIN_M = 0.004, 0.016  # around what is pushed
+_TOOL_MARGIN_M = 0.004
+_VEER, _ASKEW_VEER = 0.01, 0.3  # how far it may stray for each metre, pushed square or not
+_STEP_M = 0.008
 _STANDS_UP_M = 0.006  # over the pushed object's underside; anything lower is noise
-_RECEIVER_M = 0.015  # the height map's cells this near to the receiver are the receiver
-_EDGEWISE_COST = 0.005  # metres of blocked height
+_MOST_ROUTES = 400
+_TIGHT_COST = 0.5  # metres of cost for a metre of margin that is lacking
 
 
 def plan_push(
@@ -46,84 +61,125 @@ def plan_push(
     tcp: Pose,
     settings: PerceptionSettings,
     gap: Gap = ANY_GAP,
-) -> tuple[Pose, Pose]:
-    """Where the closed fingers start and end a straight push."""
+    *,
+    destination: Destination | None = None,
+    in_the_way: Callable[[Stroke], str] = lambda _: "",
+) -> Stroke:
+    """The first leg of the best route. Raises `NoAnchor`, or `InTheWay` of what is pushed."""
     rig, solid = heights.rig, target.solid
-    others, pushed = heights.without(solid, 0.008), solid
-    if receiver is None:
-        away = DIRECTIONS.get(relation, solid.xy / max(length(solid.xy), 1e-9))
-        goals, costs = (solid.xy + _FREE_PUSH_M * away)[None], np.zeros(1)
-    elif relation in (Relation.IN, Relation.ON, Relation.CENTRED_ON):
-        goals, costs = receiver.solid.xy[None], np.zeros(1)
-    else:
-        if gap.most_m is not None:  # a flat finger turns it square, which changes the gap
-            way = math.atan2(*(receiver.solid.xy - solid.xy)[::-1])
-            pushed = replace(solid, yaw=solid.yaw + wrapped(way - solid.yaw, math.pi / 2))
-        goals, costs = _goals_beside(receiver.solid, pushed, relation, gap.aims(settings.beside_m))
+    goals = goals_for(solid, receiver, relation, gap, settings.beside_m, destination)
     if rig.arm.compliant and is_flat_dish(solid):
-        return _drag(solid, goals[int(costs.argmin())], heights, tcp)
-    goals, costs = _unobstructed(goals, costs, solid, receiver, others)
-    parts, best = tool(rig, 0.0), None
-    z = max(solid.bottom + min(0.3 * solid.height, 0.015), lowest_tcp_z(rig, solid.xy))
-    # The back of a finger is the widest flat face, so the jaws' axis lies along the push. The palm
-    # then reaches far ahead, so up to a tall receiver the fingers' edges push.
-    faces = [(math.pi / 2, math.pi, rig.gripper.finger_thickness_m, 0.0)]
-    if gap.most_m is not None:
-        edge_m = rig.gripper.finger_width_m / 2
-        faces += [(turn, math.tau, edge_m, _EDGEWISE_COST) for turn in (0.0, math.pi)]
-    for (goal, cost), (turn, period, face_m, extra) in product(
-        zip(goals, costs, strict=True), faces
-    ):
-        along = (goal - solid.xy) / max(length(goal - solid.xy), 1e-9)
-        behind = solid.radius_towards(along) + face_m
-        start = solid.xy - (behind + target.error_m + _RUN_UP_M) * along
-        end = goal - (pushed.radius_towards(along) + face_m) * along
-        if not reachable(rig, np.array([start, end])).all():
-            continue
-        yaw = yaw_of(tcp) + wrapped(math.atan2(*along[::-1]) + turn - yaw_of(tcp), period)
-        path = np.linspace(start, end, 12)
-        blocked = max(float(others.lowest_tcp(parts, path, np.full(12, yaw), 0.004).max()) - z, 0)
-        if best is None or blocked + cost + extra < best[0]:
-            best = (blocked + cost + extra, blocked, start, end, yaw)
-    if best is None:
-        raise NoAnchor(out_of_reach(rig, goals[0]))
-    _, blocked, start, end, yaw = best
-    if blocked > 0.004:
-        raise NoAnchor("something stands in the way of a straight push")
-    z = max(z + blocked, lowest_tcp_z(rig, start), lowest_tcp_z(rig, end))
-    return pointing_down(start, z, yaw), pointing_down(end, z, yaw)
+        return _drag(target, goals.spots[int(goals.costs.argmin())], heights, tcp)
+    if would_topple(solid, rig):
+        raise NoAnchor("it is so tall that a push would topple it")
+    landmark = receiver.solid if receiver and relation.is_lateral else None
+    table = _Table(target, landmark, goals.least_gap_m, heights.without(solid, _OWN_M), yaw_of(tcp))
+    return first_clear(table.strokes(routes_to(goals, solid)[:_MOST_ROUTES]), in_the_way)
 
 
-def _unobstructed(
-    goals: Array, costs: Array, thing: Solid, receiver: Located | None, others: HeightMap
-) -> tuple[Array, Array]:
-    """The goals to which it slides past every other object and keep-out box, and their costs."""
-    rig, underside_m = others.rig, thing.bottom - float(others.rig.table.z_at(thing.xy))
-    standing = others.surface(0.0) > underside_m + _STANDS_UP_M
-    cells, seen = others.centres[standing], others.above[standing] > underside_m + _STANDS_UP_M
-    if receiver:
-        cells = cells[~(seen & (receiver.solid.outside_by(cells) < _RECEIVER_M))]
-    farthest_m = np.linalg.norm(goals - thing.xy, axis=1).max()
-    apart_m = thing.outside_by(cells)  # what stands in it or on it comes along
-    cells = cells[(apart_m > 0) & (apart_m < (1 + _ASKEW_VEER) * farthest_m + _SWEEP_MARGIN_M)]
-    # A neighbour that is near already is in the way only if the push brings it nearer.
-    at_start_m = thing.outside_by(cells) - _GRAZE_M
+@dataclass(frozen=True, eq=False)
+class _Table:
+    """What stands around the object that is to be pushed."""
 
-    def first_hit(goal: Array) -> Array | None:
-        way = goal - thing.xy
-        askew = abs(wrapped(math.atan2(*way[::-1]) - thing.yaw, math.pi / 2)) > _SQUARE_RAD
-        veer = _ASKEW_VEER if askew and not thing.round else _VEER
-        for share in np.linspace(0, 1, int(length(way) / _SWEEP_STEP_M) + 2):
-            least_m = np.minimum(at_start_m, _SWEEP_MARGIN_M + veer * share * length(way))
-            if (hit := thing.at(thing.xy + share * way).outside_by(cells) < least_m).any():
-                return np.asarray(cells[hit][0])
-        return None
+    target: Located
+    landmark: Solid | None
+    least_gap_m: float  # to the landmark
+    others: HeightMap  # with the landmark
+    yaw: float  # the tool's, now
+    _legs: dict[bytes, list[tuple[float, Stroke]] | NoAnchor] = field(default_factory=dict)
 
-    hits = [first_hit(goal) for goal in goals]
-    clear = np.array([hit is None for hit in hits])
-    if (hit := hits[int(costs.argmin())]) is not None and not clear.any():
-        raise NoAnchor(f"{_named(rig, hit)} is in the way of what is pushed")
-    return goals[clear], costs[clear]
+    def strokes(self, routes: list[Route]) -> Iterator[Stroke]:
+        """The first legs of the routes that are free throughout, best first."""
+        found: list[tuple[float, int, Stroke]] = []
+        given: set[Stroke] = set()
+        causes: list[NoAnchor] = []
+
+        def cheaper_than(cost: float) -> Iterator[Stroke]:
+            while found and found[0][0] <= cost:
+                if (stroke := heapq.heappop(found)[2]) not in given:
+                    given.add(stroke)
+                    yield stroke
+
+        for number, route in enumerate(routes):
+            yield from cheaper_than(route.cost)  # a check only adds to a cost
+            try:
+                first, *rest = (self._leg(*each) for each in route.legs())
+            except NoAnchor as cause:
+                causes.append(cause)
+                continue
+            later = route.cost + sum(each[0][0] for each in rest)
+            for index, (cost, stroke) in enumerate(first):
+                entry = (later + cost, number * len(routes) + index, stroke)
+                heapq.heappush(found, entry)
+        yield from cheaper_than(math.inf)
+        if not given:
+            raise causes[0] if causes else NoAnchor("it is there already")
+
+    def _leg(self, start: Array, end: Array, last: bool) -> list[tuple[float, Stroke]]:
+        """Each yaw's best stroke, best first. Raises `NoAnchor` if there is none."""
+        known = np.round([*start, *end, last], 4).tobytes()
+        if known not in self._legs:
+            try:
+                self._legs[known] = self._checked(self.target.solid.at(start), end - start, last)
+            except NoAnchor as cause:
+                self._legs[known] = cause
+        if isinstance(leg := self._legs[known], NoAnchor):
+            raise leg
+        return leg
+
+    def _checked(self, solid: Solid, way: Array, last: bool) -> list[tuple[float, Stroke]]:
+        rig = self.others.rig
+        tight = _TIGHT_COST * max(_AMPLE_MARGIN_M - self._margin_m(solid, way), 0.0)
+        located = replace(self.target, solid=solid)
+        ways = approaches(located, way, rig, self.yaw)
+        if not (allowed := ways.within_reach(rig, way)).any():
+            raise NoAnchor(out_of_reach(rig, solid.xy + way))
+        steps = int(length(way) / (2 * _STEP_M)) + 4
+        paths = np.linspace(ways.starts, ways.touches + way, steps, axis=1).reshape(-1, 2)
+        yaws = np.repeat(ways.yaws, steps)
+        lowest = self.others.lowest_tcp(tool(rig, 0.0), paths, yaws, _TOOL_MARGIN_M)
+        z = np.maximum(lowest.reshape(-1, steps).max(axis=1), ways.z)
+        if not (allowed := allowed & (z <= ways.highest_z + _GRAZE_M)).any():
+            raise NoAnchor("something stands in the way of the gripper")
+        costs, best = ways.costs + z - ways.z + tight, dict[float, tuple[float, Stroke]]()
+        for i in np.flatnonzero(allowed)[np.argsort(costs[allowed], kind="stable")]:
+            stroke = Stroke(*ways.poses(i, way, float(z[i]), rig), (located,), last)
+            best.setdefault(ways.yaws[i], (float(costs[i]), stroke))
+        return list(best.values())
+
+    @cached_property
+    def _edges(self) -> Array:
+        """The outlines (N, 2) of all that stands up, but for the landmark and what comes along."""
+        heights, solid = self.others, self.target.solid
+        if self.landmark:
+            heights = heights.without(self.landmark, _OWN_M)
+        level_m = solid.bottom - float(heights.rig.table.z_at(solid.xy)) + _STANDS_UP_M
+        standing = heights.surface(0.0) > level_m
+        cells = heights.centres[standing & ~ndimage.binary_erosion(standing)]
+        return np.asarray(cells[solid.outside_by(cells) > 0])
+
+    def _margin_m(self, solid: Solid, way: Array) -> float:
+        """The least gap to what it comes nearer to. Raises `NoAnchor` if that is too little."""
+        if self.landmark:
+            own, other = footprints.footprint(solid), footprints.footprint(self.landmark)
+            least_m = min(
+                self.least_gap_m, 2 * _LEAST_MARGIN_M, float(footprints.gap_m(own, other))
+            )
+            if footprints.gap_m(footprints.swept(own, way), other) < least_m - _GRAZE_M:
+                raise NoAnchor("the receiver itself stands in the way of the push")
+        veer = _VEER if abs(skew_rad(solid, way)) <= MOST_SKEW_RAD else _ASKEW_VEER
+        near_m = (0.5 + veer) * length(way) + _AMPLE_MARGIN_M
+        cells = self._edges[solid.at(solid.xy + way / 2).outside_by(self._edges) < near_m]
+        shares = np.linspace(0, 1, int(length(way) / _STEP_M) + 2)[:, None]
+        gaps = solid.outside_by(cells - shares[..., None] * way)
+        gaps -= veer * shares * length(way) * (gaps[0] > _LEAST_MARGIN_M)
+        # A neighbour that is near already is in the way only if the push brings it nearer.
+        nearer = gaps < gaps[0] - _GRAZE_M
+        if (hit := nearer & (gaps < _LEAST_MARGIN_M)).any():
+            first = cells[np.argwhere(hit)[0, 1]]
+            words = f"{_named(self.others.rig, first)} is in the way of what is pushed"
+            raise InTheWay(words, cells[(nearer & (gaps < 0)).any(axis=0)].tolist())
+        return float(gaps[nearer].min(initial=_AMPLE_MARGIN_M))
 
 
 def _named(rig: Rig, xy: Array) -> str:
@@ -133,25 +189,10 @@ def _named(rig: Rig, xy: Array) -> str:
     return f"something at x {xy[0] * 1e3:.0f}, y {xy[1] * 1e3:.0f} mm"
 
 
-def _goals_beside(
-    receiver: Solid, thing: Solid, relation: Relation, gaps_m: list[float]
-) -> tuple[Array, Array]:
-    """The spots that the thing can slide to without running into the receiver, and their costs."""
-    gaps_m = [each or -_OVERSHOOT_M for each in gaps_m]
-    goals, costs = spots_beside(receiver, thing, relation, gaps_m)
-    least_m = min(thing.gap_to(receiver), gaps_m[0], 0.0) - _GRAZE_M
-    clear = [
-        all(thing.at(xy).gap_to(receiver) > least_m for xy in np.linspace(thing.xy, goal, 12))
-        for goal in goals
-    ]
-    if not any(clear):
-        raise NoAnchor("the receiver itself stands in the way of a straight push")
-    return goals[clear], costs[clear]
-
-
-def _drag(dish: Solid, goal: Array, heights: HeightMap, tcp: Pose) -> tuple[Pose, Pose]:
+def _drag(target: Located, goal: Array, heights: HeightMap, tcp: Pose) -> Stroke:
     """The fingertips press into a dish ahead of its middle, so it trails them and cannot veer."""
-    rig, along = heights.rig, (goal - dish.xy) / max(length(goal - dish.xy), 1e-9)
+    rig, dish = heights.rig, target.solid
+    along = (goal - dish.xy) / max(length(goal - dish.xy), 1e-9)
     start, end = (each + dish.width / 4 * along for each in (dish.xy, goal))
     if not reachable(rig, np.array([start, end])).all():
         raise NoAnchor(out_of_reach(rig, goal))
@@ -159,7 +200,7 @@ def _drag(dish: Solid, goal: Array, heights: HeightMap, tcp: Pose) -> tuple[Pose
     present, path = yaw_of(tcp), np.linspace(start, end, 12)
     floor = float(heights.lowest_tcp(jaws, start[None], np.array([present]), 0.0)[0])
     z = max(floor - _PRESS_M, lowest_tcp_z(rig, start))
-    for turn in sorted(np.radians(np.arange(-90, 90, 15)), key=abs):
-        if heights.lowest_tcp([palm], path, np.full(12, present + turn), 0.004).max() < z:
-            return pointing_down(start, z, present + turn), pointing_down(end, z, present + turn)
-    raise NoAnchor("something stands in the way of a straight push")
+    for yaw in present + np.array(sorted(np.radians(np.arange(-90, 90, 15)), key=abs)):
+        if heights.lowest_tcp([palm], path, np.full(12, yaw), _TOOL_MARGIN_M).max() < z:
+            return Stroke(pointing_down(start, z, yaw), pointing_down(end, z, yaw), (target,))
+    raise NoAnchor("something stands in the way of the gripper")

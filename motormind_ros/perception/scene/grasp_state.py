@@ -8,9 +8,14 @@ from motormind_ros.core.geometry import Pose, length
 from motormind_ros.core.motion import ArmState
 from motormind_ros.core.rig import Rig
 from motormind_ros.core.values import Truth
-from motormind_ros.perception.grasping.jaws import as_held, gripped_width_m, is_rim_grip
+from motormind_ros.perception.grasping.jaws import (
+    as_held,
+    gripped_width_m,
+    is_flat_dish,
+    is_rim_grip,
+)
 from motormind_ros.perception.localization.solid import Located, Solid
-from motormind_ros.perception.scene.robot_geometry import Load, in_base
+from motormind_ros.perception.scene.robot_geometry import Load, tilt_of
 from motormind_ros.perception.tracking.tracks import Track, same_object
 
 _OPENED_M = 0.003
@@ -31,10 +36,11 @@ class Grip:
     taken_at: Pose
     gap_m: float
     remarks: tuple[str, ...]
+    hang_error_m: float = 0.0  # how far the payload's underside may be from where `load` has it
 
     def carried(self, arm: ArmState) -> Located:
         """The payload's estimate in the base frame, for this state of the arm."""
-        solid = in_base(self.load.solid, arm.pose)
+        solid = self.load.in_base(arm.pose)
         if self.track is None:
             return Located(solid, _UNKNOWN_ERROR_M, "carried", ())
         known = self.track.located
@@ -100,9 +106,10 @@ class GraspState:
             floor = float(self.rig.table.z_at(arm.pose.position))
             hang = min(_UNKNOWN_HANG_M, float(arm.pose.position[2]) - floor)
             side = max(gap, self.rig.gripper.finger_width_m)
-            load = Load(self.pick_target, Solid(np.zeros(2), -hang, 0.01, side, side))
+            guess = Solid(np.zeros(2), -hang, 0.01, side, side)
+            load = Load(self.pick_target, guess, tilt_of(arm.pose))
             doubt = "the jaws closed on something where no object was located; its size is a guess"
-            self.grip = Grip(load, None, arm.pose, gap, (doubt,))
+            self.grip = Grip(load, None, arm.pose, gap, (doubt,), _UNKNOWN_ERROR_M)
             return
         phrase, track = touched[0], tracks[touched[0]]
         solid = track.solid_at(arm.stamp_s - _CLOSING_S / 4)
@@ -117,7 +124,8 @@ class GraspState:
                 f"the jaws stopped {gap * 1e3:.0f} mm apart, but '{phrase}' measured "
                 f"{expected * 1e3:.0f} mm across: this may be another object, or a poor grip"
             )
-        self.grip = Grip(Load(phrase, held), track, arm.pose, gap, tuple(remarks))
+        load = Load(phrase, held, tilt_of(arm.pose))
+        self.grip = Grip(load, track, arm.pose, gap, tuple(remarks), _hang_error_m(track, self.rig))
         for other, each in list(tracks.items()):
             carried = solid.outside_by(each.solid_at(arm.stamp_s).xy) < 0 and (
                 each.located.solid.length < solid.length and each.located.solid.top > solid.bottom
@@ -131,12 +139,20 @@ class GraspState:
         if grip.load.phrase not in tracks or (grip.track is None and grip.remarks):
             return
         located = grip.carried(arm)
-        on_table = float(self.rig.table.z_at(located.solid.xy)) + grip.load.hang
+        hang = float(arm.pose.position[2]) - located.solid.bottom
+        on_table = float(self.rig.table.z_at(located.solid.xy)) + hang
         height = float(arm.pose.position[2]) - (self.set_down_z or on_table)
         fell = arm.opening_m < grip.gap_m - _OPENED_M or height > _SET_DOWN_M
         located = replace(located, error_m=located.error_m + 0.005)
-        if grip.track and located.solid.height > grip.track.located.solid.height + _OPENED_M:
-            # It dangled, and now lies flat.
+        if grip.track and is_flat_dish(grip.track.located.solid):  # which may have dangled
             top = located.solid.bottom + grip.track.located.solid.height
             located = replace(located, solid=replace(located.solid, top=top))
         tracks[grip.load.phrase] = tracks[grip.load.phrase].displaced(located, arm.stamp_s, fell)
+
+
+def _hang_error_m(track: Track, rig: Rig) -> float:
+    """An object ends somewhere between its lowest seen point and the table."""
+    located, solid = track.located, track.located.solid
+    if not (located.measured or located.heights_measured):
+        return located.error_m
+    return max(solid.underside - float(rig.table.z_at(solid.xy)), 0.0)

@@ -98,7 +98,7 @@ def _winner(tracks: list[Track], frame_set: FrameSet) -> Track:
     best, *rivals = sorted(tracks, key=lambda each: (-each.score, not each.located.measured))
     # What the same boxes stand for is the same object, measured in two ways.
     rivals = [each for each in rivals if not _supporters(each) <= _supporters(best)]
-    lead = min(_CLEAR_LEAD, len(frame_set.rig.cameras))
+    lead = min(_CLEAR_LEAD, len(frame_set.observation.views))
     confirmed = best.score >= lead and all(each.score < best.score for each in rivals)
     rivals = [replace(each, confirmed=False) for each in rivals[:_MOST_RIVALS]]
     remarks = []

@@ -16,7 +16,7 @@ Action = dict[str, Any]
 def answer(question: Question) -> dict[str, Any]:
     """The next batch: go to the next of the listed anchors, and work the jaws there."""
     anchors = dict(re.findall(r"^- (\w+): ([\w ,]+)\. ", question.text, re.MULTILINE))
-    if question.line("Skill") == "push":
+    if question.line("Skill") in ("push", "push_aside"):
         return _push(question, anchors)
     if pause := re.fullmatch(r"wait (\d+) seconds", question.quote("Subgoal")):
         return _wait(question, int(pause[1]))
@@ -54,7 +54,10 @@ def _wait(question: Question, seconds: int) -> dict[str, Any]:
 
 
 def _push(question: Question, anchors: dict[str, str]) -> dict[str, Any]:
-    if re.search(r"Measured: .*\bpush (forward|back|left|right) \d", question.text):
+    if "retreat" in anchors:
+        return proposal("It is pushed.", go(question, "retreat", anchors["retreat"]), "It rises.")
+    pushed = re.search(r"Measured: .*\bpush (forward|back|left|right) \d", question.text)
+    if pushed and "the anchors are for the next leg" not in question.text:
         return proposal("The push has been made.", [], "Nothing moves.")
     if not _may_move_to(question):
         raise Unanswerable("the stand-in pushes only with move_to")

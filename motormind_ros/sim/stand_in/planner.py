@@ -7,6 +7,7 @@ from motormind_ros.core.formatting import gap_words, quoted
 from motormind_ros.core.plan import Relation
 from motormind_ros.sim.stand_in import memory_lines, memory_planner
 from motormind_ros.sim.stand_in.question import Question, Unanswerable
+from motormind_ros.sim.stand_in.room import with_room_made
 from motormind_ros.sim.tasks.goals import bound, facts_for, ways_to
 from motormind_ros.sim.tasks.grammar import Clause, parse_goal
 from motormind_ros.sim.tasks.truth import is_so
@@ -46,7 +47,10 @@ def answer(question: Question) -> dict[str, Any]:
     if absent := _absent(question, moves, load):
         reply["impossible"] = f"no image shows {absent}"
     else:
-        reply["subgoals"] = [*_wait(meaning.wait_s), *_subgoals(question, moves, load)]
+        reply["subgoals"] = [
+            *_wait(meaning.wait_s),
+            *with_room_made(question, _subgoals(question, moves, load)),
+        ]
     return reply if revising else {**reply, "requirements": [end_state(each) for each in ends]}
 
 

@@ -1,0 +1,180 @@
+"""Measures the payload again once it hangs clear of the table, its support and its neighbours.
+
+On the table, its base may have been hidden, and a neighbour may have passed for a part of it. It
+may also have slipped, or brought another object along. The earlier estimate stands wherever the
+fixed cameras do not plainly contradict it.
+"""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from motormind_ros.core.geometry import Array, length
+from motormind_ros.core.observations import Mount
+from motormind_ros.perception.camera.frame_set import FrameSet
+from motormind_ros.perception.camera.posed_frame import PosedFrame
+from motormind_ros.perception.grasping.jaws import is_rim_grip
+from motormind_ros.perception.localization.occlusion import is_free
+from motormind_ros.perception.localization.point_cloud import (
+    LEAST_POINTS,
+    bounds,
+    clusters,
+    view_axes,
+)
+from motormind_ros.perception.localization.solid import Solid, turning
+from motormind_ros.perception.scene.grasp_state import Grip
+from motormind_ros.perception.scene.robot_geometry import RobotGeometry, in_base, in_tool
+
+_LEAST_RISE_M = 0.04  # by less, depth may still join it to what it stood on
+_STRAIGHT_UP_M, _UNTURNED_RAD = 0.01, 0.05
+_SEARCH_M = 0.08  # around its footprint, for what came up with it
+_SLIP_M = 0.02  # it may hang this much lower than it stood
+_SPACING_M, _LINK_M = 0.002, 0.005  # of the points, and the gap that parts two objects
+_BY_THE_JAWS_M = 0.03
+_STRAYS = 6  # so many of the lowest points may be noise
+_EDGE_M = 0.005  # the height of the band of points that is its lower edge
+_UNDER_M, _FREE_SHARE = 0.01, 0.6  # an edge is seen if so much is free this far below it
+_UNDERCUT = 0.5  # a ball reaches below its lowest visible point by less of that point's inset
+_NOISE_M = 0.002
+_OTHER_HEIGHT_M, _OTHER_SIDE_M = 0.008, 0.012  # less may be smear, or calibration
+_SLAB_M, _EMPTY_SHARE = 0.004, 0.9  # a side is refuted slab by slab
+
+
+@dataclass(frozen=True, eq=False)
+class _View:
+    """The points (N, 3) that one camera shows of the payload and the fingers, in the base frame."""
+
+    posed: PosedFrame
+    points: Array
+
+    @property
+    def lowest(self) -> float:
+        return float(np.partition(self.points[:, 2], _STRAYS)[_STRAYS])
+
+    def bottom(self) -> float | None:
+        """The lowest that the payload may reach. None if something hides its lower edge."""
+        edge = self.points[self.points[:, 2] < self.lowest + _EDGE_M]
+        if is_free(edge - [0, 0, _UNDER_M], self.posed).mean() < _FREE_SHARE:
+            return None
+        away = view_axes(self.points, self.posed.pose.position)[0]
+        inset_m = bounds(edge[:, :2] @ away)[0] - bounds(self.points[:, :2] @ away)[0]
+        return self.lowest - _UNDERCUT * max(float(inset_m), 0.0) - _NOISE_M
+
+
+def remeasured(grip: Grip, frame_set: FrameSet, robot: RobotGeometry) -> Grip:
+    """The grip as these frames show it, straight over where it was taken. Otherwise the same."""
+    tcp = frame_set.arm.pose
+    shift, turn = grip.taken_at.offset_to(tcp)
+    lifted = shift[2] > _LEAST_RISE_M and length(shift[:2]) < _STRAIGHT_UP_M
+    # What is pinched by its rim swings, and swings back as it lands.
+    if not lifted or length(turn) > _UNTURNED_RAD or is_rim_grip(grip.load.solid, grip.gap_m):
+        return grip
+    known = in_base(grip.load.solid, tcp)
+    floor = float(robot.rig.table.z_at(known.xy)) + float(shift[2])  # had it stood on the table
+    views = [
+        _View(posed, points)
+        for posed in frame_set.height_frames
+        if posed.camera.mount is Mount.FIXED
+        and len(points := _hanging(known, floor - _SLIP_M, posed, grip, robot)) > LEAST_POINTS
+    ]
+    if not views:
+        return grip
+    bottom, error_m = _bottom(known, floor, views, grip.hang_error_m)
+    solid = known if bottom == known.bottom else replace(known, bottom=bottom)
+    solid = _with_sides(solid, views, robot)
+    if solid is known and error_m == grip.hang_error_m:
+        return grip
+    return replace(grip, load=replace(grip.load, solid=in_tool(solid, tcp)), hang_error_m=error_m)
+
+
+def _hanging(
+    known: Solid, floor: float, posed: PosedFrame, grip: Grip, robot: RobotGeometry
+) -> Array:
+    """The points above `floor` that join the jaws, without those of what has stayed in place."""
+    tcp = robot.arm.pose.position
+    top = min(known.top, tcp[2] + robot.rig.gripper.palm_behind_tcp_m)
+    sides = {"length": known.length + 2 * _SEARCH_M, "width": known.width + 2 * _SEARCH_M}
+    box = posed.box_around(replace(known, bottom=floor, top=top, **sides).hull())
+    left, upper, right, lower = np.clip(box, 0, np.tile(posed.size_px, 2)).astype(int)
+    step = max(round(_SPACING_M / posed.metres_per_pixel(tcp)), 1)
+    points = posed.deproject(slice(upper, lower, step), slice(left, right, step)).reshape(-1, 3)
+    points = points[(points[:, 2] > floor) & (points[:, 2] < top)]
+    points = points[known.outside_by(points) < _SEARCH_M]
+    earlier = [each.posed for each in grip.track.blobs] if grip.track else []
+    before = next(filter(posed.is_same_camera, earlier), None)
+    over = known.outside_by(points) < _OTHER_SIDE_M / 2
+    if before is not None and (before := before.for_heights or before).has_depth and len(points):
+        beyond = before.depth_beyond(points) / before.depth_tolerance_m(before.depth_of(points))
+        stayed = (np.abs(beyond) < 1) & (points[:, 2] < known.bottom)
+        over = (over & ~stayed) | (beyond > 1)
+    points = points[over]
+    if len(points) < LEAST_POINTS:
+        return points
+    held = np.linalg.norm(points - tcp, axis=1) < grip.gap_m / 2 + _BY_THE_JAWS_M
+    parts = [each for each in clusters(points, _LINK_M) if (each & held).any()]
+    return points[np.any(parts, axis=0)] if parts else points[:0]
+
+
+def _bottom(
+    known: Solid, floor: float, views: Sequence[_View], error_m: float
+) -> tuple[float, float]:
+    """The lowest that it may reach, and how much higher it may end."""
+    lowest = min(each.lowest for each in views)
+    bottoms = [z for each in views if (z := each.bottom()) is not None and z < lowest + _EDGE_M]
+    if bottoms:
+        bottom = min(*bottoms, lowest)
+        if lowest - bottom > _NOISE_M + _EDGE_M:  # the table bounds what a round base hides
+            bottom = min(max(bottom, floor), lowest)
+    else:
+        bottom = min(lowest, floor if lowest < known.bottom - _EDGE_M else known.bottom)
+    if abs(bottom - known.bottom) < _OTHER_HEIGHT_M and lowest > known.bottom - _NOISE_M * 2:
+        return known.bottom, 0.0 if bottoms else error_m
+    return bottom, lowest - bottom
+
+
+def _with_sides(known: Solid, views: Sequence[_View], robot: RobotGeometry) -> Solid:
+    """With each side moved out to the points beyond it, or in over what is seen to be empty."""
+    points = np.vstack([each.points for each in views])
+    points = points[~replace(robot, load=None).covers(points, links=False)]
+    if len(points) < LEAST_POINTS:
+        return known
+    axes, halves = turning(known.yaw), np.array([known.length, known.width]) / 2
+    seen = bounds((np.vstack([points[:, :2], robot.arm.pose.position[:2]]) - known.xy) @ axes.T)
+    jaws = axes @ (robot.arm.pose.position[:2] - known.xy)
+    ends = np.array([-halves, halves])
+    for (end, sign), axis in ((each, axis) for each in enumerate((-1, 1)) for axis in (0, 1)):
+        reach_m = max(sign * seen[end, axis], sign * jaws[axis] + _SLAB_M)
+        if reach_m < halves[axis]:
+            reach_m = _unrefuted_m(known, sign * axes[axis], axes[1 - axis], reach_m, views)
+        if abs(reach_m - halves[axis]) > _OTHER_SIDE_M:
+            ends[end, axis] = sign * reach_m
+    if (ends[1] == halves).all() and (ends[0] == -halves).all():
+        return known
+    sizes = ends[1] - ends[0]
+    return replace(
+        known,
+        xy=known.xy + ends.mean(axis=0) @ axes,
+        length=sizes.max(),
+        width=sizes.min(),
+        yaw=known.yaw + math.pi / 2 * sizes.argmax(),
+        round=False,
+        surface=None,
+    )
+
+
+def _unrefuted_m(
+    known: Solid, outwards: Array, along: Array, least_m: float, views: Sequence[_View]
+) -> float:
+    """How far from its centre it may reach that way, before the cameras see through all of it."""
+    shares, heights = np.meshgrid(np.linspace(-0.8, 0.8, 5), np.linspace(0.15, 0.85, 4))
+    aside = known.xy + shares.reshape(-1, 1) * known.radius_towards(along) * along
+    slab = np.column_stack([aside, known.bottom + heights.ravel() * known.height])
+    reach_m = known.radius_towards(outwards)
+    while reach_m - _SLAB_M > least_m:
+        probes = slab + np.append(outwards, 0) * (reach_m - _SLAB_M)
+        if np.any([is_free(probes, each.posed) for each in views], axis=0).mean() < _EMPTY_SHARE:
+            break
+        reach_m -= _SLAB_M
+    return reach_m

@@ -1,0 +1,84 @@
+"""Spots for a payload's centre in a container, on a top or on the table.
+
+Spots (N, 2) are in the base frame. Their costs (N) are in metres of landing height.
+"""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from motormind_ros.core.errors import NoAnchor
+from motormind_ros.core.geometry import Array
+from motormind_ros.core.plan import Relation
+from motormind_ros.perception.localization.solid import Located, Solid, turning
+from motormind_ros.perception.scene.occupancy import CELL_M, HeightMap
+
+_SMALL_TOP_M = 0.12  # a narrower top has one spot
+_FREE_STEPS_M = np.linspace(-0.28, 0.28, 15)
+_OVER_STEPS = np.linspace(-0.4, 0.4, 13)  # of the receiver's length
+_INSET = 0.12  # of its width
+_WALL_M, _CONTENTS_M = 0.008, 0.012  # a wall's thickness, and the least height of what lies inside
+_LEAST_CELLS = 4
+# For each metre from the middle. A container that is to take more is filled from its walls inwards.
+_FREE_COST, _IN_COST, _ON_COST, _SHARED_COST = 0.03, 0.3, 0.6, -0.15
+_RESERVED_COST = 0.1
+
+
+def _grid(centre: Array, steps: Array, yaw: float, cost_per_m: float) -> tuple[Array, Array]:
+    offsets = np.stack(np.meshgrid(steps, steps), axis=-1).reshape(-1, 2) @ turning(yaw)
+    return centre + offsets, cost_per_m * np.linalg.norm(offsets, axis=1)
+
+
+def free_spots(
+    held: Solid, avoided: Located | None, gap_m: float, reserved: Sequence[Solid]
+) -> tuple[Array, Array]:
+    """Around the payload. A flat mat passes for table in depth, so what it left is kept out."""
+    spots, costs = _grid(held.xy, _FREE_STEPS_M, 0.0, _FREE_COST)
+    radius_m = held.length / 2 if held.round else np.hypot(held.length, held.width) / 2
+    for each in reserved:
+        costs += _RESERVED_COST * (each.outside_by(spots) < radius_m)
+    if avoided is None:
+        return spots, costs
+    if not (clear := avoided.solid.outside_by(spots) > radius_m + gap_m).any():
+        raise NoAnchor("no spot nearby is clear of it")
+    return spots[clear], costs[clear]
+
+
+def spots_over(receiver: Solid, relation: Relation, shared: bool) -> tuple[Array, Array]:
+    """In or on a receiver. A `shared` one is to take more."""
+    small = receiver.hollow is not True and receiver.width < _SMALL_TOP_M
+    if relation is Relation.CENTRED_ON or small:
+        return receiver.xy[None], np.zeros(1)
+    cost = _ON_COST if relation is Relation.ON else _IN_COST
+    cost = _SHARED_COST if shared and receiver.hollow else cost
+    spots, costs = _grid(receiver.xy, _OVER_STEPS * receiver.length, receiver.yaw, cost)
+    inside = receiver.outside_by(spots) < -_INSET * receiver.width
+    return spots[inside], costs[inside]
+
+
+def overhang_m(held: Solid, turn: float, spots: Array, container: Solid) -> Array:
+    """How far the payload reaches over the wall. It is negative where it stays inside."""
+    outline = replace(held, xy=np.zeros(2), yaw=held.yaw + turn).outline(16)
+    return np.asarray(container.outside_by(spots[:, None] + outline).max(axis=1) + _WALL_M / 2)
+
+
+def contents(heights: HeightMap, container: Solid) -> HeightMap:
+    """Only what lies in a container. Its own inside is level around, and falls from the rim."""
+    inside_m, above = -container.outside_by(heights.centres), np.zeros_like(heights.above)
+    cells = np.nonzero((inside_m > _WALL_M) & np.isfinite(heights.above))
+    rings, seen, level = (inside_m[cells] / CELL_M).astype(int), heights.above[cells], np.inf
+    for ring in np.unique(rings):
+        if (among := rings == ring).sum() >= _LEAST_CELLS:
+            level = min(level, float(np.percentile(seen[among], 30)))
+        seen[among & (seen < level + _CONTENTS_M)] = 0
+    above[cells] = seen
+    return replace(heights, above=above)
+
+
+def with_lowest_floor(heights: HeightMap, container: Solid) -> HeightMap:
+    """With whatever no camera sees of a container's inside at its very bottom."""
+    if heights.guessed is None:
+        return heights
+    floor = np.float32(container.bottom - heights.rig.table.z_at(container.xy))
+    return replace(heights, above=np.where(heights.guessed, floor, heights.above))

@@ -1,0 +1,272 @@
+"""Searches for the fewest lifts, and if need be a push, after which the jaws can take an object.
+
+It works on bounding solids alone, so it is quick and only advises: each step is planned and
+checked in full when its turn comes. Objects are named by their index, and the target's is 0.
+"""
+
+import math
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+from motormind_ros.core.geometry import Array
+from motormind_ros.core.rig import Rig
+from motormind_ros.perception.grasping.jaws import LEAST_PLAY_M
+from motormind_ros.perception.localization.solid import Located, Solid, heading
+from motormind_ros.perception.poses.footprints import footprint, gap_m, moved, swept, travel_m
+from motormind_ros.perception.poses.strokes import (
+    MOST_SKEW_RAD,
+    Stroke,
+    approaches,
+    skew_rad,
+    would_topple,
+)
+from motormind_ros.perception.scene.robot_geometry import (
+    in_base,
+    lowest_tcp_z,
+    pointing_down,
+    reachable,
+    tool,
+)
+
+Order = tuple[int, ...]
+
+NEIGHBOUR_M = 0.045  # what stands farther from the target is a bystander, and is never moved
+_PLAY_M = 0.014  # of the open jaws
+_DEPTH_M, _BELOW_WIDEST_M, _WIDEST = 0.014, 0.006, 0.85  # of a grasp; that share of the width
+_ROUND_YAWS, _SLIDES = 6, (0.0, -0.25, 0.25)
+_ABOVE_M = 0.003
+_SWELL_M = 0.006  # two solids of objects that only touch may overlap by this much
+_PUSHES_M = np.arange(0.03, 0.16, 0.012)
+_SURER_M = 0.004  # more margin around where a push is only predicted to leave things
+_SQUARE_RAD = 1.5 * MOST_SKEW_RAD  # what is shoved further off square would turn aside
+# In lifts. An object that cannot be lifted yet needs a push at least.
+_STUCK_COST, _SHOVED_COST, _PUSH_COST_PER_M, _FAULT_PER_M = 5.0, 0.3, 3.0, 20.0
+
+
+@dataclass(frozen=True, eq=False)
+class Remedy:
+    """Objects to lift away in this order, and then perhaps one to push."""
+
+    lifts: Order
+    pushed: int | None = None
+    strokes: tuple[Stroke, ...] = ()  # ways to make that push, best first
+    cost: float = 0.0
+
+
+def lies_on(upper: Solid, lower: Solid) -> bool:
+    """Whether one is over the other, and higher."""
+    overlap_m = -float(gap_m(footprint(upper), footprint(lower)))
+    deep = overlap_m > max(2 * _SWELL_M, 0.3 * min(upper.width, lower.width))
+    return deep and upper.top > lower.top + _SWELL_M and not (upper.hollow and holds(upper, lower))
+
+
+def holds(container: Solid, thing: Solid) -> bool:
+    """Whether a thing stands within a container's walls, and not under its floor."""
+    within = container.outside_by(thing.xy) < 0 and thing.length < container.length
+    return bool(container.hollow and within and thing.top > container.underside + 2 * _SWELL_M)
+
+
+def grasp_parts(solid: Solid, rig: Rig) -> list[list[Solid]]:
+    """For each plain grasp from above, the fingers and the palm in the base frame."""
+    gripper, points, grasps = rig.gripper, solid.points()[0], []
+    turns = np.arange(_ROUND_YAWS) / _ROUND_YAWS if solid.round else (0.0, 0.5)
+    for yaw in solid.yaw + math.pi * np.array(turns):
+        along, across = heading(yaw), heading(yaw + math.pi / 2)
+        span_m, long_m = 2 * solid.radius_towards(across), 2 * solid.radius_towards(along)
+        if span_m > gripper.max_opening_m - LEAST_PLAY_M:
+            continue
+        wide = np.abs((points[:, :2] - solid.xy) @ across) > _WIDEST * span_m / 2
+        widest_z = np.percentile(points[wide, 2], 95) if wide.any() else solid.centre[2]
+        z = min(solid.top - _DEPTH_M, widest_z - _BELOW_WIDEST_M)
+        parts = tool(rig, min(span_m + _PLAY_M, gripper.max_opening_m))[:3]
+        for slide in _SLIDES[: None if long_m > 2 * gripper.finger_width_m else 1]:
+            if reachable(rig, xy := solid.xy + slide * long_m * along):
+                tcp = pointing_down(xy, max(z, lowest_tcp_z(rig, xy)), yaw)
+                grasps.append([in_base(each, tcp) for each in parts])
+    return grasps
+
+
+@dataclass(frozen=True, eq=False)
+class Crowd:
+    """The target and what stands around it. The tool keeps `margin_m` from all of them."""
+
+    objects: Sequence[Located]
+    rig: Rig
+    yaw: float  # the tool's, now
+    margin_m: float
+
+    @cached_property
+    def _solids(self) -> list[Solid]:
+        return [each.solid for each in self.objects]
+
+    @cached_property
+    def _shapes(self) -> Array:
+        return np.array([footprint(each) for each in self._solids])
+
+    @cached_property
+    def _tops(self) -> Array:
+        return np.array([each.top for each in self._solids])
+
+    @cached_property
+    def _movable(self) -> list[int]:
+        return np.flatnonzero(gap_m(self._shapes[0], self._shapes) < NEIGHBOUR_M).tolist()
+
+    @cached_property
+    def _loads(self) -> NDArray[np.bool_]:
+        """Whether the object of the column lies on that of the row."""
+        return np.array([[lies_on(e, under) for e in self._solids] for under in self._solids])
+
+    @cached_property
+    def _grasps(self) -> dict[int, tuple[Array, NDArray[np.bool_]]]:
+        """Each one's parts' footprints (G, P, K), and which objects (G, P, N) reach up to them."""
+        found = {}
+        for index in self._movable:
+            if grasps := grasp_parts(self._solids[index], self.rig):
+                bottoms = np.array([[part.bottom for part in each] for each in grasps])
+                high = bottoms[..., None] < self._tops + _ABOVE_M
+                high[..., index] = False
+                found[index] = np.array([list(map(footprint, each)) for each in grasps]), high
+        return found
+
+    def blockers(self) -> list[int]:
+        """All that are in the way of some grasp of the target; none if one grasp is free."""
+        each = self._blocked(np.zeros((len(self.objects), 2)), self.margin_m, ()).get(0, [])
+        return sorted(set().union(*each)) if all(each) else []
+
+    def remedy(self) -> Remedy | None:
+        """A push is the last resort, and may only begin the work. None if nothing helps."""
+        orders, left = self._lifts(np.zeros((len(self.objects), 2)), self.margin_m, ())
+        if 0 in orders:
+            return Remedy(orders[0][:-1])
+        pushes = (e for index in self._movable for e in self._pushes(index, orders, left))
+        return min(pushes, key=lambda each: each.cost, default=None)
+
+    def pushes_of(self, index: int) -> list[Remedy]:
+        """Those that help and need nothing lifted first, best first."""
+        _, left = self._lifts(np.zeros((len(self.objects), 2)), self.margin_m, ())
+        return sorted(self._pushes(index, {}, left), key=lambda each: each.cost)
+
+    def _blocked(
+        self, shifts: Array, margin_m: float, gone: Collection[int]
+    ) -> dict[int, list[set[int]]]:
+        """For each grasp of each object, what is in its way once all have shifted so (N, 2)."""
+        shapes, blocked = moved(self._shapes, shifts), {}
+        for index, (parts, high) in self._grasps.items():
+            near = gap_m(moved(parts, shifts[index])[:, :, None], shapes) < margin_m
+            rows = (near & high).any(axis=1) | self._loads[index]
+            blocked[index] = [set(np.flatnonzero(row).tolist()).difference(gone) for row in rows]
+        return blocked
+
+    def _lifts(
+        self, shifts: Array, margin_m: float, gone: Collection[int]
+    ) -> tuple[dict[int, Order], float]:
+        """For each liftable object the lifts up to its own, and the cost of freeing the target."""
+        blocked, orders = self._blocked(shifts, margin_m, gone), dict[int, Order]()
+        for _ in blocked:
+            before = dict(orders)
+            for index, grasps in blocked.items():
+                ways = [_joined(e, orders) for e in grasps if 0 not in e and e <= orders.keys()]
+                if ways := [each for each in ways if index not in each]:
+                    orders[index] = (*min(ways, key=self._effort), index)
+            if orders == before:
+                break
+        left = (
+            len(_joined(each & orders.keys(), orders)) + _STUCK_COST * len(each - orders.keys())
+            for each in blocked.get(0, [])
+        )
+        return orders, min(left, default=math.inf)
+
+    def _effort(self, order: Order) -> tuple[int, float]:
+        """Of as many lifts, those of low things are the safer."""
+        return len(order), sum(self._solids[each].height for each in order)
+
+    def _pushes(self, index: int, orders: dict[int, Order], left: float) -> Iterator[Remedy]:
+        """Each push of one object, after some of these lifts, that leaves less than `left`."""
+        solid = self._solids[index]
+        if not self._slides(index):
+            return
+        count = 8 if solid.round else 4
+        for along in (heading(solid.yaw + each * math.tau / count) for each in range(count)):
+            ways = approaches(self.objects[index], along, self.rig, self.yaw)
+            starts = [
+                pointing_down(*each)
+                for each in zip(ways.starts, [ways.z] * len(ways.yaws), ways.yaws, strict=True)
+            ]
+            parts = [[in_base(part, each) for part in tool(self.rig, 0.0)] for each in starts]
+            shapes = np.array([list(map(footprint, each)) for each in parts])
+            high = np.array([part.bottom for part in parts[0]])[:, None] < self._tops + _ABOVE_M
+            high[:, index] = False
+            for push_m in _PUSHES_M:
+                travels, struck = self._shoved(index, along, push_m)
+                paths = swept(shapes, (ways.touches + push_m * along - ways.starts)[:, None])
+                gaps = np.where(
+                    high & (travels == 0), gap_m(paths[:, :, None], self._shapes), np.inf
+                )
+                gaps = gaps.min(axis=1)
+                needs = [
+                    struck.union(np.flatnonzero(each < self.margin_m).tolist()) for each in gaps
+                ]
+                able = [
+                    i
+                    for i in np.flatnonzero(ways.within_reach(self.rig, push_m * along))
+                    if needs[i] <= orders.keys()
+                ]
+                if not able:
+                    break
+                lifts = min((_joined(needs[i], orders) for i in able), key=self._effort)
+                if any(travels[each] for each in lifts):
+                    break
+                _, then = self._lifts(travels[:, None] * along, self.margin_m + _SURER_M, lifts)
+                if then >= left:
+                    continue
+                room_m = np.delete(gaps, lifts, axis=1).min(axis=1, initial=2 * self.margin_m)
+                costs = ways.costs - room_m
+                able = sorted((i for i in able if needs[i] <= set(lifts)), key=costs.__getitem__)
+                row = tuple(self.objects[each] for each in np.flatnonzero(travels))
+                strokes = [
+                    Stroke(*ways.poses(i, push_m * along, ways.z, self.rig), row) for i in able
+                ]
+                cost = len(lifts) + then + _SHOVED_COST * len(row) + _PUSH_COST_PER_M * push_m
+                yield Remedy(lifts, index, tuple(strokes), cost + _FAULT_PER_M * costs[able[0]])
+                if not then:
+                    break
+
+    def _slides(self, index: int) -> bool:
+        """Whether it is a neighbour that stands on the table by itself, and stays upright."""
+        solid = self._solids[index]
+        alone = not (self._loads[index].any() or self._loads[:, index].any())
+        return index in self._movable and alone and not would_topple(solid, self.rig)
+
+    def _shoved(self, index: int, along: Array, push_m: float) -> tuple[Array, set[int]]:
+        """How far each object goes along a unit vector, and what the row would strike."""
+        travels, struck, pushing = np.zeros(len(self.objects)), set[int](), [index]
+        travels[index] = push_m
+        while pushing:
+            own = self._solids[first := pushing.pop()]
+            # Narrower, so that what it only rubs along is not in its way.
+            core = footprint(replace(own, length=own.length - _SWELL_M, width=own.width - _SWELL_M))
+            for other, solid in enumerate(self._solids):
+                if travels[other] or (solid.xy - own.xy) @ along < 0:
+                    continue
+                free_m = travel_m(core, self._shapes[other], along, -_SWELL_M / 2) - _SWELL_M
+                if free_m >= travels[first]:
+                    continue
+                aside = np.array([-along[1], along[0]])
+                centred = abs((solid.xy - own.xy) @ aside) < own.radius_towards(aside)
+                flat = not (own.round or solid.round) and abs(skew_rad(solid, along)) < _SQUARE_RAD
+                low = solid.top < own.bottom + self.rig.gripper.palm_behind_tcp_m
+                if flat and centred and low and free_m < _SWELL_M and self._slides(other):
+                    travels[other] = travels[first] - max(free_m, 0.0)
+                    pushing.append(other)
+                else:
+                    struck.add(other)
+        return travels, struck.difference(np.flatnonzero(travels).tolist())
+
+
+def _joined(wanted: Collection[int], orders: dict[int, Order]) -> Order:
+    """The lifts that take all of these away."""
+    return tuple(dict.fromkeys(index for each in sorted(wanted) for index in orders[each]))
