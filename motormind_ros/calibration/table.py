@@ -10,6 +10,7 @@ from motormind_ros.core.geometry import Array, Pose
 from motormind_ros.core.rig import Rig, Table
 from motormind_ros.core.rig.workspace import MAX_SLOPE
 from motormind_ros.perception.camera.frame import Frame
+from motormind_ros.perception.camera.plane_fit import fit_plane, on_largest_plane, spread_m
 
 MAX_DISAGREEMENT_M = 0.010
 _STRIDE_PX = 6
@@ -17,7 +18,6 @@ _MIN_POINTS = 300
 _MIN_SHARE = 0.4
 _MIN_SPREAD_M = 0.04
 _ON_PLANE_M = 0.006
-_TRIES = 200
 _POINTS_PER_CAMERA = 1000
 
 
@@ -32,15 +32,6 @@ class Surface:
         """How far above `table` it lies, where they are nearly the farthest apart."""
         gaps = self.plane.z_at(self.points) - table.z_at(self.points)
         return float(max(np.percentile(gaps, [5, 95]), key=abs))
-
-
-def _rows(points: Array) -> Array:
-    return np.column_stack([np.ones(len(points)), points[:, :2]])
-
-
-def _fitted(points: Array) -> Array:
-    """Height, and rise along x and y."""
-    return np.linalg.lstsq(_rows(points), points[:, 2], rcond=None)[0].astype(np.float64)
 
 
 def _table(plane: Array) -> Table:
@@ -60,23 +51,10 @@ def surface_in(frame: Frame, camera_in_base: Pose, rig: Rig) -> Surface | None:
     points = camera_in_base.apply(rays * depth[rows, columns, None])
     low, high = rig.workspace.min_m[:2], rig.workspace.max_m[:2]
     points = points[((points[:, :2] >= low) & (points[:, :2] <= high)).all(axis=1)]
-    if len(points) < _MIN_POINTS:
+    flat = points[on_largest_plane(points, MAX_SLOPE, _ON_PLANE_M)]
+    if len(flat) < max(_MIN_POINTS, _MIN_SHARE * len(points)) or spread_m(flat) < _MIN_SPREAD_M:
         return None
-
-    def on(plane: Array) -> Array:
-        return points[np.abs(_rows(points) @ plane - points[:, 2]) < _ON_PLANE_M]
-
-    random = np.random.default_rng(0)
-    guesses = (_fitted(random.choice(points, 3)) for _ in range(_TRIES))
-    level = (on(plane) for plane in guesses if np.abs(plane[1:]).max() < MAX_SLOPE)
-    flat = max(level, key=len, default=points[:0])
-    for _ in range(3):
-        if len(flat) < max(_MIN_POINTS, _MIN_SHARE * len(points)):
-            return None
-        flat = on(_fitted(flat))
-    if np.linalg.eigvalsh(np.cov(flat[:, :2].T))[0] < _MIN_SPREAD_M**2:
-        return None
-    return Surface(_table(_fitted(flat)), flat)
+    return Surface(_table(fit_plane(flat)), flat)
 
 
 def surfaces_in(frames: Mapping[str, Frame], rig: Rig, flange: Pose) -> dict[str, Surface]:
@@ -106,7 +84,7 @@ def common_table(surfaces: Mapping[str, Surface]) -> Table:
         )
     random = np.random.default_rng(0)
     shares = [random.choice(each.points, _POINTS_PER_CAMERA) for each in surfaces.values()]
-    return _table(_fitted(np.concatenate(shares)))
+    return _table(fit_plane(np.concatenate(shares)))
 
 
 def disagreement(surfaces: Mapping[str, Surface]) -> tuple[str, str, float] | None:

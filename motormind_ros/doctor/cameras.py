@@ -1,7 +1,6 @@
 """The cameras' streams, and whether what they see agrees with the rig and with each other."""
 
 import itertools
-import math
 from collections.abc import Iterator, Mapping
 
 import numpy as np
@@ -13,11 +12,11 @@ from motormind_ros.core.findings import Finding
 from motormind_ros.core.geometry import Array, Pose
 from motormind_ros.core.rig import Rig
 from motormind_ros.perception.camera.frame import Frame
+from motormind_ros.perception.camera.plane_fit import MEASURING_M
 from motormind_ros.ros.camera.feed import Feed
 
 _MIN_RATE_HZ = 3.0
 _MAX_SKEW_S = 0.5
-_MEASURING_M = 0.003  # what depth, or one view of the board, adds to a calibration's own error
 _FASTER = "use a USB 3 port and a reliable publisher, or a smaller camera_profile"
 
 
@@ -80,9 +79,8 @@ def check_frames(feeds: Mapping[str, Feed], transforms: list[Transform]) -> Iter
 
 def _allowed_m(rig: Rig, name: str, pose: Pose, points: Array) -> float:
     """How far off the rig file admits that this camera can place these points."""
-    camera = rig.cameras[name]
     range_m = float(np.percentile(np.linalg.norm(points - pose.position, axis=1), 95))
-    return camera.position_error_m + math.radians(camera.angle_error_deg) * range_m + _MEASURING_M
+    return rig.cameras[name].error_m(range_m) + MEASURING_M
 
 
 def check_geometry(

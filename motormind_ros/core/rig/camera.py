@@ -145,6 +145,10 @@ class Camera(Section):
         }
         return self.model_copy(update=names)
 
+    def error_m(self, range_m: float) -> float:
+        """How far off its stated calibration errors may put a point at that range."""
+        return self.position_error_m + math.radians(self.angle_error_deg) * range_m
+
     @property
     def pose_in_parent(self) -> Pose:
         """Of the colour optical frame: in the base frame, or on the wrist in the flange's."""

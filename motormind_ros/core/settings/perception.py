@@ -41,6 +41,9 @@ class PerceptionSettings(Section):
         le=0.05,
         description="The assumed depth noise at 1 m, unless the table in a frame shows more.",
     )
+    cross_check: bool = Field(
+        default=True, description="During a mission, leave out a camera that has been moved."
+    )
     view_size_px: int = Field(
         default=640, ge=128, le=4096, description="The longest side of the images a model sees."
     )

@@ -24,5 +24,5 @@ ON_SAVED_FRAMES = {
         "cameras.stale_s",
         "cameras.start_s",
     )
-}
+} | {"perception.cross_check": False}  # the arm that it would look for is not in the pictures
 ON_HARDWARE = {"cameras.identical_is_frozen": True}  # a real sensor never repeats a picture

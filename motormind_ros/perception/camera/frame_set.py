@@ -1,7 +1,7 @@
 """The frames of all cameras behind an observation, kept for later requests to measure on."""
 
 from collections import OrderedDict
-from collections.abc import Awaitable, Callable, Mapping
+from collections.abc import Awaitable, Callable, Collection, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -93,6 +93,14 @@ class FrameSet:
         if self.use_depth or not self.settings.heights_from_depth:
             return posed
         return replace(posed, for_heights=pose_frame(frame, self.rig, self.arm.pose, True, noise))
+
+    def without(self, cameras: Collection[str]) -> "FrameSet":
+        """As if these cameras had given no frame. The rig keeps them, since they take up room."""
+        if self.frames.keys().isdisjoint(cameras):
+            return self
+        views = tuple(each for each in self.observation.views if each.camera not in cameras)
+        frames = {each.camera: self.frames[each.camera] for each in views}
+        return replace(self, observation=replace(self.observation, views=views), frames=frames)
 
     def mounted(self, mount: Mount) -> list[PosedFrame]:
         """The posed frames of the fixed cameras, or of those on the wrist."""

@@ -157,7 +157,7 @@ class Examiner:
             for task in tasks:
                 task.cancel()
         objection = replace(inquiry.objection, answers=(*inquiry.objection.answers, *answers))
-        return replace(objection, state=state_of(objection, len(self._rig.cameras)))
+        return replace(objection, state=state_of(objection, len(inquiry.case.now.views)))
 
     async def _answer(self, inquiry: Inquiry, close_up: CloseUp) -> ViewAnswer | None:
         try:
