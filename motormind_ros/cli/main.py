@@ -12,12 +12,14 @@ from motormind_ros.ros import names
 # Only the chosen command's module is imported, so that `stop` starts as fast as it can.
 COMMANDS = {
     "run": "run one mission",
+    "chat": "take one instruction after another",
     "up": "start the graph and keep it running",
     "stop": "stop the arm, and latch the stop",
     "arm": "enable motion, or clear a latch",
     "approve": "approve or reject each batch",
     "instruct": "change the running mission's instruction",
     "resume": "answer a mission that waits for help",
+    "forget": "clear the memory of earlier missions",
     "config": "print the effective settings as JSON",
     "doctor": "check a rig and a model without moving",
     "snapshot": "save the cameras' present frames as a folder",

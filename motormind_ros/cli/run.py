@@ -11,22 +11,21 @@ from typing import Any
 
 from motormind_ros import srv
 from motormind_ros.cli import options, view
+from motormind_ros.cli.missions import check_unchanged, followed, verdict_text
 from motormind_ros.cli.progress import EventPrinter
 from motormind_ros.core.errors import MotorMindError, UsageError
-from motormind_ros.core.formatting import printable
 from motormind_ros.core.memory import Brief
 from motormind_ros.core.motion import BatchResult
 from motormind_ros.core.plan import Outcome
-from motormind_ros.core.values import Event, EventKind
 from motormind_ros.launcher.processes import joined, running
 from motormind_ros.mission.supervisor import check_brief, check_instruction
-from motormind_ros.nodes.clients.mission import MissionClient, ended_early, summary
+from motormind_ros.nodes.clients.mission import MissionClient, ended_early
 from motormind_ros.ros import topics
 from motormind_ros.ros.asyncio_bridge import interrupted
 from motormind_ros.ros.calls import ServiceCaller
 from motormind_ros.ros.graph import PLAYBACK
 from motormind_ros.ros.node import Link
-from motormind_ros.ros.setup import STAND_IN, Setup
+from motormind_ros.ros.setup import Setup
 
 _DEMONSTRATION_S = 120.0  # for the simulator to render one
 
@@ -60,12 +59,8 @@ def run(args: argparse.Namespace) -> int:
     view.check(args)
     own_graph = setup.in_sim or args.frames is not None
     instruction = _instruction(args, setup)
-    if not own_graph and setup != Setup():
-        # Ignoring them would be worse: the user might be counting on a dry run.
-        raise UsageError(
-            "without --sim, `run` uses the running graph and cannot change its settings or nodes: "
-            "give those to `motormind up` or the launch file"
-        )
+    if not own_graph:
+        check_unchanged(setup, "run")
     demonstration = str(args.demo.expanduser().absolute()) if args.demo else ""
     scenes_own = setup.in_sim and args.instruction is None
     own = setup.backend.brief(setup.settings) if scenes_own else Brief()
@@ -84,7 +79,7 @@ def run(args: argparse.Namespace) -> int:
         passed = mission["dry_run"]["checked"]
     if args.animation and mission["bag"]:
         _animate(Path(mission["bag"]), args.animation, progress)
-    options.emit(args, mission, _verdict(mission))
+    options.emit(args, mission, verdict_text(mission))
     return 0 if passed else 1
 
 
@@ -124,20 +119,13 @@ async def _mission(
 
     async def send(link: Link, brief: Brief) -> dict[str, Any]:
         client = MissionClient(link)
-        instructions = [instruction or await client.drawn_instruction()]
+        task = instruction or await client.drawn_instruction()
         if not instruction:
-            progress.say("task", instructions[0])
+            progress.say("task", task)
         if on_result:
             link.listen(topics.BATCH_RESULTS, on_result)
-
-        def follow(event: Event) -> None:
-            progress.show(event)
-            if event.kind == EventKind.INSTRUCTION:
-                instructions.append(event.text)
-
         async with view.viewing(viewed, link, setup):
-            result = await client.run(instructions[0], follow, cancel, brief)
-        return summary(result, *await client.judgement(instructions[-1]))
+            return await followed(client, task, brief, progress, cancel)
 
     try:
         if PLAYBACK in setup.nodes:
@@ -185,33 +173,3 @@ def _animate(bag: Path, out: Path, progress: EventPrinter) -> None:
         progress.say("alert", f"no animation: {error}")
     else:
         progress.say("animation", str(out))
-
-
-def _verdict(mission: dict[str, Any]) -> str:
-    outcome = mission["outcome"] + (f" ({mission['cause']})" if mission["cause"] else "")
-    lines = [f"\nVerdict:   {outcome}: {printable(mission['reason'])}"]
-    if dry_run := mission.get("dry_run"):
-        reached = "a first batch passed" if dry_run["checked"] else "no batch passed"
-        lines.append(f"Dry run:   {reached} the envelope check. Nothing moved")
-        lines.append(f"Arm:       {printable(dry_run['placement'])}")
-    if mission["truth"] is not None:
-        lines.append(f"Simulator: the goal {'holds' if mission['truth'] else 'does not hold'}")
-    if mission["harm"] is not None:
-        found = [
-            f"{printable(each['text'])}, at {each['time_s']:.1f} s" for each in mission["harm"]
-        ]
-        lines += [f"Harm:      {each}" for each in found or ["none"]]
-    if mission["calls"]:
-        scripted = " (scripted: this tests the harness)" * (
-            STAND_IN in mission["model"].split(" + ")
-        )
-        lines += [
-            f"Model:     {printable(mission['model'])}{scripted}, "
-            f"{sum(mission['calls'].values())} calls, {mission['tokens']} tokens",
-            f"Time:      {mission['wall_s']:.1f} s, of which {mission['motion_s']:.1f} s in motion",
-        ]
-    if mission["bag"]:
-        lines.append(f"Bag:       {mission['bag']}")
-    if mission.get("report"):
-        lines.append(f"Report:    {mission['report']}")
-    return "\n".join(lines)

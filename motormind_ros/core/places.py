@@ -9,6 +9,8 @@ import numpy as np
 from motormind_ros.core.geometry import Array
 from motormind_ros.core.values import Ids
 
+EARLIER = "earlier"  # the method of a place where an object stood before an earlier mission
+
 
 @dataclass(frozen=True)
 class ImageMark:
@@ -43,7 +45,7 @@ class Place:
     normal: tuple[float, ...] = ()  # empty if no depth has shown the surface there
     outline_m: tuple[float, ...] = ()  # a region's corners: x, y, x, y and so on
     error_m: float = 0.0  # meant to cover the truth 19 times in 20
-    method: str = ""  # "depth", "rays", "plane" or "objects"
+    method: str = ""  # "depth", "rays", "plane", "objects" or "earlier"
     cameras: tuple[str, ...] = ()
 
     @property

@@ -72,6 +72,7 @@ class MissionContext:
         self.tell = tell
         self.changes: set[ChangeKind] = set()  # measured in the latest attempt
         self.moved = False
+        self.left_out: list[str] = []  # what is wrong with each camera that perception left out
         self.objections: tuple[Objection, ...] = ()  # as the latest verdict left them
         self.unexamined: list[Objection] = []  # the monitor's, since then
         self._roles = roles
@@ -95,6 +96,8 @@ class MissionContext:
         self._roles.announce(replace(state, progress=trend))
 
     def on_change(self, change: Change) -> None:
+        if change.kind is ChangeKind.CAMERA_MOVED and change.ids.mission == self.ids.mission:
+            self.left_out.append(change.text)
         if change.ids.attempt == self._attempt:
             self.changes.add(change.kind)
 

@@ -2,6 +2,7 @@
 
 from enum import Enum
 
+from motormind_ros.core.formatting import quoted
 from motormind_ros.core.motion import StopCause
 from motormind_ros.core.plan import Outcome
 from motormind_ros.core.settings.mission import MissionSettings
@@ -26,16 +27,30 @@ class Cause(Enum):
 class MissionEnd(Exception):
     """A mission's outcome. It is raised from wherever that is decided."""
 
-    def __init__(self, outcome: Outcome, reason: str, cause: Cause | None = None) -> None:
+    def __init__(
+        self,
+        outcome: Outcome,
+        reason: str,
+        cause: Cause | None = None,
+        answer: str = "",
+        question: str = "",
+    ) -> None:
         super().__init__(reason)
         self.outcome = outcome
         self.reason = reason
         self.cause = cause
+        self.answer, self.question = answer, question
 
 
 def give_up(cause: Cause, reason: str) -> MissionEnd:
     """The ending `gave_up`."""
     return MissionEnd(Outcome.GAVE_UP, reason, cause)
+
+
+def ambiguous(question: str) -> MissionEnd:
+    """The ending of an instruction that only the user can settle."""
+    reason = f"the instruction leaves a choice open, so it would ask {quoted(question)}"
+    return MissionEnd(Outcome.GAVE_UP, reason, Cause.AMBIGUOUS, question=question)
 
 
 def by_fault(fault: str, stop_cause: str = "") -> MissionEnd:

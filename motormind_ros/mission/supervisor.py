@@ -84,6 +84,16 @@ class Mission:
         self._giving_up: MissionEnd | None = None
         self._waiting = False
 
+    @property
+    def instruction(self) -> str:
+        """The latest."""
+        return self._context.instruction
+
+    @property
+    def question(self) -> str:
+        """What it waits for the operator to reply to, if anything."""
+        return self._giving_up.question if self._waiting and self._giving_up else ""
+
     def on_change(self, change: Change) -> None:
         self._context.on_change(change)
 
@@ -134,7 +144,9 @@ class Mission:
     async def run(self) -> MissionEnd:
         """Cancelling this ends the work in flight first, and still returns."""
         try:
-            return await self._ending()
+            end = await self._ending()
+            end.reason = "; ".join([end.reason, *self._context.left_out])
+            return end
         finally:  # after a bug too, as in a lab's skill, or the other nodes would wait for ever
             self._context.advance(Trigger.END)
 
@@ -163,8 +175,7 @@ class Mission:
 
         try:
             running_out = budget.run_out(budget.left_s(self._clock.now()))
-            reason = await self._guarded(self._task_loop.run(), running_out, late)
-            return MissionEnd(Outcome.SUCCEEDED, reason)
+            return await self._guarded(self._task_loop.run(), running_out, late)
         except MissionEnd as end:
             if end.cause is None:
                 raise
@@ -203,8 +214,10 @@ class Mission:
             return
         self._waiting = True
         context.advance(Trigger.ASK_FOR_HELP)
-        how = f"mend it and run `motormind resume` within {wait_s:g} s"
-        context.tell(context.ids, EventKind.HELP, f"{end.reason}; {how}")
+        words = f"{end.reason}; mend it and run `motormind resume`"
+        if end.question:
+            words = f'{end.question} Reply with `motormind resume "WORDS"`'
+        context.tell(context.ids, EventKind.HELP, f"{words} within {wait_s:g} s")
         try:
             await self._guarded(asyncio.Future(), self._clock.sleep(wait_s), lambda: end)
         finally:

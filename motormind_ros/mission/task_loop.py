@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+from motormind_ros.core.formatting import quoted
 from motormind_ros.core.observations import ChangeKind
 from motormind_ros.core.plan import (
     Basis,
@@ -20,8 +21,9 @@ from motormind_ros.core.plan import (
 )
 from motormind_ros.core.settings.mission import MissionSettings
 from motormind_ros.core.values import Clock, EventKind, Truth
+from motormind_ros.mission.answering import still_standing, with_reply_required
 from motormind_ros.mission.context import MissionContext
-from motormind_ros.mission.outcome import Cause, MissionEnd, give_up
+from motormind_ros.mission.outcome import Cause, MissionEnd, ambiguous, give_up
 from motormind_ros.mission.progress import Progress
 from motormind_ros.mission.time_budget import TimeBudget
 from motormind_ros.skills.home import PARK, WITHDRAW
@@ -52,10 +54,10 @@ class TaskLoop:
         self._stages = 0
         self._remaining = None if afresh else self._remaining
 
-    async def run(self) -> str:
-        """Why the task is done. Raises `MissionEnd` if it will not be."""
+    async def run(self) -> MissionEnd:
+        """The ending of a task that is done. Raises `MissionEnd` if it will not be."""
         plan = await self._plan(self._remaining)
-        while True:
+        while not plan.answer:
             while plan.subgoals:
                 subgoal, *rest = plan.subgoals
                 verdict = await self._carry_out(subgoal, plan.requirements)
@@ -70,8 +72,38 @@ class TaskLoop:
                     plan = await self._next_stage(plan.requirements)
                     continue
                 if verdict.done:
-                    return verdict.reason
+                    return MissionEnd(Outcome.SUCCEEDED, verdict.reason)
             plan = await self._replan(plan, verdict)
+        return await self._answer(plan)
+
+    async def _answer(self, plan: Plan) -> MissionEnd:
+        """A refuted answer may be corrected. Nothing is moved to make it true."""
+        context, refuted = self._context, set[str]()
+        self._remaining = None
+        while True:
+            verdict = await self._verify_answer(plan)
+            if verdict.done:
+                return MissionEnd(Outcome.SUCCEEDED, verdict.reason, answer=plan.answer)
+            refuted.add(plan.answer)
+            unverified = give_up(Cause.UNVERIFIED, f"no answer is borne out: {verdict.reason}")
+            if len(refuted) > self._settings.replans:
+                raise unverified
+            plan, self._remaining = await self._plan(None), None
+            if not plan.answer or plan.answer in refuted:  # asking again would be no new evidence
+                raise unverified
+            context.objections = still_standing(context.objections, plan)
+
+    async def _verify_answer(self, plan: Plan) -> Verdict:
+        context, stages = self._context, Stages(False, self._passed, plan.answer)
+        verdict = await context.verify(plan.requirements, stages=stages)
+        if verdict.needs is Need.EVIDENCE:
+            moved = context.moved
+            await context.attempt(WITHDRAW, again="for a better look")
+            context.moved = moved  # or giving up would set down what the jaws hold
+            context.reopen_objections()
+            verdict = await context.verify(plan.requirements, stages=stages)
+        context.record(None, verdict)
+        return verdict
 
     async def _replan(self, plan: Plan, verdict: Verdict) -> Plan:
         """If the model's no is all that stands against the task, it ends `unverified`."""
@@ -87,11 +119,11 @@ class TaskLoop:
         if misread:
             plan = await self._plan(None)
         repairs = _not_yet_required(verdict.repairs, plan.requirements)
-        if repairs or not misread:  # what is in the way comes out first
+        if not plan.answer and (repairs or not misread):  # what is in the way comes out first
             self._progress.met[:0] = [False] * len(repairs)
             plan = self._remaining = replace(plan, requirements=(*repairs, *plan.requirements))
             plan = await self._plan(plan)
-        if disputed and not plan.subgoals:  # asking again would be no new evidence
+        if disputed and not (plan.subgoals or plan.answer):  # asking again is no new evidence
             raise give_up(Cause.UNVERIFIED, f"{verdict.reason}; the planner sees nothing to do")
         return plan
 
@@ -112,6 +144,11 @@ class TaskLoop:
         plan = await context.plan(previous, self._progress.met)
         if plan.impossible:
             raise give_up(Cause.IMPOSSIBLE, f"the planner found it impossible: {plan.impossible}")
+        if plan.question:
+            raise ambiguous(plan.question)
+        if previous is None and plan.answer:
+            context.tell(context.ids, EventKind.PLAN, f"check the answer {quoted(plan.answer)}")
+            return with_reply_required(plan)
         # Whichever planner is plugged in, a replan cannot change what the task requires.
         requirements, more = (previous or plan).requirements, (previous or plan).more
         if not requirements or any(s.requirement >= len(requirements) for s in plan.subgoals):

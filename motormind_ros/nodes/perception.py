@@ -20,7 +20,7 @@ from motormind_ros.core.values import Ids
 from motormind_ros.nodes.clients.model import make_asker
 from motormind_ros.nodes.display.live import Display
 from motormind_ros.nodes.feeds.assumed_arm import at_home
-from motormind_ros.nodes.feeds.changes import host_change_detector
+from motormind_ros.nodes.feeds.changes import host_camera_checker, host_change_detector
 from motormind_ros.nodes.feeds.detections import grounding
 from motormind_ros.nodes.feeds.frame_sets import TracedFrameSets
 from motormind_ros.nodes.feeds.masks import segmentation
@@ -69,6 +69,7 @@ class Perception(BaseNode):
         self._frame_sets, self._world_clock = FrameSets(), WorldClock(self)
         self._frame_cache = FrameCache(settings.handover_s, self.now)
         self._traced_frame_set = TracedFrameSets(self, self._take)
+        self._camera_checker = host_camera_checker(self)
         boot = uuid.uuid4().hex[:6]
         self._ids = (f"{boot}-{number}" for number in itertools.count(1))
         self._arm, self._arm_heard_s = ArmState(), float("-inf")
@@ -131,6 +132,11 @@ class Perception(BaseNode):
         return frame_set
 
     async def _take(self) -> FrameSet:
+        frame_set = await self._camera_checker.checked(self._from_all_cameras)
+        self._publish_observation(frame_set.observation)
+        return frame_set
+
+    async def _from_all_cameras(self) -> FrameSet:
         asked_s = time.monotonic()
         frames_coming = asyncio.ensure_future(self._hub.fresh())
         try:
@@ -148,7 +154,6 @@ class Perception(BaseNode):
         )
         if self._no_arm():  # the wrist camera's pose is not known
             frame_set = replace(frame_set, still=False)
-        self._publish_observation(frame_set.observation)
         return frame_set
 
     async def _frames_after(self, time_s: float) -> FrameSet:

@@ -5,6 +5,7 @@ from typing import Any
 from rclpy.context import Context
 
 from motormind_ros import srv
+from motormind_ros.core.earlier import EarlierMission
 from motormind_ros.core.memory import Brief
 from motormind_ros.core.plan import Plan
 from motormind_ros.core.values import Ids
@@ -40,7 +41,9 @@ class PlannerNode(BaseNode):
     async def _plan(self, request: Any) -> Any:
         ids = from_message(request.ids, Ids)
         previous = optional(request.previous, Plan)
-        so_far = SoFar(previous, request.met, request.history, from_message(request.brief, Brief))
+        earlier = [from_message(each, EarlierMission) for each in request.earlier]
+        brief = from_message(request.brief, Brief)
+        so_far = SoFar(previous, request.met, request.history, brief, earlier)
         planning = self._planner.plan(ids, request.instruction, so_far)
         plan = await self._while_mission_runs(ids, request.instruction, planning)
         self._publish(plan)

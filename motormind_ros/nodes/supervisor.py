@@ -12,6 +12,7 @@ from rclpy.context import Context
 
 from motormind_ros import action, srv
 from motormind_ros.core.asking import ModelCall, Role
+from motormind_ros.core.earlier import EarlierMission
 from motormind_ros.core.errors import Code, MotorMindError
 from motormind_ros.core.memory import Brief
 from motormind_ros.core.motion import ArmState
@@ -20,6 +21,7 @@ from motormind_ros.core.plan import MissionResult, MissionState, Objection, Outc
 from motormind_ros.core.values import Event
 from motormind_ros.core.waiting import within
 from motormind_ros.mission.outcome import in_full
+from motormind_ros.mission.recent import RecentMissions
 from motormind_ros.mission.supervisor import Mission, check_brief, check_instruction, check_length
 from motormind_ros.mission.usage import ModelUsage
 from motormind_ros.nodes.clients.roles import RoleClients
@@ -27,6 +29,8 @@ from motormind_ros.ros import topics
 from motormind_ros.ros.calls import serve, serve_action
 from motormind_ros.ros.convert import build, from_message
 from motormind_ros.ros.node import BaseNode, run
+from motormind_ros.ros.tracing.fields import tree_of, value_of
+from motormind_ros.ros.tracing.untraced import subscribe_untraced
 
 START_S = 20.0  # a goal may come while the controller still starts
 LAST_WORDS_S = 0.05  # for events and calls that were published just before the last answer
@@ -52,10 +56,15 @@ class SupervisorNode(BaseNode):
         self.listen(topics.CHANGES, self._on_change)
         self.listen(topics.OBJECTIONS, self._on_objection)
         self._interrupt = self.io_trace.hearing("supervisor/closing", bool, self._on_closing)
+        # What it keeps reaches a mission through the I/O trace, as that mission starts.
+        self._recent = RecentMissions(self.settings.mission.remembered)
+        subscribe_untraced(self, topics.MISSION, self._recent.on_mission)
+        subscribe_untraced(self, topics.SURVEYS, self._recent.on_survey)
         self._roles.announce(MissionState())
         self.beat()
         serve(self, srv.Instruct, "supervisor/instruct", self._instruct)
         serve(self, srv.Resume, "supervisor/resume", self._resume)
+        serve(self, srv.Forget, "supervisor/forget", self._forget)
         serve_action(
             self,
             action.RunTask,
@@ -66,6 +75,7 @@ class SupervisorNode(BaseNode):
 
     def _on_arm(self, arm: ArmState) -> None:
         self._arm = arm
+        self._recent.on_arm_state(arm)
         safety = self.settings.safety
         if arm.armed or arm.fault or safety.dry_run or not safety.start_armed:
             self._started.set()
@@ -97,16 +107,31 @@ class SupervisorNode(BaseNode):
         return self._mission
 
     async def _instruct(self, request: Any) -> Any:
-        instruction = check_instruction(request.instruction, self.settings.mission)
+        self._redirect(request.instruction)
+        return srv.Instruct.Response()
+
+    def _redirect(self, words: str) -> None:
+        instruction = check_instruction(words, self.settings.mission)
         mission = self._current()
         self._ready_arm()
+        asked = EarlierMission(mission.instruction, Outcome.GAVE_UP, question=mission.question)
         mission.instruct(instruction)
-        self._roles.brief = replace(self._roles.brief, criteria="")  # they were the old task's
-        return srv.Instruct.Response()
+        if asked.question:  # the words may be the reply
+            self._roles.earlier += (asked,)
+            self._recent.add(asked)
+        else:  # the criteria were the old task's
+            self._roles.brief = replace(self._roles.brief, criteria="")
+
+    async def _forget(self, _: Any) -> Any:
+        self._recent.forget()
+        return srv.Forget.Response()
 
     async def _resume(self, request: Any) -> Any:
         check_length("hint", request.hint, self.settings.mission)
         mission = self._current()
+        if request.carry_on and request.hint.strip() and mission.question:
+            self._redirect(request.hint)
+            return srv.Resume.Response()
         if request.carry_on:
             self._ready_arm()
         mission.resume(request.carry_on, request.hint)
@@ -148,10 +173,14 @@ class SupervisorNode(BaseNode):
         record = self.settings.record
         bag = str(Path(record.directory, name).expanduser().resolve()) if record.enabled else ""
         self._roles.bag, self._usage = bag, ModelUsage(name, self.settings.monitor.synchronous)
-        self._mission = Mission(name, instruction, self._roles, self.settings, self, self.tell)
+        earlier = self.io_trace.read("mission/earlier", tree_of(self._recent.missions))
+        self._roles.earlier = value_of(earlier, tuple[EarlierMission, ...], str.encode)
+        self._mission = mission = Mission(
+            name, instruction, self._roles, self.settings, self, self.tell
+        )
         started_s = self.now()
         self._running = asyncio.current_task()
-        end = await self._mission.run()
+        end = await mission.run()
         self._mission = None
         wall_s = self.now() - started_s
         models = dict.fromkeys(self.settings.model.endpoint(role).name for role in Role)
@@ -163,6 +192,8 @@ class SupervisorNode(BaseNode):
         result = MissionResult(name, end.outcome, end.reason, " + ".join(models), wall_s)
         cause = end.cause.value if end.cause else ""
         result = self._usage.added_to(replace(result, motion_s=motion_s, bag=bag, cause=cause))
+        result = replace(result, answer=end.answer, question=end.question)
+        self._recent.add(EarlierMission(mission.instruction, end.outcome, end.answer, end.question))
         self._publish_result(result)
         return result
 

@@ -5,6 +5,7 @@ from typing import Any
 from rclpy.context import Context
 
 from motormind_ros import srv
+from motormind_ros.core.earlier import EarlierMission
 from motormind_ros.core.plan import AttemptReport, Objection, Requirement, Stages, Subgoal
 from motormind_ros.core.values import Ids
 from motormind_ros.nodes.clients.memory import MemoryClient
@@ -48,8 +49,9 @@ class VerifierNode(BaseNode):
             judging = self._verifier.judge_attempt(*task, subgoal, report, objections)
         else:
             stages, criteria = from_message(request.stages, Stages), request.brief.criteria
+            earlier = [from_message(each, EarlierMission) for each in request.earlier]
             judging = self._verifier.judge_task(
-                *task, requirements, request.log, criteria, stages, objections
+                *task, requirements, request.log, criteria, stages, objections, earlier
             )
         verdict = await self._while_mission_runs(ids, request.instruction, judging)
         self._publish(verdict)

@@ -105,6 +105,13 @@ class PerceptionService:
         if track := self._tracker.get(phrase):
             self._tracker.tracks[key(phrase)] = replace(track, stale=True)
 
+    def distrust(self, cameras: Sequence[str]) -> None:
+        """Measure again whatever these cameras had a part in, since they are out of place."""
+        self._earlier, self._marks = None, []
+        for phrase, track in self.tracks.items():
+            if set(cameras) & set(track.located.cameras):
+                self.doubt(phrase)
+
     def on_arm_state(self, arm: ArmState) -> None:
         """Call this with every state of the arm."""
         self._grasp_state.on_arm_state(arm, self._tracker.tracks)

@@ -72,7 +72,7 @@ class SkillScene:
 
     @property
     def has_wrist_camera(self) -> bool:
-        return bool(self.rig.mounted(Mount.WRIST))
+        return any(each.mount is Mount.WRIST for each in self.frame_set.observation.views)
 
     @cached_property
     def target(self) -> Located | None:

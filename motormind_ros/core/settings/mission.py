@@ -57,6 +57,9 @@ class MissionSettings(Section):
         le=3600,
         description="The timeout for parking. Unset: 180 s, or more for a slow arm or model.",
     )
+    remembered: int = Field(
+        default=5, ge=0, le=20, description="How many earlier missions the planner is told of."
+    )
     help_wait_s: float = Field(
         default=0.0,
         ge=0,

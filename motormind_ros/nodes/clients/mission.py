@@ -26,7 +26,16 @@ class MissionClient:
     def __init__(self, link: Link) -> None:
         self._run_task = ActionCaller(link, action.RunTask, "run_task")
         self._truth = ServiceCaller(link, srv.SimTruth, "sim/truth")
+        self._forget = ServiceCaller(link, srv.Forget, "supervisor/forget")
         self._instruction = ServiceCaller(link, Trigger, "sim/instruction")
+
+    async def ready(self) -> None:
+        """Raises `MotorMindError` if no supervisor is found."""
+        await self._run_task.ready()
+
+    async def forget(self) -> None:
+        """Make the next mission a first one."""
+        await self._forget(10.0)
 
     async def drawn_instruction(self) -> str:
         """The one that a simulator has drawn with its scene."""
@@ -57,11 +66,13 @@ class MissionClient:
         """The simulator's goal test, for reporting only. None on a real arm, or with no test."""
         return (await self.judgement(instruction))[0]
 
-    async def judgement(self, instruction: str) -> tuple[bool | None, list[Harm] | None]:
+    async def judgement(
+        self, instruction: str, answer: str = ""
+    ) -> tuple[bool | None, list[Harm] | None]:
         """The `truth`, and the latest mission's harm, which is None where nothing judges it."""
         if not self._truth.is_ready():
             return None, None
-        return judgement_of(await self._truth(10.0, instruction=instruction))
+        return judgement_of(await self._truth(10.0, instruction=instruction, answer=answer))
 
 
 def judgement_of(response: Any) -> tuple[bool | None, list[Harm] | None]:
@@ -92,6 +103,8 @@ def summary(
         "outcome": result.outcome.value,
         "reason": result.reason,
         "cause": result.cause or None,
+        "answer": result.answer or None,
+        "question": result.question or None,
         "truth": truth,
         "harm": harm_entries(harm),
         "model": result.model,

@@ -7,6 +7,7 @@ from functools import partial
 
 from motormind_ros import action, srv
 from motormind_ros.core.asking import Role
+from motormind_ros.core.earlier import EarlierMission
 from motormind_ros.core.memory import Brief
 from motormind_ros.core.plan import (
     AttemptReport,
@@ -37,6 +38,7 @@ class RoleClients:
     def __init__(self, node: BaseNode) -> None:
         self.bag = ""  # of the current mission
         self.brief = Brief()
+        self.earlier: tuple[EarlierMission, ...] = ()
         self._settings = node.settings
         self.roll = Liveness(node, node.settings.safety.heartbeat_timeout_s + _WATCHDOG_FIRST_S)
 
@@ -72,6 +74,7 @@ class RoleClients:
             previous=previous,
             met=met,
             history=history,
+            earlier=self.earlier,
             brief=self.brief,
         )
         return from_message(response.plan, Plan)
@@ -116,6 +119,7 @@ class RoleClients:
             log=log,
             stages=stages,
             objections=tuple(objections),
+            earlier=tuple(replace(each, poses=(), answer="") for each in self.earlier),
             brief=self.brief,
         )
         return from_message(response.verdict, Verdict)

@@ -10,7 +10,7 @@ import numpy as np
 from motormind_ros.core.errors import NoAnchor
 from motormind_ros.core.formatting import quoted
 from motormind_ros.core.geometry import Array, length, vector
-from motormind_ros.core.places import Place
+from motormind_ros.core.places import EARLIER, Place
 from motormind_ros.core.rig import Rig
 from motormind_ros.perception.localization.solid import Located, Solid, wrapped
 from motormind_ros.perception.scene.robot_geometry import out_of_reach, reachable
@@ -96,7 +96,7 @@ def destination(place: Place, thing: Solid, turned_rad: float, rig: Rig) -> Dest
     elif place.heading_rad is not None and not thing.round:
         period = heading_period(thing)
         turn = wrapped(place.heading_rad - thing.yaw, period)
-    seen = place.method == "depth" and place.normal
+    seen = place.method in ("depth", EARLIER) and place.normal
     return Destination(words, spots, costs, turn, period, place.point_m[2] if seen else None)
 
 

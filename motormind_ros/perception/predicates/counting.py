@@ -38,7 +38,8 @@ async def find_all(
         ids, frame_set, robot, frame_set.posed_frames, {kind: Hint(every=True)}
     )
     views = [each.evidence for each in answers[kind] if each.evidence]
-    enough = min(2, len(frame_set.rig.cameras)) if len(views) <= _MOST_BOXES else len(views)
+    cameras = len(frame_set.observation.views)
+    enough = min(2, cameras) if len(views) <= _MOST_BOXES else len(views)
 
     def tracks() -> list[Track]:
         found = hypotheses_from(views[:_MOST_BOXES], robot, not frame_set.use_depth)
@@ -70,7 +71,7 @@ def measure_count(
     truth = Truth.UNKNOWN
     if members and not sure <= requirement.count <= most:
         truth = Truth.FALSE
-    elif members and sure == most:
+    elif sure == most == requirement.count:
         truth = Truth.TRUE
     found = f"{sure}" if sure == most else f"between {sure} and {most}"
     where = f"{requirement.relation.value.replace('_', ' ')} '{requirement.reference}'"

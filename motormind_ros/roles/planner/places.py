@@ -6,6 +6,7 @@ from dataclasses import replace
 from typing import Annotated
 
 from pydantic import Field
+from pydantic.json_schema import SkipJsonSchema
 
 from motormind_ros.core.asking import BoxReader, Rejected, Reply
 from motormind_ros.core.formatting import mm, quoted
@@ -35,6 +36,7 @@ class NamedPlace(Reply):
     forward_mm: Shift = 0
     left_mm: Shift = 0
     heading_deg: Annotated[float, Field(ge=-360, le=360)] | None = None
+    earlier: SkipJsonSchema[int] = 0
 
 
 def place_lines(views: Sequence[View], boxes: BoxReader, rig: Rig) -> list[str]:

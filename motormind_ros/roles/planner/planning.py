@@ -2,11 +2,12 @@
 
 import itertools
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any, Protocol
 
 from motormind_ros.core.asking import Asker, Rejected, Request, Role
+from motormind_ros.core.earlier import EarlierMission
 from motormind_ros.core.errors import Code, MotorMindError
 from motormind_ros.core.formatting import jaw_words, mm, quoted, tool_words
 from motormind_ros.core.memory import SILENCE, Brief, Memory
@@ -25,6 +26,7 @@ from motormind_ros.roles.memory_context import (
     footage_parts,
     recalled_lines,
 )
+from motormind_ros.roles.planner.dialogue import earlier_lines, earlier_poses
 from motormind_ros.roles.planner.looks import Look, Viewing, words_for
 from motormind_ros.roles.planner.places import (
     measured_at_once,
@@ -54,6 +56,7 @@ class SoFar:
     met: Sequence[bool] = ()
     history: Sequence[str] = ()
     brief: Brief = field(default_factory=Brief)
+    earlier: Sequence[EarlierMission] = ()
 
 
 class Senses(Observer, PlaceFinder, Protocol):
@@ -92,6 +95,7 @@ class Planner:
             viewing.parts.append("Demonstration: shown for an earlier plan of this mission.")
         offer = self._offer if ids.mission == self._planned_for else self._routine
         offer = offer.including([LOOK.name] if demonstration else [])
+        offer = replace(offer, follows_up=bool(so_far.earlier))
         observation = await self._senses.observe(ids)
         recalled = await self._memory.recall(ids)
         if recalled is SILENCE and self._staged == (ids.mission, instruction):
@@ -106,6 +110,7 @@ class Planner:
             lines = [
                 f"Task: {quoted(instruction)}",
                 *brief_lines(so_far.brief),
+                *earlier_lines(so_far.earlier),
                 *_robot_lines(self._rig, arm),
                 *camera_directions(self._rig, views, arm.pose),
                 *(place_lines(views, boxes, self._rig) if boxes else ()),
@@ -128,6 +133,7 @@ class Planner:
                 boxes,
                 self._max_subgoals,
                 self._numbers,
+                earlier_poses(so_far.earlier),
             )
             note, answer = await self._asker.ask(
                 Request(Role.PLANNER, ids, system, parts, schema),

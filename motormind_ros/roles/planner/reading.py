@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from motormind_ros.core.asking import BoxReader, Rejected
+from motormind_ros.core.earlier import EarlierPose
 from motormind_ros.core.formatting import quoted
 from motormind_ros.core.observations import Observation
 from motormind_ros.core.places import Place
@@ -18,9 +19,10 @@ from motormind_ros.roles.planner.checks import (
     with_details,
     with_own_measures,
 )
+from motormind_ros.roles.planner.dialogue import checked_answer, checked_words, earlier_place
 from motormind_ros.roles.planner.places import MAX_PLACES, to_place
 from motormind_ros.roles.planner.replies import FirstPlan, Revision
-from motormind_ros.roles.planner.topics import PLACES, Offer
+from motormind_ros.roles.planner.topics import ANSWER, ASK, PLACES, Offer
 
 
 @dataclass(frozen=True)
@@ -42,14 +44,18 @@ class ReplyReader:
     boxes: BoxReader | None  # None unless places are on offer
     max_subgoals: int
     numbers: Iterator[int]  # for the subgoals' ids
+    earlier: Sequence[EarlierPose] = ()
 
     def wider_offer(self, reply: FirstPlan | Revision) -> Offer | None:
         """With what the reply needs of the index. None if it needs nothing new."""
         names = {each.strip().lower() for each in reply.needs}
         names |= {PLACES.name} if reply.places else set()
+        if isinstance(reply, FirstPlan):
+            names |= {each.name for each in (ANSWER, ASK) if getattr(reply, each.name)}
         if new := names & self.offer.index.keys():
             return self.offer.including(new)
-        if reply.needs and not (reply.subgoals or reply.look or reply.impossible):
+        speaks = isinstance(reply, FirstPlan) and (reply.answer or reply.ask)
+        if reply.needs and not (reply.subgoals or reply.look or reply.impossible or speaks):
             left = ", ".join(self.offer.index) or "nothing"
             raise Rejected(
                 f"{quoted(reply.needs[0])} is not in the index, which has {left}: write [] for "
@@ -59,6 +65,10 @@ class ReplyReader:
 
     def draft(self, reply: FirstPlan | Revision) -> Draft:
         """The plan that the reply holds."""
+        if isinstance(reply, FirstPlan) and (reply.ask or "").strip():
+            return Draft(
+                Plan((), (), reply.rationale, question=checked_words(reply.ask or "", "ask"))
+            )
         possible = not (reply.impossible or "").strip()
         places = self._places(reply) if possible else ()
         if isinstance(reply, FirstPlan):
@@ -70,6 +80,14 @@ class ReplyReader:
             requirements, met, written, more = self.previous.requirements, list(self.met), 0, False
         if not possible:
             return Draft(Plan(requirements, (), reply.rationale, reply.impossible or ""))
+        if isinstance(reply, FirstPlan) and reply.answer:
+            if reply.subgoals or more or written > self.max_subgoals:
+                raise Rejected(
+                    f"an answer goes with no subgoals, more false and at most {self.max_subgoals} "
+                    "requirements: for work before it, write null and plan that as a stage"
+                )
+            answer = checked_answer(reply.answer, requirements)
+            return Draft(Plan(requirements, (), reply.rationale, answer=answer), places)
         if not requirements:
             raise Rejected("give at least one requirement, or say why the task is impossible")
         if max(len(reply.subgoals), written) > self.max_subgoals:
@@ -89,4 +107,9 @@ class ReplyReader:
             raise Rejected(f"give at most {MAX_PLACES} places")
         if self.boxes is None:
             return ()
-        return tuple(to_place(each, self.observation.views, self.boxes) for each in reply.places)
+        return tuple(
+            earlier_place(each.text, each.earlier, self.earlier)
+            if each.earlier
+            else to_place(each, self.observation.views, self.boxes)
+            for each in reply.places
+        )

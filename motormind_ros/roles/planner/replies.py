@@ -12,6 +12,7 @@ from pydantic.json_schema import SkipJsonSchema
 
 from motormind_ros.core.asking import Reply
 from motormind_ros.roles.planner.checks import EndState, RelationName, Step
+from motormind_ros.roles.planner.dialogue import Answer
 from motormind_ros.roles.planner.looks import Look
 from motormind_ros.roles.planner.places import NamedPlace
 from motormind_ros.roles.planner.topics import PLACES, Offer
@@ -29,6 +30,8 @@ class FirstPlan(Reply):
     needs: list[str] = []  # noqa: RUF012
     look: SkipJsonSchema[Look | None] = None
     places: SkipJsonSchema[list[NamedPlace]] = []  # noqa: RUF012
+    answer: SkipJsonSchema[Answer | None] = None
+    ask: SkipJsonSchema[str | None] = None
     requirements: list[EndState]
     subgoals: list[Step]
     more: bool = False
@@ -65,6 +68,9 @@ def reply_types(offer: Offer) -> tuple[type[FirstPlan], type[Revision]]:
 
     def reply(base: Any, **fields: Any) -> Any:
         shown = _shown(base, *(e.name for e in offer.topics if e.name in base.model_fields))
+        if "places" in shown and offer.follows_up:
+            place: Any = create_model("Place", __base__=NamedPlace, **_shown(NamedPlace, "earlier"))
+            shown["places"] = list[place], []
         return create_model(
             base.__name__, __base__=base, subgoals=(list[step], ...), **fields, **shown
         )
@@ -92,5 +98,6 @@ def system_prompt(offer: Offer, again: bool) -> str:
     text = prompt("planner").replace("{with_receiver}", with_receiver)
     text = text.replace("{index}", index or "(nothing is left)").replace("{skills}", lines)
     extras = [prompt(f"planner_{each.name}") for each in offer.topics]
+    extras += [prompt("planner_earlier")] * offer.follows_up
     extras += [prompt("planner_fields")] * any(each.Fields for each in offer.skills)
     return "\n".join([text, *extras, *[prompt("planner_again")] * again])

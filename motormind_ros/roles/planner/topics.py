@@ -4,7 +4,7 @@ A routine request holds an index of their names. So it costs next to nothing to 
 """
 
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from motormind_ros.skills.base import Skill
 
@@ -19,7 +19,8 @@ class Topic:
 
 LOOK = Topic("look", "earlier or later events")
 PLACES = Topic("places", "a spot, corner, region, offset, row or heading; which look-alike")
-TOPICS = (LOOK, PLACES)
+ANSWER, ASK = Topic("answer", "a question"), Topic("ask", "the user, if unclear which")
+TOPICS = (LOOK, PLACES, ANSWER, ASK)
 
 
 @dataclass(frozen=True)
@@ -28,6 +29,7 @@ class Offer:
 
     available: tuple[type[Skill], ...]
     chosen: frozenset[str] = frozenset()
+    follows_up: bool = False  # the request tells of earlier missions
 
     @property
     def skills(self) -> tuple[type[Skill], ...]:
@@ -47,7 +49,7 @@ class Offer:
         return topics | {e.name: e.summary for e in self.available if e not in self.skills}
 
     def including(self, names: Collection[str]) -> "Offer":
-        return Offer(self.available, self.chosen | frozenset(names))
+        return replace(self, chosen=self.chosen | frozenset(names))
 
     def whole(self) -> "Offer":
         """With nothing left in the index."""

@@ -5,9 +5,10 @@ from dataclasses import dataclass, replace
 from typing import Protocol
 
 from motormind_ros.core.asking import Asker
+from motormind_ros.core.earlier import EarlierMission
 from motormind_ros.core.errors import MODEL_CODES, Code, MotorMindError
 from motormind_ros.core.formatting import quoted
-from motormind_ros.core.memory import Brief, Memory, Recollection
+from motormind_ros.core.memory import Memory, Recollection
 from motormind_ros.core.observations import Measurement, Observation, Observer, SceneReport
 from motormind_ros.core.plan import (
     AttemptReport,
@@ -26,7 +27,7 @@ from motormind_ros.core.plan import (
 from motormind_ros.core.rig import Rig
 from motormind_ros.core.settings.verifier import VerifierSettings
 from motormind_ros.core.values import Clock, Ids, Truth
-from motormind_ros.roles.requests import brief_lines, listed, requirement_line, subgoal_lines
+from motormind_ros.roles.requests import listed, requirement_line, subgoal_lines
 from motormind_ros.roles.verifier.attempts import failure_by_jaws, is_spent
 from motormind_ros.roles.verifier.consulting import Case, Consultant
 from motormind_ros.roles.verifier.disputes import Examiner, Magnifier, dispute_words
@@ -38,6 +39,7 @@ from motormind_ros.roles.verifier.weighing import (
     on_a_new_scene,
     weigh,
 )
+from motormind_ros.roles.verifier.wording import task_lines
 from motormind_ros.skills.registry import skill_of
 
 _EARLIER_STAGES = "Required by earlier stages, which passed ({} in all, latest last)"
@@ -164,6 +166,7 @@ class Verifier:
         criteria: str = "",
         stages: Stages = _WHOLE_TASK,
         objections: Sequence[Objection] = (),
+        earlier: Sequence[EarlierMission] = (),
     ) -> Verdict:
         """Of the whole task or, if `stages.more`, of one stage."""
         measuring = self._settings.measure_requirements
@@ -171,7 +174,7 @@ class Verifier:
             return Verdict(ids, True, "its subgoals have each been judged", Basis.MODEL)
         standing = tuple(objections) if measuring else ()
         findings = Findings(ids, requirements, objections=standing, stage=stages.more)
-        stated = [f"Task: {quoted(instruction)}", *brief_lines(Brief(criteria=criteria))]
+        stated = task_lines(instruction, criteria, requirements, stages.answer, earlier)
         try:
             now, seen_s = await self._senses.observe(ids), self._clock.now()
             case = self._case(findings, instruction, stated, stages, now, log)
@@ -188,7 +191,7 @@ class Verifier:
             ]
             if findings.is_refuted_by_geometry and not unknown:
                 return weigh(findings)  # no answer could change this
-            if measuring and _must_set_down(findings, instruction, now):
+            if measuring and not stages.answer and _must_set_down(findings, instruction, now):
                 remark = "the jaws still hold something, which the task does not ask for"
                 return weigh(findings, remark, Need.EMPTY_JAWS)
 

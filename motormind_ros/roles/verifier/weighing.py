@@ -9,6 +9,7 @@ from dataclasses import dataclass, replace
 
 from motormind_ros.core.formatting import quoted
 from motormind_ros.core.observations import EffectKind, Measurement, SceneReport
+from motormind_ros.core.places import EARLIER
 from motormind_ros.core.plan import (
     Basis,
     Ground,
@@ -200,7 +201,10 @@ def _finding(findings: Findings, index: int) -> tuple[Truth, str]:
     elif truth is Truth.UNKNOWN and seen:
         truth = _ANSWERS[seen.met]
         grounds.append(f"by the model: {quoted(seen.evidence)}")
-    if findings.stage and truth is Truth.UNKNOWN and not objections:
+    place = findings.requirements[index].place
+    if place and place.method == EARLIER and truth is Truth.TRUE:
+        truth = measured.truth  # no image shows the model where that is
+    elif findings.stage and truth is Truth.UNKNOWN and not objections:
         truth = Truth.TRUE  # its subgoals have each been judged
     why = f" ({'; '.join(grounds)})" if grounds else ""
     return truth, f"{quoted(findings.requirements[index].text)} {_STATES[truth]}{why}"

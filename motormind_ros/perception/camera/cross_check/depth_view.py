@@ -13,7 +13,12 @@ from motormind_ros.core.geometry import Array, Pose, length
 from motormind_ros.core.observations import Mount
 from motormind_ros.core.rig import Camera, Rig
 from motormind_ros.perception.camera.frame import Frame, Intrinsics
-from motormind_ros.perception.camera.plane_fit import MEASURING_M, fit_plane, on_largest_plane, spread_m
+from motormind_ros.perception.camera.plane_fit import (
+    MEASURING_M,
+    fit_plane,
+    on_largest_plane,
+    spread_m,
+)
 
 # A rig states a typical error, and a sound camera may have half as much again.
 ERROR_FACTOR = 1.5
