@@ -238,7 +238,9 @@ class Verifier:
             now,
             start=None if start is now else start,
             log=log,
-            about_motion=any(each.relation is Relation.OTHER for each in requirements),
+            about_motion=any(
+                each.relation in (Relation.OTHER, Relation.BY_SKILL) for each in requirements
+            ),
         )
 
     async def _examined(

@@ -217,4 +217,5 @@ def _after(objection: Objection) -> Truth:
     if objection.state is ObjectionState.REFUTED:
         return Truth.TRUE
     too_loose = leading_denial(objection)[0].finding == Ground.OTHER_RELATION.value
-    return Truth.TRUE if too_loose else Truth.FALSE
+    # A revision cannot move a requirement's place, so a wrong one takes a new plan too.
+    return Truth.TRUE if too_loose or objection.requirement.place else Truth.FALSE
