@@ -17,9 +17,9 @@ from motormind_ros.nodes.clients.mission import MissionClient
 TWO_CUBES = """
 version: 1
 objects:
-  red: {shape: box, size_m: [0.03, 0.03, 0.03], mass_kg: 0.03, colour: [0.8, 0.1, 0.1],
+  red: {shape: block, size_m: [0.03, 0.03, 0.03], mass_kg: 0.03, colour: [0.8, 0.1, 0.1],
         phrases: [red cube, cube], position_m: [0.42, -0.15]}
-  blue: {shape: box, size_m: [0.03, 0.03, 0.03], mass_kg: 0.03, colour: [0.1, 0.2, 0.8],
+  blue: {shape: block, size_m: [0.03, 0.03, 0.03], mass_kg: 0.03, colour: [0.1, 0.2, 0.8],
          phrases: [blue cube, cube], position_m: [0.42, 0.1]}
 """
 

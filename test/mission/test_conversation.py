@@ -144,7 +144,8 @@ async def test_an_earlier_pose_becomes_a_place_and_costs_a_first_mission_nothing
     ]
     end = {"text": "t", "relation": "at", "subject": "brick", "reference": "", "place": 0}
     back = {"rationale": "r", "requirements": [end], "subgoals": [], "impossible": None}
-    replies = [back | {"places": [{"text": "before", "earlier": n}]} for n in (3, 3, 1)]
+    replies = [back | {"requirements": [], "needs": ["places"]}]
+    replies += [back | {"places": [{"text": "before", "earlier": n}]} for n in (3, 1)]
     asker = ScriptedAsker(*replies, back | {"impossible": "no", "requirements": []})
     asker.boxes = lambda role: type("Boxes", (), {"describe": lambda *_: ""})()
     planner = planner_of(asker, observation(arm_at()))

@@ -36,7 +36,7 @@ def on_largest_plane(points: Array, max_slope: float, within_m: float) -> NDArra
     for _ in range(_REFITS):
         plane = fit_plane(points[inliers])
         inliers = np.abs(plane[0] + points[:, :2] @ plane[1:] - points[:, 2]) < within_m
-    return np.asarray(inliers)
+    return np.asarray(inliers & (np.abs(plane[1:]).max() < max_slope))
 
 
 def spread_m(points: Array) -> float:

@@ -38,6 +38,7 @@ _OCCLUDER_M = 0.08  # a surface that is farther in front of the arm is something
 _FACING = 0.5  # the cosine beyond which a link's surface is too oblique to measure
 _RING_STEP_M, _AROUND = 0.012, 20
 _ARM_FOUND = 0.7  # the share of its visible points that must match, where it is said to be
+_ARM_POINTS = 70  # and their number: a tin or a bottle can pass for a smaller piece of it
 
 
 @dataclass(frozen=True)
@@ -91,11 +92,12 @@ def with_arm(view: DepthView, rig: Rig, arm: ArmState) -> Alignment | None:
         return near.sum(axis=1), (~near & (beyond > -_OCCLUDER_M)).sum(axis=1)
 
     turn_rad = math.radians(view.camera.angle_error_deg)
-    return _aligned(tally, ERROR_FACTOR * view.level_error_m(middle), turn_rad, _ARM_FOUND)
+    found = max(_ARM_FOUND * float(np.sum(tally(np.zeros((1, 3))))), _ARM_POINTS)
+    return _aligned(tally, ERROR_FACTOR * view.level_error_m(middle), turn_rad, found)
 
 
 def _aligned(tally: Tally, allowed_m: float, turn_rad: float, found: float) -> Alignment | None:
-    """`found` is the least share of the points that must match after the larger move."""
+    """`found` is how many points must match after the larger move."""
     (matches,), (conflicts,) = tally(np.zeros((1, 3)))
     if matches + conflicts < _LEAST_POINTS:
         return None
@@ -110,7 +112,7 @@ def _aligned(tally: Tally, allowed_m: float, turn_rad: float, found: float) -> A
         return agreed
     move, far_matches, far_conflicts = _best(tally)
     explained = far_conflicts <= _EXPLAINED * near_conflicts.min()
-    if explained and far_matches > max(near_matches.max(), found * (matches + conflicts)):
+    if explained and far_matches > max(near_matches.max(), found):
         return Alignment(max(length(move[:2]), allowed_m), agreed.conflict_share)
     return None  # glass, a moving object or a cable: it says nothing of the camera
 

@@ -36,8 +36,9 @@ _LEAST_TABLE_POINTS = 100
 _LEAST_TABLE_SHARE = 0.3
 _SECOND_PLANE_SHARE = 0.1  # the table may show only around a tray or a board
 _LEAST_SPREAD_M = 0.05  # a narrower patch says little about tilt
-# What a stereo camera's own calibration adds to a plane's tilt, and to its distance.
-_DEPTH_TILT_DEG, _DEPTH_SCALE = 0.4, 0.01
+# What a stereo camera's own calibration adds to a plane's tilt, usually and at worst, and to its
+# distance.
+_DEPTH_TILT_DEG, _MOST_DEPTH_TILT_DEG, _DEPTH_SCALE = 0.4, 0.9, 0.01
 
 
 @lru_cache(maxsize=8)
@@ -155,12 +156,12 @@ def _plane_fault(view: DepthView, plane: Array, points: Array, rig: Rig) -> str 
     camera, above_m = view.camera, float(view.pose.position[2] - rig.table.z_at(view.pose.position))
     gap_m = float(np.percentile(np.abs(plane[0] + points[:, :2] @ plane[1:]), 95))
     range_m = math.hypot(np.percentile(np.hypot(*points[:, :2].T), 95), above_m)
-    if gap_m <= camera.error_m(range_m) + MEASURING_M:  # which doctor allows too
-        return ""
+    near = gap_m <= camera.error_m(range_m) + MEASURING_M  # which doctor allows too
     tilt_deg = math.degrees(math.atan(length(plane[1:])))
-    if tilt_deg > ERROR_FACTOR * camera.angle_error_deg + _DEPTH_TILT_DEG:
+    by_depth_deg = _MOST_DEPTH_TILT_DEG if near else _DEPTH_TILT_DEG
+    if tilt_deg > ERROR_FACTOR * camera.angle_error_deg + by_depth_deg:
         return f"sees the table tilted by {tilt_deg:.1f}°"
-    if abs(plane[0]) <= ERROR_FACTOR * camera.position_error_m + _DEPTH_SCALE * above_m:
+    if near or abs(plane[0]) <= ERROR_FACTOR * camera.position_error_m + _DEPTH_SCALE * above_m:
         return ""
     if plane[0] > 0 and camera.mount is Mount.WRIST:
         return None  # it may see nothing but the top of something large
