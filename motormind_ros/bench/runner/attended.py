@@ -138,7 +138,8 @@ class Session:
         """It is noted before it starts, so that no kill can make a bad trial vanish."""
         if self._identity() != self._began_with:
             raise UsageError("the graph now has other settings or another rig: restore them")
-        await self._client.forget()
+        if self._client.remembers:
+            await self._client.forget()
         model = self._settings["model.name"]
         episode = lost(trial, "the benchmark ended during the mission", model)
         episode["commit"] = self._commit

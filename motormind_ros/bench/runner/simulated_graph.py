@@ -100,7 +100,7 @@ class SimulatedGraph:
         """Lay out its scene, and arm the arm."""
         self._watch.forget()
         await self._reset(_RESET_S, scene=trial.scene, seed=trial.seed)
-        if "supervisor" in self._graph.setup.nodes:  # one of the user's own need not serve it
+        if self._client.remembers:
             await self._client.forget()
         brief = await self._brief(trial)
         self._at_home.clear()

@@ -33,6 +33,11 @@ class MissionClient:
         """Raises `MotorMindError` if no supervisor is found."""
         await self._run_task.ready()
 
+    @property
+    def remembers(self) -> bool:
+        """Whether the supervisor keeps earlier missions. One of the user's own need not."""
+        return self._forget.is_ready()
+
     async def forget(self) -> None:
         """Make the next mission a first one."""
         await self._forget(10.0)
