@@ -115,6 +115,8 @@ class PerceptionService:
     def on_arm_state(self, arm: ArmState) -> None:
         """Call this with every state of the arm."""
         self._grasp_state.on_arm_state(arm, self._tracker.tracks)
+        for skill in self._skills.values():
+            skill.on_arm_state(arm)
 
     def expect(self, plan: Plan) -> None:
         """Locate this plan's objects along with the first that is needed, in one question."""

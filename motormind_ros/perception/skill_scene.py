@@ -18,7 +18,9 @@ from motormind_ros.perception.grasping.interface import Grasp, GraspPlanner, Gra
 from motormind_ros.perception.grasping.selection import choose_grasp
 from motormind_ros.perception.localization.point_cloud import bounds
 from motormind_ros.perception.localization.solid import Located
+from motormind_ros.perception.pointing.caps import Cap, measure_cap
 from motormind_ros.perception.pointing.destination import Destination, destination
+from motormind_ros.perception.pointing.waypoints import Waypoints, plan_waypoints
 from motormind_ros.perception.poses import mechanisms
 from motormind_ros.perception.poses.beside import Gap, squaring_turn
 from motormind_ros.perception.poses.free_space import FreeSpace
@@ -101,6 +103,14 @@ class SkillScene:
         tcp = self.arm.pose
         turned = yaw_of(tcp) - yaw_of(self.grip.taken_at)
         return destination(self.places[0], in_base(self.grip.load.solid, tcp), turned, self.rig)
+
+    def measure_cap(self, guess: Array, normal: Array | None) -> Cap:
+        """The button's cap at about this point, which faces up unless its normal is given."""
+        return measure_cap(guess, normal, self.frame_set.height_frames, self.robot)
+
+    def plan_waypoints(self, height_m: float) -> Waypoints:
+        """The path through the subgoal's places, at this height over their surface."""
+        return plan_waypoints(self.places, height_m, self.robot)
 
     def safe_gap(self) -> Gap:
         """The gap to aim for. An arm that does not yield stops short of what may not give way."""

@@ -6,6 +6,7 @@ from typing import Protocol
 
 from motormind_ros.core.errors import NoAnchor
 from motormind_ros.core.geometry import Array, length
+from motormind_ros.core.motion import ArmState
 from motormind_ros.core.observations import Anchor, Measurement, Mount, Survey
 from motormind_ros.perception.camera.frame_set import FrameSet
 from motormind_ros.perception.poses.link_clearance import LinkClearance
@@ -31,6 +32,8 @@ class AnchorSource(Protocol):
 
     @property
     def releases(self) -> bool: ...
+
+    def on_arm_state(self, arm: ArmState) -> None: ...
 
     def objects(self, holding: bool) -> Sequence[str]: ...
 

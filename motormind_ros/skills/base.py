@@ -85,7 +85,7 @@ class Skill:
     @classmethod
     def suits(cls, rig: Rig) -> bool:
         """Whether this rig can do it. The planner is told only of those that it can."""
-        return True
+        return rig.gripper.max_opening_m > 0 or Truth.TRUE not in (cls.hold_before, cls.hold_after)
 
     @property
     def grasps(self) -> bool:
@@ -112,6 +112,9 @@ class Skill:
     def objects(self, holding: bool) -> Sequence[str]:
         """The phrases that its anchors rest on. A wrist view refines the first."""
         return self.subgoal.target, self.subgoal.receiver
+
+    def on_arm_state(self, arm: ArmState) -> None:
+        """Called with each state of the arm during its attempt, to measure what the tool does."""
 
     def anchors(self, scene: SkillScene) -> Sequence[Anchor]:
         """The TCP poses on offer. Raises `NoAnchor` if geometry rules it out.

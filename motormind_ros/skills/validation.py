@@ -86,6 +86,7 @@ _GIVEN: dict[str, _Rule] = {
     "__init__": _ANYTHING,
     "check_step": _ANYTHING,
     "objects": ("a list of phrases", lambda value: _all_are(str, value)),
+    "on_arm_state": _ANYTHING,
     "anchors": (_ANCHORS, _are_anchors),
     "wants_wrist_view": _ANYTHING,
     "amended": (

@@ -92,6 +92,12 @@ class PerceptionSettings(Section):
         le=0.25,
         description="How far `slide_drawer` pulls a handle.",
     )
+    press_m: float = Field(
+        default=0.006,
+        ge=0.001,
+        le=0.015,
+        description="How far `press` goes past a button's cap; a compliant arm goes twice as far.",
+    )
     near_m: float = Field(
         default=0.1, gt=0, le=1, description="The widest gap between two objects that are near."
     )

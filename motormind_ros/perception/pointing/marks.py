@@ -27,7 +27,8 @@ _CORE = 0.25  # of a box's shorter side: the radius that is surely on what was m
 _WIDEST_CORE_M = 0.01  # of a point, however large its box
 _CLEAR_SHARE = 0.7  # one surface that fills this much of a mark is the one that is meant
 _REGION_SKEW = 0.25  # of a region's size: perspective shifts the middle of its box by up to this
-_UNSEEN_HEIGHT_M = 0.02  # what has no depth may stand this high on the table
+_UNSEEN_HEIGHT_M = 0.02  # what has no depth may stand this high on what surrounds it
+_AROUND_HOLE = np.array([0.015, 0.03, 0.06])  # radii to search, as shares of the image's width
 _LEAST_COSINE = 0.3  # bounds the error bar on a surface that is seen at a grazing angle
 _AROUND = np.array([[0, 0], [-2, -2], [-2, 2], [2, -2], [2, 2]])  # pixels, against one bad depth
 
@@ -107,25 +108,36 @@ def _is_robot(surface: SurfacePoint, posed: PosedFrame, robot: RobotGeometry) ->
 
 
 def _of_one(sighting: Sighting, options: Sequence[_Estimate], robot: RobotGeometry) -> _Estimate:
-    posed, table = sighting.posed, robot.rig.table
-    if options:
-        # An occluding edge belongs to the nearer surface.
-        nearest = min(options, key=lambda each: length(each.point - posed.pose.position))
-        apart_m = max(length(each.point - nearest.point) for each in options)
-        if apart_m > nearest.error_m:
-            raise NoAnchor(
-                f"its mark lies on an edge between surfaces that are {mm(apart_m)} apart: centre "
-                "it on one of them, or mark it in a second image too"
-            )
-        return replace(nearest, error_m=math.hypot(nearest.error_m, apart_m))
-    point = posed.on_plane(sighting.middle, table.height_m)[0]
-    point = posed.on_plane(sighting.middle, float(table.z_at(point)))[0]
-    if not np.isfinite(point).all():
+    camera, options = sighting.posed.pose.position, options or _without_depth(sighting, robot)
+    # An occluding edge belongs to the nearer surface.
+    nearest = min(options, key=lambda each: length(each.point - camera))
+    apart_m = max(length(each.point - nearest.point) for each in options)
+    if apart_m > nearest.error_m:
+        raise NoAnchor(
+            f"its mark lies on an edge between surfaces that are {mm(apart_m)} apart: centre it "
+            "on one of them, or mark it in a second image too"
+        )
+    return replace(nearest, error_m=math.hypot(nearest.error_m, apart_m))
+
+
+def _without_depth(sighting: Sighting, robot: RobotGeometry) -> list[_Estimate]:
+    """On each surface around a hole in the depth, or else on the table."""
+    posed, table, pixel = sighting.posed, robot.rig.table, sighting.middle
+    radii_px = _AROUND_HOLE * posed.size_px[0] if posed.has_depth else ()
+    around = next(filter(None, (surfaces_at(posed, pixel, each) for each in radii_px)), [])
+    points = [each.point for each in around if not _is_robot(each, posed, robot)]
+    if not points:
+        point = posed.on_plane(pixel, table.height_m)[0]
+        points = [posed.on_plane(pixel, float(table.z_at(point)))[0]]
+    if not np.isfinite(points).all():
         raise NoAnchor("its mark points above the table, where no depth was measured")
-    ray = posed.directions(sighting.middle)[0]
+    ray = posed.directions(pixel)[0]
     if_raised_m = _UNSEEN_HEIGHT_M * length(ray[:2]) / max(-ray[2], _LEAST_COSINE)
-    error_m = math.hypot(_error_m(sighting, point, _UP), if_raised_m)
-    return _Estimate(point, None, error_m, "plane", (posed.name,))
+    errors_m = [math.hypot(_error_m(sighting, each, _UP), if_raised_m) for each in points]
+    return [
+        _Estimate(point, None, error_m, "plane", (posed.name,))
+        for point, error_m in zip(points, errors_m, strict=True)
+    ]
 
 
 def _of_two(
@@ -152,8 +164,8 @@ def _of_two(
         if not any(options) and gap_m <= allowed_m(point):
             error_m = max(_error_m(each, point, _UP) for each in sightings)
             return _Estimate(point, None, math.hypot(error_m, gap_m / 2), "rays", names)
-        apart_m = apart_m if pairs else gap_m
-    how_far = f", {mm(apart_m)} apart" if pairs or (not any(options) and crossed) else ""
+        apart_m = apart_m if any(options) else gap_m
+    how_far = f", {mm(apart_m)} apart" if math.isfinite(apart_m) else ""
     raise NoAnchor(f"its two marks are not on one point{how_far}: mark the same point in both")
 
 

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from motormind_ros.core.places import Place
+from motormind_ros.core.plan import Subgoal
 from motormind_ros.perception.camera.frame_set import FrameSet
 from motormind_ros.perception.scene.robot_geometry import RobotGeometry
 from motormind_ros.perception.tracking.tracks import Track
@@ -20,3 +21,9 @@ class EndScene:
     places: tuple[Place | None, ...]  # the subgoal's, resolved; None if its object is not seen
     # Perception's instances of this skill in the mission's attempts so far, oldest first.
     attempts: tuple[Any, ...] = ()
+
+    def attempts_for(self, subgoal: Subgoal) -> list[Any]:
+        """Those at this subgoal, and at any that a revision has put in its place."""
+        alike = [each for each in self.attempts if each.subgoal.requirement == subgoal.requirement]
+        first = next((n for n, each in enumerate(alike) if each.subgoal.id == subgoal.id), 0)
+        return alike[first:]

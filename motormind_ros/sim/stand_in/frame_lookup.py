@@ -9,7 +9,8 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from motormind_ros.core.geometry import Pose, to_rpy
+from motormind_ros.core.geometry import Array, Pose, to_rpy
+from motormind_ros.perception.camera.frame import Intrinsics
 from motormind_ros.sim.cameras import Box, Cameras, RenderedFrame
 from motormind_ros.sim.modelling.mjcf import Image
 from motormind_ros.sim.modelling.props import HAND
@@ -42,6 +43,8 @@ class FrameTruth:
     yaws: dict[str, float] = field(default_factory=dict)  # of each object's x axis
     gaps: dict[Fact, float] = field(default_factory=dict)  # in metres, edge to edge
     objects: dict[str, ObjectState] = field(default_factory=dict)
+    # From a point in the base frame to shares of the image's width and height.
+    project: Callable[[Array], Array] | None = None
 
 
 @dataclass(eq=False)
@@ -159,4 +162,10 @@ def _frame_truth(cameras: Cameras, camera: str, snapshot: WorldState) -> FrameTr
         {name: float(to_rpy(objects[name].pose.rotation)[2]) for name in boxes},
         gaps({name: objects[name] for name in boxes}),
         {name: objects[name] for name in boxes},
+        partial(_projected, cameras.intrinsics, cameras.true_pose(camera, then)),
     )
+
+
+def _projected(lens: Intrinsics, camera: Pose, point_m: Array) -> Array:
+    pixel = lens.project(camera.inverse().apply(point_m))[0]
+    return (pixel + 0.5) / [lens.width, lens.height]

@@ -69,6 +69,21 @@ def verify(question: Question, check: Check = shortfalls) -> dict[str, Any]:
     return _task(question, _Shown.in_images(question), "", check(question))
 
 
+def with_finding(
+    question: Question, reply: dict[str, Any], relation: Relation, holds: bool
+) -> dict[str, Any]:
+    """A verdict on the task, with this finding on each requirement of that relation."""
+    for index, (how, subject, _) in enumerate(question.requirements()):
+        if how is relation and (key := f"requirement_{index}") in reply:
+            met = holds ^ question.errs(f"{subject} {how.value}", COMPLETION_RIGHT_RATE)
+            reply[key] = {
+                "evidence": f"It is {'' if met else 'not '}as the task asks.",
+                "met": "yes" if met else "no",
+                "ground": "none" if met else "not_there",
+            }
+    return reply
+
+
 def describe(question: Question) -> dict[str, Any]:
     """Never wrong, so that a two-stage route errs at the same rate as the direct one."""
     shown, phrases = _Shown.in_images(question), re.findall('^- "(.*)"$', question.text, re.M)

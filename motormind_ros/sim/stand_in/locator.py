@@ -37,7 +37,8 @@ def noisy_box(box: Box, chance: random.Random, scale: float = 1.0) -> Box:
     return left, top, right, bottom
 
 
-def _written(box: Box, convention: str) -> list[int]:
+def written(box: Box, convention: str) -> list[int]:
+    """A box in the convention that this sentence of a request describes."""
     extents = re.search(r"to (\d+) at its right edge.* to (\d+) at its bottom edge", convention)
     if extents is None:
         raise Unanswerable("the request does not say how to write a box")
@@ -97,7 +98,7 @@ def answer(question: Question) -> dict[str, Any]:
         if question.noisy:
             box = noisy_box(box, question.chance(f"edges {camera} {name} {box}"), scale)
         label = question.scene.objects[name].phrases[0]
-        objects.append({"label": label, "box": _written(box, question.line("Boxes"))})
+        objects.append({"label": label, "box": written(box, question.line("Boxes"))})
     choices = []
     for number, phrase, notes in asked(question):
         if "Note: choose every" in notes:

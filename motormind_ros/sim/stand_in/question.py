@@ -8,8 +8,9 @@ from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 from motormind_ros.core.plan import Relation
+from motormind_ros.sim.tasks.goals import ways_to
 from motormind_ros.sim.tasks.grammar import Clause
-from motormind_ros.sim.tasks.truth import Bounds, Fact, Gaps, is_so
+from motormind_ros.sim.tasks.truth import Bounds, Fact, Gaps, ObjectState, is_so
 
 if TYPE_CHECKING:
     from motormind_ros.sim.scene import Scene
@@ -79,6 +80,19 @@ class Question:
     def visible(self) -> set[str]:
         """The names of the objects in the images of the present."""
         return {name for truth in self.seen("now") for name in truth.boxes}
+
+    def states(self, when: str = "now") -> dict[str, ObjectState]:
+        """The objects in those images, by name."""
+        return {name: each for truth in self.seen(when) for name, each in truth.objects.items()}
+
+    def state(self, phrase: str) -> ObjectState:
+        """Of the object that a phrase means, which an image of the present must show."""
+        return self.states()[self.resolve(phrase) or phrase]
+
+    def only_form(self, *kinds: type) -> Clause | None:
+        """The task's clause, if it has only one and that has a form of these kinds."""
+        clauses = [each for way in ways_to(self.scene, self.quote("Task"))[:1] for each in way]
+        return clauses[0] if len(clauses) == 1 and isinstance(clauses[0].form, kinds) else None
 
     def facts(self) -> set[Fact]:
         """The relations that the images of the present show."""
