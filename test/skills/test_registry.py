@@ -52,7 +52,8 @@ def names(rig):
 
 def test_the_planner_is_offered_only_what_the_rig_can_do():
     assert names(RIG) == ["move", "pick", "place", "press", "push", "push_aside", "trace"]
-    assert names(load_rig(bundled("rig.libero.yaml")))[5:] == ["slide_drawer", "turn_knob"]
+    compliant = names(load_rig(bundled("rig.libero.yaml")))
+    assert compliant == sorted([*names(RIG), "slide_drawer", "turn_knob"])
 
 
 @in_loop
