@@ -3,8 +3,6 @@
 import json
 
 import numpy as np
-from support import bus
-from support.bags import serialised
 from support.lockstep import QUICK, Lockstep
 from support.policy import DELTAS, Route
 
@@ -20,11 +18,6 @@ objects:
 """
 
 
-def on_the_wire(message):
-    kind = type(message)
-    return serialised(message, f"{kind.__module__.split('.')[0]}/msg/{kind.__name__}")
-
-
 def test_a_mission_with_a_policy_succeeds_and_replays(tmp_path, monkeypatch):
     route = Route([((0.36, 0.05, 0.1), -1), ((0.36, 0.05, 0.02), 1), ((0.36, 0.05, 0.2), 1)])
 
@@ -32,7 +25,6 @@ def test_a_mission_with_a_policy_succeeds_and_replays(tmp_path, monkeypatch):
         return Chunk(tuple(map(tuple, route.actions(np.array(request.state["state"])).tolist())))
 
     monkeypatch.setattr(PolicyClient, "infer", infer)
-    monkeypatch.setattr(bus, "serialize_message", on_the_wire)
     (scene := tmp_path / "scene.yaml").write_text(SCENE)
     (mapping := tmp_path / "mapping.yaml").write_text(json.dumps(DELTAS))
     settings = QUICK | {"record.enabled": True, "record.replayable": True, "policy.survey_s": 10}

@@ -17,8 +17,8 @@ from unittest import mock
 from action_msgs.msg import GoalStatus
 from rclpy.node import Node
 from rclpy.qos import DurabilityPolicy, QoSProfile
-from rclpy.serialization import serialize_message
 from rclpy.time import Time
+from support.bags import serialised
 
 from motormind_ros.arm_drivers.xarm import link as xarm_link
 from motormind_ros.ros import calls
@@ -102,7 +102,8 @@ class _Subscription:
                 self.deliver(each.last)
 
     def deliver(self, message):
-        _later(self._callback, serialize_message(message) if self._raw else message)
+        raw = self._raw and serialised(message, type_name(type(message)))
+        _later(self._callback, raw or message)
 
 
 class _Client:
