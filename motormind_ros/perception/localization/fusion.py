@@ -13,7 +13,8 @@ from itertools import combinations
 import numpy as np
 
 from motormind_ros.core.geometry import Array, length
-from motormind_ros.perception.localization.boxes import Sighting, area
+from motormind_ros.perception.localization.boxes import Sighting, area, shared_area
+from motormind_ros.perception.localization.cross_check import disputed_share, without_disputed
 from motormind_ros.perception.localization.outline import (
     edge_misses,
     fitted,
@@ -24,7 +25,6 @@ from motormind_ros.perception.localization.outline import (
     tightened,
 )
 from motormind_ros.perception.localization.patch import Patch, patch_of, shows_bare_table
-from motormind_ros.perception.localization.point_cloud import thinned
 from motormind_ros.perception.localization.shape import guessed_shift_m, solid_from
 from motormind_ros.perception.localization.solid import Located, Solid
 from motormind_ros.perception.localization.triangulation import (
@@ -41,9 +41,9 @@ _SHAPE_SIGMA_M = 0.002
 _KEPT_M = 1e-5  # the sigma of a size that a fit must not change
 _ONE_VIEW = 0.035  # sigma of a centre that is seen from one side, as a share of the length
 _CUT_OFF = 0.15  # the error of one that the image's border cuts off, likewise
-_DISPUTED_SIGMAS, _DISPUTED_SHARE = 1.5, 0.08  # how far outside a box, and how many of the points
-_LONGER = 1.3  # a mask with a neighbour in it makes an object at least this much longer
-_SAME_SURFACE_M = 0.015
+_MORE_DOUBT_M = 0.01  # a trimmed mask that falls further short of its own box has lost too much
+_WITHIN = 0.9  # of a box lies in the image of the object that it bounds
+_ELSEWHERE, _DISPUTED = 0.15, 0.05  # shares of a view's points: off a solid, and outside a box
 _LARGEST_BOX = 0.4  # of a fixed view; a larger box is the table or the robot
 _HIGHEST_CROSSING_M = 0.2
 _OFF_TABLE_M = 0.15  # beyond the workspace
@@ -70,6 +70,10 @@ class Hypothesis:
 
     located: Located
     views: tuple[Evidence, ...]
+
+    def rests_on(self, view: Evidence | None) -> bool:
+        """Whether that is one of its views, which it may have trimmed."""
+        return view is not None and any(view.sighting.box is e.sighting.box for e in self.views)
 
     @property
     def label(self) -> str:
@@ -111,7 +115,10 @@ def _agree(one: Evidence, two: Evidence, robot: RobotGeometry) -> bool:
         # A view that something blocks shows only a piece; of a container, a piece of its wall.
         outside = large.outside_by(small.outline())
         piece = outside.max() < slack and (not large.hollow or outside.max() > -0.01)
-        return bool((together and alike) or (piece and abs(small.top - large.top) < 0.01))
+        if (together and alike) or (piece and abs(small.top - large.top) < 0.01):
+            return True
+        # One mask may be of what stands before the object, and fills more of its box.
+        return _accounts_for(one, two) or _accounts_for(two, one)
     pair = [one.sighting, two.sighting]
     crossed = crossing(pair, [each.middle for each in pair])
     if crossed is None:
@@ -139,7 +146,7 @@ def hypotheses_from(
         joined = groups[one] + groups[two]
         if all(frozenset(pair) in agreeing for pair in combinations(joined, 2)):
             groups |= dict.fromkeys(joined, joined)
-    distinct = dict.fromkeys(groups.values())
+    distinct = [_cross_checked(each, robot) for each in dict.fromkeys(groups.values())]
     found = [Hypothesis(_fused(group, robot, rays_only), group) for group in distinct]
     return sorted(found, key=lambda each: (-len(each.views), not each.located.measured))
 
@@ -147,8 +154,7 @@ def hypotheses_from(
 def _fused(views: Sequence[Evidence], robot: RobotGeometry, rays_only: bool) -> Located:
     sightings = [each.sighting for each in views]
     foot, gap = by_rays(sightings, robot.rig.table) or (views[0].foot, None)
-    deep = _undisputed([each for each in views if each.patch])
-    if deep:
+    if deep := [each for each in views if each.patch]:
         return _by_depth(deep, views)
     solid = solid_from_boxes(sightings, foot, robot.rig.table)
     width = max(apparent_width(each, foot) for each in sightings)
@@ -178,21 +184,44 @@ def _with_heights(located: Located, sightings: Sequence[Sighting], robot: RobotG
     return replace(located, solid=solid, heights_measured=True)
 
 
-def _undisputed(deep: Sequence[Evidence]) -> list[Evidence]:
-    """Without a view whose mask takes in what another sees outside its box: a neighbour."""
-    disputed = [one for one in deep if any(_disputes(two, one) for two in deep if two is not one)]
-    return [each for each in deep if each not in disputed] or list(deep)
+def _cross_checked(views: Sequence[Evidence], robot: RobotGeometry) -> tuple[Evidence, ...]:
+    """Each without what another sees outside its box, unless that box may be the wrong one."""
+    deep = [each for each in views if each.patch]
+    checked = tuple(_trimmed(e, [o for o in deep if o is not e], robot) for e in views)
+    return checked if any(each.patch for each in checked) else tuple(views)
 
 
-def _disputes(view: Evidence, other: Evidence) -> bool:
-    assert other.patch and other.solid and view.solid
-    if other.solid.length < _LONGER * view.solid.length:
+def _trimmed(view: Evidence, others: Sequence[Evidence], robot: RobotGeometry) -> Evidence:
+    """By the others' masks or else their boxes, as long as what is left still fills its own box."""
+    if not (view.patch and others):
+        return view
+    for by_mask in True, False:
+        mask = without_disputed(
+            view.sighting, view.patch.points, [e.sighting for e in others], by_mask
+        )
+        if mask is None:
+            return view
+        patch = patch_of(sighting := replace(view.sighting, mask=mask), robot)
+        if patch and patch.doubt_m < view.patch.doubt_m + _MORE_DOUBT_M:
+            return replace(view, sighting=sighting, patch=patch, solid=solid_from([patch]))
+    if better := next((each for each in others if _accounts_for(each, view)), None):
+        return Evidence(replace(view.sighting, mask=None), better.foot, None, None)
+    return view
+
+
+def _accounts_for(view: Evidence, other: Evidence) -> bool:
+    """Whether the other's box bounds what shows there of this object, and its mask is of another."""
+    if not (view.patch and view.solid and other.patch):
         return False
-    sighting, points = view.sighting, thinned(other.patch.points, 300)
-    pixels, margin = sighting.posed.project(points), _DISPUTED_SIGMAS * sighting.sigma_px[:2]
-    beyond = (pixels < sighting.box[:2] - margin) | (pixels > sighting.box[2:] + margin)
-    in_view = sighting.posed.depth_beyond(points) > -_SAME_SURFACE_M
-    return bool((beyond.any(axis=1) & in_view).mean() > _DISPUTED_SHARE)
+    sighting = other.sighting
+    image = sighting.posed.box_around(view.solid.hull()) + sighting.sigma_px * [-1, -1, 1, 1]
+    if shared_area(sighting.box, image) < _WITHIN * area(sighting.box):
+        return False
+    points, solid = other.patch.points, view.solid
+    elsewhere = np.maximum(solid.outside_by(points), points[:, 2] - solid.top) > AGREE_M / 2
+    return bool(
+        elsewhere.mean() > _ELSEWHERE and disputed_share(view.patch.points, sighting) < _DISPUTED
+    )
 
 
 def _box_sigma(sighting: Sighting, point: Array) -> float:

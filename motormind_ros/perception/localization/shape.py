@@ -18,6 +18,7 @@ _TRIM = 0.3  # percent of the points at each end of an extent, which noise has p
 _VIEW_OFFSET_M = 0.012  # how far calibration may set two views of one surface apart
 _SMEAR_M = 0.015  # depth smears an edge down towards the table, so the lowest points do not count
 _LEAST_HEIGHT_M = 0.002
+_EVEN, _CORNER = 0.85, 1.1  # a disc's least width over its greatest, and its reach in radii
 
 
 def _span(xy: Array, axes: Array) -> Array:
@@ -52,6 +53,8 @@ def solid_from(patches: Sequence[Patch]) -> Solid:
     """The solid that bounds these views of one object, in the base frame, with its points."""
     seen = [thinned(each.points, _MOST_POINTS) for each in patches]
     hidden = [_unrefuted(each, patches) for each in patches]
+    if len(patches) > 1 and any(each.hollow for each in patches):  # its rim bounds all of it
+        hidden = [_within(each, np.vstack(seen)) for each in hidden]
     top = max(top_of(each.points) for each in patches)
     bottom = min(_bottom(patches), top - _LEAST_HEIGHT_M)
     views = [_upper(np.vstack(pair), bottom)[:, :2] for pair in zip(seen, hidden, strict=True)]
@@ -64,6 +67,9 @@ def solid_from(patches: Sequence[Patch]) -> Solid:
     # Calibration sets the views apart, so each is moved as little as brings it within that size.
     shifts = np.maximum(middle - size / 2 - spans[:, 0], 0)
     shifts = (shifts + np.minimum(middle + size / 2 - spans[:, 1], 0)) @ axes
+    if len(views) > 1 and not is_round:  # each view alone may show too little of a round thing
+        together = np.vstack([xy + shift for xy, shift in zip(views, shifts, strict=True)])
+        is_round = not _has_corners(together, middle @ axes, size)
     length, width = (size.mean(),) * 2 if is_round else (size.max(), size.min())
     if size[1] > size[0]:
         yaw += math.pi / 2
@@ -94,6 +100,22 @@ def _unrefuted(patch: Patch, patches: Sequence[Patch]) -> Array:
         if other is not patch and other.posed and len(hidden):
             hidden = hidden[~is_free(hidden, other.posed)]
     return hidden
+
+
+def _within(points: Array, others: Array) -> Array:
+    """Those of the points that lie within the others' convex hull, seen from above."""
+    axes = np.column_stack([np.cos(_ANGLES), np.sin(_ANGLES)])
+    (low, high), along = _span(others[:, :2], axes), points[:, :2] @ axes.T
+    return np.asarray(points[((along >= low) & (along <= high)).all(axis=1)])
+
+
+def _has_corners(xy: Array, middle: Array, size: Array) -> bool:
+    """Whether points (N, 2) reach out of the disc that a rectangle of this size would hold."""
+    radii = np.linalg.norm(xy - middle, axis=1)
+    return bool(
+        size.min() < _EVEN * size.max()
+        or np.percentile(radii, 100 - _TRIM) > _CORNER * size.max() / 2
+    )
 
 
 def _bottom(patches: Sequence[Patch]) -> float:

@@ -186,7 +186,10 @@ class _Landing:
             costs = costs + _PILE_COST * (piled > heights.rig.table.z_at(xy) + load.hang + _NOISE_M)
         if solid.hollow and onto.measured:
             deepest = where.with_lowest_floor(heights, solid)
-            rest = np.min([deepest.lowest_tcp([e], xy, yaws, 0.0) for e in _halves(load.solid)], 0)
+            parts = _halves(load.solid)
+            if (own := load.solid).length < solid.width - _NOISE_M:  # it would slip off the rim
+                parts.append(replace(own, length=own.length / 2, width=own.width / 2))
+            rest = np.min([deepest.lowest_tcp([e], xy, yaws, 0.0) for e in parts], 0)
             rest = np.minimum(rest, landing)
             costs = costs + _TIP_COST * (landing - rest)
             if relation is Relation.IN and (below_rim := rest < top - _NOISE_M).any():

@@ -72,7 +72,7 @@ def associate(
     ]
     views = [each.evidence for each in elsewhere if each.evidence]
     for found in hypotheses_from(views, robot, not frame_set.use_depth):
-        supporters = [each for each in answers if each.evidence in found.views]
+        supporters = [each for each in answers if found.rests_on(each.evidence)]
         known = [
             i for i, each in enumerate(existing) if _chooses(supporters[0], each, frame_set, robot)
         ]
