@@ -210,7 +210,7 @@ def _trimmed(view: Evidence, others: Sequence[Evidence], robot: RobotGeometry) -
 
 
 def _accounts_for(view: Evidence, other: Evidence) -> bool:
-    """Whether the other's box bounds what shows there of this object, and its mask is of another."""
+    """Whether the other box bounds what shows of this object, though its mask is of another."""
     if not (view.patch and view.solid and other.patch):
         return False
     sighting = other.sighting
