@@ -98,11 +98,11 @@ class SkillScene:
         """Where the payload, or else the target, is to go if the subgoal's relation is `at`."""
         if self.subgoal.relation is not Relation.AT or not self.places:
             return None
-        if self.grip is None:
-            return self.target and destination(self.places[0], self.target.solid, 0.0, self.rig)
-        tcp = self.arm.pose
-        turned = yaw_of(tcp) - yaw_of(self.grip.taken_at)
-        return destination(self.places[0], in_base(self.grip.load.solid, tcp), turned, self.rig)
+        place, grip, tcp = self.places[0], self.grip, self.arm.pose
+        if grip is None:
+            return self.target and destination(place, self.target.solid, 0.0, False, self.rig)
+        turned, moved = yaw_of(tcp) - yaw_of(grip.taken_at), bool(grip.track and grip.track.moved)
+        return destination(place, in_base(grip.load.solid, tcp), turned, moved, self.rig)
 
     def measure_cap(self, guess: Array, normal: Array | None) -> Cap:
         """The button's cap at about this point, which faces up unless its normal is given."""

@@ -120,8 +120,12 @@ class Press(Skill):
         """What to press. Its height is kept from the first look, before the gripper is over it."""
         if scene.places:
             place = scene.places[0]
-            normal = np.array(place.normal) if place.normal else None
-            return self._cap or scene.measure_cap(place.position, normal)
+            guess, normal = place.position, np.array(place.normal) if place.normal else None
+            if place.method == "objects":  # which is at their base
+                solids = (each.located.solid for each in scene.tracks)
+                tops = [each.top for each in solids if each.outside_by(guess) < 0]
+                guess = vector(*guess[:2], max(tops, default=guess[2]))
+            return self._cap or scene.measure_cap(guess, normal)
         if (target := scene.target) is None:
             return None
         top = vector(*target.solid.xy, target.solid.top)

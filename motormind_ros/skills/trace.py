@@ -32,7 +32,7 @@ if TYPE_CHECKING:
 TRACED = "traced"
 
 _PASSED_M = 0.005  # the TCP has passed a waypoint that it came this near to
-_JOINS_M = 0.012  # from this near to its start, the tool need not rise first
+_JOINS_M = 0.012  # this near to a leg the tool is on it, and need not rise first
 _ABOVE_M = 0.04
 _NEAR_M = 0.012  # lower than this over a surface, the way is slow and may meet it in the model
 _SURFACE_M = 0.006  # what stands higher than this on the surface is in the way
@@ -66,6 +66,7 @@ class Trace(Skill):
 
     path: Waypoints | None = None
     passed = 0  # waypoints, in this attempt and in earlier ones at the same subgoal
+    strayed = False  # from the leg after the last of those
     _last: Array | None = None  # the TCP's position in the arm's state before
 
     def check_step(self) -> None:
@@ -80,16 +81,22 @@ class Trace(Skill):
             return
         now, poses = arm.pose.position, self.path.poses
         last, self._last = now if self._last is None else self._last, now
-        while self.passed < len(poses):
-            if _off_m(poses[self.passed].position, last, now) > _PASSED_M:
+        if self.strayed:  # so the leg must be begun again
+            self.strayed = _off_m(poses[self.passed - 1].position, last, now) > _PASSED_M
+        while self.passed < len(poses) and not self.strayed:
+            goal = poses[self.passed].position
+            if _off_m(goal, last, now) > _PASSED_M:
+                start = poses[self.passed - 1].position
+                self.strayed = self.passed > 0 and _off_m(now, start, goal) > _JOINS_M
                 break
-            self.passed += 1
+            self.passed, last = self.passed + 1, goal
 
     def anchors(self, scene: SkillScene) -> Sequence[Anchor]:
         if self.path is None:
             begun = [e for e in scene.attempts if e.subgoal.id == self.subgoal.id and e.passed]
             if begun:
-                self.path, self.passed = begun[-1].path, begun[-1].passed
+                last = begun[-1]
+                self.path, self.passed, self.strayed = last.path, last.passed, last.strayed
             else:
                 self.path = scene.plan_waypoints(self.fields.height_mm / 1000)
         path, tcp = self.path, scene.arm.pose
@@ -121,8 +128,9 @@ class Trace(Skill):
         """From here if the tool is on the path, and else down onto the last waypoint passed."""
         poses, passed = path.poses, self.passed
         last = poses[max(passed - 1, 0)]
-        if _off_m(tcp.position, last.position, poses[passed].position) < _JOINS_M:
-            return [tcp, *poses[passed:]]
+        ahead = poses[passed].position if not self.strayed else last.position
+        if _off_m(tcp.position, last.position, ahead) < _JOINS_M:
+            return [tcp, *poses[passed - self.strayed :]]
         return [last.moved(vector(z=_ABOVE_M)), *poses[max(passed - 1, 0) :]]
 
     def follow_up(self, state: AttemptState) -> str:

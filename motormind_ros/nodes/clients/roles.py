@@ -30,6 +30,7 @@ from motormind_ros.ros.node import BaseNode
 
 _WATCHDOG_FIRST_S = 3.0  # the controller gives up on a silent node sooner, and stops the arm
 _FURTHER_OBSERVATIONS = 2  # of a verdict: for close-ups, and after the last answer
+_PLANNER_ROUNDS = 5  # besides looks: twice for its index, and three tries at its places
 
 
 class RoleClients:
@@ -68,7 +69,7 @@ class RoleClients:
     ) -> Plan:
         round_s = self._wait_s([Role.PLANNER]) + review_wait_s(self._settings)
         response = await self._plan(
-            (self._settings.memory.looks + 1) * round_s,
+            (self._settings.memory.looks + _PLANNER_ROUNDS) * round_s,
             ids=ids,
             instruction=instruction,
             previous=previous,

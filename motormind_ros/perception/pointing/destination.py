@@ -32,7 +32,7 @@ class Destination:
     costs: Array  # (N,), in metres of landing height
     turn_rad: float | None  # about z from how the object is now; None if any will do
     turn_period_rad: float  # turns that differ by this are as good
-    surface_z: float | None  # where the object must land; None if it is not known
+    surface_z: float | None  # where the object must land, or lower; None if it is not known
 
 
 def resolved(place: Place, located: Callable[[str], Located | None]) -> Place | None:
@@ -78,10 +78,12 @@ def inside_by(place: Place, xy: Array) -> float:
     return max(cv2.pointPolygonTest(outline, tuple(xy.tolist()), True), near)
 
 
-def destination(place: Place, thing: Solid, turned_rad: float, rig: Rig) -> Destination:
+def destination(
+    place: Place, thing: Solid, turned_rad: float, moved: bool, rig: Rig
+) -> Destination:
     """For an object that is now `thing`, and has been turned so far since it was taken up.
 
-    Raises `NoAnchor` if the tool may not go there.
+    One that the robot had `moved` before has had its turn. Raises `NoAnchor` if it is out of reach.
     """
     words = f"the place {quoted(place.text)}"
     try:
@@ -91,12 +93,14 @@ def destination(place: Place, thing: Solid, turned_rad: float, rig: Rig) -> Dest
     spots = _spots(place, thing.length / 2)
     costs = _COST_PER_M * np.linalg.norm(spots - place.position[:2], axis=1)
     turn, period = None, math.tau
-    if place.turn_rad is not None:
+    if place.turn_rad is not None and not moved:
         turn = wrapped(place.turn_rad - turned_rad)
     elif place.heading_rad is not None and not thing.round:
         period = heading_period(thing)
         turn = wrapped(place.heading_rad - thing.yaw, period)
-    seen = place.method in ("depth", EARLIER) and place.normal
+    elif place.turn_rad is not None:
+        turn = wrapped(-turned_rad)
+    seen = place.method in ("depth", "objects") or (place.method == EARLIER and place.normal)
     return Destination(words, spots, costs, turn, period, place.point_m[2] if seen else None)
 
 

@@ -12,7 +12,7 @@ from motormind_ros.perception.predicates.relations import Judgement, beyond
 
 _ALIGNED_RAD = math.radians(10)  # nobody calls less than this askew
 _YAW_ERROR_RAD = math.radians(5)  # of a long axis from depth
-_OTHER_LEVEL_M = 0.02  # a base this far from the marked surface rests on something else
+_OTHER_LEVEL_M = 0.02  # a base this far above the marked surface rests on something else
 
 
 def at_place(subject: Located, place: Place) -> Judgement:
@@ -26,8 +26,8 @@ def at_place(subject: Located, place: Place) -> Judgement:
     text += f" the place {quoted(place.text)}"
     if truth is Truth.FALSE:
         return truth, text
-    if place.normal and subject.measured and abs(thing.bottom - place.point_m[2]) > _OTHER_LEVEL_M:
-        return Truth.UNKNOWN, f"{text}, but rests at another height"
+    if place.normal and subject.measured and thing.bottom - place.point_m[2] > _OTHER_LEVEL_M:
+        return Truth.UNKNOWN, f"{text}, but rests on something higher"
     if place.heading_rad is None or thing.round:
         return truth, text
     if not subject.measured:

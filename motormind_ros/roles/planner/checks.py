@@ -174,10 +174,10 @@ def check_purposes(
         used = {each.skill for each in subgoals if each.requirement == index}
         needed = {each.name for each in skills if requirement.relation in each.achieves}
         free = requirement.relation in _OF_ANY_SKILL
-        aims = [
-            e.places[:1] for e in subgoals if e.requirement == index and e.relation is Relation.AT
-        ]
-        if requirement.place and aims and aims[-1] != (requirement.place,) and not met:
+        moves = [e for e in subgoals if e.requirement == index and e.relation is Relation.AT]
+        if requirement.place and used & needed and not moves:
+            raise Rejected(f"requirement {index} has a place, so a subgoal needs the relation at")
+        if requirement.place and moves and moves[-1].places[0] != requirement.place and not met:
             raise Rejected(f"requirement {index} and its last subgoal must name the same place")
         if used and not free and not used & needed:
             names = " or ".join(sorted(needed))

@@ -12,7 +12,7 @@ from motormind_ros.core.asking import BoxReader, Rejected, Reply
 from motormind_ros.core.formatting import mm, quoted
 from motormind_ros.core.observations import View
 from motormind_ros.core.places import ImageMark, Place
-from motormind_ros.core.plan import Plan, Requirement, Subgoal
+from motormind_ros.core.plan import Plan, Relation, Requirement, Subgoal
 from motormind_ros.core.rig import Rig
 from motormind_ros.roles.requests import listed
 
@@ -99,12 +99,27 @@ def numbered(places: Sequence[Place], number: int) -> Place:
     return places[number]
 
 
+def with_required_places(
+    subgoals: Sequence[Subgoal], requirements: Sequence[Requirement]
+) -> list[Subgoal]:
+    """Send each requirement's last move to its own place, whatever a revision has marked anew."""
+    last = {each.requirement: each for each in subgoals if each.relation is Relation.AT}
+    return [
+        replace(each, places=(place, *each.places[1:]))
+        if last.get(each.requirement) is each and (place := requirements[each.requirement].place)
+        else each
+        for each in subgoals
+    ]
+
+
 def measured_at_once(places: Sequence[Place], plan: Plan) -> tuple[Place, ...]:
     """Those that rest on this observation: by a mark, or by the very object that goes there."""
     users = [(each.target, place) for each in plan.subgoals for place in each.places]
     users += [(each.subject, each.place) for each in plan.requirements if each.place]
     own = {place for phrase, place in users if phrase.lower() in map(str.lower, place.objects)}
-    return tuple(dict.fromkeys(each for each in places if each.marks or each in own))
+    used = {place for _, place in users}
+    marked = {each for each in places if each.marks and (each.objects or each in used)}
+    return tuple(dict.fromkeys(each for each in places if each in marked | own))
 
 
 def with_measured(plan: Plan, measured: Mapping[Place, Place]) -> Plan:

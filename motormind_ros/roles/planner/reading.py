@@ -20,7 +20,7 @@ from motormind_ros.roles.planner.checks import (
     with_own_measures,
 )
 from motormind_ros.roles.planner.dialogue import checked_answer, checked_words, earlier_place
-from motormind_ros.roles.planner.places import MAX_PLACES, to_place
+from motormind_ros.roles.planner.places import MAX_PLACES, to_place, with_required_places
 from motormind_ros.roles.planner.replies import FirstPlan, Revision
 from motormind_ros.roles.planner.topics import ANSWER, ASK, PLACES, Offer
 
@@ -99,7 +99,7 @@ class ReplyReader:
             requirements = with_own_measures(requirements, steps)
         check_purposes(steps, requirements, met, self.offer.skills)
         check_hands(steps, self.observation.arm.hold)
-        steps = with_details(paired(steps), requirements)
+        steps = with_details(paired(with_required_places(steps, requirements)), requirements)
         return Draft(Plan(requirements, tuple(steps), reply.rationale, more=more), places)
 
     def _places(self, reply: FirstPlan | Revision) -> tuple[Place, ...]:

@@ -1,0 +1,181 @@
+"""A mark becomes the point that it shows, or is refused. Two that disagree are never averaged."""
+
+import asyncio
+import math
+from dataclasses import replace
+
+import cv2
+import numpy as np
+import pytest
+from support.arranged import BLUE, arranged, thing
+from support.frames import real_frames
+from support.world import RIG
+
+from motormind_ros.bench.real.trial import ASIDE_DEG, FrameInputs, PerceptionTrial
+from motormind_ros.core.errors import NoAnchor
+from motormind_ros.core.geometry import length, vector
+from motormind_ros.core.places import ImageMark, Place
+from motormind_ros.core.plan import Relation
+from motormind_ros.core.rig import Box
+from motormind_ros.core.settings import load_settings
+from motormind_ros.core.values import Ids, Truth
+from motormind_ros.episodes.frame_folders.folder import read_folder
+from motormind_ros.perception.localization.solid import Located, Solid
+from motormind_ros.perception.pointing.destination import destination, inside_by, resolved
+from motormind_ros.perception.pointing.marks import pointed
+from motormind_ros.perception.predicates.places import at_place
+
+BARE, TOP = vector(0.52, -0.14, 0), vector(0.45, 0.12, 0.08)
+CUBES = {"left": (0.36, -0.05), "right": (0.36, -0.17)}
+
+
+@pytest.fixture(scope="module")
+def table(tmp_path_factory):
+    cubes = {name: thing("block", (0.03, 0.03, 0.03), xy) for name, xy in CUBES.items()}
+    block = thing("block", (0.1, 0.1, 0.08), TOP[:2], BLUE)
+    table = arranged(tmp_path_factory.mktemp("pointing"), block=block, **cubes)
+    table.frames = table.capture()
+    return table
+
+
+def mark(table, camera, *points, half=0.01):
+    """Around where the camera really shows these points."""
+    lens = table.cameras.intrinsics
+    pixels = lens.project(table.cameras.true_pose(camera).inverse().apply(points)) + 0.5
+    spots = pixels / [lens.width, lens.height]
+    return ImageMark(camera, *(spots.min(axis=0) - half), *(spots.max(axis=0) + half))
+
+
+def measured(table, *marks, frames=None, **more):
+    robot = table.service.robot(table.frames.arm)
+    return pointed(Place("it", marks, **more), frames or table.frames.posed_frames, robot)
+
+
+def asked(table, place):
+    return asyncio.run(table.service.point(Ids("mission"), table.frames, [place]))[0]
+
+
+@pytest.mark.parametrize("point", [BARE, TOP])
+@pytest.mark.parametrize("cameras", [["scene"], ["side"], ["scene", "side"]])
+def test_depth_gives_the_marked_point_and_the_other_view_confirms_it(table, point, cameras):
+    place = measured(table, *(mark(table, each, point) for each in cameras))
+    assert length(place.position - point) < min(place.error_m, 0.012)
+    assert abs(place.position[2] - point[2]) < 0.003 and place.normal[2] > 0.9
+    assert (place.method, set(place.cameras)) == ("depth", {"scene", "side"})
+
+
+def test_marks_on_two_points_are_refused(table):
+    with pytest.raises(NoAnchor, match=r"not on one point, \d+ mm apart"):
+        measured(table, mark(table, "scene", BARE), mark(table, "side", BARE + vector(y=0.08)))
+
+
+def test_a_mark_near_an_edge_is_on_one_surface_or_refused(table):
+    for shift in np.random.default_rng(0).uniform(-0.012, 0.012, (30, 2)):
+        try:
+            place = measured(table, mark(table, "scene", TOP + vector(-0.05 + shift[0], shift[1])))
+        except NoAnchor as error:
+            assert "edge" in error.message
+        else:
+            assert min(abs(place.position[2] - z) for z in (0, TOP[2])) < 0.008
+
+
+def test_a_hole_lies_on_what_surrounds_it_with_a_wider_error_bar(table):
+    posed, drawn = table.frames.posed_frames[0], mark(table, "scene", TOP)
+    (column, row), depth = posed.project(TOP)[0].astype(int), posed.frame.depth_m.copy()
+    depth[row - 9 : row + 10, column - 9 : column + 10] = np.nan
+    place = measured(
+        table, drawn, frames=[replace(posed, frame=replace(posed.frame, depth_m=depth))]
+    )
+    assert place.method == "plane" and length(place.position - TOP) < 0.012
+    assert place.error_m > measured(table, drawn).error_m
+
+
+def test_without_depth_two_rays_cross_and_one_meets_the_table(table):
+    blind = [replace(each, noise_m=None) for each in table.frames.posed_frames]
+    crossed = measured(table, *(mark(table, each, TOP) for each in ("scene", "side")), frames=blind)
+    flat = measured(table, mark(table, "scene", BARE), frames=blind)
+    assert (crossed.method, flat.method) == ("rays", "plane")
+    assert length(crossed.position - TOP) < crossed.error_m
+    assert length(flat.position - BARE) < flat.error_m
+
+
+def test_a_region_holds_what_was_boxed_and_little_more(table):
+    corners = [BARE + vector(x, y) for x in (-0.05, 0.05) for y in (-0.05, 0.05)]
+    marks = (mark(table, each, *corners, half=0) for each in ("scene", "side"))
+    region = measured(table, *marks, region=True)
+    assert all(inside_by(region, (BARE + 0.7 * (each - BARE))[:2]) > 0 for each in corners)
+    assert all(inside_by(region, (BARE + 1.6 * (each - BARE))[:2]) < 0 for each in corners)
+
+
+def test_a_place_that_the_tool_may_not_go_to_says_why(table):
+    far = Place("far", (mark(table, "scene", BARE),), forward_m=0.2)
+    assert "outside the workspace or the reach of 180 to 620 mm" in asked(table, far)[1]
+    assert 'no camera finds "mug"' in asked(table, Place("by it", objects=("mug",)))[1]
+    box = Box(min_m=(0.4, -0.2, 0), max_m=(0.6, 0, 0.1))
+    fenced = RIG.model_copy(
+        update={"workspace": RIG.workspace.model_copy(update={"keep_out": {"laptop": box}})}
+    )
+    cube = Solid(np.zeros(2), 0, 0.03, 0.03, 0.03)
+    with pytest.raises(NoAnchor, match=r"there. cannot be reached: .* keep-out box 'laptop'"):
+        destination(Place("there", point_m=tuple(BARE)), cube, 0, False, fenced)
+
+
+def test_a_push_does_not_go_to_a_place_that_is_taken(table):
+    taken = Place("there", point_m=(*TOP[:2], 0.0), method="depth")
+    survey = table.locate("push", "left", relation=Relation.AT, places=(taken,))
+    assert not survey.anchors and "no anchor" in survey.remarks[-1]
+
+
+@pytest.mark.parametrize("name", CUBES)
+def test_a_box_says_which_look_alike_a_phrase_means(table, name):
+    hull = Solid(np.array(CUBES[name]), 0, 0.03, 0.03, 0.03).hull()
+    box = mark(table, "scene", *hull, half=0)
+    _, problem = asked(table, Place("this one", (box,), objects=("red cube",)))
+    assert not problem
+    assert length(table.service.tracks["red cube"].located.solid.xy - CUBES[name]) < 0.012
+
+
+def brick(x, y, yaw_deg=0.0):
+    solid = Solid(np.array([x, y]), 0, 0.03, 0.08, 0.03, math.radians(yaw_deg))
+    return Located(solid, 0.008, "depth", ("scene",), measured=True)
+
+
+@pytest.mark.parametrize(
+    ("found", "truth"),
+    [
+        (brick(0.45, 0.1, 93), Truth.TRUE),
+        (brick(0.46, 0.1, -88), Truth.TRUE),
+        (brick(0.475, 0.1, 90), Truth.UNKNOWN),
+        (brick(0.45, 0.14, 90), Truth.FALSE),
+        (brick(0.45, 0.1, 60), Truth.FALSE),
+    ],
+)
+def test_an_end_state_is_measured_against_the_place_and_its_heading(found, truth):
+    between = Place("there", objects=("a", "b"), left_m=0.1, heading_rad=math.pi / 2)
+    place = resolved(between, {"a": brick(0.4, 0.1), "b": brick(0.5, -0.1)}.get)
+    assert at_place(found, place)[0] is truth
+
+
+def test_an_object_is_given_its_turn_only_once():
+    place, held = Place("back", point_m=tuple(BARE), turn_rad=1.0), brick(0.4, 0).solid
+    turns = [destination(place, held, 0.25, moved, RIG).turn_rad for moved in (False, True)]
+    assert turns == pytest.approx([0.75, -0.25])
+
+
+@pytest.mark.parametrize("name", ["ucn-02", "clear-123"])
+def test_on_a_real_frame_a_mark_on_an_outline_never_hangs_in_the_air(name):
+    folder = read_folder(real_frames() / name)
+    inputs = FrameInputs(folder, RIG, load_settings({}), None, folder.main)
+    trial = PerceptionTrial(inputs, folder.info.objects[0], 0, ASIDE_DEG)
+    (posed,), robot = trial._first.posed_frames, trial._service.robot(trial._first.arm)
+    mask, cloud = (folder.mask > 0).astype(np.uint8), posed.cloud(300_000)
+    outline = np.argwhere(mask - cv2.erode(mask, np.ones((3, 3), np.uint8)))[::40, ::-1]
+    misses = []
+    for spot in (outline + 0.5) / posed.size_px:
+        drawn = ImageMark(posed.name, *(spot - 0.01), *(spot + 0.01))
+        try:
+            place = pointed(Place("it", (drawn,)), [posed], robot)
+        except NoAnchor:
+            continue
+        misses.append(np.linalg.norm(cloud - place.position, axis=1).min() / place.error_m)
+    assert len(misses) > len(outline) / 2 and max(misses) < 1
