@@ -42,4 +42,4 @@ def system_prompt(role: Role) -> str:
 
 
 def _whole_offer() -> Offer:
-    return Offer(plannable_skills()).whole()
+    return Offer(plannable_skills(), follows_up=True).whole()

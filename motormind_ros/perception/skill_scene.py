@@ -100,7 +100,8 @@ class SkillScene:
             return None
         place, grip, tcp = self.places[0], self.grip, self.arm.pose
         if grip is None:
-            return self.target and destination(place, self.target.solid, 0.0, False, self.rig)
+            target = self.target
+            return destination(place, target.solid, 0.0, False, self.rig) if target else None
         turned, moved = yaw_of(tcp) - yaw_of(grip.taken_at), bool(grip.track and grip.track.moved)
         return destination(place, in_base(grip.load.solid, tcp), turned, moved, self.rig)
 

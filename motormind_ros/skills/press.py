@@ -124,17 +124,17 @@ class Press(Skill):
             if place.method == "objects":  # which is at their base
                 solids = (each.located.solid for each in scene.tracks)
                 tops = [each.top for each in solids if each.outside_by(guess) < 0]
-                guess = vector(*guess[:2], max(tops, default=guess[2]))
+                guess = np.append(guess[:2], max(tops, default=guess[2]))
             return self._cap or scene.measure_cap(guess, normal)
         if (target := scene.target) is None:
             return None
-        top = vector(*target.solid.xy, target.solid.top)
+        top = np.append(target.solid.xy, target.solid.top)
         cap = self._cap
         if cap is None or length((top - cap.centre)[:2]) > _MOVED_M:
             cap = scene.measure_cap(top, None)
         if target.method != "wrist":
             return cap
-        return replace(cap, centre=vector(*target.solid.xy, cap.centre[2]))
+        return replace(cap, centre=np.append(target.solid.xy, cap.centre[2]))
 
     def stroke_m(self, cap: Cap, scene: SkillScene) -> float:
         """How far the fingertips pass the cap. Raises `NoAnchor` if that might block the arm."""

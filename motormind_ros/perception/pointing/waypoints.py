@@ -57,7 +57,7 @@ def plan_waypoints(places: Sequence[Place], height_m: float, robot: RobotGeometr
     if load:
         rotation, box = tcp.rotation, load.payload
         hull = corners(box.pose_in_tcp, box.size_m) @ rotation.T
-        underside = vector(*hull.mean(axis=0)[:2], hull[:, 2].min())
+        underside = np.append(hull.mean(axis=0)[:2], hull[:, 2].min())
         sides = np.sort(np.ptp(hull[:, :2], axis=0))
         width_m, radius_m = min(load.solid.width, sides[0]), length(sides) / 2
     else:
@@ -103,7 +103,7 @@ def _points(place: Place, width_m: float) -> Array:
         raise NoAnchor(
             f"the place {quoted(place.text)} takes {count} passes, and the limit is {_MOST_LANES}"
         )
-    centre = vector(*middle, place.point_m[2])
+    centre = np.append(middle, place.point_m[2])
     return np.array(
         [
             centre + offset * across + end * (-1) ** lane * half_length * along

@@ -224,9 +224,9 @@ class Evaluation(Refresher):
             )
         if self.robot.load and name == self.robot.load.phrase:
             return Measurement(Truth.FALSE, f"'{subject}' is still in the jaws")
-        others = [phrase for each in requirement.places for phrase in each.objects]
-        others += [] if relation in OF_ONE or places else [reference]
-        about = {name: subject} | {key(each): each for each in others}
+        named = [phrase for each in requirement.places for phrase in each.objects]
+        named += [] if relation in OF_ONE or places else [reference]
+        about = {name: subject} | {key(each): each for each in named}
         for each, phrase in about.items():
             followed = self.seen.get(each)
             if followed is None or followed.is_lost or followed.track.stale:

@@ -23,7 +23,7 @@ def place(text: str, **given: Any) -> dict[str, Any]:
 def marked(question: Question, text: str, point_m: Array) -> dict[str, Any]:
     """A place of the planner's reply, with boxes in the first two images that show the point."""
     keys = [("camera", "box"), ("second_camera", "second_box")]
-    boxes = {}
+    boxes: dict[str, Any] = {}
     shown = [(e, at) for e in question.seen("now") if (at := _spot(e, point_m)) is not None]
     for (camera, box), (truth, (x, y)) in zip(keys, shown, strict=False):
         name = re.escape(json.dumps(truth.camera))

@@ -19,6 +19,7 @@ from motormind_ros.sim.stand_in.question import Question
 from motormind_ros.sim.tasks import forms
 from motormind_ros.sim.tasks.grammar import Clause
 from motormind_ros.sim.tasks.strokes import ToolSample, is_traced
+from motormind_ros.sim.tasks.truth import ObjectState
 
 _FORMS = (forms.Press, forms.Trace, forms.Wipe)
 _OVER_LINE_MM = 5
@@ -35,7 +36,13 @@ def planner(question: Question) -> dict[str, Any] | None:
     done = plans.end_state(Clause(Relation.OTHER, clause.subject)) | {"text": f"done: {task}"}
     if isinstance(form, forms.Press):
         press = plans.step("press", task, 0, clause.subject, fields={"times": form.times})
-        return plans.plan_of(question, [done], [press])
+        button = question.state(clause.subject)
+        if button.upright:
+            return plans.plan_of(question, [done], [press])
+        cap = marking.marked(question, f"the {clause.subject}", _cap(button))
+        return plans.plan_of(
+            question, [done], [press | {"target": "", "places": [0]}], places=[cap]
+        )
     wiping = isinstance(form, forms.Wipe)
     line = question.state(clause.reference if wiping else clause.subject)
     if not line.item.points_m:
@@ -80,13 +87,18 @@ def _was_done(question: Question, clause: Clause) -> bool:
     if thing is None or not len(path):
         return False
     if isinstance(clause.form, forms.Press):
-        offsets = path - thing.pose.position - vector(z=thing.size_m[2] / 2 + thing.travel_m)
+        offsets = (path - _cap(thing)) @ thing.pose.rotation
         over = np.hypot(*offsets.T[:2]) < thing.size_m[0] / 2 + _OVER_CAP_M
         down = over & (offsets[:, 2] < 0)
         return int((down[1:] & ~down[:-1]).sum()) == clause.form.times
     if wiping:  # the wiper is wide, and keeps the tool above the line
         path = path - vector(z=path[:, 2].min() - thing.pose.position[2])
     return is_traced(thing, [ToolSample(0.0, each, {}) for each in path])
+
+
+def _cap(button: ObjectState) -> Array:
+    """The middle of its face, when it is not pressed."""
+    return button.pose.apply(vector(z=button.size_m[2] / 2 + button.travel_m))
 
 
 def _logged_path(question: Question) -> Array:
