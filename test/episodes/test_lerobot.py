@@ -43,10 +43,10 @@ def mission(name="m1", outcome=Outcome.SUCCEEDED, silent=(0, 0)):
             (begin_s, Batch(ids, "", "", Pose(), asked)),
             (end_s, result),
         ]
-    # Each state is recorded 0.2 s after it was measured.
+    # The recorder falls further and further behind.
     times_s = [each for each in np.arange(0, 10, 0.1) if not silent[0] < each < silent[1]]
-    rows += [(each + 0.2, arm_at(each)) for each in times_s]
-    return [*rows, (11, MissionResult(name, outcome, "", "stand-in", 11.0, 5.0))]
+    rows += [(each * 1.7, arm_at(each)) for each in times_s]
+    return [*rows, (18, MissionResult(name, outcome, "", "stand-in", 11.0, 5.0))]
 
 
 def grey(level):
@@ -96,22 +96,22 @@ def test_frames_states_actions_and_subgoals_share_one_grid_without_the_waits(tmp
     assert np.ravel(stats["observation.images.wrist"]["mean"]) == pytest.approx(seen, abs=0.01)
 
 
-def test_the_filter_and_a_damaged_bag_leave_the_other_missions_numbered_in_order(tmp_path, capsys):
+def test_the_filter_leaves_missions_out_and_a_gap_in_a_bag_splits_its_episode(tmp_path, capsys):
     write(tmp_path / "runs/a", "a")
     write(tmp_path / "runs/b", "b", Outcome.GAVE_UP)
-    write(tmp_path / "runs/c", "c", silent=(1.2, 2.8))
+    write(tmp_path / "runs/c", "c", silent=(1.55, 2.85))
     bags.write_bag(tmp_path / "runs/d", mission("d"), frame=lambda n: grey(n) if n < 90 else b"x")
-    write(tmp_path / "runs/e", "e")
     out = tmp_path / "set"
     assert export(tmp_path / "runs", out, "--outcome", "Succeeded") == 0
     said = capsys.readouterr().err
-    assert "c: left out of the dataset: the arm's state is missing" in said
-    assert "d: left out of the dataset: camera 'scene' has no frame" in said
-    first, second = pq.read_table(out / f"meta/episodes/{FIRST}.parquet").to_pylist()
-    assert (first["mission"], second["mission"], second["episode_index"]) == ("a", "e", 1)
-    index = pq.read_table(out / "data/chunk-000/file-001.parquet")["index"].to_pylist()
-    assert index == list(range(first["dataset_to_index"], second["dataset_to_index"]))
-    assert len(list(out.rglob("*.mp4"))) == 4
+    assert "c: 1.5 s of motion lack frames or states, and are left out; the rest is 2" in said
+    assert "d: skipped damaged frames of camera 'scene'" in said
+    rows = pq.read_table(out / f"meta/episodes/{FIRST}.parquet").to_pylist()
+    assert [(each["mission"], each["length"]) for each in rows] == [
+        *(("a", 21), ("c", 2), ("c", 13), ("d", 12))
+    ]
+    index = pq.read_table(out / "data/chunk-000/file-002.parquet")["index"].to_pylist()
+    assert index == list(range(rows[1]["dataset_to_index"], rows[2]["dataset_to_index"]))
     assert export(tmp_path / "runs", tmp_path / "none", "--outcome", "faulted") == 2
 
 

@@ -57,7 +57,7 @@ PROFILES: dict[str, dict[str, Any]] = {
         "motion.state_rate_hz": 30.0,
         "record.frame_rate_hz": 15.0,
         "record.jpeg_quality": 85,
-        "sim.camera_rate_hz": 15.0,
+        "sim.speed": 0.2,  # the twin draws about 4 frames in a wall second
     },
 }
 

@@ -1,4 +1,4 @@
-"""Writes a LeRobotDataset v3: one episode for each mission, with its subgoals as the tasks."""
+"""Writes a LeRobotDataset v3: a mission is an episode, and its subgoals are the tasks."""
 
 import json
 import re
@@ -82,46 +82,47 @@ class _Dataset:
         self._histograms: dict[str, Any] = defaultdict(int)
 
     def add(self, episode: Episode) -> list[str]:
-        """What a user should know of the new episode. Raises `Unusable`, and then adds nothing."""
+        """What a user should know of the mission. Raises `Unusable`, and then adds nothing."""
         robot = Path(episode.rig.arm.urdf).stem if episode.rig else "unknown"
+        recorded = video.RecordedVideo(episode)
+        if not recorded.sizes:
+            raise Unusable("the bag has no video")
         if not self.episodes:
             filmed_hz = episode.settings.get("record.frame_rate_hz", RecordSettings().frame_rate_hz)
             self._fps = self._given_fps or max(round(filmed_hz), 1)
-            self._robot, self._sizes = robot, video.sizes_of(episode)
-        if not (episode.filmed and self._sizes):
-            raise Unusable("the bag has no video")
+            self._robot, self._sizes = robot, dict(sorted(recorded.sizes.items()))
         samples = samples_of(episode, self._fps)
         self._names = self._names if self.episodes else samples.names
         if (robot, samples.names) != (self._robot, self._names):
             raise Unusable(f"its arm, {robot}, is not the first mission's; export it on its own")
+        parts = list(
+            samples.parts(samples.measured & recorded.covers(self._sizes, samples.times_s))
+        )
+        if not parts:
+            raise Unusable(f"no motion has states, and frames of {' and '.join(self._sizes)}")
+        distinct = sum(self._add_part(episode, part, recorded) for part in parts)
+        remarks, frames = [], sum(len(part.tasks) for part in parts)
+        if lost := len(samples.tasks) - frames:
+            remarks.append(
+                f"{lost / self._fps:.1f} s of motion lack frames or states, and are left out; "
+                f"the rest is {len(parts)} episode{'s' * (len(parts) > 1)}"
+            )
+        if distinct / frames < _LEAST_FRESH:
+            rate = f"{distinct / frames * self._fps:.1f} new frames a second, not {self._fps}"
+            remarks.append(f"a camera has {rate}, so pictures repeat; see --profile training")
+        if episode.outcome != Outcome.SUCCEEDED.value:
+            remarks.append(f"it ended {episode.outcome}; `--outcome succeeded` leaves it out")
+        return remarks
+
+    def _add_part(self, episode: Episode, samples: Samples, recorded: video.RecordedVideo) -> int:
+        """Write one episode, and give the least number of different frames that a camera has."""
         chunk, file = divmod(len(self.episodes), _FILES_PER_CHUNK)
         place = {"chunk_index": chunk, "file_index": file}
         files = {
             camera: self.root / _VIDEO_PATH.format(video_key=_video_key(camera), **place)
             for camera in self._sizes
         }
-        try:
-            films = video.write_films(episode, files, self._sizes, samples.times_s, self._fps)
-        except Unusable:
-            for each in files.values():
-                each.unlink(missing_ok=True)
-            raise
-        self._keep(episode, samples, films, place)
-        remarks = []
-        if (fresh := min(f.distinct for f in films.values()) / len(samples.tasks)) < _LEAST_FRESH:
-            rate = f"{fresh * self._fps:.1f} new frames a second, not {self._fps}"
-            remarks.append(f"a camera has {rate}; record with --profile training")
-        if episode.outcome != Outcome.SUCCEEDED.value:
-            remarks.append(f"it ended {episode.outcome}; `--outcome succeeded` leaves it out")
-        return remarks
-
-    def _keep(
-        self,
-        episode: Episode,
-        samples: Samples,
-        films: dict[str, video.Film],
-        place: dict[str, int],
-    ) -> None:
+        films = recorded.write(files, self._sizes, samples.times_s, self._fps)
         count, number = len(samples.tasks), len(self.episodes)
         frames = np.arange(count)
         tasks = [self._tasks.setdefault(text, len(self._tasks)) for text in samples.tasks]
@@ -165,6 +166,7 @@ class _Dataset:
             self._columns[name].append(values)
         self.episodes.append(row)
         self._frames += count
+        return min(film.distinct for film in films.values())
 
     def finish(self) -> None:
         first = _PLACE.format(chunk_index=0, file_index=0)

@@ -3,10 +3,12 @@
 A policy that is trained on the waits for a model learns to stand still.
 """
 
+import math
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
+from numpy.typing import NDArray
 
 from motormind_ros.core.geometry import Array
 from motormind_ros.core.motion import ArmState, BatchResult, Kind
@@ -17,8 +19,8 @@ from motormind_ros.episodes.motions import Motion, motions
 
 POSE_NAMES = ["x_m", "y_m", "z_m", "rx_rad", "ry_rad", "rz_rad"]
 _MAX_GAP_S = 1.0  # between two states of a moving arm; over more, interpolation would invent
-_LAG_S = 0.3  # a batch or its result may be recorded this long after the arm's state
-_STAMP_S = 5.0  # a stamp this far from the time of recording is by another clock, or absent
+# A busy recorder is seconds late, so stamps count. One this far off is by another clock.
+_STAMP_S = 3600.0
 _STILL_RAD_S, _STILL_M_S = 0.003, 0.002
 _SAME_GAP_M = 0.001
 
@@ -40,6 +42,15 @@ class Samples:
     action: Array  # the joints one frame later, and the gap that was commanded
     tcp_pose: Array  # position (m) and rotation vector, in the base frame
     tasks: list[str]
+    measured: NDArray[np.bool_]  # false where the bag lacks the states of a motion
+
+    def parts(self, usable: NDArray[np.bool_]) -> Iterator["Samples"]:
+        """Each unbroken run of two or more usable frames."""
+        edges = np.flatnonzero(np.diff(usable, prepend=False, append=False))
+        for start, stop in edges.reshape(-1, 2):
+            if stop - start > 1:
+                columns = {k: v[start:stop] for k, v in vars(self).items() if k != "names"}
+                yield replace(self, **columns)
 
 
 def time_of(stamp_s: float, recorded_s: float) -> float:
@@ -59,27 +70,23 @@ def samples_of(episode: Episode, fps: int) -> Samples:
     def at(times_s: Array) -> Array:
         return np.column_stack([np.interp(times_s, at_s, column) for column in values.T])
 
-    ticks: dict[int, Motion] = {}
-    for batch in batches:
-        first, last = np.ceil((np.array([batch.start_s, batch.end_s]) - at_s[0]) * fps).astype(int)
-        lag = round(_LAG_S * fps)
-        for tick in range(max(first - lag, 0), last + lag):
-            if tick not in ticks or tick >= first:
-                ticks[tick] = batch
-    times_s = at_s[0] + np.array(sorted(ticks)) / fps
-    owners = [ticks[tick] for tick in sorted(ticks)]
+    # Each batch has the time since the one before it ended.
+    ends_s = np.array([_end_s(each) for each in batches])
+    times_s = at_s[0] + np.arange(math.ceil((min(ends_s[-1], at_s[-1]) - at_s[0]) * fps) + 2) / fps
+    numbers = np.searchsorted(ends_s, times_s, "right").clip(max=len(batches) - 1)
+    owners = [batches[number] for number in numbers]
     now, then = at(times_s), at(times_s + 1 / fps)
     since_s, gaps_m = np.array(list(_commands(batches, at_s, states))).T
-    commanded_m = gaps_m[np.searchsorted(since_s, times_s + 1 / fps) - 1]
+    commanded_m = gaps_m[np.searchsorted(since_s, times_s + 0.5 / fps) - 1]
 
     speeds = np.abs(then - now)[:, :size] * fps
     moves = (speeds[:, :-1].max(axis=1) > _STILL_RAD_S) | (speeds[:, -1] > _STILL_M_S)
     if not moves.any():
         raise Unusable("the recorded states show no motion")
-    before = np.searchsorted(at_s, times_s[moves], "right").clip(1, len(at_s) - 1) - 1
-    if (gap_s := np.diff(at_s)[before].max()) > _MAX_GAP_S:
-        raise Unusable(f"the arm's state is missing for {gap_s:.1f} s of a motion")
-    kept = moves | [_waits(batch) for batch in owners]
+    before = np.searchsorted(at_s, times_s, "right").clip(1, len(at_s) - 1) - 1
+    measured = ~moves | (np.diff(at_s)[before] <= _MAX_GAP_S)
+    left_s, waits_s = ends_s[numbers] - times_s, np.array([*map(_waiting_s, batches)])[numbers]
+    kept = moves | ((left_s > 0) & (left_s < waits_s))
     kept[min(np.flatnonzero(moves)[-1] + 1, len(kept) - 1)] = True  # where it came to rest
     joints = [f"joint{number}_rad" for number in range(1, len(states[0].joints_rad) + 1)]
     return Samples(
@@ -89,6 +96,7 @@ def samples_of(episode: Episode, fps: int) -> Samples:
         np.column_stack([then[:, : size - 1], commanded_m])[kept],
         now[kept, size:],
         [_task(owners[index], episode) for index in np.flatnonzero(kept)],
+        measured[kept],
     )
 
 
@@ -123,8 +131,7 @@ def _commands(
     index = 0
     for batch in batches:
         assert batch.result is not None
-        begin, end = np.searchsorted(at_s, [batch.start_s - _LAG_S, batch.end_s + _LAG_S], "right")
-        index = max(index, begin - 1)
+        end = int(np.searchsorted(at_s, _end_s(batch), "right"))
         asked, done = (
             [step.opening_m for step in steps if step.kind is Kind.GRIPPER]
             for steps in (batch.result.accepted, batch.result.executed)
@@ -136,11 +143,18 @@ def _commands(
             yield at_s[index], asked_m
             there = np.abs(gaps_m[index:end] - reached_m) < _SAME_GAP_M
             index += int(there.argmax()) if there.any() else 0
+        index = max(index, end - 1)
 
 
-def _waits(batch: Motion) -> bool:
-    """Whether standing still was what the batch asked for."""
-    return any(step.kind is Kind.WAIT for step in batch.requested)
+def _end_s(batch: Motion) -> float:
+    assert batch.result is not None
+    return time_of(batch.result.arm.stamp_s, batch.end_s)
+
+
+def _waiting_s(batch: Motion) -> float:
+    """The length of a batch in which standing still was asked for, and else 0."""
+    waits_s = [step.duration_s for step in batch.requested if step.kind is Kind.WAIT]
+    return max(sum(waits_s), batch.end_s - batch.start_s) if waits_s else 0.0
 
 
 def _task(batch: Motion, episode: Episode) -> str:
