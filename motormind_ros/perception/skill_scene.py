@@ -174,20 +174,18 @@ class SkillScene:
 
     def check_uncovered(self) -> None:
         """Raises `NoAnchor` if another object lies on the target, and would fall off it."""
-        assert self.target is not None
-        self.room.check_uncovered(self.target, self.ground)
+        assert self.target_track is not None
+        self.room.check_uncovered(self.target_track, self.ground)
 
     def with_neighbours(self, cause: NoAnchor) -> NoAnchor:
         """A refusal to grasp the target, with the objects in the way and how to move them."""
-        assert self.target is not None
-        return self.room.for_grasp(
-            self.subgoal.target, self.target, cause, self.ground, yaw_of(self.arm.pose)
-        )
+        assert self.target_track is not None
+        return self.room.for_grasp(self.target_track, cause, self.ground, yaw_of(self.arm.pose))
 
     def plan_push_aside(self, in_the_way: Callable[[Stroke], str]) -> Stroke:
         """The push of the target that makes most room for the last grasp that was refused."""
-        assert self.target is not None
-        return self.room.push_aside(self.target, yaw_of(self.arm.pose), in_the_way)
+        assert self.target_track is not None
+        return self.room.push_aside(self.target_track, yaw_of(self.arm.pose), in_the_way)
 
     def plan_push(self, gap: Gap, in_the_way: Callable[[Stroke], str]) -> Stroke:
         """The next straight push that takes the target towards the subgoal's end state."""

@@ -51,15 +51,19 @@ class GraspCandidate:
 
 
 def antipodal_grasps(
-    target: Located, points: Array, rig: Rig, present_yaw: float
+    target: Located, points: Array, rig: Rig, present_yaw: float, cramped: bool = False
 ) -> list[GraspCandidate]:
-    """Candidates with a finger on each side of a slice of the object, whose sides are opposed."""
+    """Candidates with a finger on each side of a slice of the object, whose sides are opposed.
+
+    Those for a `cramped` place also take a small object off its middle.
+    """
     solid, gripper = target.solid, rig.gripper
     first = present_yaw if solid.round else solid.yaw
     if abs(turn := wrapped(present_yaw - first, math.pi / 2)) < _NO_TURN_RAD:
         first += turn
     yaws = first + _TURN_RAD * np.arange(_YAWS)
-    slides = _SLIDES[: 1 if solid.length < 1.5 * gripper.finger_width_m else None]
+    short = solid.length < 1.5 * gripper.finger_width_m and (solid.round or not cramped)
+    slides = _SLIDES[: 1 if short else None]
     local = (points[:, :2] - solid.xy) @ np.array([turning(yaw).T for yaw in yaws])
     deepest = min(gripper.palm_behind_tcp_m - _PALM_GAP_M, 0.75 * gripper.pad_length_m)
     found = []

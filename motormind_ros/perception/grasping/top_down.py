@@ -41,13 +41,19 @@ class TopDownPlanner:
 
     def plan(self, request: GraspRequest) -> list[Grasp]:
         """See `GraspPlanner`."""
+        ranked = self._ranked(request, cramped=False) or self._ranked(request, cramped=True)
+        if not ranked:
+            raise NoAnchor("its neighbours leave no room for the fingers on any side")
+        return ranked
+
+    def _ranked(self, request: GraspRequest, cramped: bool) -> list[Grasp]:
         rig, solid = request.rig, request.target.solid
         error_m = request.target.error_m + _TIMING_S * length(request.velocity)
         target = replace(request.target, error_m=error_m)
         seen, points = request.clearance.points
         if solid.top - lowest_tcp_z(rig, solid.xy) + rig.gripper.tip_beyond_tcp_m < 0.004:
             raise NoAnchor(f"it is {mm(solid.height)} tall, which leaves the fingers no hold")
-        candidates = antipodal_grasps(target, points, rig, yaw_of(request.tcp))
+        candidates = antipodal_grasps(target, points, rig, yaw_of(request.tcp), cramped)
         if request.square and not solid.round:
             candidates = [
                 replace(e, cost=e.cost + _ASKEW_COST * abs(wrapped(e.yaw - solid.yaw, math.pi / 2)))
@@ -66,8 +72,6 @@ class TopDownPlanner:
                 break
             ranked += _checked(candidates[start : start + _BATCH], request)
             ranked.sort(key=lambda pair: pair[0])
-        if not ranked:
-            raise NoAnchor("its neighbours leave no room for the fingers on any side")
         return [grasp for _, grasp in ranked[:_MOST_GRASPS]]
 
 

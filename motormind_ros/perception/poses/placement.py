@@ -92,6 +92,8 @@ def plan_place(
     if destination:
         onto, floor_z, options = None, destination.surface_z, _at(destination)
     elif onto:
+        if relation is Relation.IN and onto.measured and where.has_floor(heights, onto.solid):
+            onto = replace(onto, solid=replace(onto.solid, hollow=True))
         options = _onto(held, onto, relation, shared)
         if not onto.measured and onto.solid.hollow is None and relation is Relation.IN:
             heights = heights.without(onto.solid, 0).with_solids([replace(onto.solid, hollow=True)])
@@ -176,7 +178,7 @@ class _Landing:
         rest = landing = heights.lowest_tcp([load.solid], xy, yaws, _TIGHT_M)
         top = solid.top + load.hang
         if solid.hollow is False:  # its own fit knows the top better than one cell does
-            rest = landing = np.where(landing < top + _NOISE_M, top, landing)
+            rest = landing = np.where(np.abs(landing - top) < _NOISE_M, top, landing)
         if solid.hollow is False or relation is Relation.CENTRED_ON:
             costs = np.where(landing > top + _TAKEN_M, np.inf, costs)
             if np.isinf(costs).all():

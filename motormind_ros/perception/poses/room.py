@@ -11,21 +11,20 @@ from motormind_ros.core.formatting import mm
 from motormind_ros.core.geometry import length
 from motormind_ros.core.rig import Rig
 from motormind_ros.perception.localization.solid import Located, Solid
+from motormind_ros.perception.poses.neighbours import holds, lies_on, neighbourhood, own_in
 from motormind_ros.perception.poses.release import first_clear
 from motormind_ros.perception.poses.strokes import Stroke
 from motormind_ros.perception.poses.unblocking import (
     NEIGHBOUR_M,
     Crowd,
     grasp_parts,
-    holds,
-    lies_on,
 )
 from motormind_ros.perception.scene.occupancy import HeightMap
 from motormind_ros.perception.tracking.matching import coincide
 from motormind_ros.perception.tracking.tracks import Track
 
 _MARGINS_M = 0.005, 0.012, 0.02  # widened until the solids explain why there was no grasp
-_AROUND_M = 0.25  # what is farther off is no obstacle to a neighbour's move
+_WAYS = 4  # to make each push, that the whole arm is checked for
 _WORKING_M = 0.09  # the gripper takes up this much around what it works on
 _STANDS_UP_M, _OWN_M = 0.008, 0.008
 _COVERED, _RESTING_M = 0.2, 0.025  # a share of its top; a wider gap above that is a shelf's
@@ -44,29 +43,24 @@ class Room:
     listed: Sequence[Track] | None = None  # in the present observation
     wants_list: bool = False
     reserved: list[Solid] = field(default_factory=list)  # nothing is to be set aside there
-    _hemmed: Located | None = None  # the object that room is being made for
+    _hemmed: Track | None = None  # the object that room is being made for
 
-    def for_grasp(
-        self, label: str, target: Located, cause: NoAnchor, heights: HeightMap, yaw: float
-    ) -> NoAnchor:
+    def for_grasp(self, target: Track, cause: NoAnchor, heights: HeightMap, yaw: float) -> NoAnchor:
         """A refusal to grasp, with any neighbours that are in the way, and the remedy."""
-        solid = target.solid
+        solid = target.located.solid
         others = heights.without(solid, _OWN_M)
         level_m = solid.bottom - float(self.rig.table.z_at(solid.xy)) + _STANDS_UP_M
         standing = others.centres[others.above > level_m]
-        if not (grasp_parts(solid, self.rig) and (solid.outside_by(standing) < NEIGHBOUR_M).any()):
+        if self.listed is None and not (solid.outside_by(standing) < NEIGHBOUR_M).any():
             return cause
-        around = self._around(target, cause)
-        crowds = (self._crowd(target, around, yaw, each) for each in _MARGINS_M)
-        if (crowd := next((each for each in crowds if each.blockers()), None)) is None:
+        tracks = neighbourhood(target, listed := self._listed(cause))
+        crowd = next((each for each in self._crowds(tracks, yaw) if each.blockers()), None)
+        if crowd is None:
             return cause
-        named = [_named(label, target), *(_named(e.label, e.located) for e in around)]
+        named = list(map(_named, tracks))
         words = f"{cause.message}. In the way: {', '.join(named[e] for e in crowd.blockers())}"
-        remedy = crowd.remedy()
-        contained = any(holds(each.located.solid, solid) for each in self._listed(cause))
-        if remedy is None or (
-            contained and remedy.pushed is not None
-        ):  # its container would go too
+        remedy, contained = crowd.remedy(), any(holds(e.located.solid, solid) for e in listed)
+        if remedy is None or (contained and remedy.pushed is not None):  # that would go along
             return NoAnchor(words)
         self._hemmed = target
         self.reserved = [_grown(crowd.objects[each].solid) for each in (0, *remedy.lifts)]
@@ -76,17 +70,17 @@ class Room:
             steps.append(f"push_aside {named[remedy.pushed]}")
         return _advising(words, steps)
 
-    def check_uncovered(self, target: Located, heights: HeightMap) -> None:
+    def check_uncovered(self, target: Track, heights: HeightMap) -> None:
         """Raises `NoAnchor` if another object lies on this one. A container's go along with it."""
-        solid = target.solid
+        solid = target.located.solid
         over = heights.above[solid.outside_by(heights.centres) < -_STRUCK_M]
         level_m = solid.top - float(self.rig.table.z_at(solid.xy)) + 2 * _STANDS_UP_M
-        if solid.hollow or (over > level_m).sum() <= _COVERED * len(over):
+        if solid.hollow or (self.listed is None and (over > level_m).sum() <= _COVERED * len(over)):
             return
         cause = NoAnchor("something lies on it")
-        for other in (each.located.solid for each in self._around(target, cause)):
-            if lies_on(other, solid) and abs(other.underside - solid.top) < _RESTING_M:
-                raise cause
+        own, *others = (each.located.solid for each in neighbourhood(target, self._listed(cause)))
+        if any(lies_on(each, own) and each.underside - own.top < _RESTING_M for each in others):
+            raise cause
 
     def for_push(self, target: Located, receiver: Located | None, cause: InTheWay) -> NoAnchor:
         """A refusal to push, with the objects that stand in the lane."""
@@ -94,11 +88,11 @@ class Room:
             return cause
         struck = [
             each
-            for each in self._around(target, cause, math.inf)
-            if not (receiver and coincide(each.located.solid, receiver.solid))
+            for each in self._listed(cause)
+            if not any(e and coincide(each.located.solid, e.solid) for e in (target, receiver))
             and (each.located.solid.outside_by(cause.places_m) < _STRUCK_M).any()
         ]
-        if not (named := [_named(each.label, each.located) for each in struck]):
+        if not (named := list(map(_named, struck))):
             return cause
         words = f"{cause.message}. In the way: {', '.join(named)}"
         if not all(grasp_parts(each.located.solid, self.rig) for each in struck):
@@ -112,28 +106,18 @@ class Room:
         self.reserved = [*map(_grown, ends), *(_grown(target.solid.at(each)) for each in spots)]
         return _advising(words, map(_LIFT.format, named))
 
-    def push_aside(self, thing: Located, yaw: float, in_the_way: Callable[[Stroke], str]) -> Stroke:
+    def push_aside(self, thing: Track, yaw: float, in_the_way: Callable[[Stroke], str]) -> Stroke:
         """Its push that does most for the object that lacked room, or else for itself."""
         cause = NoAnchor("no free push of it makes room")
-        listed = [each.located for each in self._listed(cause)]
-        hemmed = self._hemmed and next(
-            (e for e in listed if coincide(e.solid, self._hemmed.solid)), None
-        )
-        if (
-            hemmed is None
-            or coincide(hemmed.solid, thing.solid)
-            or hemmed.solid.gap_to(thing.solid) > NEIGHBOUR_M
-        ):
-            hemmed = thing
-        around = [
-            e for e in self._around(hemmed, cause) if not coincide(e.located.solid, thing.solid)
-        ]
-        around[:0] = [Track("", thing)] * (hemmed is not thing)
-        for margin_m in _MARGINS_M:
-            if pushes := self._crowd(hemmed, around, yaw, margin_m).pushes_of(
-                int(hemmed is not thing)
-            ):
-                return first_clear((e for each in pushes for e in each.strokes[:4]), in_the_way)
+        listed = self._listed(cause)
+        tracks, index = neighbourhood(thing, listed), 0
+        if self._hemmed and own_in(self._hemmed, listed):
+            around = neighbourhood(self._hemmed, listed)
+            if own := own_in(thing, around):
+                tracks, index = around, around.index(own)
+        for crowd in self._crowds(tracks, yaw):
+            if pushes := crowd.pushes_of(index):
+                return first_clear((e for each in pushes for e in each.strokes[:_WAYS]), in_the_way)
         raise cause
 
     def _listed(self, cause: NoAnchor) -> Sequence[Track]:
@@ -142,26 +126,13 @@ class Room:
             raise cause
         return self.listed
 
-    def _around(self, target: Located, cause: NoAnchor, reach_m: float = _AROUND_M) -> list[Track]:
-        """The other objects nearby, without a container that holds it."""
-        solid = target.solid
-        return [
-            each
-            for each in self._listed(cause)
-            if length((other := each.located.solid).xy - solid.xy) < reach_m
-            and (lies_on(other, solid) or not coincide(other, solid))
-            and not holds(other, solid)
-        ]
-
-    def _crowd(
-        self, target: Located, around: Sequence[Track], yaw: float, margin_m: float
-    ) -> Crowd:
-        return Crowd([target, *(each.located for each in around)], self.rig, yaw, margin_m)
+    def _crowds(self, tracks: Sequence[Track], yaw: float) -> list[Crowd]:
+        return [Crowd([each.located for each in tracks], self.rig, yaw, e) for e in _MARGINS_M]
 
 
-def _named(label: str, located: Located) -> str:
-    x, y = located.solid.xy
-    return f"'{label or 'object'}' (x {mm(x)}, y {mm(y)})"
+def _named(track: Track) -> str:
+    x, y = track.located.solid.xy
+    return f"'{track.label or 'object'}' (x {mm(x)}, y {mm(y)})"
 
 
 def _advising(words: str, steps: Iterable[str]) -> NoAnchor:

@@ -19,7 +19,7 @@ _FREE_STEPS_M = np.linspace(-0.28, 0.28, 15)
 _OVER_STEPS = np.linspace(-0.4, 0.4, 13)  # of the receiver's length
 _INSET = 0.12  # of its width
 _WALL_M, _CONTENTS_M = 0.008, 0.012  # a wall's thickness, and the least height of what lies inside
-_LEAST_CELLS = 4
+_LEAST_CELLS, _FLOOR_SHARE = 4, 0.25
 # For each metre from the middle. A container that is to take more is filled from its walls inwards.
 _FREE_COST, _IN_COST, _ON_COST, _SHARED_COST = 0.03, 0.3, 0.6, -0.15
 _RESERVED_COST = 0.1
@@ -61,6 +61,13 @@ def overhang_m(held: Solid, turn: float, spots: Array, container: Solid) -> Arra
     """How far the payload reaches over the wall. It is negative where it stays inside."""
     outline = replace(held, xy=np.zeros(2), yaw=held.yaw + turn).outline(16)
     return np.asarray(container.outside_by(spots[:, None] + outline).max(axis=1) + _WALL_M / 2)
+
+
+def has_floor(heights: HeightMap, receiver: Solid) -> bool:
+    """Whether much of its inside is seen well below its top, however that was judged."""
+    inside = heights.above[receiver.outside_by(heights.centres) < -2 * _WALL_M]
+    low_m = receiver.top - float(heights.rig.table.z_at(receiver.xy)) - 2 * _CONTENTS_M
+    return bool((inside < low_m).sum() > _FLOOR_SHARE * len(inside))
 
 
 def contents(heights: HeightMap, container: Solid) -> HeightMap:

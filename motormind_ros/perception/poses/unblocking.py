@@ -17,6 +17,7 @@ from motormind_ros.core.rig import Rig
 from motormind_ros.perception.grasping.jaws import LEAST_PLAY_M
 from motormind_ros.perception.localization.solid import Located, Solid, heading
 from motormind_ros.perception.poses.footprints import footprint, gap_m, moved, swept, travel_m
+from motormind_ros.perception.poses.neighbours import lies_on
 from motormind_ros.perception.poses.strokes import (
     MOST_SKEW_RAD,
     Stroke,
@@ -34,10 +35,10 @@ from motormind_ros.perception.scene.robot_geometry import (
 
 Order = tuple[int, ...]
 
-NEIGHBOUR_M = 0.045  # what stands farther from the target is a bystander, and is never moved
+NEIGHBOUR_M = 0.047  # what stands farther from the target is a bystander, and is never moved
 _PLAY_M = 0.014  # of the open jaws
 _DEPTH_M, _BELOW_WIDEST_M, _WIDEST = 0.014, 0.006, 0.85  # of a grasp; that share of the width
-_ROUND_YAWS, _SLIDES = 6, (0.0, -0.25, 0.25)
+_ROUND_YAWS, _SLIDES = 6, (0.0, -0.2, 0.2)
 _ABOVE_M = 0.003
 _SWELL_M = 0.006  # two solids of objects that only touch may overlap by this much
 _PUSHES_M = np.arange(0.03, 0.16, 0.012)
@@ -57,19 +58,6 @@ class Remedy:
     cost: float = 0.0
 
 
-def lies_on(upper: Solid, lower: Solid) -> bool:
-    """Whether one is over the other, and higher."""
-    overlap_m = -float(gap_m(footprint(upper), footprint(lower)))
-    deep = overlap_m > max(2 * _SWELL_M, 0.3 * min(upper.width, lower.width))
-    return deep and upper.top > lower.top + _SWELL_M and not (upper.hollow and holds(upper, lower))
-
-
-def holds(container: Solid, thing: Solid) -> bool:
-    """Whether a thing stands within a container's walls, and not under its floor."""
-    within = container.outside_by(thing.xy) < 0 and thing.length < container.length
-    return bool(container.hollow and within and thing.top > container.underside + 2 * _SWELL_M)
-
-
 def grasp_parts(solid: Solid, rig: Rig) -> list[list[Solid]]:
     """For each plain grasp from above, the fingers and the palm in the base frame."""
     gripper, points, grasps = rig.gripper, solid.points()[0], []
@@ -83,7 +71,7 @@ def grasp_parts(solid: Solid, rig: Rig) -> list[list[Solid]]:
         widest_z = np.percentile(points[wide, 2], 95) if wide.any() else solid.centre[2]
         z = min(solid.top - _DEPTH_M, widest_z - _BELOW_WIDEST_M)
         parts = tool(rig, min(span_m + _PLAY_M, gripper.max_opening_m))[:3]
-        for slide in _SLIDES[: None if long_m > 2 * gripper.finger_width_m else 1]:
+        for slide in _SLIDES[: 1 if solid.round else None]:
             if reachable(rig, xy := solid.xy + slide * long_m * along):
                 tcp = pointing_down(xy, max(z, lowest_tcp_z(rig, xy)), yaw)
                 grasps.append([in_base(each, tcp) for each in parts])

@@ -1,0 +1,128 @@
+"""An object's neighbours from a list of all objects, with solids that do not run into each other.
+
+Between objects that touch, no camera can refute a guessed hidden part, and masks spill over. Left
+so, their solids overlap by a centimetre or more.
+"""
+
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import combinations
+
+import numpy as np
+
+from motormind_ros.core.geometry import Array, length
+from motormind_ros.perception.localization.solid import Solid, turning
+from motormind_ros.perception.poses import footprints
+from motormind_ros.perception.tracking.matching import coincide
+from motormind_ros.perception.tracking.tracks import Track, key
+
+_AROUND_M = 0.25  # what is farther off is no obstacle to a neighbour's move
+_HIGHER_M, _FLOOR_M = 0.006, 0.012
+_STACKED_M, _STACKED = 0.012, 0.4  # side by side, two overlap by less, or less of the narrower
+_TOP_M = 0.012  # of the height, whose points outline a flat-sided object
+_MOST = 0.5  # of its footprint
+_LEAST_SIDE_M = 0.008
+
+
+def lies_on(upper: Solid, lower: Solid) -> bool:
+    """Whether one is over the other, and higher."""
+    deep = -_gap_m(upper, lower) > max(_STACKED_M, _STACKED * min(upper.width, lower.width))
+    return deep and upper.top > lower.top + _HIGHER_M and not holds(upper, lower)
+
+
+def holds(container: Solid, thing: Solid) -> bool:
+    """Whether a thing stands within a container's walls, and not under its floor."""
+    within = container.outside_by(thing.xy) < 0 and thing.length < container.length
+    return bool(container.hollow and within and thing.top > container.underside + _FLOOR_M)
+
+
+def own_in(track: Track, listed: Sequence[Track]) -> Track | None:
+    """The listed object that a track is of. Its label counts for more than its measured shape."""
+    solid = track.located.solid
+    near = [e for e in listed if length(e.located.solid.xy - solid.xy) < solid.length / 2]
+    alike = [each for each in near if key(each.label) == key(track.label)]
+    alike = alike or [each for each in near if coincide(each.located.solid, solid)]
+    return min(
+        alike, key=lambda e: (not e.confirmed, length(e.located.solid.xy - solid.xy)), default=None
+    )
+
+
+def neighbourhood(target: Track, listed: Sequence[Track]) -> list[Track]:
+    """The target, and then the objects around it but for a container that holds it."""
+    own = own_in(target, listed)
+    first = own if own and own.confirmed else target
+    solid = first.located.solid
+    others = [
+        each
+        for each in listed
+        if each is not own
+        and length(each.located.solid.xy - solid.xy) < _AROUND_M
+        and not holds(each.located.solid, solid)
+    ]
+    sure = [first, *(each for each in others if each.confirmed)]
+    tracks = sure + [e for e in others if not (e.confirmed or any(_repeats(e, o) for o in sure))]
+    solids = _parted([_as_seen(each) for each in tracks])
+    return [
+        replace(e, located=replace(e.located, solid=s)) for e, s in zip(tracks, solids, strict=True)
+    ]
+
+
+def _gap_m(one: Solid, other: Solid) -> float:
+    return float(footprints.gap_m(footprints.footprint(one), footprints.footprint(other)))
+
+
+def _repeats(doubtful: Track, sure: Track) -> bool:
+    one, other = doubtful.located.solid, sure.located.solid
+    named = key(doubtful.label) == key(sure.label) and _gap_m(one, other) < _STACKED_M
+    return named or bool(other.outside_by(one.xy) < 0)
+
+
+def _as_seen(track: Track) -> Solid:
+    """Around the seen points of its top, if several views show that to be most of it."""
+    solid = track.located.solid
+    if solid.round or solid.hollow or solid.surface is None or not track.confirmed:
+        return solid
+    seen = solid.surface.seen
+    low, high = np.percentile(
+        seen[seen[:, 2] > -max(_TOP_M, solid.height / 2), :2], [1, 99], axis=0
+    )
+    most = np.prod(high - low) > _MOST * solid.length * solid.width
+    return _cut(solid, np.array([low, high])) if most else solid
+
+
+def _cut(solid: Solid, ends: Array) -> Solid:
+    """Between these least and greatest coordinates (2, 2) along its own axes, with its points."""
+    sides = np.maximum(ends[1] - ends[0], _LEAST_SIDE_M)
+    xy = solid.xy + ends.mean(axis=0) @ turning(solid.yaw)
+    yaw = solid.yaw + math.pi / 2 * sides.argmax()
+    cut = replace(solid, xy=xy, length=sides.max(), width=sides.min(), yaw=yaw)
+    if solid.surface is None:
+        return cut
+    seen, hidden = map(cut.to_own_frame, solid.points())
+    return replace(cut, surface=replace(solid.surface, seen=seen, hidden=hidden))
+
+
+def _parted(solids: list[Solid]) -> list[Solid]:
+    """Two flat sides that overlap each give way by half. The deepest overlap goes first."""
+
+    def gap_m(pair: tuple[int, int]) -> float:
+        return _gap_m(solids[pair[0]], solids[pair[1]])
+
+    for pair in sorted(combinations(range(len(solids)), 2), key=gap_m):
+        one, two = (solids[each] for each in pair)
+        overlap_m = -_gap_m(one, two)
+        if overlap_m <= 0 or one.hollow or two.hollow or lies_on(one, two) or lies_on(two, one):
+            continue
+        for index, own, other in zip(pair, (one, two), (two, one), strict=True):
+            if own.round:
+                continue
+            halves, towards = (
+                np.array([own.length, own.width]) / 2,
+                turning(own.yaw) @ (other.xy - own.xy),
+            )
+            reaches = halves + [other.radius_towards(each) for each in turning(own.yaw)]
+            ends, axis = np.array([-halves, halves]), int((reaches - np.abs(towards)).argmin())
+            ends[int(towards[axis] > 0), axis] -= math.copysign(overlap_m / 2, towards[axis])
+            solids[index] = _cut(own, ends)
+    return solids
