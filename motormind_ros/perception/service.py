@@ -129,6 +129,7 @@ class PerceptionService:
             self._tracker = replace(self._tracker, mission=mission, tracks={}, busy=asyncio.Lock())
             self._earlier, self._reporter = None, self._new_reporter()
             self._marks, self._attempted, self._room = [], [], Room(self._rig)
+            self._grasp_state.uncovered.clear()
         return self._tracker
 
     def _new_reporter(self) -> SceneReporter:
@@ -173,6 +174,9 @@ class PerceptionService:
             phrases = dict.fromkeys([*skill.objects(robot.load is not None), *landmarks])
             needed = [each for each in phrases if key(each) not in ("", held)]
             later = [phrase for phrase in self._later if key(phrase) != held]
+            if not robot.load and key(subgoal.target) in self._grasp_state.uncovered:
+                self._grasp_state.uncovered.remove(key(subgoal.target))
+                afresh = True
             missing = await tracker.ensure(ids, frame_set, robot, needed, later, afresh)
             if skill.releases and _has_withdrawn(robot, tracker.get(subgoal.target)):
                 # The first of the two observations that show it at rest.

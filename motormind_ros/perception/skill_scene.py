@@ -189,7 +189,7 @@ class SkillScene:
 
     def plan_push(self, gap: Gap, in_the_way: Callable[[Stroke], str]) -> Stroke:
         """The next straight push that takes the target towards the subgoal's end state."""
-        assert self.target is not None
+        assert self.target is not None and self.target_track is not None
         relation, heights, tcp = self.subgoal.relation, self.space.heights, self.arm.pose
         try:
             return plan_push(
@@ -204,7 +204,7 @@ class SkillScene:
                 in_the_way=in_the_way,
             )
         except InTheWay as cause:
-            raise self.room.for_push(self.target, self.receiver, cause) from None
+            raise self.room.for_push(self.target_track, self.receiver_track, cause) from None
 
     def find_handle(self) -> mechanisms.Mechanism:
         """The grip on the target as a drawer's handle. This takes a camera with `fine_depth`."""

@@ -43,7 +43,8 @@ _ONE_VIEW = 0.035  # sigma of a centre that is seen from one side, as a share of
 _CUT_OFF = 0.15  # the error of one that the image's border cuts off, likewise
 _MORE_DOUBT_M = 0.01  # a trimmed mask that falls further short of its own box has lost too much
 _WITHIN = 0.9  # of a box lies in the image of the object that it bounds
-_ELSEWHERE, _DISPUTED = 0.15, 0.05  # shares of a view's points: off a solid, and outside a box
+# Shares of a view's points: off a solid, and seen outside a box.
+_ELSEWHERE, _MOSTLY, _DISPUTED = 0.15, 0.5, 0.05
 _LARGEST_BOX = 0.4  # of a fixed view; a larger box is the table or the robot
 _HIGHEST_CROSSING_M = 0.2
 _OFF_TABLE_M = 0.15  # beyond the workspace
@@ -118,7 +119,7 @@ def _agree(one: Evidence, two: Evidence, robot: RobotGeometry) -> bool:
         if (together and alike) or (piece and abs(small.top - large.top) < 0.01):
             return True
         # One mask may be of what stands before the object, and fills more of its box.
-        return _accounts_for(one, two) or _accounts_for(two, one)
+        return _accounts_for(one, two) != _accounts_for(two, one)
     pair = [one.sighting, two.sighting]
     crossed = crossing(pair, [each.middle for each in pair])
     if crossed is None:
@@ -200,16 +201,17 @@ def _trimmed(view: Evidence, others: Sequence[Evidence], robot: RobotGeometry) -
             view.sighting, view.patch.points, [e.sighting for e in others], by_mask
         )
         if mask is None:
-            return view
+            break
         patch = patch_of(sighting := replace(view.sighting, mask=mask), robot)
         if patch and patch.doubt_m < view.patch.doubt_m + _MORE_DOUBT_M:
             return replace(view, sighting=sighting, patch=patch, solid=solid_from([patch]))
-    if better := next((each for each in others if _accounts_for(each, view)), None):
+    least = _MOSTLY if mask is None else _ELSEWHERE  # what nobody disputes may be its far end
+    if better := next((each for each in others if _accounts_for(each, view, least)), None):
         return Evidence(replace(view.sighting, mask=None), better.foot, None, None)
     return view
 
 
-def _accounts_for(view: Evidence, other: Evidence) -> bool:
+def _accounts_for(view: Evidence, other: Evidence, least: float = _MOSTLY) -> bool:
     """Whether the other box bounds what shows of this object, though its mask is of another."""
     if not (view.patch and view.solid and other.patch):
         return False
@@ -220,7 +222,7 @@ def _accounts_for(view: Evidence, other: Evidence) -> bool:
     points, solid = other.patch.points, view.solid
     elsewhere = np.maximum(solid.outside_by(points), points[:, 2] - solid.top) > AGREE_M / 2
     return bool(
-        elsewhere.mean() > _ELSEWHERE and disputed_share(view.patch.points, sighting) < _DISPUTED
+        elsewhere.mean() > least and disputed_share(view.patch.points, sighting) < _DISPUTED
     )
 
 

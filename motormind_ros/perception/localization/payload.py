@@ -21,7 +21,6 @@ from motormind_ros.perception.localization.point_cloud import (
     LEAST_POINTS,
     bounds,
     clusters,
-    view_axes,
 )
 from motormind_ros.perception.localization.solid import Solid, turning
 from motormind_ros.perception.scene.grasp_state import Grip
@@ -36,7 +35,7 @@ _BY_THE_JAWS_M = 0.03
 _STRAYS = 6  # so many of the lowest points may be noise
 _EDGE_M = 0.005  # the height of the band of points that is its lower edge
 _UNDER_M, _FREE_SHARE = 0.01, 0.6  # an edge is seen if so much is free this far below it
-_UNDERCUT = 0.5  # a ball reaches below its lowest visible point by less of that point's inset
+_FLAT = 0.8  # of its length and width; the crest of a ball or a rod spans less
 _NOISE_M = 0.002
 _OTHER_HEIGHT_M, _OTHER_SIDE_M = 0.008, 0.012  # less may be smear, or calibration
 _SLAB_M, _EMPTY_SHARE = 0.004, 0.9  # a side is refuted slab by slab
@@ -53,14 +52,9 @@ class _View:
     def lowest(self) -> float:
         return float(np.partition(self.points[:, 2], _STRAYS)[_STRAYS])
 
-    def bottom(self) -> float | None:
-        """The lowest that the payload may reach. None if something hides its lower edge."""
+    def sees_lower_edge(self) -> bool:
         edge = self.points[self.points[:, 2] < self.lowest + _EDGE_M]
-        if is_free(edge - [0, 0, _UNDER_M], self.posed).mean() < _FREE_SHARE:
-            return None
-        away = view_axes(self.points, self.posed.pose.position)[0]
-        inset_m = bounds(edge[:, :2] @ away)[0] - bounds(self.points[:, :2] @ away)[0]
-        return self.lowest - _UNDERCUT * max(float(inset_m), 0.0) - _NOISE_M
+        return bool(is_free(edge - [0, 0, _UNDER_M], self.posed).mean() > _FREE_SHARE)
 
 
 def remeasured(grip: Grip, frame_set: FrameSet, robot: RobotGeometry) -> Grip:
@@ -122,16 +116,25 @@ def _bottom(
 ) -> tuple[float, float]:
     """The lowest that it may reach, and how much higher it may end."""
     lowest = min(each.lowest for each in views)
-    bottoms = [z for each in views if (z := each.bottom()) is not None and z < lowest + _EDGE_M]
-    if bottoms:
-        bottom = min(*bottoms, lowest)
-        if lowest - bottom > _NOISE_M + _EDGE_M:  # the table bounds what a round base hides
-            bottom = min(max(bottom, floor), lowest)
-    else:
-        bottom = min(lowest, floor if lowest < known.bottom - _EDGE_M else known.bottom)
-    if abs(bottom - known.bottom) < _OTHER_HEIGHT_M and lowest > known.bottom - _NOISE_M * 2:
-        return known.bottom, 0.0 if bottoms else error_m
+    edge = any(each.lowest < lowest + _EDGE_M and each.sees_lower_edge() for each in views)
+    if edge and _is_flat_topped(known):  # as blocks and cans are, whose sides end at their base
+        bottom = lowest - _NOISE_M
+    else:  # it may curve on out of sight, down to where its axis is seen to be free
+        heights = np.arange(min(floor, lowest), lowest + _NOISE_M, _NOISE_M)
+        axis = np.column_stack([np.tile(known.xy, (len(heights), 1)), heights])
+        free = np.any([is_free(axis, each.posed) for each in views], axis=0)
+        bottom = min(float(heights[free].max(initial=heights[0])), lowest)
+    if lowest > known.bottom - 2 * _NOISE_M and abs(bottom - known.bottom) < _OTHER_HEIGHT_M:
+        return known.bottom, min(error_m, max(lowest - bottom, 0.0))
     return bottom, lowest - bottom
+
+
+def _is_flat_topped(solid: Solid) -> bool:
+    if solid.surface is None:
+        return False
+    top = solid.surface.seen[np.abs(solid.surface.seen[:, 2]) < _EDGE_M / 2, :2]
+    sides = np.array([solid.length, solid.width])
+    return len(top) > LEAST_POINTS and bool((np.ptp(top, axis=0) > _FLAT * sides).all())
 
 
 def _with_sides(known: Solid, views: Sequence[_View], robot: RobotGeometry) -> Solid:

@@ -10,7 +10,7 @@ from motormind_ros.core.errors import InTheWay, NoAnchor
 from motormind_ros.core.formatting import mm
 from motormind_ros.core.geometry import length
 from motormind_ros.core.rig import Rig
-from motormind_ros.perception.localization.solid import Located, Solid
+from motormind_ros.perception.localization.solid import Solid
 from motormind_ros.perception.poses.neighbours import holds, lies_on, neighbourhood, own_in
 from motormind_ros.perception.poses.release import first_clear
 from motormind_ros.perception.poses.strokes import Stroke
@@ -20,10 +20,10 @@ from motormind_ros.perception.poses.unblocking import (
     grasp_parts,
 )
 from motormind_ros.perception.scene.occupancy import HeightMap
-from motormind_ros.perception.tracking.matching import coincide
 from motormind_ros.perception.tracking.tracks import Track
 
 _MARGINS_M = 0.005, 0.012, 0.02  # widened until the solids explain why there was no grasp
+_LANE_SPOTS = 6
 _WAYS = 4  # to make each push, that the whole arm is checked for
 _WORKING_M = 0.09  # the gripper takes up this much around what it works on
 _STANDS_UP_M, _OWN_M = 0.008, 0.008
@@ -82,14 +82,16 @@ class Room:
         if any(lies_on(each, own) and each.underside - own.top < _RESTING_M for each in others):
             raise cause
 
-    def for_push(self, target: Located, receiver: Located | None, cause: InTheWay) -> NoAnchor:
+    def for_push(self, target: Track, receiver: Track | None, cause: InTheWay) -> NoAnchor:
         """A refusal to push, with the objects that stand in the lane."""
         if not cause.places_m:
             return cause
+        listed, ends = self._listed(cause), [target, *filter(None, [receiver])]
         struck = [
             each
-            for each in self._listed(cause)
-            if not any(e and coincide(each.located.solid, e.solid) for e in (target, receiver))
+            for each in listed
+            if each.confirmed
+            and not any(own_in(end, [each]) for end in ends)
             and (each.located.solid.outside_by(cause.places_m) < _STRUCK_M).any()
         ]
         if not (named := list(map(_named, struck))):
@@ -97,13 +99,9 @@ class Room:
         words = f"{cause.message}. In the way: {', '.join(named)}"
         if not all(grasp_parts(each.located.solid, self.rig) for each in struck):
             return NoAnchor(words)
-        ends = [
-            target.solid,
-            *(e.located.solid for e in struck),
-            *([receiver.solid] if receiver else []),
-        ]
-        spots = np.linspace(ends[0].xy, ends[-1].xy, 6)
-        self.reserved = [*map(_grown, ends), *(_grown(target.solid.at(each)) for each in spots)]
+        solid, farthest = target.located.solid, (receiver or struck[-1]).located.solid
+        lane = [solid.at(each) for each in np.linspace(solid.xy, farthest.xy, _LANE_SPOTS)]
+        self.reserved = [_grown(each) for each in (*lane, *(e.located.solid for e in struck))]
         return _advising(words, map(_LIFT.format, named))
 
     def push_aside(self, thing: Track, yaw: float, in_the_way: Callable[[Stroke], str]) -> Stroke:

@@ -1,6 +1,6 @@
 """Estimates what the gripper holds, from every arm state, since a batch may close and lift."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -22,6 +22,7 @@ _OPENED_M = 0.003
 _WITHIN_GRASP_M = 0.02
 _CLOSING_S = 2.0  # the fingers stop a moving object some time before the hold is sensed
 _SHUT_M = 0.006
+_BESIDE_M = 0.01
 _UNKNOWN_HANG_M = 0.04
 _UNKNOWN_ERROR_M = 0.03
 _SET_DOWN_M = 0.03  # from higher up, nobody knows where it came to rest
@@ -58,6 +59,8 @@ class GraspState:
     set_down_z: float | None = None  # the TCP height that the planned placement has
     let_go_at: Pose | None = None
     let_go_of: str = ""  # the phrase of the last payload
+    # The phrases of what has lost a neighbour since it was measured, which may have misled that.
+    uncovered: set[str] = field(default_factory=set)
     grasp_events: int = 0  # how often the jaws have taken or let go of something
 
     def name_load(self, phrase: str, is_it: bool) -> None:
@@ -96,6 +99,18 @@ class GraspState:
         for phrase in self._touched(arm, tracks):
             if tracks[phrase].solid_at(arm.stamp_s).outside_by(arm.pose.position) < 0.004:
                 tracks[phrase] = replace(tracks[phrase], stale=True, moved=True)
+                self._uncover(phrase, tracks)
+
+    def _uncover(self, moved: str, tracks: dict[str, Track]) -> None:
+        solid = tracks[moved].located.solid
+        self.uncovered |= {
+            phrase
+            for phrase, each in tracks.items()
+            if phrase != moved
+            and not each.moved
+            and not each.located.solid.hollow
+            and each.located.solid.gap_to(solid) < _BESIDE_M
+        }
 
     def _on_grasp(self, arm: ArmState, tracks: dict[str, Track]) -> None:
         touched = self._touched(arm, tracks)
@@ -113,6 +128,7 @@ class GraspState:
             return
         phrase, track = touched[0], tracks[touched[0]]
         solid = track.solid_at(arm.stamp_s - _CLOSING_S / 4)
+        self._uncover(phrase, tracks)
         held = as_held(solid, arm.pose, gap, self.rig)
         remarks = []
         if self.pick_target and phrase != self.pick_target:
