@@ -148,6 +148,10 @@ class Skill:
         """The anchor to go to without asking the model, once in an attempt, or nothing."""
         return ""
 
+    def due_s(self, state: AttemptState) -> float | None:
+        """The mission's time at which its next motion is to make contact, if that matters."""
+        return None
+
     def finished(self, state: AttemptState) -> str:
         """What measurement shows that it has ended. Until then, nothing: the model may say so."""
         return ""

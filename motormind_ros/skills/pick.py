@@ -21,8 +21,6 @@ if TYPE_CHECKING:
     from motormind_ros.perception.localization.solid import Located
     from motormind_ros.perception.skill_scene import SkillScene
 
-_LEAST_LIFT_M = 0.06
-
 
 class Pick(Skill):
     """Ends with the target held and lifted. Its receiver is where a later place will put it."""
@@ -47,7 +45,8 @@ class Pick(Skill):
     def anchors(self, scene: SkillScene) -> Sequence[Anchor]:
         if scene.grip:
             purpose = "Straight up, until the payload is clear of its neighbours."
-            clear = scene.space.straight_up(float(scene.grip.taken_at.position[2]) + _LEAST_LIFT_M)
+            least_z = float(scene.grip.taken_at.position[2]) + scene.settings.lift_m
+            clear = scene.space.straight_up(least_z)
             return [scene.way_out(names.LIFT, purpose, float(clear.position[2]))]
         if (target := scene.target) is None:
             return ()
@@ -56,7 +55,7 @@ class Pick(Skill):
         try:
             if self._planned is None or self._planned[0] != target:
                 scene.check_uncovered()
-                self._planned = target, scene.plan_grasp()
+                self._planned = target, self.grasp(scene)
         except TooUncertain as doubt:
             if not self.wants_wrist_view(scene):
                 raise
@@ -75,6 +74,10 @@ class Pick(Skill):
             else hover_over_target(scene),
             scene.grasp_anchor(grasp),
         ]
+
+    def grasp(self, scene: SkillScene) -> Grasp:
+        """Where the jaws take the target. Raises `NoAnchor`."""
+        return scene.plan_grasp()
 
     def wants_wrist_view(self, scene: SkillScene) -> bool:
         track = scene.target_track

@@ -97,6 +97,7 @@ _GIVEN: dict[str, _Rule] = {
     "check_move": _ANYTHING,
     "check_close": _ANYTHING,
     "follow_up": _TEXT,
+    "due_s": ("a number or None", lambda value: isinstance(value, int | float | None)),
     "finished": _TEXT,
     "set_down_first": ("a Subgoal or None", lambda value: isinstance(value, Subgoal | None)),
     "end_state": ("a Requirement or None", lambda value: isinstance(value, Requirement | None)),

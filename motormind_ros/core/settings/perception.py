@@ -68,6 +68,7 @@ class PerceptionSettings(Section):
         le=0.14,
         description="The fingertips' height while the wrist camera observes.",
     )
+    lift_m: float = Field(default=0.06, ge=0.03, le=0.3, description="The least lift of a pick.")
     transit_margin_m: float = Field(
         default=0.03, ge=0.01, le=0.3, description="The gap over obstacles in a sideways move."
     )

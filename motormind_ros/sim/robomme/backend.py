@@ -23,6 +23,7 @@ _PRESETS = {
     "motion.max_push_m": 0.4,
     "motion.max_wait_s": 30.0,
     "motion.state_rate_hz": 5.0,
+    "perception.lift_m": 0.115,  # it counts a container as lifted from 100 mm
     "verifier.earlier_s": 0.0,
     # Covers are shuffled and cubes come and go by the task's own rules, and nobody else is there.
     "monitor.enabled": False,
