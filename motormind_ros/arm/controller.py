@@ -27,6 +27,7 @@ from motormind_ros.core.motion import (
     StopCause,
 )
 from motormind_ros.core.rig import Rig
+from motormind_ros.core.scene.model import SceneModel
 from motormind_ros.core.settings import Settings
 from motormind_ros.core.values import Clock, EventKind, Ids, Narrator, Truth
 from motormind_ros.core.waiting import Notifier, finished
@@ -240,12 +241,24 @@ class Controller:
             raise _NotRun(BatchStatus.STALE, "the batch's attempt is not the current one")
         if batch.epoch != self._lock.epoch:
             raise _NotRun(BatchStatus.STALE, "a stop or restart came after the batch was decided")
+        if stale := self._stale(batch.scene):
+            raise _NotRun(BatchStatus.STALE, f"the batch's scene {stale}; locate again")
         shift, turn = map(length, batch.start.offset_to(self._steps.reading().pose))
         if not math.isfinite(shift + turn):
             raise Refusal("the batch's start pose has a number that is not finite")
         if shift > START_TOLERANCE_M or turn > START_TOLERANCE_RAD:
             away = f"{shift * 1000:.1f} mm and {math.degrees(turn):.1f} degrees"
             raise _NotRun(BatchStatus.STALE, f"the arm is {away} from the batch's start pose")
+
+    def _stale(self, scene: SceneModel | None) -> str:
+        """An epoch holds this boot's random id, so a recorded scene is void too."""
+        if scene is None:
+            return ""
+        if scene.epoch != self._lock.epoch:
+            return "was observed before a stop or restart"
+        if not abs(self._clock.now() - scene.stamp_s) <= self._safety.scene_age_s:
+            return f"is over {self._safety.scene_age_s:g} s old (safety.scene_age_s)"
+        return ""
 
     async def _outcome(self, run: Run, task: "asyncio.Task[None]") -> BatchResult:
         try:

@@ -6,10 +6,9 @@ from typing import Protocol
 
 from motormind_ros.core.geometry import Array, Pose, from_rotvec, vector
 from motormind_ros.core.motion import ArmState, Payload
-from motormind_ros.core.scene.model import How, Obstruction, SceneModel, Touch
+from motormind_ros.core.scene.model import SMEAR_M, How, Obstruction, SceneModel, Touch
 from motormind_ros.core.values import Ids, Truth
 
-_SMEAR_M = 0.006  # of an object's edge in depth, and between two cameras
 _MOST_SPREAD_M = 0.02
 
 
@@ -57,7 +56,7 @@ class Fix:
 
     def touch(self, how: How = How.TOUCH) -> Touch:
         """Leave to touch or push it: its box, wider by what depth may have spread it."""
-        spread_m = min(_SMEAR_M + self.error_m / 2, _MOST_SPREAD_M)
+        spread_m = min(SMEAR_M + self.error_m / 2, _MOST_SPREAD_M)
         pose = Pose(self.centre_m, from_rotvec([0, 0, self.yaw_rad]))
         return Touch(self.label, pose, self.size_m + 2 * spread_m, how)
 

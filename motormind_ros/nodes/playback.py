@@ -262,11 +262,19 @@ class PlaybackNode(BaseNode):
         self._send_batch(batch)
         steps = batch.primitives
         try:
-            posture = ArmPosture(arm.pose, np.array(arm.joints_rad), arm.opening_m, batch.payload)
+            at = arm.pose, np.array(arm.joints_rad), arm.opening_m
+            posture = ArmPosture(*at, batch.payload, batch.scene, batch.touches)
             plan = describe(steps, self._envelope.check(steps, posture))
         except Refusal as refusal:
             result = BatchResult(
-                batch.ids, BatchStatus.REFUSED, refusal.message, steps, (), (), arm
+                batch.ids,
+                BatchStatus.REFUSED,
+                refusal.message,
+                steps,
+                (),
+                (),
+                arm,
+                refusal.obstruction,
             )
         else:
             reason = f"dry run; the arm would do this:\n{plan}"

@@ -8,6 +8,7 @@ from itertools import dropwhile
 from motormind_ros.core.geometry import Array
 from motormind_ros.core.motion import ArmState
 from motormind_ros.core.observations import (
+    Change,
     CloseUp,
     MarkedObject,
     Measurement,
@@ -30,9 +31,8 @@ from motormind_ros.perception.poses.room import Room
 from motormind_ros.perception.predicates.end_scene import EndScene
 from motormind_ros.perception.predicates.scene_report import SceneReporter
 from motormind_ros.perception.scene.difference import Snapshot
+from motormind_ros.perception.scene.fusion import FusedScene
 from motormind_ros.perception.scene.grasp_state import GraspState, Grip
-from motormind_ros.perception.scene.map_history import merged_with_earlier
-from motormind_ros.perception.scene.occupancy import HeightMap
 from motormind_ros.perception.scene.robot_geometry import Links, RobotGeometry
 from motormind_ros.perception.segmentation.interface import Segmenter
 from motormind_ros.perception.segmentation.registry import make_segmenter
@@ -81,7 +81,8 @@ class PerceptionService:
         self._skills: dict[Subgoal, AnchorSource] = {}
         self._attempted: list[tuple[str, AnchorSource]] = []  # by name, in this mission
         self._marks: list[Mark] = []
-        self._earlier: HeightMap | None = None
+        self._earlier: FusedScene | None = None
+        self._intrusions: list[Array] = []  # since the last survey
 
     @property
     def tracks(self) -> Mapping[str, Track]:
@@ -111,6 +112,11 @@ class PerceptionService:
         for phrase, track in self.tracks.items():
             if set(cameras) & set(track.located.cameras):
                 self.doubt(phrase)
+
+    def on_change(self, change: Change) -> None:
+        """Doubt its subject. What the arm was stopped for is an obstacle from now on."""
+        self.doubt(change.subject)
+        self._intrusions += change.places_m
 
     def on_arm_state(self, arm: ArmState) -> None:
         """Call this with every state of the arm."""
@@ -181,11 +187,14 @@ class PerceptionService:
             if skill.releases and _has_withdrawn(robot, tracker.get(subgoal.target)):
                 # The first of the two observations that show it at rest.
                 await tracker.follow(frame_set, robot, [subgoal.target])
-            ground = await asyncio.to_thread(self._ground, frame_set, robot)
+            if self._earlier and self._intrusions:
+                self._earlier = self._earlier.with_reported(self._intrusions)
+            self._intrusions = []
+            fused = self._earlier = await asyncio.to_thread(self._fused, frame_set, robot)
 
             async def survey(missing: Sequence[str]) -> Survey:
                 blank = Survey(ids, frame_set.observation.id, missing=tuple(missing))
-                scene = self._scene(tracker, subgoal, frame_set, robot, ground)
+                scene = self._scene(tracker, subgoal, frame_set, robot, fused)
                 found = await asyncio.to_thread(surveyed, blank, scene, skill)
                 if self._room.listed is not None or not self._room.wants_list:
                     return found
@@ -228,13 +237,13 @@ class PerceptionService:
         subgoal: Subgoal,
         frame_set: FrameSet,
         robot: RobotGeometry,
-        ground: HeightMap,
+        fused: FusedScene,
     ) -> SkillScene:
         return SkillScene(
             subgoal,
             frame_set,
             robot,
-            ground,
+            fused,
             tracker.get(subgoal.target),
             tracker.get(subgoal.receiver),
             tuple(tracker.tracks.values()),
@@ -245,19 +254,13 @@ class PerceptionService:
             shared=_is_shared(subgoal, self._steps),
             places=tuple(filter(None, (resolved(e, tracker.located) for e in subgoal.places))),
             attempts=self._attempts_at(subgoal),
+            phrases=tuple(tracker.tracks),
         )
 
-    def _ground(self, frame_set: FrameSet, robot: RobotGeometry) -> HeightMap:
-        """What depth shows now. With a payload, also what it showed earlier in the mission."""
-        now, earlier, grip = (
-            HeightMap.measured(frame_set.height_frames, robot),
-            self._earlier,
-            self.grip,
-        )
-        if earlier and grip and grip.track:
-            earlier = earlier.without(grip.track.located.solid, 0.008)
-        self._earlier = merged_with_earlier(earlier, now, frame_set.height_frames)
-        return self._earlier if grip else now
+    def _fused(self, frame_set: FrameSet, robot: RobotGeometry) -> FusedScene:
+        """The mission's model of the scene, with this observation."""
+        earlier = self._earlier or FusedScene.unknown(self._rig)
+        return earlier.observed(frame_set, robot, self.grip)
 
     async def point(
         self, ids: Ids, frame_set: FrameSet, places: Sequence[Place]

@@ -30,6 +30,7 @@ from motormind_ros.perception.poses.release import Placement
 from motormind_ros.perception.poses.room import Room
 from motormind_ros.perception.poses.strokes import Stroke
 from motormind_ros.perception.poses.withdrawal import grasp_anchor, ways_out
+from motormind_ros.perception.scene.fusion import FusedScene
 from motormind_ros.perception.scene.grasp_state import GraspState, Grip
 from motormind_ros.perception.scene.occupancy import HeightMap
 from motormind_ros.perception.scene.robot_geometry import RobotGeometry, in_base, yaw_of
@@ -47,7 +48,7 @@ class SkillScene:
     subgoal: Subgoal
     frame_set: FrameSet
     robot: RobotGeometry
-    ground: HeightMap  # what depth shows
+    fused: FusedScene  # what depth has shown
     target_track: Track | None
     receiver_track: Track | None
     tracks: tuple[Track, ...]
@@ -59,6 +60,7 @@ class SkillScene:
     places: tuple[Place, ...] = ()  # the subgoal's, each resolved to its `position`
     attempts: tuple[Any, ...] = ()  # the mission's instances of this skill so far, oldest first
     shared: bool = False  # the plan sets more in the receiver later
+    phrases: tuple[str, ...] = ()  # that each of `tracks` is kept under
 
     @property
     def rig(self) -> Rig:
@@ -71,6 +73,11 @@ class SkillScene:
     @property
     def arm(self) -> ArmState:
         return self.frame_set.arm
+
+    @property
+    def ground(self) -> HeightMap:
+        """The heights of what depth has shown."""
+        return self.fused.heights
 
     @property
     def has_wrist_camera(self) -> bool:
@@ -90,8 +97,17 @@ class SkillScene:
     def space(self) -> FreeSpace:
         """The free space among all that depth shows and all that has been located."""
         blind = not self.frame_set.height_frames
+        time_s, phrases = self.frame_set.time_s, self.phrases
+        named = zip(phrases, self.tracks, strict=True)
+        objects = {phrase: each.located_at(time_s) for phrase, each in named if not each.stale}
         return FreeSpace(
-            self._heights(self.tracks), self.arm, self.robot.load, self.settings, blind
+            self._heights(self.tracks),
+            self.arm,
+            self.robot.load,
+            self.settings,
+            blind,
+            self.fused.model(self.arm, objects, blind),
+            self.target and self.target.fix(self.subgoal.target),
         )
 
     def destination(self) -> Destination | None:

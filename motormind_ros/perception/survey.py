@@ -8,8 +8,8 @@ from motormind_ros.core.errors import NoAnchor
 from motormind_ros.core.geometry import Array, length
 from motormind_ros.core.motion import ArmState
 from motormind_ros.core.observations import Anchor, Measurement, Mount, Survey
+from motormind_ros.core.scene.model import Obstruction
 from motormind_ros.perception.camera.frame_set import FrameSet
-from motormind_ros.perception.poses.link_clearance import LinkClearance
 from motormind_ros.perception.predicates.end_scene import EndScene
 from motormind_ros.perception.scene.grasp_state import Grip
 from motormind_ros.perception.skill_scene import SkillScene
@@ -63,14 +63,14 @@ def surveyed(blank: Survey, scene: SkillScene, skill: AnchorSource) -> Survey:
         remarks += scene.grip.remarks
     remarks += [f"{phrase}: {text}" for phrase, each in about if each for text in each.remarks]
     anchors: tuple[Anchor, ...] = ()
-    transit_z = None
     try:
-        if not blank.missing and (offered := tuple(skill.anchors(scene))):
-            space.check_way(offered[0].pose.position[:2])
-            over_things = space.transit_z([anchor.pose.position[:2] for anchor in offered])
-            anchors, transit_z = offered, LinkClearance(space).transit_z(offered, over_things)
+        anchors = () if blank.missing else tuple(map(space.permitted, skill.anchors(scene)))
     except NoAnchor as error:
         remarks.append(f"no anchor for '{subgoal.target}': {error}")
+    settled = not (anchors and scene.has_wrist_camera and skill.wants_wrist_view(scene))
+    if obstruction := _in_the_way(anchors, scene, skill, settled):
+        remarks.append(f"no route for '{subgoal.target}': {obstruction.text}")
+        anchors, settled = (), True
     payload = scene.robot.load.payload if scene.robot.load else None
     survey = replace(
         blank,
@@ -79,11 +79,24 @@ def surveyed(blank: Survey, scene: SkillScene, skill: AnchorSource) -> Survey:
         anchors=anchors,
         payload=payload and replace(payload, label=payload.label or subgoal.target),
         clearance_m=space.clearance(),
-        transit_z_m=space.transit_z([]) if transit_z is None else transit_z,
-        settled=not (anchors and scene.has_wrist_camera and skill.wants_wrist_view(scene)),
+        transit_z_m=space.transit_z([anchor.pose.position[:2] for anchor in anchors]),
+        settled=settled,
         remarks=tuple(remarks),
+        scene=space.model,
+        obstruction=obstruction,
     )
     return skill.amended(survey, scene)
+
+
+def _in_the_way(
+    anchors: Sequence[Anchor], scene: SkillScene, skill: AnchorSource, settled: bool
+) -> Obstruction | None:
+    """Of a grasp or a release, before the model is asked. A closer look may yet move the tool."""
+    contact = next((each for each in anchors if each.contact), None)
+    if contact is None or not (skill.grasps or skill.releases):
+        return None
+    found = scene.space.in_the_way(contact)
+    return found if found and (settled or found.part.startswith("link")) else None
 
 
 def _is_about_the_payload(scene: SkillScene, grip: Grip, skill: AnchorSource) -> bool:

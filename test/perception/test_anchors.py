@@ -5,7 +5,6 @@ import math
 import numpy as np
 import pytest
 from support.grasping import plan_grasp
-from support.perception import Table
 from support.world import RIG
 
 from motormind_ros.core.errors import NoAnchor
@@ -20,7 +19,6 @@ from motormind_ros.perception.poses.free_space import FreeSpace
 from motormind_ros.perception.poses.placement import plan_place
 from motormind_ros.perception.poses.pushing import plan_push
 from motormind_ros.perception.predicates.relations import relate
-from motormind_ros.perception.scene.map_history import merged_with_earlier
 from motormind_ros.perception.scene.occupancy import HeightMap
 from motormind_ros.perception.scene.robot_geometry import (
     Load,
@@ -194,13 +192,6 @@ def test_a_push_starts_behind_the_object_and_is_refused_through_an_obstacle():
     wall = block(0.35, 0, (0.5, 0.02, 0.04))
     with pytest.raises(NoAnchor, match="in the way"):
         plan_push(known(cube), goal, Relation.ON, table_with(cube, wall), TCP, SETTINGS)
-
-
-def test_a_tall_thing_stays_in_the_map_until_a_camera_sees_through_it():
-    posed_frames = Table("empty").capture().posed_frames
-    before, now = table_with(block(0.45, 0.1, (0.06, 0.06, 0.15))), table_with()
-    assert merged_with_earlier(before, now, []).above.max() == pytest.approx(0.15)
-    assert merged_with_earlier(before, now, posed_frames).above.max() == 0
 
 
 def test_the_transit_height_lifts_the_payload_over_what_is_on_the_way():

@@ -44,7 +44,10 @@ def pushed(table, target):
 def test_no_grasp_is_offered_where_a_link_would_come_down_on_a_bottle():
     table = table_of("wrist-hits-bottle")
     survey = table.locate("pick", "blue cube")
-    assert not survey.anchors and "of the arm would hit something 3" in survey.remarks[-1]
+    met = survey.obstruction
+    assert not survey.anchors and met.text in survey.remarks[-1]
+    assert met.part.startswith("link") and not met.unseen
+    assert np.linalg.norm((met.place_m - position(table, "bottle"))[:2]) < 0.05
     table.world.place_object("bottle", 0.52, 0.02)
     assert table.locate("pick", "blue cube").anchor("grasp")
 

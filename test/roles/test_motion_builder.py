@@ -12,10 +12,11 @@ from motormind_ros.core.geometry import length
 from motormind_ros.core.motion import Kind
 from motormind_ros.core.observations import Anchor, Survey
 from motormind_ros.core.plan import Subgoal
+from motormind_ros.core.routes.crossings import NUDGE_M
 from motormind_ros.core.settings import load_settings
 from motormind_ros.core.values import Truth
 from motormind_ros.roles.executor.actions import Gripper, MoveTo, Push, Rotate, Translate
-from motormind_ros.roles.executor.motion_builder import NUDGE_M, resolve, strays
+from motormind_ros.roles.executor.motion_builder import resolve, strays
 from motormind_ros.skills.registry import skill_of
 
 HOVER = Anchor("above_target", "", down_at(0.4, 0.1, 0.12))
@@ -46,15 +47,9 @@ def end_of(result, arm):
 
 
 def whole_route(pose, anchor):
-    for _ in range(3):
-        batch = resolved([to(anchor.name)], arm_at(pose=pose), (anchor,))
-        if batch.primitives:
-            check_sizes(batch.primitives, DEFAULT.motion, 0.088)
-        for step in batch.primitives:
-            pose = pose.moved(step.translation_m, step.rotation_rad)
-            yield step
-        if not batch.is_first_part:
-            return
+    for batch in resolved([to(anchor.name)], arm_at(pose=pose), (anchor,)).batches:
+        check_sizes(batch, DEFAULT.motion, 0.088)
+        yield from batch
 
 
 def test_any_move_to_arrives_in_bounded_steps_and_travels_only_above_the_obstacles():
@@ -163,17 +158,15 @@ def test_a_push_is_straight_and_bounded():
         resolved([Push(action="push", direction="left", distance_mm=300)], arm_at())
 
 
-def test_a_route_longer_than_a_batch_is_cut_and_the_next_batch_finishes_it():
+def test_a_route_longer_than_a_batch_goes_in_two():
     far, arm = Anchor("grasp", "", down_at(0.42, 0.3, 0.02), True), arm_at(0.42, -0.3, 0.02)
     survey = Survey(IDS, "o", anchors=(far,), transit_z_m=0.4)
-    skill, cuts = skill_of(Subgoal("", "pick", "", "")), []
-    for _ in range(2):
-        batch = resolve([to("grasp"), CLOSE], skill, arm, survey, RIG, DEFAULT)
-        check_sizes(batch.primitives, DEFAULT.motion, 0.088)
-        arm = arm_at(*end_of(batch, arm))
-        cuts.append((bool(batch.cut), batch.primitives[-1].kind))
-    assert cuts == [(True, Kind.MOVE), (False, Kind.GRIPPER)]
-    assert np.allclose(arm.pose.position, far.pose.position)
+    skill = skill_of(Subgoal("", "pick", "", ""))
+    route = resolve([to("grasp"), CLOSE], skill, arm, survey, RIG, DEFAULT)
+    for batch in route.batches:
+        check_sizes(batch, DEFAULT.motion, 0.088)
+    assert [batch[-1].kind for batch in route.batches] == [Kind.MOVE, Kind.GRIPPER]
+    assert np.allclose(end_of(route, arm), far.pose.position) and not route.cut
 
 
 @pytest.mark.parametrize("anchors", [(), (Anchor("place", "", down_at(0.3, 0, 0.1), True),)])

@@ -49,7 +49,7 @@ class Watched(Table):
 
     def _hear(self, change):
         self.changes.append(change)
-        self.service.doubt(change.subject)
+        self.service.on_change(change)
         if change.kind is not ChangeKind.ELSEWHERE:
             raise Stopped(change)
 
@@ -95,13 +95,13 @@ class Watched(Table):
         self.detector.on_survey(self._ids, self._looks[0])
         return survey
 
-    def send(self, *primitives):
-        self.detector.on_batch(Batch(self._ids, "", "", self.world.tcp(), primitives))
+    def send(self, *primitives, scene=None):
+        self.detector.on_batch(Batch(self._ids, "", "", self.world.tcp(), primitives, None, scene))
 
     def go(self, name, command=""):
         def announced(*args):
             resolved = intercept(*args)
-            self.send(*resolved.primitives)
+            self.send(*resolved.primitives, scene=self.survey.scene)
             return resolved
 
         try:

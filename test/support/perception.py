@@ -158,9 +158,6 @@ class Table:
                 self.force_n = max(self.force_n, move(self.world, goal, speed))
             wait(self.world, end_s - self.world.time)
             self.arm()
-        if resolved.is_first_part:
-            self.seen = self.arm()
-            self.go(name, command)
 
     def _approach(self, hover, *step, afresh=False, **gaps):
         self.locate(*step, afresh=afresh, **gaps)

@@ -83,11 +83,12 @@ class Chain:
         """The joints at the end of a sweep. Raises `Refusal` if the arm cannot follow it.
 
         So it does if a link would collide, wherever the joints' path is known: an arm with spare
-        joints spends them as it likes on a straight line.
+        joints spends them as it likes on a straight line. The scene is checked on the forecast.
         """
         path = self.joint_path(joints_rad, sweep) if sweep.joints_rad is None else sweep.joints_rad
         if self._solver is _DETERMINED or sweep.joints_rad is not None:
             self.links.check(path, sweep.tool)
+        sweep.check_links(path)
         return np.array(path[-1])
 
     def joint_path(self, joints_rad: Array, sweep: Sweep) -> Array:

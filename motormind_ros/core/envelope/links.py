@@ -15,11 +15,12 @@ from motormind_ros.core.envelope.margins import ToolBox
 from motormind_ros.core.envelope.sizes import Refusal
 from motormind_ros.core.geometry import Array, length
 from motormind_ros.core.rig import Rig
+from motormind_ros.core.scene.model import Obstruction
 
 SPACING_M = 0.008
 _COARSE = 8  # where nothing is near, one pose in so many proves that
 _ROUNDING_M = 1e-6
-_FIRST_FREE_LINK = 2  # the base and the link that turns on it go nowhere
+FIRST_FREE_LINK = 2  # the base and the link that turns on it go nowhere
 # Links with at most one between them are kept apart by their joints' limits, and the rounded ends
 # of their capsules overlap at angles that the real arm can take.
 _LINKS_APART = 3
@@ -36,7 +37,7 @@ class LinkCheck:
         self._radii = np.concatenate([radii for _, radii in spheres])
         self._owners = np.repeat(np.arange(len(spheres)), [len(radii) for _, radii in spheres])
         self._links, self._firsts = np.unique(self._owners, return_index=True)  # those with a shape
-        self._free = self._links >= _FIRST_FREE_LINK
+        self._free = self._links >= FIRST_FREE_LINK
         self._far_from_tool = len(shapes) - self._links >= _LINKS_APART
         self._pairs = np.nonzero(self._links[:, None] - self._links >= _LINKS_APART)
         self._tcp = self._model.flange_in_last_link @ rig.arm.tcp_in_flange
@@ -68,7 +69,8 @@ class LinkCheck:
         if short_m.max() > _ROUNDING_M:
             part, obstacle = self._names(tool)[int(short_m.argmax())]
             by = f"{math.ceil(short_m.max() * 1000)} mm"
-            raise Refusal(f"would take {part} {by} too near to {obstacle}")
+            text = f"would take {part} {by} too near to {obstacle}"
+            raise Refusal(text, Obstruction(f"it {text}", part.removeprefix("the "), obstacle))
 
     def margins(self, joints_rad: Array, tool: Sequence[ToolBox]) -> Array:
         """The distance (m) of each pair of a part and an obstacle, at (N, n) joint angles."""
@@ -81,12 +83,6 @@ class LinkCheck:
             columns.append(self._by_link(_from_box(local, box.half_m))[:, self._far_from_tool])
         each_other = self._by_link(self._by_link(_distances(centres)).swapaxes(1, 2))
         return np.hstack([*columns, each_other[:, self._pairs[0], self._pairs[1]]])
-
-    def spheres(self, joints_rad: Array) -> tuple[Array, Array, list[int]]:
-        """Those of the links that go places: their centres (N, S, 3), radii and links' numbers."""
-        free = self._owners >= _FIRST_FREE_LINK
-        centres = self._placed(self._model.frames(joints_rad))
-        return centres[:, free], self._radii[free], self._owners[free].tolist()
 
     def _placed(self, moving: Array) -> Array:
         frames = np.concatenate([np.tile(np.eye(4), (len(moving), 1, 1, 1)), moving], axis=1)

@@ -6,7 +6,7 @@ matters, and `CURVE_M` covers it.
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -16,7 +16,7 @@ from motormind_ros.core.motion import Payload
 from motormind_ros.core.observations import Mount
 from motormind_ros.core.rig import Box, Rig
 
-FINGERS = "fingers"
+FINGERS, PAYLOAD = "fingers", "payload"
 SPACING_M = 0.002
 CURVE_M = 0.00002
 _CORNER_M = SPACING_M / 2
@@ -31,6 +31,8 @@ class Sweep:
     rotations: Array  # (N, 3, 3)
     joints_rad: Array | None = None  # (2, n): of a joint move, where it starts and ends
     tool: Sequence["ToolBox"] = ()  # what moves with the TCP, which must not hit the arm
+    # Given the joints' waypoints (N, n), it raises `Refusal` if a link would hit something.
+    check_links: Callable[[Array], None] = lambda _: None
 
     def pose(self, index: int) -> Pose:
         return Pose(self.positions[index], self.rotations[index])
@@ -44,6 +46,7 @@ class ToolBox:
     pose_in_tcp: Pose
     half_m: Array
     sink_m: float = 0.0  # how far it may pass the limits below it
+    round: bool = False  # the scene is checked against the cylinder about its z
 
     @property
     def radius_m(self) -> float:
@@ -88,7 +91,7 @@ def rigid_bodies(rig: Rig) -> list[ToolBox]:
 
 def carried(payload: Payload, slack_m: float) -> ToolBox:
     """The payload's box, which may sink `slack_m` below the table since it has to touch it."""
-    return ToolBox("payload", payload.pose_in_tcp, payload.size_m / 2, slack_m)
+    return ToolBox(PAYLOAD, payload.pose_in_tcp, payload.size_m / 2, slack_m, payload.round)
 
 
 @dataclass(frozen=True, eq=False)
@@ -99,6 +102,10 @@ class Margins:
     needed: Array  # (K,): what a pose needs for the path on both sides of it to be clear
     names: list[tuple[str, str]]  # the body, and where it is when in breach
     first_keep_out: int  # the columns from here on are of keep-out boxes
+
+    def of_keep_out(self) -> "Margins":
+        first = self.first_keep_out
+        return Margins(self.values[:, first:], self.needed[first:], self.names[first:], 0)
 
 
 class Limits:

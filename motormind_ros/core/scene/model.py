@@ -8,6 +8,8 @@ from enum import Enum
 
 from motormind_ros.core.geometry import Array, Pose, vector
 
+SMEAR_M = 0.006  # how far depth spreads an object's edge, and so a `Touch` around it
+
 
 @dataclass(frozen=True, eq=False)
 class SceneObject:

@@ -99,6 +99,9 @@ class SafetySettings(Section):
     clock_jump_s: float = Field(
         default=1.0, ge=0.2, le=3600, description="A longer step of ROS time stops the arm."
     )
+    scene_age_s: float = Field(
+        default=600.0, ge=1, le=7200, description="A batch whose scene is older is not run."
+    )
     payload_slack_m: float = Field(
         default=0.008, ge=0, le=0.03, description="How far a payload's box may sink into the table."
     )

@@ -59,4 +59,5 @@ def _posture(sent: Sent, carried: Payload | None) -> ArmPosture:
         key=lambda each: round(sum(map(length, start.offset_to(each.pose))), 4),
     )
     payload = sent.batch.payload or (carried if arm.hold is Truth.TRUE else None)
-    return ArmPosture(arm.pose, np.array(arm.joints_rad), arm.opening_m, payload)
+    joints, batch = np.array(arm.joints_rad), sent.batch
+    return ArmPosture(arm.pose, joints, arm.opening_m, payload, batch.scene, batch.touches)

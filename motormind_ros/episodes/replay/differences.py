@@ -54,7 +54,8 @@ def _counts(name: str, path: list[str]) -> bool:
         return path[1] in _MISSION_VERDICT
     # The planner numbers subgoals on from earlier missions. Other nodes get the recorded ids.
     numbered = path[:2] == ["plan", "subgoals"] and path[-1] == "id"
-    return not numbered and path[-1] != "bag"
+    # Rounding may move a voxel on another machine. What is decided from them is compared.
+    return not numbered and path[-1] not in ("bag", "voxels")
 
 
 def changes(recorded: Any, replayed: Any, path: str = "") -> Iterator[Changed]:

@@ -41,7 +41,7 @@ def _on_change(service: PerceptionService, change: Change) -> None:
     if change.kind is ChangeKind.CAMERA_MOVED:
         service.distrust(change.cameras)
     else:
-        service.doubt(change.subject)
+        service.on_change(change)
 
 
 def host_camera_checker(node: BaseNode) -> CameraChecker:

@@ -5,6 +5,8 @@ import numpy as np
 
 from motormind_ros.core.geometry import Array, length
 from motormind_ros.core.rig import Rig
+from motormind_ros.core.scene.model import SceneModel
+from motormind_ros.core.scene.voxels import decode
 from motormind_ros.perception.change.grid import CELLS_PER_RAD, Cells, Grid, Mask, opened
 from motormind_ros.perception.change.robot_motion import SweptPath
 from motormind_ros.perception.change.space import Space
@@ -103,15 +105,22 @@ class BackgroundModel:
         where = self.grid.outline(space) & ~self._find_intruders()
         np.copyto(self._background_m, self._unknown_m, where=where)
 
-    def has_intruder_in(self, path: SweptPath, clearance_m: float) -> bool:
-        """Whether depth shows one near the path. What was planned around may be passed closely."""
+    def intruders_in(self, path: SweptPath, clearance_m: float, scene: SceneModel | None) -> Array:
+        """The points (N, 3) of any that depth shows near the path.
+
+        The controller has checked the path against whatever is in its `scene`. Without one, what
+        was there at the survey counts only if it is in the path itself.
+        """
         intruders, depth_m = self._find_intruders(), self.now.depth_m
-        if not intruders.any():
-            return False
+        points = self.grid.deproject(intruders, depth_m)
+        if not len(points):
+            return points
         planned = np.abs(depth_m - self._surveyed_m) < self.grid.tolerance_m(depth_m)
         clearances_m = np.where(opened(intruders & ~planned, 3)[intruders], clearance_m, 0.0)
-        met = path.meets(self.grid.deproject(intruders, depth_m), clearances_m)
-        return bool(np.count_nonzero(met) >= _FEWEST_IN_PATH)
+        points = points[path.meets(points, clearances_m)]
+        if scene and len(points):
+            points = points[~decode(scene.voxels).is_occupied_near(points)]
+        return points if len(points) >= _FEWEST_IN_PATH else points[:0]
 
     def votes(self, points: Array) -> Array:
         """Without depth: 1 for each point with an intruder on its ray, -1 with none, else 0."""

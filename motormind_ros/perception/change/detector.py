@@ -3,6 +3,7 @@
 It asks no model and alters no track. It only publishes a `Change`.
 """
 
+import contextlib
 import math
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
@@ -10,12 +11,15 @@ from typing import Protocol
 
 import numpy as np
 
+from motormind_ros.core.envelope.obstacles import check_scene
+from motormind_ros.core.envelope.sizes import Refusal
 from motormind_ros.core.formatting import mm, quoted
 from motormind_ros.core.geometry import Array, length
 from motormind_ros.core.motion import ArmState, Batch, BatchResult
 from motormind_ros.core.observations import Change, ChangeKind, Mount
 from motormind_ros.core.plan import MissionState, Phase, Subgoal
 from motormind_ros.core.rig import Rig
+from motormind_ros.core.scene.model import SceneModel
 from motormind_ros.core.settings import Settings
 from motormind_ros.core.values import Ids, Truth
 from motormind_ros.perception.camera.frame import Frame
@@ -26,12 +30,13 @@ from motormind_ros.perception.change.robot_motion import RobotMotion, RobotVolum
 from motormind_ros.perception.change.space import Space
 from motormind_ros.perception.change.watched_object import WORKED_M, WatchedObject, lane_of
 from motormind_ros.perception.scene.grasp_state import Grip
-from motormind_ros.perception.scene.robot_geometry import Links, Load, in_base
+from motormind_ros.perception.scene.robot_geometry import Links, Load
 from motormind_ros.perception.survey import AnchorSource
 from motormind_ros.perception.tracking.tracks import Track, key
 
 _CREDIBLE_AGE_S = -0.2, 2.0  # of a stamp on arrival; outside this, the camera's clock is wrong
 _ELSEWHERE_GAP_S = 0.5
+_MOST_PLACES = 60  # of an intrusion's points, for the scene model
 _SLIPPED = 0.5  # of the gap at which the jaws closed on their load
 
 
@@ -73,6 +78,7 @@ class ChangeDetector:
         self._attempt = _Attempt()
         self._views: dict[str, BackgroundModel] = {}
         self._lanes: dict[str, Space] = {}
+        self._scene: SceneModel | None = None  # that the latest batch was checked against
         self._held: tuple[float, Load | None] | None = None  # the jaws' gap, and what is in it
 
     @property
@@ -94,6 +100,11 @@ class ChangeDetector:
     def on_batch(self, batch: Batch) -> None:
         """Take the batch's path as the robot's, and check it against the latest frames."""
         self._robot.begin(batch)
+        self._scene = None
+        if batch.scene:  # batches are published before they are checked
+            with contextlib.suppress(Refusal):
+                check_scene(batch.scene, ())
+                self._scene = batch.scene
         self._check_path()  # the last frames tell at once, before the arm has gone anywhere
 
     def on_result(self, result: BatchResult) -> None:
@@ -125,6 +136,7 @@ class ChangeDetector:
         if ids != attempt.state.ids or subgoal is None:
             return
         tracks, seen = self._known.tracks, []
+        self._views = {name: e for name, e in self._views.items() if name in frame_set.frames}
         self._lanes |= {name: lane_of(each) for name, each in tracks.items() if each.velocity.any()}
         for posed in frame_set.mounted(Mount.FIXED):
             view = self._views.get(posed.name)
@@ -198,7 +210,7 @@ class ChangeDetector:
         attempt.worked += [watch.space(arm.stamp_s) for watch in attempt.watches.values()]
         attempt.watches = {}
         if load:
-            solid = in_base(load.solid, arm.pose)
+            solid = load.in_base(arm.pose)
             fallen = replace(solid, bottom=float(self._rig.table.z_at(solid.xy)))
             attempt.worked.append(Space.around(fallen).grown(WORKED_M))
 
@@ -235,17 +247,20 @@ class ChangeDetector:
         intruded = [view for view in views if view.has_intruders()]
         if not intruded or (path := self._robot.path(self._load())) is None:
             return
+        places = np.empty((0, 3))
         if by_depth:
-            intruded = [
-                view for view in intruded if view.has_intruder_in(path, self._settings.clearance_m)
+            found = [
+                e.intruders_in(path, self._settings.clearance_m, self._scene) for e in intruded
             ]
+            intruded = [view for view, each in zip(intruded, found, strict=True) if len(each)]
+            places = np.vstack(found)
         elif not _agreed([view.votes(path.tcp_m) for view in views]):
             return
         if intruded:
             seen_s = seen_s or max(view.now.time_s for view in intruded)
-            self._tell(
-                ChangeKind.INTRUSION, "", "something is in the tool's path", seen_s, intruded
-            )
+            some = places[:: len(places) // _MOST_PLACES + 1]
+            text = "something is in the tool's path"
+            self._tell(ChangeKind.INTRUSION, "", text, seen_s, intruded, some)
 
     def _check_elsewhere(self, view: BackgroundModel, seen_s: float) -> None:
         told_s = self._attempt.elsewhere_s
@@ -275,13 +290,15 @@ class ChangeDetector:
         text: str,
         seen_s: float,
         views: Iterable[BackgroundModel] = (),
+        places_m: Iterable[Array] = (),
     ) -> None:
         """Publish a change. Each kind that stops an attempt is published once in it."""
         attempt = self._attempt
         if attempt.state.phase is Phase.ATTEMPTING and kind not in attempt.told:
             attempt.told |= {kind} - {ChangeKind.ELSEWHERE}
             cameras = tuple(view.grid.name for view in views)
-            self._publish(Change(attempt.state.ids, kind, subject, text, cameras, seen_s))
+            ids = attempt.state.ids
+            self._publish(Change(ids, kind, subject, text, cameras, seen_s, tuple(places_m)))
 
 
 def _agreed(votes: list[Array]) -> bool:

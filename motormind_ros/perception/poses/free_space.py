@@ -1,45 +1,49 @@
-"""The heights at which the tool and its payload clear the things on the table."""
+"""What a skill asks of the free space: whether the arm gets somewhere, and at which heights."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
 
+from motormind_ros.core.envelope.check import ArmPosture
 from motormind_ros.core.errors import NoAnchor
-from motormind_ros.core.formatting import mm
-from motormind_ros.core.geometry import Array, Pose, length
+from motormind_ros.core.geometry import Array, Pose, vector
 from motormind_ros.core.motion import ArmState, Payload
-from motormind_ros.core.observations import Anchor
-from motormind_ros.core.scene.model import Obstruction
+from motormind_ros.core.observations import Anchor, Fix
+from motormind_ros.core.routes.planner import NoRoute, RoutePlanner
+from motormind_ros.core.scene.model import SMEAR_M, How, Obstruction, SceneModel, Touch
+from motormind_ros.core.settings import Settings
 from motormind_ros.core.settings.perception import PerceptionSettings
 from motormind_ros.perception.localization.solid import Solid
 from motormind_ros.perception.scene.occupancy import HeightMap
 from motormind_ros.perception.scene.robot_geometry import (
     Load,
-    as_tilted,
     fingers,
-    is_tilted,
     out_of_reach,
     pointing_down,
     reachable,
+    tilt_of,
     tool,
     yaw_of,
 )
 
-ACROSS_M = 0.03  # a shorter way passes over nothing new
 _STEP_M = 0.005  # heights are rounded up to this, so that depth noise does not move an anchor
+_RESTING_M = 0.008  # around a payload that is set down, where it may meet what it rests on
 
 
 @dataclass(frozen=True, eq=False)
 class FreeSpace:
     """The free space around the tool. Poses and heights are the TCP's, in the base frame (m)."""
 
-    heights: HeightMap
+    heights: HeightMap  # the projection of `model`
     arm: ArmState
     load: Load | None
     settings: PerceptionSettings
     blind: bool  # no camera has depth, so only located objects are known
+    model: SceneModel | None = None
+    target: Fix | None = None
+    _answers: dict[bytes, Obstruction | None] = field(default_factory=dict, init=False)
 
     @property
     def xy(self) -> Array:
@@ -47,11 +51,13 @@ class FreeSpace:
 
     @cached_property
     def parts(self) -> list[Solid]:
-        rig = self.heights.rig
+        return self._parts_at(self.arm.pose)
+
+    def _parts_at(self, tcp: Pose) -> list[Solid]:
+        rig, tilt = self.heights.rig, tilt_of(tcp)
         if self.load:
-            tilted = [as_tilted(self.load.solid, self.arm.pose)] if is_tilted(self.arm.pose) else []
-            return [*tool(rig, self.arm.opening_m), self.load.solid, *tilted]
-        return tool(rig, rig.gripper.max_opening_m)
+            return [*tool(rig, self.arm.opening_m, tilt), self.load.at_tilt(tilt).solid]
+        return tool(rig, rig.gripper.max_opening_m, tilt)
 
     @cached_property
     def ceiling(self) -> float:
@@ -66,20 +72,44 @@ class FreeSpace:
 
         `takes` is what the jaws close on at the first, and carry to the others.
         """
+        if takes is not None or len(anchors) != 1:
+            return self._in_the_way(anchors, takes)
+        asked = _signature(anchor := self.permitted(anchors[0]))
+        if asked not in self._answers:
+            self._answers[asked] = self._in_the_way([anchor], None)
+        return self._answers[asked]
+
+    def _in_the_way(self, anchors: Sequence[Anchor], takes: Payload | None) -> Obstruction | None:
+        rig, arm = self.heights.rig, self.arm
+        for pose in (pose for anchor in anchors for pose in (*anchor.through, anchor.pose)):
+            if not reachable(rig, pose.position[:2]):
+                return Obstruction(out_of_reach(rig, pose.position[:2]), tcp=pose)
+        payload = self.load.payload if self.load else None
+        at = ArmPosture(arm.pose, np.array(arm.joints_rad), arm.opening_m, payload, self.model)
         for anchor in anchors:
-            for pose in (*anchor.through, anchor.pose):
-                if not reachable(self.heights.rig, xy := pose.position[:2]):
-                    return Obstruction(out_of_reach(self.heights.rig, xy), tcp=pose)
+            anchor = _permitted(anchor, at.payload, self.target)
+            anchor = replace(anchor, opening_m=None) if at.payload else anchor
+            here = replace(self, arm=replace(arm, pose=at.pose))
+            transit_z = here.transit_z([(*anchor.through, anchor.pose)[0].position[:2]])
+            try:
+                at = self._planner.to(at, anchor, transit_z).end
+            except NoRoute as failure:
+                return failure.obstruction
+            if takes and at.payload is None:  # its voxels stay where it stood
+                box = at.pose @ takes.pose_in_tcp
+                gone = Touch(takes.label, box, takes.size_m + 4 * SMEAR_M, How.WORK)
+                across_m = float(np.abs(takes.pose_in_tcp.rotation[1]) @ takes.size_m)
+                gap_m = min(at.finger_gap_m, across_m)
+                at = replace(at, payload=takes, touches=(gone,), opening_m=gap_m, gap_m=None)
         return None
 
-    def check_way(self, stop: Array) -> None:
-        """The ceiling may take the margin off a transit, but no more."""
-        if length(stop - self.xy) > ACROSS_M:
-            lacking = self.heights.clear_along(self.parts, self.xy, stop) - self.ceiling
-            if lacking > 0:
-                raise NoAnchor(
-                    f"something on the way is {mm(lacking)} too tall to pass over in the workspace"
-                )
+    @cached_property
+    def _planner(self) -> RoutePlanner:
+        return RoutePlanner(self.heights.rig, Settings(perception=self.settings))
+
+    def permitted(self, anchor: Anchor) -> Anchor:
+        """With what a contact may touch, unless it says: the target, or the payload's support."""
+        return _permitted(anchor, self.load.payload if self.load else None, self.target)
 
     def transit_z(self, stops: Sequence[Array]) -> float:
         """Over everything between here and each stop; with no stops, over everything."""
@@ -93,11 +123,13 @@ class FreeSpace:
 
     def clearance(self) -> float:
         """From the fingertips or the payload down to the nearest surface."""
-        parts = [*fingers(self.heights.rig, self.arm.opening_m)]
-        gap = Solid(np.zeros(2), parts[0].bottom, 0.0, parts[0].length, self.arm.opening_m + 1e-3)
-        parts.append(self.load.solid if self.load else gap)
-        if is_tilted(self.arm.pose):
-            parts = [as_tilted(part, self.arm.pose) for part in parts]
+        rig, tilt = self.heights.rig, tilt_of(self.arm.pose)
+        parts = fingers(rig, self.arm.opening_m, tilt)
+        if self.load:
+            parts.append(self.load.at_tilt(tilt).solid)
+        else:  # and whatever is under the gap
+            gaps_m = np.arange(0.0, self.arm.opening_m, 2 * rig.gripper.finger_thickness_m)
+            parts += [part for gap_m in gaps_m for part in fingers(rig, gap_m, tilt)]
         yaw = np.array([yaw_of(self.arm.pose)])
         touching = self.heights.lowest_tcp(parts, self.xy[None], yaw, 0.0)[0]
         return max(float(self.arm.pose.position[2] - touching), 0.0)
@@ -105,8 +137,9 @@ class FreeSpace:
     def over(self, pose: Pose, z: float) -> Pose:
         """Straight above a pose: at least at `z`, and free to turn and move sideways there."""
         xy = pose.position[:2]
-        clear = self.heights.clear_along(self.parts, xy, xy) + self.settings.transit_margin_m
-        return pointing_down(xy, self.capped(max(z, clear)), yaw_of(pose))
+        clear = self.heights.clear_along(self._parts_at(pose), xy, xy)
+        z = self.capped(max(z, clear + self.settings.transit_margin_m))
+        return Pose(vector(xy[0], xy[1], z), pose.rotation)
 
     def hover_z(self, solid: Solid) -> float:
         """The height at which the lowest part of the tool hovers over a solid."""
@@ -128,3 +161,22 @@ class FreeSpace:
     def upright(xy: Array, z: float) -> Pose:
         """The tool pointing straight down there, with no yaw."""
         return pointing_down(xy, z, 0.0)
+
+
+def _permitted(anchor: Anchor, payload: Payload | None, target: Fix | None) -> Anchor:
+    if anchor.touches or not anchor.contact:
+        return anchor
+    if payload:
+        box, size_m = anchor.pose @ payload.pose_in_tcp, payload.size_m + 2 * _RESTING_M
+        return replace(anchor, touches=(Touch("", box, size_m, round=payload.round),))
+    how = How.PUSH if anchor.push else How.TOUCH
+    return replace(anchor, touches=(target.touch(how),) if target else ())
+
+
+def _signature(anchor: Anchor) -> bytes:
+    """The same for anchors that ask the same of the arm."""
+    poses = [anchor.pose, *anchor.through, *(each.pose for each in anchor.touches)]
+    arrays = [part for each in poses for part in (each.position, each.rotation)]
+    arrays += [each.size_m for each in anchor.touches]
+    rest = anchor.contact, anchor.opening_m, anchor.push, [each.how for each in anchor.touches]
+    return b"".join(each.tobytes() for each in arrays) + repr(rest).encode()

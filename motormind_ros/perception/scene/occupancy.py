@@ -1,9 +1,10 @@
-"""A 2.5-D occupancy map of the table, and collision checks of the tool against it."""
+"""The scene model's projection onto the table, for ranking many poses of the tool at once."""
 
 import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
+from typing import Any
 
 import cv2
 import numpy as np
@@ -11,16 +12,11 @@ from numpy.typing import NDArray
 from scipy import ndimage
 
 from motormind_ros.core.geometry import Array
-from motormind_ros.core.observations import Mount
 from motormind_ros.core.rig import Rig
-from motormind_ros.perception.camera.posed_frame import PosedFrame
 from motormind_ros.perception.localization.solid import Solid, turning
-from motormind_ros.perception.scene.robot_geometry import CABLE_RADIUS_M, RobotGeometry
 
 CELL_M = 0.004
-_BORDER_M = 0.12  # the tool overhangs the workspace
-_CLOUD_PIXELS = 80_000
-_LEAST_CELLS = 5  # a smaller island is noise
+BORDER_M = 0.12  # the tool overhangs the workspace
 _SMEAR_M = 0.022  # how far calibration and smeared edges can spread one object
 _SAMPLE_M = 0.006
 _RIM_M = 0.004
@@ -41,47 +37,28 @@ class HeightMap:
     @classmethod
     def empty(cls, rig: Rig) -> "HeightMap":
         """A map of the workspace and its border, with every cell unseen."""
-        low = np.array(rig.workspace.min_m[:2]) - _BORDER_M
-        shape = np.ceil((np.array(rig.workspace.max_m[:2]) + _BORDER_M - low) / CELL_M)
+        low = np.array(rig.workspace.min_m[:2]) - BORDER_M
+        shape = np.ceil((np.array(rig.workspace.max_m[:2]) + BORDER_M - low) / CELL_M)
         return cls(rig, low, np.full(shape.astype(int), np.nan, dtype=np.float32))
 
-    @classmethod
-    def measured(cls, posed_frames: Iterable[PosedFrame], robot: RobotGeometry) -> "HeightMap":
-        """The map from the frames that have depth, without the robot and its payload."""
-        heights = cls.empty(robot.rig)
-        tcp, shape = robot.arm.pose.position, heights.above.shape
-        palm = tcp[2] + robot.rig.gripper.palm_behind_tcp_m - float(robot.rig.table.z_at(tcp))
-        layers = np.full((2, *shape), -1.0, dtype=np.float32)  # the second is beside the wrist
-        bare = np.zeros(heights.above.size, dtype=bool)
-        for posed in posed_frames:
-            if posed.noise_m is None:
-                continue
-            points, measured = posed.grid(_CLOUD_PIXELS)
-            x, y = ((points.T[:2] - heights.origin[:, None]) / CELL_M + 1).astype(np.int32) - 1
-            kept = (x >= 0) & (x < shape[0]) & (y >= 0) & (y < shape[1])
-            index = x * shape[1] + y
-            above = (points[:, 2] - robot.rig.table.z_at(points)).astype(np.float32)
-            occupied = np.flatnonzero(kept & (above > 4 * posed.noise_m))
-            occupied = occupied[above[occupied] >= posed.least_height(points[occupied])]
-            kept[occupied] = False
-            bare[index[kept]] = True
-            own = occupied[robot.covers(points[occupied])]
-            occupied = occupied[
-                ~_fringed(measured, own, posed.camera.mount is Mount.WRIST)[occupied]
-            ]
-            beside = np.hypot(*(points[occupied, :2] - tcp[:2]).T) < CABLE_RADIUS_M
-            by_wrist = beside & (above[occupied] > palm)
-            np.maximum.at(
-                layers.reshape(-1), index[occupied] + by_wrist * bare.size, above[occupied]
-            )
-        np.maximum(layers[0], bare.reshape(shape) - np.float32(1), out=layers[0])
-        grid, upper = layers
-        # Brackets and cables hang beside the wrist. A tall object there continues downwards.
-        islands = _islands(upper)
-        footed = cv2.dilate(grid, np.ones((3, 3), np.uint8)) > palm - 0.03
-        grid = np.where(np.isin(islands, islands[footed & (upper > 0)]), upper, grid)
-        grid = _without_strays(grid)
-        return cls(robot.rig, heights.origin, np.where(grid < 0, np.float32("nan"), grid))
+    def showing(self, points: NDArray[Any], bare: Iterable[Array]) -> "HeightMap":
+        """The projection of these occupied points (N, 3), with more of the table (M, 2) seen.
+
+        Where something was and is no more, nothing is known until the table is seen.
+        """
+        above = np.where(self.above == 0, np.float32(0), np.float32(-1))
+        for xy in bare:
+            above.flat[self._indices(xy)[0]] = 0
+        cells, within = self._indices(points)
+        heights = (points[:, 2] - self.rig.table.z_at(points)).astype(np.float32)
+        np.maximum.at(above.reshape(-1), cells, heights[within])
+        return HeightMap(self.rig, self.origin, np.where(above < 0, np.float32("nan"), above))
+
+    def _indices(self, points: NDArray[Any]) -> tuple[NDArray[np.intp], NDArray[np.bool_]]:
+        """The flat index of each point that is on the map, and which are."""
+        x, y = (np.floor((points[:, i] - self.origin[i]) / CELL_M).astype(np.intp) for i in (0, 1))
+        within = (x >= 0) & (x < self.above.shape[0]) & (y >= 0) & (y < self.above.shape[1])
+        return (x * self.above.shape[1] + y)[within], within
 
     @property
     def centres(self) -> Array:
@@ -216,35 +193,9 @@ class HeightMap:
         return float(tops.max()) - min(part.bottom for part in parts)
 
 
-def _fringed(
-    measured: NDArray[np.bool_], robot: NDArray[np.intp], on_wrist: bool
-) -> NDArray[np.bool_]:
-    """Which points are the robot's, or next to it in the image, where depth floats in mid-air.
-
-    A wide hole that joins the robot counts as the robot too, which may be too near to be measured.
-    The wrist camera may see nothing else of it. Other holes lie beside rims and dark things.
-    """
-    kernel, pixels = np.ones((5, 5), np.uint8), np.flatnonzero(measured)
-    mask = cv2.morphologyEx((~measured).view(np.uint8), cv2.MORPH_OPEN, kernel)
-    mask.reshape(-1)[pixels[robot]] = 1
-    if not on_wrist:
-        labels = cv2.connectedComponents(cv2.dilate(mask, np.ones((3, 3), np.uint8)))[1]
-        mask &= np.isin(labels, labels.reshape(-1)[pixels[robot]])
-    return np.asarray(cv2.dilate(mask, kernel).reshape(-1)[pixels] > 0)
-
-
 @lru_cache(maxsize=4)
 def _centres(x: float, y: float, *shape: int) -> Array:
     return np.array([x, y]) + (np.moveaxis(np.indices(shape), 0, -1) + 0.5) * CELL_M
-
-
-def _without_strays(grid: NDArray[np.float32]) -> NDArray[np.float32]:
-    """Without cells that stand far above all their neighbours, and without tiny islands."""
-    around = cv2.dilate(grid, np.array([[1, 1, 1], [1, 0, 1], [1, 1, 1]], dtype=np.uint8))
-    grid = np.where(grid > around + 0.01, around, grid)
-    islands = _islands(grid)
-    grid[(np.bincount(islands.ravel())[islands] < _LEAST_CELLS) & (grid > 0)] = 0
-    return grid
 
 
 def _islands(above: NDArray[np.float32]) -> NDArray[np.int32]:

@@ -1,6 +1,5 @@
 """The executor: one attempt at a subgoal, as cycles of observe, locate, propose and execute."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 
 from motormind_ros.core import anchor_names as names
@@ -13,14 +12,16 @@ from motormind_ros.core.motion import ArmState, BatchResult, BatchStatus, Kind, 
 from motormind_ros.core.observations import Anchor, Mount, Observation, Survey
 from motormind_ros.core.plan import AttemptReport, Ending, Subgoal
 from motormind_ros.core.rig import Rig
+from motormind_ros.core.routes.planner import NoRoute
 from motormind_ros.core.settings import Settings
 from motormind_ros.core.values import Clock, EventKind, Ids, Narrator, Truth
 from motormind_ros.roles.executor import homing
 from motormind_ros.roles.executor.actions import Proposal
 from motormind_ros.roles.executor.attempt_io import AttemptEnd, AttemptIo, AttemptPorts, progressed
 from motormind_ros.roles.executor.intercept import intercept
-from motormind_ros.roles.executor.motion_builder import Resolved, resolve, strays, way_to
+from motormind_ros.roles.executor.motion_builder import closing, resolve, strays, way_to
 from motormind_ros.roles.executor.request import executor_request
+from motormind_ros.roles.executor.route_builder import Resolved
 from motormind_ros.roles.memory_context import check_words, decision, filmed_lines, recalled_lines
 from motormind_ros.roles.requests import brief_lines
 from motormind_ros.skills.base import AttemptState
@@ -107,7 +108,7 @@ class Attempt:
             self._remember(proposal, "the gripper was already there, so nothing moved.")
             self._count_progress(False, "the actions asked for no motion")
             return
-        result = await self._execute(resolved.primitives, observation.arm, survey)
+        result = await self._execute(resolved, observation.arm, survey)
         cut = f" Cut short: {resolved.cut}." if resolved.cut else ""
         self._remember(proposal, result_words(result) + cut)
         await self._react(observation.arm, result, survey)
@@ -117,7 +118,7 @@ class Attempt:
         if arm.hold is not Truth.UNKNOWN or not self._skill.has_payload or self._felt:
             return False
         self._felt = True
-        result = await self._execute([Primitive(Kind.GRIPPER, opening_m=0.0)], arm, survey)
+        result = await self._execute(closing(arm, survey, self._rig, self._settings), arm, survey)
         self._history.append(f"The robot felt for a load: {result_words(result)}")
         return True
 
@@ -132,28 +133,28 @@ class Attempt:
             return False
         if not (routine and self._may_follow_through) or self._settings.safety.dry_run:
             return False
-        steps = way_to(anchor, self._skill, arm, survey, self._rig, self._settings)
-        if steps:
-            await self._go_on_to(anchor, steps, arm, survey)
-        return bool(steps)
+        route = way_to(anchor, self._skill, arm, survey, self._rig, self._settings)
+        if route.batches:
+            await self._go_on_to(anchor, route, arm, survey)
+        return bool(route.batches)
 
     async def _follow_through(self, arm: ArmState, survey: Survey) -> bool:
         """After a measured hold or release there is nothing to choose, unless this once fails."""
         anchor = survey.anchor(self._skill.follow_up(self._state(arm, survey)))
         if anchor is None or not self._may_follow_through:
             return False
-        steps = way_to(anchor, self._skill, arm, survey, self._rig, self._settings)
-        if not steps:
+        route = way_to(anchor, self._skill, arm, survey, self._rig, self._settings)
+        if not route.batches:
             return False
         self._may_follow_through = False
-        result = await self._go_on_to(anchor, steps, arm, survey)
+        result = await self._go_on_to(anchor, route, arm, survey)
         self._went_to = anchor.name if result.status is BatchStatus.COMPLETED else ""
         return True
 
     async def _go_on_to(
-        self, anchor: Anchor, steps: Sequence[Primitive], arm: ArmState, survey: Survey
+        self, anchor: Anchor, route: Resolved, arm: ArmState, survey: Survey
     ) -> BatchResult:
-        result = await self._execute(steps, arm, survey)
+        result = await self._execute(route, arm, survey)
         self._history.append(f"The robot went on to {anchor.name}: {result_words(result)}")
         return result
 
@@ -183,13 +184,16 @@ class Attempt:
     async def _propose(
         self, observation: Observation, survey: Survey
     ) -> tuple[Proposal, Resolved | None]:
-        def convert(proposal: Proposal) -> tuple[Proposal, Resolved | None]:
+        def convert(proposal: Proposal) -> tuple[Proposal, Resolved | NoRoute | None]:
             check_words("note", proposal.note, self._settings.memory.max_words)
             if proposal.done and proposal.actions:
                 raise Rejected("done is true and there are actions: give one or the other")
             if proposal.done:
                 return proposal, None
-            return proposal, self._resolve(proposal, observation.arm, survey)
+            try:
+                return proposal, self._resolve(proposal, observation.arm, survey)
+            except NoRoute as failure:  # the reply was sound
+                return proposal, failure
 
         ids, memory = self._io.ids, self._settings.memory
         recalled = await self._memory.recall(ids)
@@ -220,6 +224,8 @@ class Attempt:
         self._memory.decided(
             decision(ids, Role.EXECUTOR, proposal.note, seen_s, recalled, proposal.watch)
         )
+        if isinstance(resolved, NoRoute):
+            raise resolved
         return proposal, resolved
 
     def _shown(self, observation: Observation) -> Observation:
@@ -240,11 +246,9 @@ class Attempt:
             self._settings,
         )
 
-    async def _execute(
-        self, primitives: Sequence[Primitive], arm: ArmState, survey: Survey
-    ) -> BatchResult:
+    async def _execute(self, route: Resolved, arm: ArmState, survey: Survey) -> BatchResult:
         self._went_to = ""
-        result = await self._io.execute(primitives, arm, survey)
+        result = await self._io.follow(route, arm, survey)
         waited = any(step.kind is Kind.WAIT for step in result.executed)
         why_not = result.reason or "the batches moved nothing"
         self._count_progress(progressed(arm, result) or waited, why_not)
@@ -262,7 +266,7 @@ class Attempt:
             self._released |= held and self._skill.hold_after is not Truth.TRUE
         elif self._skill.grasps:
             rise = Primitive(Kind.MOVE, vector(z=self._settings.executor.rise_after_miss_m))
-            risen = await self._execute([rise], result.arm, survey)
+            risen = await self._execute(Resolved(((rise,),)), result.arm, survey)
             self._history[-1] += f" The close was empty, so the robot rose: {result_words(risen)}"
             self._afresh = True
 

@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import Awaitable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Protocol, TypeVar
 
 from motormind_ros.core.formatting import result_words, travel
@@ -17,7 +17,9 @@ from motormind_ros.core.motion import (
 )
 from motormind_ros.core.observations import Observation, Observer, Survey
 from motormind_ros.core.plan import AttemptReport, Ending, Subgoal
+from motormind_ros.core.routes.planner import NoRoute
 from motormind_ros.core.values import EventKind, Ids, Narrator
+from motormind_ros.roles.executor.route_builder import Resolved
 from motormind_ros.skills.move import Move
 
 T = TypeVar("T")
@@ -75,6 +77,8 @@ class AttemptIo:
             over = await work
         except AttemptEnd as early:
             over = early
+        except NoRoute as failure:
+            over = AttemptEnd(Ending.NO_ANCHOR, f"no route: {failure.message}")
         log = tuple(self._log)
         return AttemptReport(
             self.ids, over.ending, over.reason, log, self._moved, self._first, over.stop_cause
@@ -95,13 +99,29 @@ class AttemptIo:
         """A survey with no target, whose transit height clears the whole table."""
         return await self.locate(observation, Subgoal("", Move.name, "", ""), False)
 
+    async def follow(self, route: Resolved, arm: ArmState, survey: Survey) -> BatchResult:
+        """Its batches in turn, for as long as they complete. The result is of them all."""
+        survey = replace(survey, touches=route.touches)
+        whole = await self.execute(route.batches[0], arm, survey)
+        for batch in route.batches[1:]:
+            if whole.status is BatchStatus.COMPLETED:
+                last = await self.execute(batch, whole.arm, survey)
+                whole = replace(
+                    last,
+                    requested=whole.requested + last.requested,
+                    accepted=whole.accepted + last.accepted,
+                    executed=whole.executed + last.executed,
+                )
+        return whole
+
     async def execute(
         self, primitives: Sequence[Primitive], arm: ArmState, survey: Survey
     ) -> BatchResult:
         assert self._first is not None
         # The first epoch, not the latest: a stop between two cycles must void the second too.
         epoch, steps = self._first.arm.epoch, tuple(primitives)
-        batch = Batch(self.ids, epoch, survey.observation_id, arm.pose, steps, survey.payload)
+        around = survey.payload, survey.scene, survey.touches
+        batch = Batch(self.ids, epoch, survey.observation_id, arm.pose, steps, *around)
         result = await self.ports.execute(batch)
         if result.status is BatchStatus.DRY_RUN:
             raise AttemptEnd(

@@ -15,12 +15,12 @@ async def go_home(io: AttemptIo, skill: Skill, rig: Rig, settings: Settings) -> 
     observation, placing = await io.observe(), skill.set_down_first()
     if placing and observation.arm.hold is Truth.TRUE:
         survey = await io.locate(observation, placing, False)
-        if steps := set_down(observation.arm, survey, rig, settings):
-            await io.execute(steps, observation.arm, survey)
+        if (route := set_down(observation.arm, survey, rig, settings)).batches:
+            await io.follow(route, observation.arm, survey)
             observation = await io.observe()
     survey = await io.overview(observation)
-    steps = way_home(observation.arm, survey, rig, settings)
-    result = await io.execute(steps, observation.arm, survey)
+    route = way_home(observation.arm, survey, rig, settings)
+    result = await io.follow(route, observation.arm, survey)
     if result.status is not BatchStatus.COMPLETED:
         return AttemptEnd(Ending.STALLED, result.reason)
     if placing and result.arm.hold is not Truth.FALSE:

@@ -4,12 +4,12 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from motormind_ros.core import anchor_names as names
-from motormind_ros.core.geometry import length
+from motormind_ros.core.geometry import Array, length
 from motormind_ros.core.motion import Kind, Primitive
-from motormind_ros.core.observations import Survey
+from motormind_ros.core.observations import Anchor, Survey
 from motormind_ros.core.settings import Settings
 from motormind_ros.core.settings.motion import MotionSettings
-from motormind_ros.roles.executor.motion_builder import Resolved
+from motormind_ros.roles.executor.route_builder import Resolved
 from motormind_ros.skills.base import Skill
 
 _FROM_THE_TOOL = (names.LIFT, names.RETREAT)  # the anchors that no object carries along
@@ -33,12 +33,19 @@ def intercept(
     for _ in range(_ROUNDS):
         shift = fix.velocity_m_s * (max(age_s, 0.0) + travel_s)
         anchors = tuple(
-            each if each.name in _FROM_THE_TOOL else replace(each, pose=each.pose.moved(shift))
-            for each in survey.anchors
+            each if each.name in _FROM_THE_TOOL else _led(each, shift) for each in survey.anchors
         )
         resolved = resolve(replace(survey, anchors=anchors))
         travel_s = duration_s(resolved.primitives, settings.motion)
     return resolved
+
+
+def _led(anchor: Anchor, shift: Array) -> Anchor:
+    """The scene shows the object where it was, so that place may be passed through too."""
+    there = (replace(each, pose=each.pose.moved(shift)) for each in anchor.touches)
+    through = tuple(each.moved(shift) for each in anchor.through)
+    pose, touches = anchor.pose.moved(shift), (*anchor.touches, *there)
+    return replace(anchor, pose=pose, through=through, touches=touches)
 
 
 def duration_s(primitives: Sequence[Primitive], motion: MotionSettings) -> float:
