@@ -2,7 +2,6 @@
 
 import math
 from dataclasses import dataclass, replace
-from itertools import pairwise
 
 import numpy as np
 
@@ -16,6 +15,9 @@ from motormind_ros.core.rig import Rig
 _STRIDE = 25  # poses of a sweep between two solutions: at most 50 mm
 _MAX_SWING_RAD = 1.0  # in one stride; more means a singularity, where the arm faults with overspeed
 _EVEN_SWING_RAD = 0.1  # over no more than this, the joints turn evenly to within a millimetre
+# A joint turns at no more than 3 rad/s, even with the TCP at its greatest 0.25 m/s or 0.8 rad/s.
+_RAD_PER_M, _RAD_PER_RAD = 3 / 0.25, 3 / 0.8
+_UNSOLVED_RAD = 0.005  # what the solver's tolerance can leave
 _ON_THE_LIMIT_RAD = 1e-4
 _NEXT, _LAST = [1, 2, 0], [2, 0, 1]
 
@@ -95,13 +97,19 @@ class Chain:
         """Joint waypoints (N, n) along a sweep, from its start. Raises `Refusal`."""
         branch, last, path = self._branch(joints_rad), len(sweep.positions) - 1, [joints_rad]
         strides = np.linspace(0, last, math.ceil(last / _STRIDE) + 1).astype(int)
-        for start, end in pairwise(strides):
-            where = f"at {100 * end / last:.0f}% of its length"
-            solved = self._step(path[-1], sweep.pose(end), branch, where)
-            parts = min(math.ceil(np.abs(solved - path[-1]).max() / _EVEN_SWING_RAD), end - start)
-            if self._solver is _DETERMINED:
-                for between in np.linspace(start, end, parts + 1).astype(int)[1:-1]:
-                    path.append(self._step(path[-1], sweep.pose(between), branch, where))
+        at, ahead = 0, list(strides[:0:-1])
+        while ahead:
+            where = f"at {100 * ahead[-1] / last:.0f}% of its length"
+            solved = self._step(path[-1], sweep.pose(ahead[-1]), branch, where)
+            swing_rad = np.abs(solved - path[-1]).max() if self._solver is _DETERMINED else 0.0
+            parts = min(math.ceil(swing_rad / _EVEN_SWING_RAD), ahead[-1] - at)
+            if parts > 1:
+                ahead += list(np.linspace(ahead[-1], at, parts + 1).astype(int)[1:-1])
+                continue
+            shift, turn = map(length, sweep.pose(at).offset_to(sweep.pose(ahead[-1])))
+            if swing_rad > max(shift * _RAD_PER_M, turn * _RAD_PER_RAD, _UNSOLVED_RAD):
+                raise Refusal(self._solver.failure.format(where))
+            at = ahead.pop()
             path.append(solved)
         return np.array(path)
 

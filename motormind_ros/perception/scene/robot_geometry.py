@@ -27,6 +27,7 @@ LINK_RADIUS_M = 0.11  # about the line between two joints; the links bend away f
 CABLE_RADIUS_M = 0.2  # brackets and cables hang this far from the tool's axis, above the palm
 _WRIST_M = (0.1, 0.1, 0.2)
 _SKIN_M = 0.012  # calibration error and depth noise around the tool
+_LEVEL_RAD = math.radians(3)
 _REACH_MARGIN_M = 0.003
 _STAND_OFF_M = 0.02  # from the fingertips to the nearest that an object was to the palm
 _CORNERS = np.array(list(product((-0.5, 0.5), repeat=3)))
@@ -102,6 +103,11 @@ def _part(pose_in_tcp: Pose, size_m: ArrayLike, tilt: Array = NO_TILT) -> Solid:
     points = corners(pose_in_tcp, size_m) @ (tilt @ _DOWN).T
     low, high = points.min(axis=0), points.max(axis=0)
     return Solid((low + high)[:2] / 2, low[2], high[2], high[0] - low[0], high[1] - low[1])
+
+
+def is_tilted(tcp: Pose) -> bool:
+    """Whether the tool points more than 3° from straight down."""
+    return bool(-tcp.rotation[2, 2] < math.cos(_LEVEL_RAD))
 
 
 def fingers(rig: Rig, opening_m: float, tilt: Array = NO_TILT) -> list[Solid]:
