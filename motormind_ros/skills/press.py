@@ -211,7 +211,7 @@ class Press(Skill):
 
     def measure(self, scene: EndScene) -> Measurement:
         made = sum(each.strokes for each in scene.attempts_for(self.subgoal))
-        words = f"the fingertips made {made} of {self.fields.times} strokes into the button's cap"
+        words = f"strokes into the button's cap: {made} made, {self.fields.times} asked for"
         return Measurement(Truth.TRUE if made >= self.fields.times else Truth.FALSE, words)
 
 

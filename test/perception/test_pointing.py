@@ -69,6 +69,17 @@ def test_marks_on_two_points_are_refused(table):
         measured(table, mark(table, "scene", BARE), mark(table, "side", BARE + vector(y=0.08)))
 
 
+def test_a_view_that_sees_through_a_point_refutes_it_unless_a_second_mark_supports_it(table):
+    scene, side = table.frames.posed_frames
+    through = replace(
+        side, frame=replace(side.frame, camera="far", depth_m=side.frame.depth_m + 0.1)
+    )
+    marks = [mark(table, each, TOP) for each in ("scene", "side")]
+    with pytest.raises(NoAnchor, match="sees no surface there"):
+        measured(table, marks[0], frames=[scene, through])
+    assert measured(table, *marks, frames=[scene, side, through]).cameras == ("scene", "side")
+
+
 def test_a_mark_near_an_edge_is_on_one_surface_or_refused(table):
     for shift in np.random.default_rng(0).uniform(-0.012, 0.012, (30, 2)):
         try:

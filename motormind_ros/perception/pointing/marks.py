@@ -185,7 +185,12 @@ def _merged(one: _Estimate, two: _Estimate) -> _Estimate:
 
 
 def _checked(found: _Estimate, posed_frames: Sequence[PosedFrame]) -> _Estimate:
-    """With the other views whose depth has a surface there. One that sees through it refutes it."""
+    """With the other views whose depth has a surface there.
+
+    One that sees through it refutes it, unless two views support its depth: a thin part may be
+    missing from a third.
+    """
+    refuting = ""
     for posed in posed_frames:
         if posed.name in found.cameras or not (posed.has_depth and posed.shows(found.point)):
             continue
@@ -197,9 +202,11 @@ def _checked(found: _Estimate, posed_frames: Sequence[PosedFrame]) -> _Estimate:
             continue
         allowed_m = float(posed.depth_tolerance_m(expected_m)) + slack_m
         if depths.min() - expected_m > allowed_m:
-            raise NoAnchor(f"camera {quoted(posed.name)} sees no surface there: mark it again")
-        if abs(float(depths[0] - expected_m)) <= allowed_m:
+            refuting = posed.name
+        elif abs(float(depths[0] - expected_m)) <= allowed_m:
             found = replace(found, cameras=(*found.cameras, posed.name))
+    if refuting and not (found.method == "depth" and len(found.cameras) > 1):
+        raise NoAnchor(f"camera {quoted(refuting)} sees no surface there: mark it in two images")
     return found
 
 

@@ -13,6 +13,7 @@ from motormind_ros.sim.stand_in.question import Question
 
 _HALF_SIDE = 0.012  # of a point's box, as a share of the image
 _FLAT_M = 0.025  # a lower object hides nothing that matters
+_ON_M = 0.02  # nor does one that the point is on, or a button's length from
 
 
 def place(text: str, **given: Any) -> dict[str, Any]:
@@ -44,6 +45,11 @@ def _spot(truth: FrameTruth, point_m: Array) -> tuple[float, float] | None:
         return None
     for name, state in truth.objects.items():
         top_m, box = state.pose.position[2] + state.size_m[2] / 2, np.array(truth.boxes[name])
-        if top_m > point_m[2] + _FLAT_M and ((box[:2] < spot) & (spot < box[2:])).all():
+        on_it = (np.abs(state.pose.inverse().apply(point_m)) < state.size_m / 2 + _ON_M).all()
+        if (
+            not on_it
+            and top_m > point_m[2] + _FLAT_M
+            and ((box[:2] < spot) & (spot < box[2:])).all()
+        ):
             return None
     return float(spot[0]), float(spot[1])
