@@ -66,7 +66,7 @@ def surveyed(blank: Survey, scene: SkillScene, skill: AnchorSource) -> Survey:
     try:
         anchors = () if blank.missing else tuple(map(space.permitted, skill.anchors(scene)))
     except NoAnchor as error:
-        remarks.append(f"no anchor for '{subgoal.target}': {error}")
+        remarks.append(f"no anchor for '{subgoal.target or subgoal.text}': {error}")
     settled = not (anchors and scene.has_wrist_camera and skill.wants_wrist_view(scene))
     if obstruction := _in_the_way(anchors, scene, skill, settled):
         remarks.append(f"no route for '{subgoal.target}': {obstruction.text}")
