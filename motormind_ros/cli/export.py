@@ -32,6 +32,7 @@ class Writer(NamedTuple):
 
 WRITERS = {
     "lerobot": Writer("motormind_ros.episodes.lerobot.dataset", "lerobot", ("fps",)),
+    "rerun": Writer("motormind_ros.episodes.viewing.export", "view"),
 }
 
 
