@@ -73,7 +73,7 @@ class Drawing:
             case BatchResult(status=BatchStatus.REFUSED) if self._batch:
                 self._next_move(self._batch, _FORBIDDEN)
             case BatchResult() if value.status is not BatchStatus.DRY_RUN:
-                self._stream.log("world/next_move", rr.Clear(recursive=True))
+                self._stream.log("world/next_move", rr.Clear())
             case Event():
                 self._stream.log("events", rr.TextLog(f"{value.kind}: {value.text}"))
             case MissionState() | Plan() | MissionResult():
@@ -150,7 +150,7 @@ class Drawing:
             colors=[_RGB[role] for role, _ in fixes],
             labels=[fix.label for _, fix in fixes],
         )
-        self._stream.log("world/objects", boxes if fixes else rr.Clear(recursive=False))
+        self._stream.log("world/objects", boxes if fixes else rr.Clear())
         anchors = rr.Points3D(
             np.reshape([each.pose.position for each in survey.anchors], (-1, 3)),
             labels=[each.name for each in survey.anchors],

@@ -89,11 +89,9 @@ def build_model(
     root = Element("mujoco")
     add(root, "compiler", angle="radian", inertiafromgeom="false")
     add(root, "size", memory="8M")
-    option = add(
+    add(
         root, "option", timestep=TIMESTEP_S, integrator="implicitfast", cone="elliptic", impratio=10
     )
-    if any(item.mesh for item in scene.objects.values()):  # which rocks on a single contact
-        add(option, "flag", multiccd="enable")
     contact = {"friction": (0.6, 0.003, 0.0001), "solref": (0.008, 1)}
     add(add(root, "default"), "geom", contype=0, conaffinity=0, **contact)
     visual = add(root, "visual")

@@ -13,6 +13,7 @@ from motormind_ros.sim.modelling.plain_shapes import PLAIN_BUILDERS
 from motormind_ros.sim.modelling.shapes import BUILDERS
 from motormind_ros.sim.scene import Item, Shape
 
+_BEAD_SPIN_S = 0.1
 _FIXTURES = {
     Shape.SHELF: fixtures.build_shelf,
     Shape.HANDLE: fixtures.build_handle,
@@ -44,7 +45,10 @@ def build_objects(
             body = bodies[name] = add(world, "body", name=body_name(name), **where)
         if not item.fixed:  # a panel is no packet
             add_decals(body, item, assets, seed)
-        if item.is_loose:
+        if item.shape is Shape.BEAD:  # or it spins on the spot for ever
+            inertia = item.mass_kg * item.size_m[0] ** 2 / 6
+            add(body, "joint", type="free", damping=inertia / _BEAD_SPIN_S)
+        elif item.is_loose:
             add(body, "freejoint")
         elif item.shape.slides:
             fixtures.add_slide(body, item)

@@ -5,11 +5,13 @@ from xml.etree.ElementTree import Element
 import numpy as np
 
 from motormind_ros.core.geometry import Pose
+from motormind_ros.sim.modelling.box_fitting import fit_boxes
 from motormind_ros.sim.modelling.colliders import prism, ring
-from motormind_ros.sim.modelling.mjcf import SOLID, UNSEEN, Assets, add
+from motormind_ros.sim.modelling.mjcf import SOLID, UNSEEN, Assets, add, placed
 from motormind_ros.sim.scene import WALL_M, Item, Shape
 
 _AXIS_M = 1e-4  # a lathe's least radius
+_BOXES, _BOXES_A_PART = 64, 4  # at most, for a mesh
 _BEAD = {"condim": 6, "friction": (0.3, 0.001, 0.0003)}  # it runs out of a cup, yet comes to rest
 
 
@@ -38,15 +40,9 @@ def _bead(body: Element, item: Item, _: Assets) -> None:
 def _mesh(body: Element, item: Item, assets: Assets) -> None:
     assert item.mesh
     geometry = item.mesh.geometry()
-    for hull in geometry.hulls:
-        add(
-            body,
-            "geom",
-            type="mesh",
-            mesh=assets.mesh(vertex=hull * item.size_m),
-            **SOLID,
-            **UNSEEN,
-        )
+    most = max(_BOXES // len(geometry.hulls), _BOXES_A_PART)
+    for box in (each for hull in geometry.hulls for each in fit_boxes(hull * item.size_m, most)):
+        add(body, "geom", type="box", size=box.half_m, **placed(box.pose), **SOLID, **UNSEEN)
     corners = geometry.corners * item.size_m
     surface = {"vertex": corners.round(6), "face": np.arange(3 * len(corners)), "inertia": "shell"}
     paint: dict[str, object] = {"rgba": (*item.colour, 1)}
