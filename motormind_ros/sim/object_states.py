@@ -48,6 +48,7 @@ def read_states(
         speed, count = np.zeros(6), model.body_dofnum[mover]
         speed[:count] = data.qvel[model.body_dofadr[mover] :][:count]
         drift = min(length(speed[:3]), length(speed[:3] - belt))  # a rider is at rest
+        spin = length(speed[3:]) * (item.shape is not Shape.BEAD)  # in a pile they creep round
         # A drawer is touched by way of its handle too, whose body comes next.
         touches = touching[body] | (touching[body + 1] if item.shape is Shape.DRAWER else set())
         on_table = not floors.isdisjoint(touches)
@@ -59,7 +60,7 @@ def read_states(
             item,
             pose,
             clearance_m=float((pose.position - table.position) @ up) - reach_along(item, pose, -up),
-            at_rest=drift < _REST_M_S and length(speed[3:]) < _REST_RAD_S,
+            at_rest=drift < _REST_M_S and spin < _REST_RAD_S,
             held=fingers <= touching[body] and _between_fingers(model, data, body),
             touched=not touches.isdisjoint(robot),
             on_table=on_table,

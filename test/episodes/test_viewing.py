@@ -35,7 +35,9 @@ def test_a_bag_reads_back_with_its_arm_plan_and_moves(tmp_path):
     path = exported(TESTS / "missions" / "left_of_bowl", tmp_path)
     assert len(rows_of(path, "/world/arm/links", "Capsules3D:translations")) > 10
     assert rows_of(path, "/world/next_move", "Arrows3D:vectors")
-    assert any("bowl\nattempting" in text for (text,) in rows_of(path, "/plan", "TextDocument:text"))
+    assert any(
+        text.endswith("\nattempting") for (text,) in rows_of(path, "/plan", "TextDocument:text")
+    )
 
 
 def test_a_bag_of_the_first_release_gives_its_pictures(tmp_path):

@@ -45,7 +45,7 @@ def build_objects(
             body = bodies[name] = add(world, "body", name=body_name(name), **where)
         if not item.fixed:  # a panel is no packet
             add_decals(body, item, assets, seed)
-        if item.shape is Shape.BEAD:  # or it spins on the spot for ever
+        if item.shape is Shape.BEAD:  # it stops by damping, since rolling friction chatters
             inertia = item.mass_kg * item.size_m[0] ** 2 / 6
             add(body, "joint", type="free", damping=inertia / _BEAD_SPIN_S)
         elif item.is_loose:

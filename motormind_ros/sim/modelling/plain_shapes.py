@@ -12,7 +12,6 @@ from motormind_ros.sim.scene import WALL_M, Item, Shape
 
 _AXIS_M = 1e-4  # a lathe's least radius
 _BOXES, _BOXES_A_PART = 64, 4  # at most, for a mesh
-_BEAD = {"condim": 6, "friction": (0.3, 0.001, 0.0003)}  # it runs out of a cup, yet comes to rest
 
 
 def _cylinder(body: Element, item: Item, _: Assets) -> None:
@@ -34,7 +33,7 @@ def _cup(body: Element, item: Item, assets: Assets) -> None:
 
 
 def _bead(body: Element, item: Item, _: Assets) -> None:
-    add(body, "geom", size=item.size_m[0] / 2, rgba=(*item.colour, 1), **_BEAD, **SOLID)
+    add(body, "geom", size=item.size_m[0] / 2, rgba=(*item.colour, 1), **SOLID)
 
 
 def _mesh(body: Element, item: Item, assets: Assets) -> None:
