@@ -29,10 +29,11 @@ from motormind_ros.ros.node import Link
 _ARM_PERIOD_S, _PICTURE_PERIOD_S, _CLOUD_PERIOD_S = 0.1, 0.3, 1.0
 _DISCOVERY_S = 1.0  # or the first plan could pass unseen
 _JPEG_QUALITY = 75
-_STORY = (topics.MISSION, topics.PLAN, topics.SURVEYS, topics.BATCHES, topics.RESULT)
+Topics = tuple[topics.Topic[Any], ...]
+_STORY: Topics = (topics.MISSION, topics.PLAN, topics.SURVEYS, topics.BATCHES, topics.RESULT)
 # The controller publishes on these, and must never have to send anything again for a viewer.
 _LOSSY = QoSProfile(depth=100, reliability=ReliabilityPolicy.BEST_EFFORT)
-_CONTROLLERS = (topics.BATCH_RESULTS, topics.EVENTS)
+_CONTROLLERS: Topics = (topics.BATCH_RESULTS, topics.EVENTS)
 
 
 class Viewer:

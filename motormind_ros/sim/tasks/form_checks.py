@@ -122,7 +122,7 @@ def _in_corner(own: ObjectState, name: str, base: ObjectState, corner: forms.Cor
 def _is_between(own: ObjectState, one: ObjectState, other: ObjectState) -> bool:
     way = (other.pose.position - one.pose.position)[:2]
     offset = (own.pose.position - one.pose.position)[:2]
-    share = offset @ way / max(way @ way, 1e-9)
+    share = offset @ way / max(length(way) ** 2, 1e-9)
     return bool(0.25 <= share <= 0.75 and length(offset - share * way) <= OFF_BETWEEN_M)
 
 
