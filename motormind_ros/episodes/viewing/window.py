@@ -6,6 +6,7 @@ import subprocess
 import sys
 import time
 from pathlib import Path
+from typing import Any
 
 from motormind_ros.core.errors import UsageError
 
@@ -33,7 +34,12 @@ def open_window() -> str:
     options = ["--bind", _LOOPBACK, "--port", str(port), "--hide-welcome-screen"]
     options += ["--memory-limit", _MEMORY, "--server-memory-limit", "0B", "--threads", "1"]
     with log.open("wb") as said:
-        quiet = {"stdin": subprocess.DEVNULL, "stdout": said, "stderr": said, "env": environment}
+        quiet: dict[str, Any] = {
+            "stdin": subprocess.DEVNULL,
+            "stdout": said,
+            "stderr": said,
+            "env": environment,
+        }
         subprocess.run([*rerun, "analytics", "disable"], check=True, timeout=_START_S, **quiet)
         window = subprocess.Popen(
             [*rerun, *options], preexec_fn=lambda: os.nice(_NICENESS), **quiet
