@@ -15,6 +15,7 @@ from motormind_ros.perception.localization.solid import Located, Solid
 from motormind_ros.perception.scene.occupancy import HeightMap
 from motormind_ros.perception.scene.robot_geometry import fingers, tool
 
+AMPLE_M = 0.02  # a mask may spill onto a flush neighbour by half of this
 _MOST_POINTS = 900
 _MARGIN_M = 0.004  # around the tool, against a neighbour
 _OWN_MARGIN_M = 0.001  # against the target, whose points are finer than the height map
@@ -101,6 +102,23 @@ class Clearance:
         lowest = np.where(palm, z - np.float32(gripper.palm_behind_tcp_m - _MARGIN_M), -np.inf)
         lowest = np.where(finger, z + np.float32(gripper.tip_beyond_tcp_m + _ABOVE_M), lowest)
         return np.asarray(_nearly_highest(lowest, _STRAYS), dtype=float)
+
+    def beside_edges_m(self, descents: Descents, z: Array) -> Array:
+        """How near the closing fingers' edges pass to a neighbour, up to `AMPLE_M`."""
+        gripper, points = self.scene.rig.gripper, self._standing
+        across, along = descents.local(points)
+        swept = along < descents.openings_m[:, None] / 2 + gripper.finger_thickness_m
+        swept &= points[:, 2] > (z - gripper.tip_beyond_tcp_m)[:, None]
+        gaps = np.where(swept, across - gripper.finger_width_m / 2, AMPLE_M)
+        return np.asarray(gaps.min(axis=1, initial=AMPLE_M), dtype=float)
+
+    @cached_property
+    def _standing(self) -> Array:
+        """The tops (N, 3) of the neighbours' cells that a finger could come near."""
+        heights = self._neighbours
+        xy, above = heights.centres[heights.above > 0], heights.above[heights.above > 0]
+        near = self.target.solid.outside_by(xy) < 2 * AMPLE_M
+        return np.column_stack([xy[near], above[near] + heights.rig.table.z_at(xy[near])])
 
     def overlap_m(self, descents: Descents, z: Array) -> Array:
         """How far the target's seen surface rises between the pads, above the fingertips."""

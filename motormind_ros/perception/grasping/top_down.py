@@ -13,7 +13,7 @@ from motormind_ros.perception.grasping.candidates import (
     antipodal_grasps,
     rim_grasps,
 )
-from motormind_ros.perception.grasping.clearance import Descents, least_overlap_m
+from motormind_ros.perception.grasping.clearance import AMPLE_M, Descents, least_overlap_m
 from motormind_ros.perception.grasping.interface import Grasp, GraspRequest
 from motormind_ros.perception.grasping.jaws import LEAST_PLAY_M
 from motormind_ros.perception.localization.solid import wrapped
@@ -31,6 +31,7 @@ _MOST_GRASPS = 8
 _CRAMPED_M = 0.008
 # Costs are in metres of grasp depth lost to an obstacle.
 _SNAG_COST = 0.5  # a metre by which a finger would reach below something that sticks out
+_GRAZE_COST = 0.5  # a metre by which a finger's edge passes too near to a neighbour
 _TURN_COST = 0.003  # a radian
 _ASKEW_COST = 0.05  # a radian off square, where that is asked for
 _UNSEEN_COST = 0.012  # both fingers in space that no camera has seen
@@ -91,6 +92,7 @@ def _checked(candidates: list[GraspCandidate], request: GraspRequest) -> list[tu
     gaps = np.column_stack([-np.sin(descents.yaws), np.cos(descents.yaws)])
     costs = z - wanted + np.abs(gaps @ request.velocity) * _TIMING_S
     costs += _SNAG_COST * np.maximum(clearance.over_fringe(descents) - z, 0)
+    costs += _GRAZE_COST * (AMPLE_M - clearance.beside_edges_m(descents, z))
     costs += _UNSEEN_COST * clearance.unseen(descents, z)
     costs += _TURN_COST * np.abs([wrapped(each.yaw - yaw_of(request.tcp)) for each in both])
     costs += [each.cost for each in both]
