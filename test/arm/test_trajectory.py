@@ -53,6 +53,16 @@ async def test_one_bad_step_refuses_the_whole_chunk(steps, says):
         assert says in result.reason
 
 
+@pytest.mark.parametrize(
+    ("setting", "status"), [("dry_run", BatchStatus.DRY_RUN), ("approve", BatchStatus.REFUSED)]
+)
+@in_virtual_time
+async def test_a_chunk_does_not_run_in_a_dry_run_or_without_approval(setting, status):
+    async with ideal({f"safety.{setting}": True, "safety.approve_timeout_s": 1}) as bench:
+        result = await bench.run(*timed(16, y=5))
+        assert (result.status, "move" in bench.arm.commands) == (status, False)
+
+
 @in_virtual_time
 async def test_an_arm_that_cannot_follow_rests_at_each_pose():
     async with ideal() as bench:

@@ -51,12 +51,13 @@ def attempt(ports, policy, **settings):
 
 
 @in_loop
-async def test_a_pick_ends_by_measurement():
+async def test_a_pick_ends_by_measurement_and_may_touch_only_its_target():
     ports = AttemptPorts(catches=[True])
     policy = Scripted(Route([((0.4, 0.1, 0.015), 1), ((0.4, 0.1, 0.3), 1)]).actions)
     report = await attempt(ports, policy, survey_s=0).run()
     assert (report.ending, report.moved) == (Ending.MEASURED_DONE, True)
     assert {each.text["prompt"] for each in policy.requests} == {PICK.text}
+    assert {touch.label for each in ports.batches for touch in each.touches} == {"cube"}
     assert len(report.log) == 1
     assert report.log[0].startswith("move forward 100 mm, left 100 mm, down 285 mm; jaws to 0 mm")
 

@@ -59,21 +59,20 @@ class ChunkReader:
     def _poses(self, rows: Array, arm: ArmState) -> Iterator[Pose]:
         """The TCP in the base frame after each action."""
         actions = self._mapping.actions
+        scale_m, scale_rad = actions.scale_m or 0.0, actions.scale_rad or 0.0
         if actions.clip is not None:
             rows = np.clip(rows, -actions.clip, actions.clip)
         if actions.kind == "delta_pose":
             tool_in_tcp = self._mapping.frames.tool_in_tcp
             tool = arm.pose @ tool_in_tcp
-            for shift, turn in zip(
-                rows[:, :3] * actions.scale_m, rows[:, 3:] * actions.scale_rad, strict=True
-            ):
+            for shift, turn in zip(rows[:, :3] * scale_m, rows[:, 3:] * scale_rad, strict=True):
                 _refuse_a_jump("the tool", length(turn))
                 tool = tool.moved(shift, turn)
                 yield tool @ tool_in_tcp.inverse()
             return
         joints = np.array(arm.joints_rad)
         if actions.kind == "joint_velocity":
-            rows = joints + np.cumsum(rows * actions.scale_rad, axis=0)
+            rows = joints + np.cumsum(rows * scale_rad, axis=0)
         _refuse_a_jump("a joint", float(np.abs(np.diff([joints, *rows], axis=0)).max()))
         # From the reported pose, since an arm's own lengths differ a little from its URDF's.
         here = self._tcp(joints)
