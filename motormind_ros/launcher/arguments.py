@@ -31,7 +31,7 @@ SHARED = {
 # The others that every file has, with their defaults and descriptions.
 PLAIN = {
     "namespace": (NAMESPACE.lstrip("/"), "The namespace of the nodes."),
-    "profile": ("", "default or paper."),
+    "profile": ("", "default, paper or training."),
     "settings": (
         "",
         "Settings or ROS parameter files, with commas. Any setting is an argument too.",
