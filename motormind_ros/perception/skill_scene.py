@@ -152,8 +152,16 @@ class SkillScene:
         return GraspRequest(target, self._heights(others), tcp, track.velocity, with_depth, square)
 
     def plan_grasp(self) -> Grasp:
-        """The best grasp of the target. Raises `TooUncertain` if only a closer view can tell."""
-        return choose_grasp(self.grasp_planner, self.grasp_request())
+        """The best grasp of the target that the whole arm can make.
+
+        Raises `TooUncertain` if only a closer view can tell.
+        """
+
+        def in_the_way(grasp: Grasp) -> str:
+            found = self.space.in_the_way(self.grasp_anchor(grasp))
+            return found.text if found else ""
+
+        return choose_grasp(self.grasp_planner, self.grasp_request(), in_the_way)
 
     def grasp_anchor(self, grasp: Grasp) -> Anchor:
         """The anchor `grasp`, with its approach."""

@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, ClassVar
 
 from motormind_ros.core import anchor_names as names
 from motormind_ros.core.errors import NoAnchor
-from motormind_ros.core.geometry import Pose, length
+from motormind_ros.core.geometry import Pose, from_rpy, length, vector
 from motormind_ros.core.observations import Anchor, Survey
 from motormind_ros.core.rig import Rig
+from motormind_ros.core.scene.model import How, Touch
 from motormind_ros.core.values import Truth
 from motormind_ros.skills.move import Move
 
@@ -23,6 +25,7 @@ BEFORE_GRIP, GRIP, BACKED_OFF = "before_grip", "grip", "backed_off"
 _STAND_OFF_M = 0.04
 _LINED_UP_M, _LINED_UP_RAD = 0.008, 0.1
 _CLEAR_M = 0.1
+_AROUND_M, _BELOW_M = (0.12, 0.24, 0.2), 0.06  # of the grip, where the palm may brush the furniture
 _YIELDS = "The arm yields, so the motion ends where the mechanism does."
 
 
@@ -70,7 +73,8 @@ class Articulated(Move):
         hang_m = abs(grip.rotation[2, 1]) * scene.rig.gripper.palm_size_m[1] / 2
         stops = [_behind(grip).position[:2], tcp.position[:2]]
         transit_z = space.capped(space.transit_z(stops) + hang_m)
-        survey = replace(survey, payload=None, transit_z_m=transit_z)
+        touches = (_work_space(self.subgoal.target, mechanism, scene.settings.pull_m),)
+        survey = replace(survey, payload=None, transit_z_m=transit_z, touches=touches)
         if scene.arm.hold is Truth.TRUE:
             self.worked_at, self._backed_off = grip.position, None
             anchors, remark = self.working(scene, mechanism)
@@ -98,6 +102,14 @@ class Articulated(Move):
             return Anchor(GRIP, purpose, grip, True, opening_m)
         purpose = f"To work the target as a {self.part}, first line up with it here."
         return Anchor(BEFORE_GRIP, purpose, _behind(grip), opening_m=opening_m)
+
+
+def _work_space(label: str, mechanism: Mechanism, pull_m: float) -> Touch:
+    """The part and the furniture around it, with all the space that a drawer slides through."""
+    x, y, _ = vector(x=1) if mechanism.outwards is None else mechanism.outwards
+    size_m = vector(*_AROUND_M) + vector(x=2 * pull_m * (mechanism.outwards is not None))
+    centre = mechanism.grip.position + vector(z=size_m[2] / 2 - _BELOW_M)
+    return Touch(label, Pose(centre, from_rpy(0.0, 0.0, math.atan2(y, x))), size_m, How.WORK)
 
 
 def _behind(pose: Pose) -> Pose:

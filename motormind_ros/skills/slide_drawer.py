@@ -18,6 +18,7 @@ class SlideDrawer(Articulated):
     """Pulls or pushes along the normal of the drawer's front."""
 
     name = "slide_drawer"
+    summary = "open or shut a drawer"
     planner_text = (
         "grip a drawer's handle, which is the target, pull it open or push it shut, and let go."
     )

@@ -16,6 +16,7 @@ class TurnKnob(Articulated):
     """Grips it from above. The model chooses the direction and the angle."""
 
     name = "turn_knob"
+    summary = "a knob"
     planner_text = "grip a knob, which is the target, turn it, and let go."
     executor_text = (
         "(1) Go to before_grip. (2) Go to grip, and close. (3) Rotate. (4) Open. (5) Go to "

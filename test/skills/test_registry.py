@@ -51,9 +51,20 @@ def names(rig):
 
 
 def test_the_planner_is_offered_only_what_the_rig_can_do():
-    assert names(RIG) == ["move", "pick", "place", "press", "push", "push_aside", "trace"]
+    assert names(RIG) == [
+        "hook_drawer",
+        "move",
+        "pick",
+        "place",
+        "pour",
+        "press",
+        "push",
+        "push_aside",
+        "reorient",
+        "trace",
+    ]
     compliant = names(load_rig(bundled("rig.libero.yaml")))
-    assert compliant == sorted([*names(RIG), "slide_drawer", "turn_knob"])
+    assert compliant == sorted({*names(RIG), "slide_drawer", "turn_knob"} - {"hook_drawer"})
 
 
 @in_loop

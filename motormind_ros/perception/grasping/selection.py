@@ -3,12 +3,14 @@
 The planner's grasps come first. Other headings and tilted approaches follow, before a refusal.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from motormind_ros.core.errors import NoAnchor, TooUncertain
 from motormind_ros.core.formatting import mm
+from motormind_ros.core.geometry import Pose
 from motormind_ros.core.registry import Registry
 from motormind_ros.core.settings.perception import PerceptionSettings
 from motormind_ros.perception.grasping.clearance import Descents, least_overlap_m
@@ -57,22 +59,30 @@ def sound_grasps(
     At the end it raises the planner's `NoAnchor`, if that had no sound grasp.
     """
     check_known(request)
-    refusal, faults = None, []
+    refusal, planned, faults = None, list[Grasp](), []
     try:
-        for grasp in planner.plan(request):
-            faults.append(_fault(grasp, request))
-            if not faults[-1]:
-                yield grasp
+        planned += planner.plan(request)
     except TooUncertain:
         raise
     except NoAnchor as error:
         refusal = error
-    if others and not request.velocity.any():
-        rest = (grasp for _, grasp in tilted_grasps(request, (0.0, *PITCHES_RAD)))
-        yield from (each for each in rest if not _fault(each, request))
+    for grasp in planned:
+        faults.append(_fault(grasp, request))
+        if not faults[-1]:
+            yield grasp
+    if others:
+        yield from (each for each in _others(planned, request) if not _fault(each, request))
     if all(faults):
         why = f"the best grasp {faults[0]}" if faults else "the grasp planner found no grasp"
         raise refusal or NoAnchor(why)
+
+
+def _others(planned: Sequence[Grasp], request: GraspRequest) -> Iterator[Grasp]:
+    """Each with the camera on the other side, and then every approach to an object at rest."""
+    for grasp in planned:
+        yield replace(grasp, pose=grasp.pose @ Pose(rotation=np.diag([-1.0, -1.0, 1.0])))
+    if not request.velocity.any():
+        yield from (grasp for _, grasp in tilted_grasps(request, (0.0, *PITCHES_RAD)))
 
 
 def check_known(request: GraspRequest) -> None:

@@ -34,6 +34,7 @@ _STRAYS = 2  # so many of the points may be noise
 # Costs are in metres of contact lost, as the top-down planner's are in metres of depth.
 _LEVER_COST, _SPAN_COST, _DEPTH_COST = 0.15, 0.08, 0.5
 _PITCH_COST, _TURN_COST = 0.004, 0.001  # a radian
+_OUTWARD_COST = 0.012
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,8 +69,17 @@ def tilted_grasps(
             if options := [each for each in grips if each]:
                 cost, pose = min(options, key=lambda option: option[0])
                 cost += _PITCH_COST * pitch + _TURN_COST * length(request.tcp.offset_to(pose)[1])
-                found.append((cost, Grasp(pose, opening)))
+                found.append((cost + _OUTWARD_COST * outwards(pose), Grasp(pose, opening)))
     return sorted(found, key=lambda option: option[0])
+
+
+def outwards(tcp: Pose) -> float:
+    """From 0 to 1, how much the tool points away from the base.
+
+    A forearm slopes that way too, so the wrist is then near to straight, and to its singularity.
+    """
+    pointing, xy = tcp.rotation[:2, 2], tcp.position[:2]
+    return max(float(pointing @ xy) / max(length(xy), 1e-6), 0.0)
 
 
 def tilted_fault(grasp: Grasp, request: GraspRequest) -> str:

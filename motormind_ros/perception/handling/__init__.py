@@ -1,0 +1,1 @@
+"""Work of several stages on one object: reorienting it, pouring from it, sliding a drawer."""
