@@ -8,6 +8,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from support.arm import CLOSE, HOME, OPEN, SIM_RIG, ideal, in_virtual_time, make_rig, move, wait
+from support.voxels import box, scene_of
 
 from motormind_ros.arm.approval import token_in
 from motormind_ros.core.errors import MotorMindError, UsageError
@@ -106,6 +107,23 @@ async def test_a_batch_from_another_start_pose_is_stale():
         unknown = replace(batch, start=Pose(rotation=np.full((3, 3), math.nan)))
         assert (await bench.send(unknown)).status is Status.REFUSED
     assert bench.arm.commands == ["enable"]
+
+
+@in_virtual_time
+async def test_a_batch_is_checked_against_its_scene_which_must_be_of_this_epoch_and_recent():
+    async with ideal() as bench:
+        batch, now = bench.batch(move(z=-100)), bench.state
+        lamp = box("lamp", now.pose.position * 1000 - (0, 0, 80), (80, 120, 20))
+        scene = scene_of(lamp, epoch=now.epoch, stamp_s=now.stamp_s)
+        for stale in {"epoch": "recorded"}, {"stamp_s": -601.0}, {"stamp_s": math.nan}:
+            result = await bench.send(replace(batch, scene=replace(scene, **stale)))
+            assert result.status is Status.STALE and "scene" in result.reason
+        result = await bench.send(replace(batch, scene=scene))
+        met = result.obstruction
+        assert (result.status, met.part, met.obstacle) == (Status.REFUSED, "fingers", "lamp")
+        assert met.place_m[2] == pytest.approx(lamp.pose.position[2] + 0.01, abs=0.004)
+        assert bench.arm.commands == ["enable"]
+        assert (await bench.send(batch)).status is Status.COMPLETED
 
 
 @in_virtual_time

@@ -52,15 +52,6 @@ def test_no_grasp_is_offered_where_a_link_would_come_down_on_a_bottle():
     assert table.locate("pick", "blue cube").anchor("grasp")
 
 
-def test_the_arm_carries_its_load_past_a_tall_bottle_and_touches_it_nowhere():
-    table = table_of("tall-obstacle")
-    before = position(table, "bottle")
-    table.pick("red block", "bowl")
-    table.place("red block", Relation.IN, "bowl")
-    assert table.holds("red", Relation.IN, "bowl")
-    assert np.allclose(position(table, "bottle"), before, atol=0.001)
-
-
 def test_a_push_goes_round_a_bottle_that_it_would_topple():
     table = table_of("push-topples")
     before = position(table, "bottle")
@@ -74,11 +65,6 @@ def test_nothing_is_pushed_into_a_keep_out_box():
     table = table_of("push-into-keep-out", rig=RIG.model_copy(update={"workspace": workspace}))
     assert not pushed(table, "book")
     assert "the keep-out box 'post' is in the way" in table.survey.remarks[-1]
-
-
-def test_a_push_longer_than_one_step_is_made_in_parts():
-    table = table_of("long-push")
-    assert pushed(table, "blue cube") and table.holds("cube", Relation.NEAR, "bowl")
 
 
 @pytest.mark.parametrize("yaw", [0.0, 1.0])

@@ -58,6 +58,7 @@ _IN_THIS_FOLDER = {
     "completion": Suite(_run_of("completion")),
     "diagnostic": Suite(_run_of("diagnostic")),
     "stop": Suite(_run_of("stop")),
+    "routes": Suite(_run_of("routes")),
     "reaction": Suite(_run_of("reaction")),
     "calibration": Suite(_run_of("calibration")),
     "faults": Suite(_run_of("faults"), flags=("episodes", "task")),

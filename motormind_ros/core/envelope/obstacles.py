@@ -6,7 +6,6 @@ work, where the cameras that measured the target also measured its neighbours.
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
 
 import numpy as np
 from numpy.typing import NDArray
@@ -104,10 +103,16 @@ class SceneCheck:
     def _near(self, moving: Shapes) -> Iterator[Near]:
         """Whatever lacks its gap, or is within `_GRAZE_M` of that."""
         kinds, extra_m = _kinds(moving), self.spare_m + _GRAZE_M
-        needed = partial(self._needed_m, kinds, moving.bottoms_m.min(axis=0))
+        bottoms = moving.bottoms_m.min(axis=0)
         most_m = float(_GAPS_M[kinds].max(initial=0.0)) + extra_m
         voxels = decode(self.scene.voxels)
-        return near_voxels(voxels, moving, lambda *pairs: needed(*pairs) + extra_m, most_m)
+        least_m = -moving.half_m.min(axis=1) / 2  # or a thin shape would pass through a surface
+
+        def needed_m(shapes: Indices, voxel: Indices) -> Array:
+            gaps_m = self._needed_m(kinds, bottoms, shapes, voxel)
+            return np.where(gaps_m > -np.inf, np.maximum(gaps_m, least_m[shapes]), gaps_m) + extra_m
+
+        return near_voxels(voxels, moving, needed_m, most_m)
 
     def _inside_at_start(self, moving: Shapes, near: Near) -> Indices:
         """The pairs whose voxel is well inside its shape, where nothing can really be."""
@@ -119,19 +124,21 @@ class SceneCheck:
     def _needed_m(self, kinds: Indices, bottoms: Array, shapes: Indices, voxel: Indices) -> Array:
         voxels, kind = decode(self.scene.voxels), kinds[shapes]
         points, nearest = voxels.points_m[voxel], np.full(len(voxel), np.inf)
-        allowed, under_hand = np.zeros((2, len(voxel)), bool)
+        allowed, under_hand, too_deep = np.zeros((3, len(voxel)), bool)
         for touch in self.touches:
             outside = outside_of(touch, points)
             nearest, inside = np.minimum(nearest, outside), outside < 0
             if touch.how is How.TOUCH:
                 floor = touch.pose.position[2] - np.abs(touch.pose.rotation[2]) @ touch.size_m / 2
                 allowed |= inside & (kind <= _PAYLOAD) & (bottoms[shapes] >= floor)
+                too_deep |= inside & (kind <= _PAYLOAD)
                 allowed |= inside & (kind == _PUSHED)
                 under_hand |= inside & (kind == _HAND)
             else:
                 allowed |= inside & (kind != _LINK)
         needed = np.where(nearest < _AT_WORK_M, _GAPS_AT_WORK_M[kind], _GAPS_M[kind])
         needed[under_hand] = _HAND_ON_TOUCHED_M
+        needed[too_deep] = _GRAZE_M
         into_unseen = _INTO_UNSEEN_BLIND_M if self.scene.blind else _INTO_UNSEEN_M
         allowed |= voxels.is_unseen[voxel] & (nearest < into_unseen[kind])
         return np.where(allowed, -np.inf, needed)
