@@ -107,7 +107,7 @@ class SkillScene:
             self.settings,
             blind,
             self.fused.model(self.arm, objects, blind),
-            self.target and self.target.fix(self.subgoal.target),
+            self.target.fix(self.subgoal.target) if self.target else None,
         )
 
     def destination(self) -> Destination | None:

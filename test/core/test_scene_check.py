@@ -136,6 +136,11 @@ def test_a_tool_that_starts_too_near_may_back_out_but_not_go_on(gap_mm):
     assert met(start, move(y=12)) == ("fingers", "wall")
 
 
+def test_tiny_steps_do_not_creep_into_a_wall():
+    start = posture(400, 0, 10, scene_of(box("wall", (400, 56, 25), (100, 40, 50))))
+    assert met(start, *[move(y=0.15, duration_s=0.05)] * 64) == ("fingers", "wall")
+
+
 def test_unseen_space_is_entered_only_beside_the_work():
     start = posture(400, 60, 120, scene_of(CUBE, unseen=[box("", (400, 60, 15), (60, 60, 30))]))
     assert met(replace(start, opening_m=0.0), move(z=-105)) == ("fingers", "")

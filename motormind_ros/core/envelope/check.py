@@ -64,7 +64,7 @@ class ArmPosture:
 
     @property
     def around(self) -> SceneCheck | None:
-        return self.scene and SceneCheck(self.scene, self.touches, self.spare_m)
+        return SceneCheck(self.scene, self.touches, self.spare_m) if self.scene else None
 
 
 class Envelope:

@@ -17,7 +17,7 @@ from motormind_ros.core.formatting import quoted
 from motormind_ros.core.geometry import Array, Pose, vector
 from motormind_ros.core.scene.model import How, Obstruction, SceneModel, Touch
 from motormind_ros.core.scene.proximity import Near, Shapes, box_distances, near_voxels
-from motormind_ros.core.scene.voxels import Indices, decode
+from motormind_ros.core.scene.voxels import Indices, Points, decode
 
 MAX_BOXES = 300
 PUSHED = "pushed"  # starts the name of such a part
@@ -34,7 +34,8 @@ _INTO_UNSEEN_M = np.array([0.05, 0.05, 0.02, -np.inf, np.inf])
 _INTO_UNSEEN_BLIND_M = np.array([_AT_WORK_M, _AT_WORK_M, _AT_WORK_M, -np.inf, np.inf])
 _GRAZE_M = 0.002  # a surface is this rough, for a part that slides along it
 _LEFT_M = 0.012  # a part that has gone this far with nothing near has left what it began beside
-_ROUNDING_M = 0.0002
+# It may end this much nearer, and no more than this share of its way, so that it cannot creep in.
+_ROUNDING_M, _DRIFT = 0.0002, 0.02
 _NAMED_WITHIN_M = 0.015
 
 
@@ -56,7 +57,7 @@ def work_at(tcp: Pose) -> Touch:
     return Touch("", tcp, vector())
 
 
-def outside_of(touch: Touch, points: Array) -> Array:
+def outside_of(touch: Touch, points: Array | Points) -> Array:
     """The signed distance of base-frame points (N, 3) from its box."""
     local = (points - touch.pose.position) @ touch.pose.rotation
     return box_distances(local, touch.size_m / 2, touch.round)
@@ -91,7 +92,8 @@ class SceneCheck:
             for shape in np.unique(near.shapes[at_start[near.shapes] > -_GRAZE_M]):
                 way = np.unique(np.append(along[near.shapes == shape], left_at[shape]))
                 left_at[shape] = way[np.argmax(np.append(np.diff(way), np.inf) > _LEFT_M)]
-            allowed = at_start[near.shapes] + np.where(near.poses == last, _ROUNDING_M, _GRAZE_M)
+            at_end = np.minimum(_ROUNDING_M, _DRIFT * along)
+            allowed = at_start[near.shapes] + np.where(near.poses == last, at_end, _GRAZE_M)
             allowed[along > left_at[near.shapes]] = 0.0
             self._refuse(moving, sweep, near, (short > np.maximum(allowed, 0.0)) & ~first)
 

@@ -117,7 +117,7 @@ class BackgroundModel:
             return points
         planned = np.abs(depth_m - self._surveyed_m) < self.grid.tolerance_m(depth_m)
         clearances_m = np.where(opened(intruders & ~planned, 3)[intruders], clearance_m, 0.0)
-        points = points[path.meets(points, clearances_m)]
+        points = points[np.flatnonzero(path.meets(points, clearances_m))]
         if scene and len(points):
             points = points[~decode(scene.voxels).is_occupied_near(points)]
         return points if len(points) >= _FEWEST_IN_PATH else points[:0]

@@ -57,8 +57,8 @@ class DepthView:
         apart = ~robot[rows // step, columns // step]
         thin = _deprojected(posed, rows[apart], columns[apart])
         thin = thin[thin[:, 2] - table.z_at(thin) > posed.least_height(thin) + _STANDS_OUT_M / 3]
-        hits = np.vstack([hits, thin[~body.covers(thin)]]).astype(np.float32)
-        return cls(posed, hits, np.delete(points[:, :2], raised, axis=0), robot)
+        every = np.vstack([hits, thin[~body.covers(thin)]]).astype(np.float32)
+        return cls(posed, every, np.delete(points[:, :2], raised, axis=0), robot)
 
     def sight(self, points: NDArray[Any]) -> tuple[Mask, Mask]:
         """Which points (N, 3) it sees through, and which lie behind a thing or a hole in depth.
@@ -82,7 +82,7 @@ class DepthView:
         return np.asarray(nearest_m > depth_m + self._tolerance_m(depth_m) / 3)
 
     def _tolerance_m(self, depth_m: Image) -> Array:
-        return self.posed.depth_tolerance_m(depth_m)
+        return self.posed.depth_tolerance_m(depth_m.astype(float))
 
     @cached_property
     def _surface(self) -> tuple[Image, Mask]:
@@ -163,7 +163,7 @@ def _flying_pixels(posed: PosedFrame) -> Mask:
     raw = _raw_m(posed)
     nearest, farthest = (each(raw, window)[::step, ::step] for each in (cv2.erode, cv2.dilate))
     depth_m = posed.depth_m[::step, ::step]
-    jump_m = posed.depth_tolerance_m(depth_m) + _SMOOTH_M / 3
+    jump_m = posed.depth_tolerance_m(depth_m.astype(float)) + _SMOOTH_M / 3
     return np.asarray((depth_m - nearest > jump_m) & (farthest - depth_m > jump_m))
 
 

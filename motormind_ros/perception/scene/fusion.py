@@ -113,7 +113,7 @@ class FusedScene:
 
     def model(self, arm: ArmState, objects: Mapping[str, Located], blind: bool) -> SceneModel:
         """As messages carry it, with what depth has missed of these located objects."""
-        occupied, unmeasured = [self.occupied], []
+        occupied, unmeasured = [self.occupied.astype(float)], []
         for located in objects.values():
             solid = located.solid
             if not (located.measured or located.heights_measured):  # glass, or no depth at all

@@ -73,7 +73,7 @@ class UnseenSpace:
         new = np.where(tops > known + _NEW_M, tops, np.float32(0))
         most = np.maximum(self.height_m, cv2.dilate(new, np.ones((side, side), np.uint8))).ravel()
         workspace, floor = self.rig.workspace, self._floor
-        within = ((floor > workspace.min_m) & (floor < workspace.max_m))[:, :2].all(axis=1)
+        within = np.asarray(((floor > workspace.min_m) & (floor < workspace.max_m))[:, :2].all(1))
         most = np.minimum(most, workspace.max_m[2] - floor[:, 2])
         height, assumed = np.zeros(len(most), np.float32), tops.ravel() + assumed_m
         columns, levels = np.flatnonzero(most >= _LOWEST_M), np.array([_LOWEST_M])
