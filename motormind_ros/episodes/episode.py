@@ -117,10 +117,17 @@ class Episode:
         self, survey: Survey, camera: str, tcp: Pose, size: tuple[int, int]
     ) -> list[overlay.Mark]:
         """A survey on a picture of this size, taken with the TCP at `tcp`."""
+        project = self.projection(camera, tcp, size)
+        return overlay.marks(survey, project) if project else []
+
+    def projection(
+        self, camera: str, tcp: Pose, size: tuple[int, int]
+    ) -> overlay.Projection | None:
+        """Onto such a picture. None if the bag does not have that camera's calibration."""
         rig, lens = self.rig, self.lenses.get(camera)
         if rig is None or camera not in rig.cameras or lens is None or not lens.width * lens.height:
-            return []
-        return overlay.marks(survey, resized(lens, *size), rig.camera_in_base(camera, tcp))
+            return None
+        return overlay.projection(resized(lens, *size), rig.camera_in_base(camera, tcp))
 
     def pictures(self, wanted: set[bytes]) -> Iterator[tuple[bytes, bytes]]:
         """Each wanted picture's id and JPEG, once."""

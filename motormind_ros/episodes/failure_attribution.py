@@ -28,6 +28,8 @@ from motormind_ros.episodes.fault_source import (
     fault_source,
     latch_times,
 )
+from motormind_ros.episodes.incidents.explanation import explain
+from motormind_ros.episodes.incidents.incident import incidents
 from motormind_ros.episodes.motions import Motion, motions
 from motormind_ros.mission.usage import BACKGROUND
 
@@ -62,6 +64,7 @@ def clues(episode: Episode, truth: bool | None = None) -> list[Clue]:
     `truth` is the simulator's goal test, if a benchmark kept it.
     """
     found = [
+        *_from_incidents(episode),
         *_from_ending(episode, truth),
         *_from_calls(episode),
         *_from_surveys(episode),
@@ -127,6 +130,24 @@ def _from_ending(episode: Episode, truth: bool | None) -> Iterator[Clue]:
         yield Clue(Part.VERDICT, Weight.DECISIVE, end_s, text)
     else:
         yield Clue(Part.SYSTEM, Weight.FAULT, end_s, f"The mission ended: {result.reason}")
+
+
+def _from_incidents(episode: Episode) -> Iterator[Clue]:
+    """A collision's measurement comes just before the fault that it led to."""
+    for each in incidents(episode):
+        ids = each.survey.ids if each.survey else Ids()
+        if each.collided:
+            why, before_s = explain(each), each.time_s - TOPIC_SKEW_S
+            yield Clue(
+                why.part, Weight.DECISIVE, before_s, f"A collision. {why.text}", ids, each.link
+            )
+        elif each.survey and each.obstruction and each.obstruction is each.survey.obstruction:
+            text = f"No route was found: {each.text}"
+            yield Clue(Part.GROUNDING, Weight.FAULT, each.time_s, text, ids, each.link)
+    for change in episode.of(Change):
+        if change.value.kind is ChangeKind.CAMERA_MOVED:
+            text = f"A camera is out of place: {change.value.text}"
+            yield Clue(Part.SYSTEM, Weight.FAULT, change.time_s, text, change.value.ids)
 
 
 def _from_calls(episode: Episode) -> Iterator[Clue]:
@@ -247,6 +268,9 @@ def _from_heartbeats(episode: Episode) -> Iterator[Clue]:
 
 def _from_judgments(episode: Episode) -> Iterator[Clue]:
     for plan in episode.of(Plan):
+        if plan.value.question:
+            text = f"The planner finds the instruction ambiguous: {plan.value.question}"
+            yield Clue(Part.PLAN, Weight.FAULT, plan.time_s, text, link="story")
         if plan.value.impossible:
             text = f"The planner calls the task impossible: {plan.value.impossible}"
             yield Clue(Part.PLAN, Weight.FAULT, plan.time_s, text, link="story")

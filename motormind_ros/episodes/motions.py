@@ -25,6 +25,7 @@ class Motion:
     subgoal: Subgoal | None
     survey: Survey | None  # what the batch was decided on
     verdict: Verdict | None  # on its whole attempt
+    batch: Batch | None  # None if only its result was recorded
 
     @property
     def shortfall_m(self) -> float:
@@ -45,19 +46,20 @@ def motions(episode: Episode) -> list[Motion]:
     results = episode.of(BatchResult)
     found = []
 
-    def add(ids: Ids, start_s: float, requested: Sequence[Primitive], observation: str) -> None:
+    def add(ids: Ids, start_s: float, requested: Sequence[Primitive], batch: Batch | None) -> None:
+        observation = batch.observation_id if batch else ""
         answer = next((each for each in results if _answers(each.value, ids, requested)), None)
         if answer:
             results.remove(answer)
         end_s = max(start_s, answer.time_s if answer else episode.end_s)
         context = subgoals.get(ids.attempt), surveys.get(observation), verdicts.get(ids.attempt)
         result = answer.value if answer else None
-        found.append(Motion(0, ids, start_s, end_s, requested, result, *context))
+        found.append(Motion(0, ids, start_s, end_s, requested, result, *context, batch))
 
     for sent in episode.of(Batch):
-        add(sent.value.ids, sent.time_s, sent.value.primitives, sent.value.observation_id)
+        add(sent.value.ids, sent.time_s, sent.value.primitives, sent.value)
     for unasked in list(results):
-        add(unasked.value.ids, unasked.time_s, unasked.value.requested, "")
+        add(unasked.value.ids, unasked.time_s, unasked.value.requested, None)
     found.sort(key=lambda motion: motion.start_s)
     return [replace(motion, number=number) for number, motion in enumerate(found, 1)]
 

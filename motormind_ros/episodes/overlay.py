@@ -1,7 +1,7 @@
 """What perception measured, as lines and points on one camera's picture."""
 
 import itertools
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
 import numpy as np
@@ -17,9 +17,16 @@ COLOURS = {
     "anchor": "#ffd23f",
     "box": "#ff5fd2",
     "seen": "#e8edf3",
+    "planned": "#ffd23f",
+    "travelled": "#35e08b",
+    "tool": "#4db8ff",
+    "struck": "#ff5fd2",
+    "obstacle": "#ff4d40",
 }
 
 Point = tuple[float, float]
+# From base-frame points (N, 3) to pixels (N, 2), which are NaN where one cannot be drawn.
+Projection = Callable[[Array], Array]
 
 _CORNERS = np.array(list(itertools.product((-0.5, 0.5), repeat=3)))
 EDGES = [(a, b) for a, b in itertools.combinations(range(8), 2) if a ^ b in (1, 2, 4)]
@@ -37,16 +44,32 @@ class Mark:
     lines: tuple[tuple[Point, Point], ...] = ()
 
 
-def marks(survey: Survey, lens: Intrinsics, camera_in_base: Pose) -> list[Mark]:
-    """The survey's fixes and anchors, as a camera at that pose sees them."""
-    base_to_camera = camera_in_base.inverse()
+def projection(lens: Intrinsics, camera_in_base: Pose) -> Projection:
+    """That of a camera at this pose."""
+
+    def project(points: Array) -> Array:
+        seen = camera_in_base.inverse().apply(points)
+        depth = seen[:, 2:]
+        shown = ((depth > _NEAREST_M) & (abs(seen[:, :2]) < _WIDEST_RAY * depth)).all(axis=1)
+        pixels = lens.project(np.where(shown[:, None], seen, [0, 0, 1]))
+        return np.where(shown[:, None], pixels, np.nan)
+
+    return project
+
+
+def segments(project: Projection, ends: Array) -> tuple[tuple[Point, Point], ...]:
+    """Those of the lines (N, 2, 3) that can be drawn."""
+    pixels = project(ends.reshape(-1, 3)).reshape(-1, 4).round(1) if len(ends) else np.zeros((0, 4))
+    drawn = pixels[np.isfinite(pixels).all(axis=1)].tolist()
+    return tuple(((left, top), (right, bottom)) for left, top, right, bottom in drawn)
+
+
+def marks(survey: Survey, project: Projection) -> list[Mark]:
+    """The survey's fixes and anchors."""
 
     def pixels(points: Array) -> list[Point]:
-        seen = base_to_camera.apply(points)
-        depth = seen[:, 2:]
-        if not (np.all(depth > _NEAREST_M) and np.all(abs(seen[:, :2]) < _WIDEST_RAY * depth)):
-            return []
-        return [(round(x, 1), round(y, 1)) for x, y in lens.project(seen).tolist()]
+        found = project(points)
+        return [(x, y) for x, y in found.round(1).tolist()] if np.isfinite(found).all() else []
 
     found = []
     for kind, fix in ("target", survey.target), ("receiver", survey.receiver):
@@ -60,7 +83,12 @@ def marks(survey: Survey, lens: Intrinsics, camera_in_base: Pose) -> list[Mark]:
 
 def corners(fix: Fix) -> Array:
     """The corners of an object's oriented box, (8, 3), in metres in the base frame."""
-    return Pose(fix.centre_m, from_rotvec([0, 0, fix.yaw_rad])).apply(_CORNERS * fix.size_m)
+    return box_corners(Pose(fix.centre_m, from_rotvec([0, 0, fix.yaw_rad])), fix.size_m)
+
+
+def box_corners(pose: Pose, size_m: Array) -> Array:
+    """The corners (8, 3) of a box that is centred on a pose, in the order of `EDGES`."""
+    return pose.apply(_CORNERS * size_m)
 
 
 def paint(picture: Image.Image, some: Iterable[Mark]) -> None:

@@ -15,6 +15,9 @@ function seek(seconds) {
 
 video?.addEventListener("timeupdate", () => point(video.currentTime * speed));
 
+const incident = document.getElementById("incident");
+if (incident) seek(Number(incident.dataset.at));
+
 document.addEventListener("click", ({ target, clientX }) => {
   const link = target.closest("a");
   if (link) {

@@ -7,6 +7,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable
 from functools import cache
 from importlib.resources import files
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -22,8 +23,10 @@ from motormind_ros.episodes.captioned_video import CaptionedVideo, write_video
 from motormind_ros.episodes.collection import Trial
 from motormind_ros.episodes.episode import Episode
 from motormind_ros.episodes.export import summary
+from motormind_ros.episodes.incidents.incident import incidents
 from motormind_ros.episodes.motions import motions
 from motormind_ros.episodes.overlay import COLOURS
+from motormind_ros.episodes.report.incident_stills import shown_incident
 from motormind_ros.episodes.report.stills import box_convention, call_stills, survey_stills
 from motormind_ros.episodes.report.story import story
 from motormind_ros.episodes.report.timeline import lanes
@@ -87,11 +90,17 @@ def write_mission(episode: Episode, trial: Trial, out: Path) -> None:
     ]
     shown = {still.view.jpeg for _, stills in [*calls, *surveys] for still in stills}
     clues = failure_attribution.clues(episode, trial.truth)
+    linked = {each.link: each for each in incidents(episode)}
+    standing = (linked[each.link] for each in clues if each.weight and each.link in linked)
+    incident = next((shown_incident(episode, each) for each in standing), None)
+    if incident:
+        shown |= {still.view.jpeg for still, _ in incident.stills} - incident.pictures.keys()
     _render(
         "mission.html",
         out,
         episode=episode,
         trial=trial,
+        incident=incident,
         clues=clues,
         culprit=failure_attribution.culprit(clues),
         parts=list(failure_attribution.Part),
@@ -113,7 +122,7 @@ def write_mission(episode: Episode, trial: Trial, out: Path) -> None:
         shares=usage.time_shares(episode),
         roles=usage.usage_by_role(episode),
         total=usage.usage(episode.values(ModelCall)),
-        pictures=episode.pictures(shown),
+        pictures=chain(episode.pictures(shown), incident.pictures.items() if incident else ()),
     )
 
 

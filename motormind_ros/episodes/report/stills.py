@@ -29,7 +29,9 @@ class Still:
         width, height = self.view.width, self.view.height
         line = _LINE * height
         placed: list[Mark] = []
-        for mark in sorted(self.marks, key=lambda each: each.at[1]):
+        for mark in sorted(
+            (each for each in self.marks if each.label), key=lambda each: each.at[1]
+        ):
             x, y = mark.at
             if not mark.lines and not (0 <= x <= width and 0 <= y <= height):
                 continue
