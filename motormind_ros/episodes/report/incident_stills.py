@@ -64,7 +64,8 @@ def _frames_at(episode: Episode, incident: Incident, pictures: dict[bytes, bytes
     views = []
     for name, camera in incident.rig.cameras.items():
         if name in chosen and (lens := episode.lenses.get(name)):
-            pictures[picture_id(jpeg := chosen[name][1])] = jpeg
+            _, jpeg = chosen[name]
+            pictures[picture_id(jpeg)] = jpeg
             views.append(View(name, camera.mount, lens.width, lens.height, picture_id(jpeg)))
     return views
 

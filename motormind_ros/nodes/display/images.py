@@ -10,7 +10,7 @@ from sensor_msgs import msg as sensor_msgs
 
 from motormind_ros.core.geometry import Pose
 from motormind_ros.core.observations import Survey
-from motormind_ros.episodes.overlay import COLOURS, Mark, marks, paint
+from motormind_ros.episodes.overlay import COLOURS, Mark, marks, paint, projection
 from motormind_ros.nodes.display.fixes import header_of
 from motormind_ros.nodes.display.markers import with_error
 from motormind_ros.perception.camera.frame import Frame
@@ -28,7 +28,9 @@ def annotated(
         target, receiver = (
             fix and replace(fix, label=with_error(fix)) for fix in (survey.target, survey.receiver)
         )
-        found = marks(replace(survey, target=target, receiver=receiver), frame.intrinsics, camera)
+        found = marks(
+            replace(survey, target=target, receiver=receiver), projection(frame.intrinsics, camera)
+        )
         paint(picture, found)
         _label(picture, found)
     return CvBridge().cv2_to_imgmsg(np.asarray(picture), "rgb8", header_of(frame, frame_id))
