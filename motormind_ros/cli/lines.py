@@ -4,32 +4,27 @@ import asyncio
 import codecs
 import os
 import select
-import termios
 
 from motormind_ros.core.errors import Code, MotorMindError
 
 MOST_CHARACTERS = 1 << 20  # of a line; far more than any instruction may have
 _POLL_S = 0.05
-_UTF_16 = codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE
 
 
 class LineReader:
-    """Reads UTF-8, or UTF-16 after its byte order mark, with any line ending."""
+    """Reads UTF-8 with any line ending."""
 
     def __init__(self, descriptor: int) -> None:
         self.is_terminal = os.isatty(descriptor)
         self._descriptor = descriptor
-        self._decoder: codecs.IncrementalDecoder | None = None
+        self._decoder = codecs.getincrementaldecoder("utf-8-sig")("replace")
         self._text, self._ended = "", False
 
     async def next(self, leaving: asyncio.Event) -> str | None:
         """The next line, stripped. None at the end, or once `leaving` is set.
 
-        What was typed at a terminal before this call is dropped, so that no stray line moves the
-        arm. Raises `MotorMindError` if the input is not text.
+        Raises `MotorMindError` if the input is not text.
         """
-        if self.is_terminal:
-            termios.tcflush(self._descriptor, termios.TCIFLUSH)
         while "\n" not in self._text and not (self._ended or leaving.is_set()):
             if select.select([self._descriptor], [], [], 0)[0]:  # the loop cannot watch a file
                 self._take(os.read(self._descriptor, 4096))
@@ -39,13 +34,10 @@ class LineReader:
             return None
         line, _, self._text = self._text.partition("\n")
         if "\N{REPLACEMENT CHARACTER}" in line or "\0" in line:
-            raise MotorMindError(Code.BAD_MESSAGE, "a line is not UTF-8 text: save the input so")
+            raise MotorMindError(Code.BAD_MESSAGE, "a line is not UTF-8: save it as UTF-8")
         return line.strip()
 
     def _take(self, data: bytes) -> None:
-        if self._decoder is None:
-            encoding = "utf-16" if data.startswith(_UTF_16) else "utf-8-sig"
-            self._decoder = codecs.getincrementaldecoder(encoding)("replace")
         self._ended = not data
         self._text += self._decoder.decode(data, self._ended).replace("\r", "\n")
         if len(self._text) > MOST_CHARACTERS:

@@ -44,7 +44,7 @@ async def lines_of(reader):
     return list(filter(None, lines))
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig"])
 @pytest.mark.parametrize("ending", ["\n", "\r\n", "\r"])
 @in_loop
 async def test_lines_are_the_same_however_they_were_saved(reader_of, encoding, ending):
@@ -58,8 +58,11 @@ async def test_lines_are_the_same_however_they_were_saved(reader_of, encoding, e
 
 @pytest.mark.parametrize(
     ("data", "cause"),
-    [("Würfel\n".encode("cp1252"), "not UTF-8"), (b"x" * 2 * MOST_CHARACTERS, "has over")],
-    ids=["cp1252", "endless"],
+    [
+        *(("Würfel\n".encode(each), "not UTF-8") for each in ("cp1252", "utf-16")),
+        (b"x" * 2 * MOST_CHARACTERS, "has over"),
+    ],
+    ids=["cp1252", "utf-16", "endless"],
 )
 @in_loop
 async def test_what_is_no_line_of_text_is_refused_by_its_cause(reader_of, data, cause):
