@@ -8,7 +8,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from PIL import Image
-from support.bags import SIZE, story, write_bag
+from support.bags import SIZE, collision, story, write_bag
 from support.browser import chromium
 
 from motormind_ros.cli.main import main
@@ -81,6 +81,19 @@ def test_the_page_plays_draws_and_links_with_no_other_file(tmp_path, browser):
         (tmp_path / "alone.html").as_uri()
     ]
     assert not browser.happened("Runtime.exceptionThrown") + browser.happened("Log.entryAdded")
+
+
+def test_the_report_of_a_collision_opens_at_it_with_the_path_and_the_obstacle(tmp_path, browser):
+    report(write_bag(tmp_path, collision(None)))
+    browser.open(tmp_path / "report.html")
+    browser.value(LOADED)
+    assert browser.value("document.querySelector('video').currentTime") == pytest.approx(3.0)
+    assert text_of(browser, "section h2") == "Collision at 3.0 s"
+    assert 'the pose of "blue cube' in text_of(browser, "#incident .first")
+    drawn = "[...document.querySelectorAll('#incident path.{}')].map(p => p.getBBox().height)"
+    assert browser.value(drawn.format("planned"))[-1] > 100  # in the view from beside
+    assert len(browser.value(drawn.format("obstacle"))) == 4
+    assert not browser.happened("Runtime.exceptionThrown")
 
 
 def test_a_topic_with_no_section_of_its_own_gets_a_lane_and_a_line(tmp_path, browser):

@@ -106,6 +106,37 @@ def story(mission="m1", instruction="pick up the blue cube", model="stand-in", s
     ]
 
 
+def with_changes(values, changes):
+    """With these fields replaced in every value of each type."""
+    return [(at, replace(value, **changes.get(type(value), {}))) for at, value in values]
+
+
+def slab(x, y, z):
+    """The points of a level square, 12 mm across."""
+    return np.array([(x + i * 0.004, y + j * 0.004, z) for i in (-1, 0, 1) for j in (-1, 0, 1)])
+
+
+def collision(scene, payload=None, stop_m=0.07):
+    """The story, in which the descent ends in a collision fault with the TCP at that height."""
+    fault = "the arm reports error 31 (collision, or a wrong payload setting)"
+    arm = ArmState(
+        pose=Pose(CUBE * [1, 1, 0] + vector(z=stop_m), DOWN), opening_m=0.08, fault=fault
+    )
+    moved = (Primitive(Kind.MOVE, vector(z=stop_m - 0.12)),)
+    changes = {
+        Batch: {"scene": scene, "payload": payload},
+        BatchResult: {
+            "status": BatchStatus.FAULTED,
+            "reason": fault,
+            "arm": arm,
+            "executed": moved,
+        },
+        Verdict: {"done": False},
+        MissionResult: {"outcome": Outcome.FAULTED, "reason": fault},
+    }
+    return with_changes(story(), changes)
+
+
 def serialised(message, kind):
     """As on the wire: without the unused bytes that rclpy may leave at the end."""
     data = serialize_message(message)
