@@ -144,6 +144,7 @@ class MissionContext:
 
     async def attempt(self, subgoal: Subgoal, advice: str = "", again: str = "") -> AttemptReport:
         """Raises `MissionEnd` if the arm can no longer move."""
+        was_blocked = self.blocked
         self._attempt, self.changes = f"{self.ids.mission}/{next(self._attempts)}", set()
         ids = Ids(self.ids.mission, subgoal.id, self._attempt)
         self._attempts_at_task.add(self._attempt)
@@ -156,6 +157,8 @@ class MissionContext:
             return AttemptReport(ids, Ending.VOID, "the executor answered for another attempt")
         self.moved = moved or report.moved
         self._log += report.log
+        if was_blocked and report.ending is Ending.NO_ANCHOR:  # it is in the scene model by now
+            self.changes.add(ChangeKind.INTRUSION)
         if report.ending is Ending.FAULTED:
             raise by_fault(report.reason, report.stop_cause)
         if report.ending is Ending.DRY_RUN:

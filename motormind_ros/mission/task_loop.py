@@ -178,6 +178,7 @@ class TaskLoop:
             verdict = await context.verify(requirements, subgoal, report)
             context.record(subgoal, verdict)
             stopped = report.ending is Ending.STOPPED and not (verdict.done or verdict.replan)
+            stopped |= context.blocked and report.ending is Ending.NO_ANCHOR and not verdict.done
             dropped = ChangeKind.PAYLOAD_DROPPED in context.changes and not verdict.done
             if dropped:
                 context.trending(Trend.UNDOING)

@@ -108,7 +108,7 @@ class PerceptionService:
 
     def distrust(self, cameras: Sequence[str]) -> None:
         """Measure again whatever these cameras had a part in, since they are out of place."""
-        self._earlier, self._marks = None, []
+        self._earlier, self._marks, self._intrusions = None, [], []
         for phrase, track in self.tracks.items():
             if set(cameras) & set(track.located.cameras):
                 self.doubt(phrase)

@@ -29,7 +29,7 @@ def scene(occupied=NONE, unseen=NONE):
 @pytest.mark.parametrize(
     ("known", "payload", "part", "words"),
     [
-        (scene(slab(0.4, 0.075, 0.102)), None, Part.GROUNDING, 'palm had 20 mm to go to "jar"'),
+        (scene(slab(0.4, 0.075, 0.102)), None, Part.GROUNDING, 'palm had 22 mm to go to "jar"'),
         (scene(slab(0.4, 0.075, 0.126)), None, Part.CONTROLLER, "the check let a collision pass"),
         (scene(), CAN, Part.GROUNDING, 'to the table. Look at the size of the payload "can"'),
         (None, None, Part.GROUNDING, 'Look at the pose of "blue cube'),

@@ -61,6 +61,18 @@ async def test_a_path_that_stays_blocked_is_waited_for_and_then_the_arm_stays_st
     assert (named(await task)[0], roles.tried) == ("unsafe_scene", ["pick-1"] * 2)
 
 
+@in_loop
+async def test_a_hand_that_stays_and_leaves_no_route_is_waited_for_and_not_parked_past():
+    missions, clock = [], ManualClock()
+    endings = [stopped_by(ChangeKind.INTRUSION, missions), *[Ending.NO_ANCHOR] * 2]
+    roles = Roles(endings=endings, verdicts=[NOT_DONE, *[NOT_DONE | {"replan": True}] * 2])
+    missions.append(mission(roles, clock, resumes=2))
+    task = await started(missions[0])
+    for _ in range(2):
+        await clock.advance(2)
+    assert (named(await task)[0], roles.tried) == ("unsafe_scene", ["pick-1"] * 3)
+
+
 @pytest.mark.parametrize(
     ("ending", "cause"),
     [(Ending.NOT_FOUND, "absent_object"), (Ending.NO_ANCHOR, "unreachable_object")],
