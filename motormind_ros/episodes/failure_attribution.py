@@ -175,7 +175,7 @@ def _from_surveys(episode: Episode) -> Iterator[Clue]:
         if survey.missing:
             phrases = " or ".join(map(quoted, survey.missing))
             said.append((Weight.FAULT, f"No camera finds {phrases}: it is absent, or was missed."))
-        elif survey.target and survey.remarks and not survey.anchors:
+        elif survey.target and survey.remarks and not (survey.anchors or survey.obstruction):
             said.append((Weight.FAULT, f"No anchor was found: {' '.join(survey.remarks)}"))
         for fix in filter(None, (survey.target, survey.receiver)):
             if fix.disagreement_m > MAX_DISAGREEMENT_M:

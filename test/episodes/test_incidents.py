@@ -2,7 +2,6 @@
 
 import numpy as np
 import pytest
-from motormind_ros.core.scene.voxels import encode
 from support.bags import CUBE, DOWN, collision, slab, story, with_changes, write_bag
 
 from motormind_ros.core.geometry import Pose, vector
@@ -10,6 +9,7 @@ from motormind_ros.core.motion import Batch, BatchResult, BatchStatus, Payload
 from motormind_ros.core.observations import Survey
 from motormind_ros.core.plan import MissionResult, Outcome, Verdict
 from motormind_ros.core.scene.model import Obstruction, SceneModel, SceneObject
+from motormind_ros.core.scene.voxels import encode
 from motormind_ros.episodes.episode import load_episodes
 from motormind_ros.episodes.failure_attribution import clues, culprit
 from motormind_ros.episodes.fault_source import Part

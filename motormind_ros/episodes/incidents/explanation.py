@@ -132,8 +132,8 @@ def _top_of(fix: Fix) -> Array:
 def _bodies(incident: Incident) -> Iterator[tuple[str, Distance]]:
     for box in incident.tool:
         yield box.name, partial(_from_box, box, incident.tcp)
-    model, joints = incident.rig.arm.model, incident.arm.joints_rad
-    if len(joints) == len(model.joints):
+    model, joints = incident.rig.arm.model, incident.joints_rad
+    if joints is not None:
         poses = list(enumerate(zip(model.joints, model.link_poses(joints), strict=True), 1))
         for number, (joint, pose) in poses[-_LAST_LINKS:]:
             for each in joint.link.collision:

@@ -6,7 +6,9 @@ from functools import cached_property
 
 import numpy as np
 
-from motormind_ros.core.envelope.margins import ToolBox, carried, fingers, rigid_bodies
+from motormind_ros.core.envelope.chain import Chain
+from motormind_ros.core.envelope.margins import ToolBox, carried, fingers, rigid_bodies, straight
+from motormind_ros.core.envelope.sizes import Refusal
 from motormind_ros.core.errors import MotorMindError
 from motormind_ros.core.geometry import Array, Pose, length
 from motormind_ros.core.motion import ArmState, Batch, BatchStatus, Kind, Payload
@@ -45,6 +47,20 @@ class Incident:
         """Where the tool met something, or would have."""
         met = self.obstruction
         return met.tcp if met and met.tcp.position.any() else self.arm.pose
+
+    @property
+    def joints_rad(self) -> Array | None:
+        """The arm's with the tool at `tcp`, had it gone straight there. None if it cannot."""
+        if len(joints := np.array(self.arm.joints_rad)) != len(self.rig.arm.model.joints):
+            return None
+        if self.collided:
+            return joints
+        with contextlib.suppress(Refusal):
+            chain = Chain(self.rig)
+            start = chain.tcp(joints)
+            sweep = straight(start, *start.offset_to(self.tcp), self.rig.arm.tcp_offset_m)
+            return np.asarray(chain.joint_path(joints, sweep)[-1])
+        return None
 
     @property
     def tool(self) -> list[ToolBox]:

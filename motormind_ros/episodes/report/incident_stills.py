@@ -84,20 +84,31 @@ def _marks(shown: ShownIncident, project: Projection, whole_tool: bool = True) -
         if (struck := box.name == why.body) or whole_tool:
             pose = incident.tcp @ box.pose_in_tcp
             add_box("struck" if struck else "tool", box.name * struck, pose, 2 * box.half_m)
-    if why.body.startswith("link") and incident.collided:
-        joints = [
-            each.position for each in incident.rig.arm.model.skeleton(incident.arm.joints_rad)
-        ]
-        add("struck", why.body, _pieces(np.array(joints)))
+    model = incident.rig.arm.model
+    if why.body.startswith("link") and (joints := incident.joints_rad) is not None:
+        for number, (joint, pose) in enumerate(
+            zip(model.joints, model.link_poses(joints), strict=True), 1
+        ):
+            if why.body == f"link {number}" and joint.link.collision:
+                ends = np.array([(e.start_m, e.end_m) for e in joint.link.collision])
+                radii = np.array([e.radius_m for e in joint.link.collision])[:, None, None]
+                low, high = (ends - radii).min(axis=(0, 1)), (ends + radii).max(axis=(0, 1))
+                add_box("struck", why.body, pose @ Pose((low + high) / 2), high - low)
     if why.obstacle:
         add_box("obstacle", why.obstacle.label, why.obstacle.pose, why.obstacle.size_m)
     for name, zone in incident.rig.workspace.keep_out.items():
         low, high = np.array(zone.min_m), np.array(zone.max_m)
         add_box("obstacle", name, Pose((low + high) / 2), high - low)
-    add("planned", "", _pieces(incident.planned_m))
+    add("planned", "no route" * incident.link.startswith("survey"), _pieces(incident.planned_m))
     add("travelled", "", _pieces(incident.travelled_m))
     if why.place_m is not None and np.isfinite(at := project(why.place_m[None])[0]).all():
-        found.append(Mark("obstacle", "", (round(float(at[0]), 1), round(float(at[1]), 1))))
+        found.append(
+            Mark(
+                "obstacle",
+                "" if why.obstacle else "obstacle",
+                (round(float(at[0]), 1), round(float(at[1]), 1)),
+            )
+        )
     return tuple(found)
 
 
