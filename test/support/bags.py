@@ -120,7 +120,7 @@ def collision(scene, payload=None, stop_m=0.07):
     """The story, in which the descent ends in a collision fault with the TCP at that height."""
     fault = "the arm reports error 31 (collision, or a wrong payload setting)"
     arm = ArmState(
-        pose=Pose(CUBE * [1, 1, 0] + vector(z=stop_m), DOWN), opening_m=0.08, fault=fault
+        pose=Pose(CUBE * [1, 1, 0] + vector(z=stop_m), DOWN), opening_m=0.03, fault=fault
     )
     moved = (Primitive(Kind.MOVE, vector(z=stop_m - 0.12)),)
     changes = {

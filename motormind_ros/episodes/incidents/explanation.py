@@ -1,7 +1,8 @@
 """What an incident's obstacle was, and which measurement of it or of the payload is in doubt.
 
 The arm does not say where it collided. So the robot is moved on along its path through the scene
-as it was measured: the first thing that it meets was nearer than it was believed to be.
+as it was measured: the first thing that it meets, within what that measurement can be off by, was
+nearer than it was believed to be.
 """
 
 import itertools
@@ -10,6 +11,7 @@ from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
+from numpy.typing import NDArray
 
 from motormind_ros.core.envelope.margins import PAYLOAD, ToolBox
 from motormind_ros.core.formatting import mm, quoted
@@ -19,7 +21,9 @@ from motormind_ros.core.scene.model import SMEAR_M, SceneObject
 from motormind_ros.episodes.fault_source import Part
 from motormind_ros.episodes.incidents.incident import Incident
 
-_AHEAD_M, _STEP_M = 0.08, 0.002  # no measurement is off by more
+_AHEAD_M, _STEP_M = 0.15, 0.002  # depth may miss so much of a thing, such as a bottle's neck
+# How far off the table can be, a located object, and a payload, whose base may have been hidden.
+_TABLE_OFF_M, _LOCATED_OFF_M, _PAYLOAD_OFF_M = 0.02, 0.04, 0.08
 _CONTACT_M = 0.003  # to a voxel's centre
 _ALREADY_M = 0.004  # what is met so soon was known to be there
 _SAMPLE_M = 0.004
@@ -73,21 +77,22 @@ def _collision(incident: Incident) -> Explanation:
             text = "The bag has no scene model, and no located object lies ahead of the robot."
             return Explanation(Part.CONTROLLER, text)
         text = (
-            f"The scene model has nothing within {mm(_AHEAD_M)} ahead of the robot. Depth missed "
+            "The scene model has nothing just ahead of the robot. Depth missed "
             "the obstacle, as it may with glass, or the arm's payload setting is wrong."
         )
         return Explanation(Part.GROUNDING, text)
     gap_m, body, place, unseen = met
+    named = body if body.startswith("link") else f"the {body}"
     obstacle = next((each for each in _objects(incident) if _holds(each, place)), None)
     on_table = place[2] - incident.rig.table.z_at(place) < _CONTACT_M
     what = quoted(obstacle.label) if obstacle else "something that has no name"
     what = "space that no camera had seen" if unseen else "the table" if on_table else what
     source = "the rig's table height" if on_table else _source(incident, obstacle)
     if gap_m <= _ALREADY_M and not _is_worked_on(incident, obstacle) and body != PAYLOAD:
-        text = f"As measured, the {body} had reached {what}, so the check let a collision pass."
+        text = f"As measured, {named} had reached {what}, so the check let a collision pass."
         return Explanation(Part.CONTROLLER, text, body, place, obstacle)
     suspects = f"{_payload_words(incident)}, or {source}" if body == PAYLOAD else source
-    text = f"As measured, the {body} had {mm(gap_m)} to go to {what}. Look at {suspects}."
+    text = f"As measured, {named} had {mm(gap_m)} to go to {what}. Look at {suspects}."
     return Explanation(Part.GROUNDING, text, body, place, obstacle)
 
 
@@ -96,12 +101,17 @@ def _first_met(incident: Incident) -> tuple[float, str, Array, bool] | None:
     if (heading := incident.heading) is None:
         return None
     points, unseen = _known_points(incident)
-    found = []
+    found, most_off_m = [], np.full(len(points), _AHEAD_M)
+    for fix in _fixes(incident):
+        most_off_m[_holds(_box_of(fix), points)] = _LOCATED_OFF_M
+    most_off_m[points[:, 2] - incident.rig.table.z_at(points) < _CONTACT_M] = _TABLE_OFF_M
     for body, distance in _bodies(incident):
-        near = np.flatnonzero(distance(points) < _AHEAD_M + _CONTACT_M)
+        off_m = np.maximum(most_off_m, _PAYLOAD_OFF_M * (body == PAYLOAD))
+        near = np.flatnonzero(distance(points) < off_m + _CONTACT_M)
         # What the part slides along or leaves behind is not what stopped it.
         near = near[distance(points[near] + 2 * SMEAR_M * heading) > _CONTACT_M]
         for gap_m in np.arange(0, _AHEAD_M, _STEP_M).tolist():
+            near = near[off_m[near] >= gap_m]
             if len(met := near[distance(points[near] - gap_m * heading) <= _CONTACT_M]):
                 middle = np.linalg.norm(points[met] - points[met].mean(axis=0), axis=1).argmin()
                 found.append((gap_m, body, points[met[middle]], bool(unseen[met].all())))
@@ -167,8 +177,9 @@ def _objects(incident: Incident) -> list[SceneObject]:
     return [*map(_box_of, _fixes(incident)), *(incident.scene.objects if incident.scene else ())]
 
 
-def _holds(thing: SceneObject, point: Array) -> bool:
-    return bool((np.abs(thing.pose.inverse().apply(point)) <= thing.size_m / 2 + SMEAR_M).all())
+def _holds(thing: SceneObject, points: Array) -> NDArray[np.bool_]:
+    local = thing.pose.inverse().apply(points)
+    return np.asarray((np.abs(local) <= thing.size_m / 2 + SMEAR_M).all(axis=-1))
 
 
 def _is_worked_on(incident: Incident, thing: SceneObject | None) -> bool:

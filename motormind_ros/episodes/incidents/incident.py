@@ -7,7 +7,8 @@ from functools import cached_property
 import numpy as np
 
 from motormind_ros.core.envelope.chain import Chain
-from motormind_ros.core.envelope.margins import ToolBox, carried, fingers, rigid_bodies, straight
+from motormind_ros.core.envelope.margins import ToolBox, carried, rigid_bodies, straight
+from motormind_ros.core.envelope.shapes import each_finger
 from motormind_ros.core.envelope.sizes import Refusal
 from motormind_ros.core.errors import MotorMindError
 from motormind_ros.core.geometry import Array, Pose, length
@@ -20,6 +21,7 @@ from motormind_ros.episodes.episode import Episode
 from motormind_ros.episodes.motions import Motion, motions
 
 _COLLISION = "collision"  # in the arm drivers' words for such a fault, which carries no code
+_NAMED_S = 2.0
 _MOVES = (Kind.MOVE, Kind.PUSH)
 _NOWHERE = np.zeros((0, 3))
 
@@ -66,7 +68,7 @@ class Incident:
     def tool(self) -> list[ToolBox]:
         """The fingers, the palm, the wrist cameras and the payload, in the TCP's frame."""
         load = [carried(self.payload, 0.0)] if self.payload else []
-        return [*load, fingers(self.rig, self.arm.opening_m), *rigid_bodies(self.rig)]
+        return [*load, *each_finger(self.rig, self.arm.opening_m), *rigid_bodies(self.rig)]
 
     @property
     def heading(self) -> Array | None:
@@ -87,7 +89,9 @@ def incidents(episode: Episode) -> list[Incident]:
     if (rig := episode.rig) is None:
         return []
     observations = {each.id: each for each in episode.values(Observation)}
-    found = [_of_motion(each, rig, observations) for each in motions(episode)]
+    found = [
+        _of_motion(each, _fault(episode, each), rig, observations) for each in motions(episode)
+    ]
     for number, record in enumerate(episode.of(Survey), 1):
         survey, seen = record.value, observations.get(record.value.observation_id)
         no_anchor = survey.target and survey.remarks and not (survey.anchors or survey.missing)
@@ -115,11 +119,21 @@ def _wanted_path(survey: Survey, arm: ArmState) -> Array:
     return np.array([arm.pose.position, met.tcp.position]) if met and met.part else _NOWHERE
 
 
-def _of_motion(motion: Motion, rig: Rig, observations: dict[str, Observation]) -> Incident | None:
+def _fault(episode: Episode, motion: Motion) -> str:
+    """A faulted batch's reason, in full: an arm may name its error only after it has stopped."""
+    if motion.result is None or motion.result.status is not BatchStatus.FAULTED:
+        return ""
+    later = (e.value.fault for e in episode.of(ArmState) if abs(e.time_s - motion.end_s) < _NAMED_S)
+    return max([motion.result.reason, *later], key=len)
+
+
+def _of_motion(
+    motion: Motion, fault: str, rig: Rig, observations: dict[str, Observation]
+) -> Incident | None:
     result, batch = motion.result, motion.batch
     if result is None or batch is None:
         return None
-    collided = result.status is BatchStatus.FAULTED and _COLLISION in result.reason
+    collided = _COLLISION in fault
     if not ((collided and result.accepted) or result.status is BatchStatus.REFUSED):
         return None
     planned = _waypoints(batch)
@@ -127,7 +141,7 @@ def _of_motion(motion: Motion, rig: Rig, observations: dict[str, Observation]) -
     return Incident(
         collided,
         motion.end_s,
-        result.reason,
+        fault or result.reason,
         f"motion-{motion.number}",
         rig,
         result.arm,
