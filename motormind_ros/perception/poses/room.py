@@ -79,7 +79,7 @@ class Room:
             return
         cause = NoAnchor("something lies on it")
         own, *others = (each.located.solid for each in neighbourhood(target, self._listed(cause)))
-        if any(lies_on(each, own) and each.underside - own.top < _RESTING_M for each in others):
+        if any(lies_on(each, own) and _bears_on(each, own) for each in others):
             raise cause
 
     def for_push(self, target: Track, receiver: Track | None, cause: InTheWay) -> NoAnchor:
@@ -149,3 +149,11 @@ def _lane(stroke: Stroke) -> Solid:
     return _grown(
         Solid((start + end) / 2, 0.0, 0.0, length(end - start), 0.0, math.atan2(way[1], way[0]))
     )
+
+
+def _bears_on(upper: Solid, lower: Solid) -> bool:
+    """What also reaches far down beside it may stand on legs, and shows by its gap over it."""
+    if (gap_m := upper.underside - lower.top) > -_RESTING_M:
+        return gap_m < _RESTING_M
+    seen = upper.points()[0]
+    return bool((seen[lower.outside_by(seen) < 0, 2] < lower.top + 2 * _RESTING_M).any())
