@@ -45,6 +45,7 @@ _MORE_DOUBT_M = 0.01  # a trimmed mask that falls further short of its own box h
 _WITHIN = 0.9  # of a box lies in the image of the object that it bounds
 # Shares of a view's points: off a solid, and seen outside a box.
 _ELSEWHERE, _MOSTLY, _DISPUTED = 0.15, 0.5, 0.05
+_SPILT_M = 0.008  # a mask that has run onto a neighbour adds at least this much
 _LARGEST_BOX = 0.4  # of a fixed view; a larger box is the table or the robot
 _HIGHEST_CROSSING_M = 0.2
 _OFF_TABLE_M = 0.15  # beyond the workspace
@@ -256,6 +257,16 @@ def _ray_miss(sighting: Sighting, solid: Solid) -> float:
     return length(np.cross(ray, middle - sighting.posed.pose.position))
 
 
+def _narrowed(known: Located, sighting: Sighting) -> Solid | None:
+    """A smaller solid that fits a close view, if the masks may have spilt onto a neighbour."""
+    solid, doubt_m = known.solid, known.doubt_m
+    if not (known.measured and doubt_m > _SPILT_M and open_edges(sighting).all()) or solid.hollow:
+        return None
+    seen = fitted(solid, [0.2, 0.2, doubt_m, doubt_m, _KEPT_M], [sighting])
+    less_m = np.array([solid.length - seen.length, solid.width - seen.width])
+    return replace(seen, surface=None) if less_m.max() > _SPILT_M > -less_m.min() else None
+
+
 def refined(known: Located, sighting: Sighting, pixels: Array | None = None) -> Located | None:
     """An estimate, updated with the wrist camera's box and no depth.
 
@@ -269,6 +280,8 @@ def refined(known: Located, sighting: Sighting, pixels: Array | None = None) -> 
     size_sigma = 0.002 if known.measured else 0.15 * solid.width
     height_sigma = _KEPT_M if known.heights_measured else size_sigma
     seen = fitted(solid, [0.2, 0.2, size_sigma, size_sigma, height_sigma], [sighting])
+    if narrower := _narrowed(known, sighting):
+        seen, solid = narrower, narrower.at(solid.xy)
     per_sigma = float(sighting.sigma_px.mean()) * posed.metres_per_pixel(solid.centre)
     unexplained = float(np.abs(edge_misses(seen, sighting)).max()) * per_sigma
     shift = length(seen.xy - solid.xy)

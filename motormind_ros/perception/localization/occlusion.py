@@ -1,11 +1,14 @@
 """Occlusion: which space a camera shows to be free, and where an object may go on unseen."""
 
+import cv2
 import numpy as np
+from scipy.spatial import cKDTree
 
 from motormind_ros.core.geometry import Array
 from motormind_ros.perception.camera.posed_frame import PosedFrame
 from motormind_ros.perception.localization.boxes import Sighting
 from motormind_ros.perception.localization.point_cloud import (
+    LEAST_POINTS,
     bounds,
     thinned,
     top_of,
@@ -19,6 +22,9 @@ _FREE_M = 0.003  # beyond the noise, depth must pass this far behind a point to 
 _STEP_M = 0.005
 _LEAST_UNSEEN_M = 0.02  # a top's far edge always hides about this much behind it
 _MOST_UNSEEN_M = 0.12
+_PLAN_CELL_M, _USUAL_TOP = 0.008, 80  # the percentile, over its footprint, that is an object's top
+_TOWER_M = 0.06  # over that; a container's rim is less far above the floor that shows of it
+_BROAD_M = 0.095  # wider than any bottle, whose neck is its own
 
 
 def is_free(points: Array, posed: PosedFrame) -> Mask:
@@ -50,6 +56,25 @@ def hidden_points(points: Array, sighting: Sighting, hollow: bool) -> Array:
         behind = seen + np.append(axes[0], 0) * depth_m
         hidden.append(behind[~is_free(behind, posed)])
     return np.vstack(hidden)
+
+
+def towers(points: Array) -> Mask:
+    """Which of a broad object's points (N, 3) are of something tall that stands before or in it.
+
+    All of a pole's top may lie within the box of a bowl behind it, and so pass for a part of that.
+    """
+    found = np.zeros(len(points), bool)
+    if len(points) < LEAST_POINTS or np.ptp(points[:, 2]) < _TOWER_M:
+        return found
+    cells, of_point = np.unique(np.floor(points[:, :2] / _PLAN_CELL_M), axis=0, return_inverse=True)
+    tops = np.full(len(cells), -np.inf)
+    np.maximum.at(tops, of_point, points[:, 2])
+    high = tops > np.percentile(tops, _USUAL_TOP) + _TOWER_M
+    if not high.any():
+        return found
+    near = cKDTree(cells[high]).query(cells)[0] < 2
+    sides = cv2.minAreaRect(cells[~near].astype(np.float32))[1] if not near.all() else (0, 0)
+    return np.asarray(near[of_point]) if min(sides) * _PLAN_CELL_M > _BROAD_M else found
 
 
 def _on_mask(points: Array, sighting: Sighting) -> Mask:

@@ -12,7 +12,7 @@ from motormind_ros.core.geometry import Array
 from motormind_ros.perception.camera.posed_frame import PosedFrame
 from motormind_ros.perception.localization.boxes import Sighting
 from motormind_ros.perception.localization.container import is_open
-from motormind_ros.perception.localization.occlusion import hidden_points
+from motormind_ros.perception.localization.occlusion import hidden_points, towers
 from motormind_ros.perception.localization.point_cloud import (
     LEAST_POINTS,
     clusters,
@@ -69,6 +69,7 @@ def patch_of(sighting: Sighting, robot: RobotGeometry) -> Patch | None:
     elevation = window.elevation(robot)
     heights, least_m, foreground = elevation.heights_m, elevation.least_m, elevation.foreground
     own = _without_strays(window, masked & foreground & ~_smeared(window, masked))
+    own[own] = ~towers(window.points[own])
     if not _is_sound(window, own):
         level = (heights > -least_m) & (heights < 2 * least_m)
         own = masked & level

@@ -42,6 +42,7 @@ _TIGHT_M, _USUAL_M, _ROOMY_M = 0.004, 0.016, 0.05  # margins around the payload
 _TOOL_MARGIN_M, _TOOL_ABOVE_M = 0.008, 0.003
 _NOISE_M = 0.008  # of a height
 _TAKEN_M = 0.012  # what rises this far over a receiver's top is something else
+_TIPS = 0.4  # of its width: one side that comes down by more takes its centre past its edge
 _ALIKE_M = 0.015  # a spot this near to one that the arm cannot reach is no other try
 # Costs are in metres of landing height.
 _TURN_COST = 0.006  # a radian
@@ -188,11 +189,13 @@ class _Landing:
             costs = costs + _PILE_COST * (piled > heights.rig.table.z_at(xy) + load.hang + _NOISE_M)
         if solid.hollow and onto.measured:
             deepest = where.with_lowest_floor(heights, solid)
-            parts = _halves(load.solid)
-            if (own := load.solid).length < solid.width - _NOISE_M:  # it would slip off the rim
+            own, parts = load.solid, _halves(load.solid)
+            if own.length < solid.width - _NOISE_M:  # it would slip off the rim
                 parts.append(replace(own, length=own.length / 2, width=own.width / 2))
             rest = np.min([deepest.lowest_tcp([e], xy, yaws, 0.0) for e in parts], 0)
             rest = np.minimum(rest, landing)
+            # A tall thing that tips goes on to topple.
+            rest = rest - (landing - rest > _TIPS * own.width) * max(own.height - own.width, 0) / 2
             costs = costs + _TIP_COST * (landing - rest)
             if relation is Relation.IN and (below_rim := rest < top - _NOISE_M).any():
                 costs = np.where(below_rim, costs, np.inf)
@@ -222,7 +225,7 @@ class _Landing:
         narrow = lowest[1] + _NARROW_COST < lowest[0]
         z = np.where(narrow, lowest[1], lowest[0])
         costs = costs + z - rig.table.z_at(xy) + _NARROW_COST * narrow
-        gentle = np.isfinite(costs) & (z - rest <= max(most_m, drop + 1e-6))
+        gentle = np.isfinite(costs) & (z - rest <= max(most_m - _NOISE_M / 2, drop + 1e-6))
         if not gentle.any():
             raise NoAnchor(
                 "the gripper cannot go lower there: the load would fall "
