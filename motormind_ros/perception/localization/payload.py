@@ -38,6 +38,7 @@ _UNDER_M, _FREE_SHARE = 0.01, 0.6  # an edge is seen if so much is free this far
 _FLAT = 0.8  # of its length and width; the crest of a ball or a rod spans less
 _NOISE_M = 0.002
 _OTHER_HEIGHT_M, _OTHER_SIDE_M = 0.008, 0.012  # less may be smear, or calibration
+_MORE_M = 0.02
 _MORE = "the payload is larger than the target measured: another object may have come with it"
 _SLAB_M, _EMPTY_SHARE = 0.004, 0.9  # a side is refuted slab by slab
 
@@ -81,7 +82,7 @@ def remeasured(grip: Grip, frame_set: FrameSet, robot: RobotGeometry) -> Grip:
     solid = _with_sides(solid, views, robot)
     if solid is known and error_m == grip.hang_error_m:
         return grip
-    more = solid.length > known.length + 2 * _OTHER_SIDE_M - _SLAB_M
+    more = bool(solid.length > known.length + _MORE_M)
     grip = replace(grip, remarks=(*grip.remarks, *[_MORE] * more))
     return replace(grip, load=replace(grip.load, solid=in_tool(solid, tcp)), hang_error_m=error_m)
 
