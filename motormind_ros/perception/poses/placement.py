@@ -14,7 +14,7 @@ import numpy as np
 
 from motormind_ros.core.errors import NoAnchor
 from motormind_ros.core.formatting import mm
-from motormind_ros.core.geometry import Array, Pose, length
+from motormind_ros.core.geometry import Array, Pose
 from motormind_ros.core.plan import Relation
 from motormind_ros.core.settings.perception import PerceptionSettings
 from motormind_ros.perception.localization.solid import Located, Solid, turning, wrapped
@@ -43,7 +43,6 @@ _TOOL_MARGIN_M, _TOOL_ABOVE_M = 0.008, 0.003
 _NOISE_M = 0.008  # of a height
 _TAKEN_M = 0.012  # what rises this far over a receiver's top is something else
 _TIPS = 0.4  # of its width: one side that comes down by more takes its centre past its edge
-_ALIKE_M = 0.015  # a spot this near to one that the arm cannot reach is no other try
 # Costs are in metres of landing height.
 _TURN_COST = 0.006  # a radian
 _NARROW_COST, _CROWDED_COST, _PILE_COST = 0.003, 0.012, 0.02
@@ -232,19 +231,10 @@ class _Landing:
                 f"{mm((z - rest)[np.isfinite(costs)].min())}, and the limit is {mm(most_m)} "
                 "(perception.max_fall_m)"
             )
-        tried: list[int] = []
         for i in np.flatnonzero(gentle)[np.argsort(costs[gentle], kind="stable")]:
-            # What stops the arm at one yaw is mostly large, so each further try goes further off.
-            if all(
-                yaws[i] != yaws[j] or length(xy[i] - xy[j]) > _ALIKE_M * len(tried) for j in tried
-            ):
-                tried.append(i)
-                height = max(float(z[i]), lowest_tcp_z(rig, xy[i]))
-                pose, opening_m = (
-                    tilted(xy[i], height, yaws[i], tilt),
-                    self.openings_m[int(narrow[i])],
-                )
-                yield Placement(pose, opening_m, height - rest[i], height_error_m=2 * doubt_m)
+            height = max(float(z[i]), lowest_tcp_z(rig, xy[i]))
+            pose, opening_m = tilted(xy[i], height, yaws[i], tilt), self.openings_m[int(narrow[i])]
+            yield Placement(pose, opening_m, height - rest[i], height_error_m=2 * doubt_m)
 
 
 def _halves(solid: Solid) -> list[Solid]:

@@ -2,17 +2,25 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from itertools import islice
-from typing import TypeVar
+from typing import Protocol, TypeVar
+
+import numpy as np
 
 from motormind_ros.core.errors import NoAnchor
-from motormind_ros.core.geometry import Pose
+from motormind_ros.core.geometry import Array, Pose
 from motormind_ros.core.rig import Rig
 from motormind_ros.core.settings.perception import PerceptionSettings
 
-T = TypeVar("T")
+_MOST_TRIES, _TURNS_TRIED = 10, 2  # each try is a route for the whole arm
+_ALIKE_M = 0.012
 
-_MOST_TRIES = 24  # each is a route for the whole arm
+
+class _Move(Protocol):
+    @property
+    def positions(self) -> Array: ...
+
+
+T = TypeVar("T", bound=_Move)
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,6 +34,11 @@ class Placement:
     short_m: float = 0.0  # the tool keeps it this much farther from the receiver than was asked
     height_error_m: float = 0.0  # of what it lands on
 
+    @property
+    def positions(self) -> Array:
+        """The TCP's, where it comes down and where it lets go."""
+        return np.array([(self.beside or self.pose).position, self.pose.position])
+
 
 def drop_m(rig: Rig, settings: PerceptionSettings) -> float:
     """How far above its support a payload is let go."""
@@ -33,10 +46,20 @@ def drop_m(rig: Rig, settings: PerceptionSettings) -> float:
 
 
 def first_clear(ranked: Iterable[T], in_the_way: Callable[[T], str]) -> T:
-    """The best that has nothing in its way. Raises `NoAnchor` with what stops the best of all."""
-    causes = []
-    for each in islice(ranked, _MOST_TRIES):
+    """The best that has nothing in its way. Raises `NoAnchor` with what stops the best of all.
+
+    A turn of the tool hardly moves the links, so a place that has failed twice is passed over,
+    and ever more widely.
+    """
+    causes, failed = list[str](), list[Array]()
+    for each in ranked:
+        reach_m = _ALIKE_M * (1 + len(failed) / 2)
+        if sum(np.abs(each.positions - e).max() < reach_m for e in failed) >= _TURNS_TRIED:
+            continue
         if not (cause := in_the_way(each)):
             return each
         causes.append(cause)
+        failed.append(each.positions)
+        if len(causes) == _MOST_TRIES:
+            break
     raise NoAnchor(causes[0])

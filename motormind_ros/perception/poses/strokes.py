@@ -33,6 +33,11 @@ class Stroke:
     pushed: tuple[Located, ...]  # as they stand before it
     last: bool = True  # or more must follow
 
+    @property
+    def positions(self) -> Array:
+        """The TCP's, at both ends."""
+        return np.array([self.start.position, self.end.position])
+
 
 @dataclass(frozen=True, eq=False)
 class Approaches:
