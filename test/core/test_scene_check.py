@@ -175,6 +175,13 @@ def test_with_no_route_the_obstacle_is_named():
     assert np.allclose(raised.value.obstruction.place_m, CUBE.pose.position, atol=0.025)
 
 
+def test_a_link_that_is_blocked_on_an_anchors_lines_is_named():
+    start = posture(450, -200, 100, scene_of(box("lamp", (330, 100, 190), (30, 30, 380))))
+    first, last = (start.pose.moved([0, y, -0.08]) for y in (0.1, 0.5))
+    with pytest.raises(NoRoute, match=r'link \d would hit "lamp"'):
+        RoutePlanner(RIG, SETTINGS).to(start, Anchor("", "", last, through=(first,)), 0.1)
+
+
 def test_a_tool_on_an_anchors_lines_carries_on_along_them():
     start = posture(400, 0, 100, scene_of())
     *through, end = (

@@ -41,15 +41,12 @@ def pushed(table, target):
     raise AssertionError("the push never ends")
 
 
-def test_no_grasp_is_offered_where_a_link_would_come_down_on_a_bottle():
+def test_no_grasp_from_above_is_offered_where_a_link_would_come_down_on_a_bottle():
     table = table_of("wrist-hits-bottle")
     survey = table.locate("pick", "blue cube")
-    met = survey.obstruction
-    assert not survey.anchors and met.text in survey.remarks[-1]
-    assert met.part.startswith("link") and not met.unseen
-    assert np.linalg.norm((met.place_m - position(table, "bottle"))[:2]) < 0.05
+    assert not any(each.name == "grasp" and not each.through for each in survey.anchors)
     table.world.place_object("bottle", 0.52, 0.02)
-    assert table.locate("pick", "blue cube").anchor("grasp")
+    assert not table.locate("pick", "blue cube", afresh=True).anchor("grasp").through
 
 
 def test_a_push_goes_round_a_bottle_that_it_would_topple():

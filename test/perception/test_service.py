@@ -40,7 +40,7 @@ def test_nothing_is_offered_beyond_what_the_workspace_is_too_low_to_pass_over():
     table = Table(seed=1, rig=table.rig.model_copy(update={"workspace": low}))
     survey = table.locate("pick", "corn")
     assert not survey.anchors
-    assert "too tall to pass over" in " ".join(survey.remarks)
+    assert "beyond the workspace's upper limit" in " ".join(survey.remarks)
 
 
 def test_a_bowl_goes_onto_a_plate_by_its_rim():

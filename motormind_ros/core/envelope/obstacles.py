@@ -22,10 +22,10 @@ from motormind_ros.core.scene.voxels import Indices, Points, decode
 MAX_BOXES = 300
 PUSHED = "pushed"  # starts the name of such a part
 _FINGER, _PAYLOAD, _HAND, _LINK, _PUSHED = range(5)
-# By the kind of part. A link's poses are 8 mm apart, and the tool's 2 mm. The box around a payload
+# By the kind of part. A link's capsules are wider than the link itself. The box around a payload
 # or a pushed object is swollen by noise, and such a thing may begin against its neighbour.
 MARGIN_M = 0.01
-_GAPS_M = np.array([MARGIN_M, MARGIN_M, MARGIN_M, MARGIN_M + 0.003, -0.003])
+_GAPS_M = np.array([MARGIN_M, MARGIN_M, MARGIN_M, 0.008, -0.003])
 _GAPS_AT_WORK_M = np.array([0.001, -0.002, 0.003, 0.008, -0.003])
 _AT_WORK_M = 0.13  # from a `Touch`: as far as the palm and the wrist camera reach
 _HAND_ON_TOUCHED_M = -0.004  # the noise on top of what the palm comes down over

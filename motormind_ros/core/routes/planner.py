@@ -40,10 +40,6 @@ class NoRoute(Refusal):
     obstruction: Obstruction
 
 
-class _Hopeless(NoRoute):
-    """The goal itself is blocked, so no other way is worth trying."""
-
-
 @dataclass(frozen=True, eq=False)
 class Route:
     """The steps, what they may touch, and the arm after them."""
@@ -143,20 +139,24 @@ class _Search:
     with_margin: ArmPosture  # the same, to keep the transit margin and touch nothing
     anchor: Anchor
     patience: int = _PATIENCE
+    way_in_checked: bool = False
     failed: dict[tuple[bytes, bool], NoRoute | None] = field(default_factory=dict)
     reached: dict[bytes, ArmPosture] = field(default_factory=dict)  # by the legs so far
 
     def best(self, trip: Trip) -> Route:
-        if trip.is_far or trip.goal.position[2] < trip.start.position[2] - NUDGE_M:
+        # A nudge or a rise may end as near to something as it began.
+        arrives = trip.is_far or trip.goal.position[2] < trip.start.position[2] - NUDGE_M
+        if arrives:
             for pose in dict.fromkeys([self.anchor.pose, trip.goal]):
                 self.planner.check_standing(self._standing(pose), links=False)
         failures = []
         for crossing, wide in self._ways(trip):
+            legs = self.legs(crossing)
             try:
-                return self._route(self.legs(crossing), wide)
-            except _Hopeless:
-                raise
+                return self._route(legs, wide)
             except NoRoute as failure:
+                if arrives and self.patience < _PATIENCE and not self.way_in_checked:
+                    self._check_way_in(legs)
                 failures += [] if wide else [failure]
                 if self.patience <= 0:
                     raise next(iter(failures), failure) from None
@@ -217,16 +217,24 @@ class _Search:
             self.failed[leg.key, False] = failure
             part = failure.obstruction.part
             self.patience -= 1 if part else _OUT_OF_REACH * (1 + 2 * is_way_in)
-            if is_way_in and part.startswith("link"):
-                self._check_links_at_goal(leg, start)
             raise
 
-    def _check_links_at_goal(self, leg: _Leg, start: ArmPosture) -> None:
+    def _check_way_in(self, legs: list[_Leg]) -> None:
+        """The whole arm on the anchor's own poses, which are the same whatever the route."""
+        planner, (entry, *lines) = self.planner, (*self.anchor.through, self.anchor.pose)
+        route = [step for leg in legs[:-1] for step in leg.steps]
+        route += steps.along([legs[-1].start, entry], 0.0, planner.limits)
         try:
-            end = self.planner.follow(replace(start, scene=_EMPTY), leg.steps).end
-            self.planner.check_standing(replace(end, scene=start.scene), links=True)
+            joints = planner.follow(replace(self.start, scene=_EMPTY), route).end.joints_rad
+        except NoRoute:
+            return
+        self.way_in_checked, there = True, replace(self._standing(entry), joints_rad=joints)
+        try:
+            planner.check_standing(there, links=True)
+            planner.follow(there, planner.way_in(there, self.anchor, [entry], lines))
         except NoRoute as failure:
-            raise _Hopeless(failure.message, failure.obstruction) from None
+            if failure.obstruction.part:  # or other joint angles may follow the lines
+                raise
 
     def _standing(self, pose: Pose) -> ArmPosture:
         gap_m = self.anchor.opening_m
