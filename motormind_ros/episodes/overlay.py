@@ -50,9 +50,11 @@ def projection(lens: Intrinsics, camera_in_base: Pose) -> Projection:
     def project(points: Array) -> Array:
         seen = camera_in_base.inverse().apply(points)
         depth = seen[:, 2:]
-        shown = ((depth > _NEAREST_M) & (abs(seen[:, :2]) < _WIDEST_RAY * depth)).all(axis=1)
-        pixels = lens.project(np.where(shown[:, None], seen, [0, 0, 1]))
-        return np.where(shown[:, None], pixels, np.nan)
+        shown = ((depth > _NEAREST_M) & (abs(seen[:, :2]) < _WIDEST_RAY * depth)).all(
+            1, keepdims=True
+        )
+        pixels = lens.project(np.where(shown, seen, [0, 0, 1]))
+        return np.where(shown, pixels, np.nan)
 
     return project
 

@@ -53,8 +53,10 @@ def _refusal(incident: Incident) -> Explanation:
     part = Part.MOVE if incident.link.startswith("motion") else Part.GROUNDING
     if met is None:
         fix = survey.target if survey and part is Part.GROUNDING else None
-        text = f"It rests on {_measured(fix)}, and on what stands around it." if fix else ""
-        return Explanation(part, text, "", fix and fix.centre_m, fix and _box_of(fix))
+        if fix is None:
+            return Explanation(part, "")
+        text = f"It rests on {_measured(fix)}, and on what stands around it."
+        return Explanation(part, text, "", fix.centre_m, _box_of(fix))
     place = met.place_m if met.place_m.any() else None
     obstacle = next((e for e in _objects(incident) if e.label == met.obstacle), None)
     if met.unseen:

@@ -181,7 +181,7 @@ def _facing_surface(capsules: list[tuple[Array, Array, float]], view: DepthView)
     rays, hidden = points + ahead_m * _towards(view, points), np.zeros(len(points), dtype=bool)
     for start, end, radius_m in capsules:
         along = end - start
-        share = np.clip((rays - start) @ along / max(along @ along, 1e-9), 0, 1)
+        share = np.clip((rays - start) @ along / max(float(along @ along), 1e-9), 0, 1)
         away = rays - start - share[..., None] * along
         hidden |= (np.linalg.norm(away, axis=-1) < radius_m).any(axis=0)
     return np.asarray(points[~hidden])

@@ -69,7 +69,7 @@ class DepthView:
         """From a frame with depth, at the pose that the rig gives its camera."""
         assert frame.depth_m is not None
         pixels, centre = _pinhole(frame.intrinsics)
-        small = cv2.remap(frame.depth_m, pixels, None, cv2.INTER_NEAREST)  # type: ignore[call-overload]
+        small = cv2.remap(frame.depth_m, pixels, None, cv2.INTER_NEAREST)
         small[~(small > 0)] = np.nan
         pose = rig.camera_in_base(frame.camera, tcp)
         return cls(rig.cameras[frame.camera], pose, small, centre, noise_at_1m_m)

@@ -73,7 +73,7 @@ def _objects(question: Question) -> dict[str, Any]:
 
 
 def _no_plan(**rest: Any) -> dict[str, Any]:
-    empty = {"requirements": [], "subgoals": [], "impossible": None}
+    empty: dict[str, Any] = {"requirements": [], "subgoals": [], "impossible": None}
     return {"rationale": "Nothing is to be moved now."} | empty | rest
 
 
