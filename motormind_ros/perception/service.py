@@ -106,9 +106,12 @@ class PerceptionService:
         if track := self._tracker.get(phrase):
             self._tracker.tracks[key(phrase)] = replace(track, stale=True)
 
-    def distrust(self, cameras: Sequence[str]) -> None:
-        """Measure again whatever these cameras had a part in, since they are out of place."""
-        self._earlier, self._marks, self._intrusions = None, [], []
+    def distrust(self, cameras: Sequence[str], all_along: bool) -> None:
+        """Drop what cameras that are out of place have reported. What came before a bump stands."""
+        self._intrusions = []
+        if not all_along:
+            return
+        self._earlier, self._marks = None, []
         for phrase, track in self.tracks.items():
             if set(cameras) & set(track.located.cameras):
                 self.doubt(phrase)

@@ -39,7 +39,7 @@ def host_change_detector(
 
 def _on_change(service: PerceptionService, change: Change) -> None:
     if change.kind is ChangeKind.CAMERA_MOVED:
-        service.distrust(change.cameras)
+        service.distrust(change.cameras, all_along=not change.seen_s)
     else:
         service.on_change(change)
 

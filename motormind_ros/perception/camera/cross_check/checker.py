@@ -30,7 +30,8 @@ _KEPT_OPENINGS = 4
 class CameraChecker:
     """A camera is at fault once two frame sets in a row show it, until the mission ends.
 
-    `publish` is told of each one that is left out.
+    `publish` is told of each one that is left out. Its `seen_s` is 0 if it may have been
+    wrong all along.
     """
 
     def __init__(
@@ -40,6 +41,7 @@ class CameraChecker:
         self._state = MissionState()
         self._busy = asyncio.Lock()
         self._faults: dict[str, str] = {}
+        self._just_moved: set[str] = set()  # found by their earlier views, in the latest frames
         self._checked_at: Array | None = None  # the TCP, when depth was last compared
         # By camera: this mission's first views, one for each opening of the jaws on the wrist,
         # and the first since the node started.
@@ -68,7 +70,8 @@ class CameraChecker:
             self._refuse_too_few()
         for name, fault in found.items():
             text = f"camera '{name}' {fault}, so it is left out; {self._remedy([name])}"
-            ids, seen_s = self._state.ids, frame_set.time_s
+            ids = self._state.ids
+            seen_s = frame_set.time_s if name in self._just_moved else 0.0
             self._publish(Change(ids, ChangeKind.CAMERA_MOVED, "", text, (name,), seen_s))
         return frame_set.without(self._faults)
 
@@ -86,6 +89,7 @@ class CameraChecker:
             if turn_deg := self._turn_deg(name, view):
                 faults[name] = f"has moved by {turn_deg:.1f}° since an earlier picture"
             due |= turn_deg is None
+        self._just_moved = set(faults)
         if frame_set.still and not arm.moving and due:
             depths = self._depths(frame_set.without(faults))
             for name, earlier in self._depths(before.without(faults)).items() if before else ():
