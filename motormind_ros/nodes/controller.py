@@ -103,6 +103,8 @@ class ControllerNode(BaseNode):
 
     async def _execute(self, goal: Any) -> Any:
         def progress(step: int) -> None:
+            if step:  # skills count strokes and waypoints, which the steady rate may fall between
+                self._publish(self._controller.state())
             goal.publish_feedback(action.ExecuteBatch.Feedback(step=step))
 
         asked = goal.request.batch
