@@ -21,6 +21,7 @@ _LEVEL_RAD = math.radians(20)  # so small a patch gives its normal no better
 _WINDOW_M = 0.07  # around the first guess: a large cap, and what surrounds it
 _CAP_M = 0.028  # the largest radius of a cap; a wider surface is pressed where it was pointed at
 _GUESS_M = 0.008  # the first guess's height is at most this far off
+_OVER_HOUSING_M = 0.03  # or so much too low, if it is the height of a wide housing
 _LEAST_BAND_M = 0.002  # points this near to the cap's plane are on it, however low the noise
 _CORE = 0.5  # the share of a cap's points, from its middle outwards, that give its height
 _LEAST_POINTS = 12
@@ -48,6 +49,8 @@ def measure_cap(
     views = [
         (cap, posed) for posed in posed_frames if (cap := _in_view(guess, normal, posed, robot))
     ]
+    if not views and robot.rig.arm.compliant:  # as when the arm hides it; the guess will do
+        return Cap(guess, normal, _CAP_M, 0.0, _GUESS_M)
     if not views:
         raise NoAnchor("no depth shows the surface to press, so its height is not known")
     caps = [cap for cap, _ in views]
@@ -70,7 +73,9 @@ def _in_view(guess: Array, normal: Array, posed: PosedFrame, robot: RobotGeometr
     heights = (points - guess) @ normal
     across = points - guess - heights[:, None] * normal
     sigma_m = float(posed.depth_sigma(posed.depth_of(guess)))
-    near = (np.linalg.norm(across, axis=1) < _CAP_M / 2) & (np.abs(heights) < _GUESS_M)
+    central = (np.linalg.norm(across, axis=1) < _CAP_M / 2) & (heights > -_GUESS_M)
+    if (near := central & (heights < _GUESS_M)).sum() < _LEAST_POINTS:
+        near = central & (heights < _OVER_HOUSING_M)
     if near.sum() < _LEAST_POINTS:
         return None
     level, middle = float(np.percentile(heights[near], 75)), vector()  # its side lies lower

@@ -44,6 +44,7 @@ _NEEDED = 3.0  # a part must fill this much more of the box, in squared edge sig
 _LEAK_COST = 40.0  # and this much more if all of it ran on beyond the box
 _TOUCHING_M, _NEAR_M = 0.012, 0.04
 _LEAKY = 0.2  # of a part
+_WHOLLY, _KNOB_SHARE = 0.02, 0.15
 _LARGEST_TOP = 1.7  # of the face; a larger one is a neighbour's too
 _FACE_M = 0.006  # the scatter of points about one upright plane
 _LOWEST_FACE_M = 0.02  # what is thin and lower than this is a pen that lies
@@ -209,7 +210,9 @@ def _belonging(window: Window, regions: Regions, chosen: Mask, rest: list[_Piece
         )
         shared = np.average(apart.min(axis=1) < _SAME_COLOUR, weights=regions.sizes[piece.regions])
         alike, higher = shared > _SHARED_COLOURS, theirs[:, 2].max() > own[:, 2].max() + _TOUCHING_M
-        if alike and not higher and piece.leak < _LEAKY and gap < _TOUCHING_M:
+        # A knob or a lid has the object's colours, much of its size, and all of it is in the box.
+        knob = piece.leak < _WHOLLY and piece.size > _KNOB_SHARE * cells.sum()
+        if alike and (knob or not higher) and piece.leak < _LEAKY and gap < _TOUCHING_M:
             continuing.append(piece)
         # What stands on or in the object also reaches the box's top, and is large.
         share = min(piece.size / cells.sum(), 1)
