@@ -12,6 +12,7 @@ from motormind_ros.core.observations import Anchor, Mount
 from motormind_ros.core.places import Place
 from motormind_ros.core.plan import Relation, Subgoal
 from motormind_ros.core.rig import Rig
+from motormind_ros.core.scene.model import How, Touch
 from motormind_ros.core.settings.perception import PerceptionSettings
 from motormind_ros.perception.camera.frame_set import FrameSet
 from motormind_ros.perception.grasping.interface import Grasp, GraspPlanner, GraspRequest
@@ -25,7 +26,7 @@ from motormind_ros.perception.poses import mechanisms
 from motormind_ros.perception.poses.beside import Gap, squaring_turn
 from motormind_ros.perception.poses.free_space import FreeSpace
 from motormind_ros.perception.poses.placement import plan_place
-from motormind_ros.perception.poses.pushing import plan_push
+from motormind_ros.perception.poses.pushing import plan_push, slides_onto
 from motormind_ros.perception.poses.release import Placement
 from motormind_ros.perception.poses.room import Room
 from motormind_ros.perception.poses.strokes import Stroke
@@ -34,6 +35,7 @@ from motormind_ros.perception.scene.fusion import FusedScene
 from motormind_ros.perception.scene.grasp_state import GraspState, Grip
 from motormind_ros.perception.scene.occupancy import HeightMap
 from motormind_ros.perception.scene.robot_geometry import RobotGeometry, in_base, yaw_of
+from motormind_ros.perception.sticks.anchors import StickPlanner
 from motormind_ros.perception.tracking.tracks import Track, same_object
 
 
@@ -109,6 +111,17 @@ class SkillScene:
             self.fused.model(self.arm, objects, blind),
             self.target.fix(self.subgoal.target) if self.target else None,
         )
+
+    @property
+    def sticks(self) -> StickPlanner:
+        """The planner for long objects in the jaws."""
+        return StickPlanner(self)
+
+    @property
+    def slid_onto(self) -> tuple[Touch, ...]:
+        """Leave to touch the receiver, if it is so flat that the target can be pushed onto it."""
+        flat = self.receiver and slides_onto(self.receiver, self.subgoal.relation, self.rig)
+        return (self.receiver.fix(self.subgoal.receiver).touch(How.WORK),) if flat else ()
 
     def destination(self) -> Destination | None:
         """Where the payload, or else the target, is to go if the subgoal's relation is `at`."""

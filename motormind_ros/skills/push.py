@@ -96,7 +96,7 @@ def _anchors(stroke: Stroke, scene: SkillScene) -> list[Anchor]:
             contact=True,
             opening_m=0.0,
             through=(stroke.start,),
-            touches=touches,
+            touches=touches + scene.slid_onto,
             push=True,
         ),
     ]

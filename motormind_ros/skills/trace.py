@@ -104,6 +104,8 @@ class Trace(Skill):
             raise NoAnchor("the jaws have lost what they held")
         near = path.height_m < _NEAR_M
         touches = _touches(path) if near else ()
+        if scene.rig.arm.compliant:  # it may follow the path through what no camera sees
+            touches += _legs(path)
         if self.passed == len(path.poses):
             up = path.poses[-1].moved(vector(z=_ABOVE_M))
             purpose = "The path is done: straight up from its end."
@@ -157,6 +159,15 @@ def _off_m(point: Array, start: Array, end: Array) -> float:
     way = end - start
     share = np.clip((point - start) @ way / max(float(way @ way), 1e-12), 0, 1)
     return length(point - start - share * way)
+
+
+def _legs(path: Waypoints) -> tuple[Touch, ...]:
+    """Leave to touch nothing, and to work along each leg."""
+    legs = []
+    for start, end in pairwise(each.position for each in path.poses):
+        turn = from_rotvec(vector(z=math.atan2(end[1] - start[1], end[0] - start[0])))
+        legs.append(Touch("", Pose((start + end) / 2, turn), vector(length(end - start))))
+    return tuple(legs)
 
 
 def _touches(path: Waypoints) -> tuple[Touch, ...]:

@@ -52,12 +52,16 @@ def names(rig):
 
 def test_the_planner_is_offered_only_what_the_rig_can_do():
     assert names(RIG) == [
+        "hook",
         "hook_drawer",
+        "insert",
         "move",
         "pick",
+        "pick_at",
         "place",
         "pour",
         "press",
+        "press_at",
         "push",
         "push_aside",
         "reorient",

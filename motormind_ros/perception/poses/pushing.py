@@ -49,6 +49,7 @@ _TOOL_MARGIN_M = 0.004
 _VEER, _ASKEW_VEER = 0.01, 0.3  # how far it may stray for each metre, pushed square or not
 _STEP_M = 0.008
 _STANDS_UP_M = 0.006  # over the pushed object's underside; anything lower is noise
+_MAT_M = 0.012
 _MOST_ROUTES = 400
 _TIGHT_COST = 0.5  # metres of cost for a metre of margin that is lacking
 
@@ -72,9 +73,17 @@ def plan_push(
         return _drag(target, goals.spots[int(goals.costs.argmin())], heights, tcp)
     if would_topple(solid, rig):
         raise NoAnchor("it is so tall that a push would topple it")
+    if receiver and slides_onto(receiver, relation, rig):
+        heights = heights.without(receiver.solid, _OWN_M)
     landmark = receiver.solid if receiver and relation.is_lateral else None
     table = _Table(target, landmark, goals.least_gap_m, heights.without(solid, _OWN_M), yaw_of(tcp))
     return first_clear(table.strokes(routes_to(goals, solid)[:_MOST_ROUTES]), in_the_way)
+
+
+def slides_onto(receiver: Located, relation: Relation, rig: Rig) -> bool:
+    """Whether the goal is a mat or a mark. Its edge may catch, so the arm must yield."""
+    upon = relation in (Relation.IN, Relation.ON, Relation.CENTRED_ON)
+    return upon and rig.arm.compliant and receiver.solid.height < _MAT_M
 
 
 @dataclass(frozen=True, eq=False)

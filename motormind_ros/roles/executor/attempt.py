@@ -22,6 +22,7 @@ from motormind_ros.roles.executor.intercept import intercept
 from motormind_ros.roles.executor.motion_builder import closing, resolve, strays, way_to
 from motormind_ros.roles.executor.request import executor_request
 from motormind_ros.roles.executor.route_builder import Resolved
+from motormind_ros.roles.executor.timing import on_time
 from motormind_ros.roles.memory_context import check_words, decision, filmed_lines, recalled_lines
 from motormind_ros.roles.requests import brief_lines
 from motormind_ros.skills.base import AttemptState
@@ -247,6 +248,9 @@ class Attempt:
         )
 
     async def _execute(self, route: Resolved, arm: ArmState, survey: Survey) -> BatchResult:
+        if (due_s := self._skill.due_s(self._state(arm, survey))) is not None:
+            now_s = (await self._memory.recall(self._io.ids)).time_s
+            route = on_time(route, due_s, now_s, self._settings.motion)
         self._went_to = ""
         result = await self._io.follow(route, arm, survey)
         waited = any(step.kind is Kind.WAIT for step in result.executed)

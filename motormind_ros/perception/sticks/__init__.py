@@ -1,0 +1,1 @@
+"""The geometry of long objects in the jaws: gripping one, hooking with it and inserting it."""
