@@ -6,15 +6,16 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from motormind_ros.core.geometry import Pose, from_quaternion, vector
-from motormind_ros.core.observations import Mount
+from motormind_ros.core.geometry import Array, Pose, length, vector
 from motormind_ros.core.rig import Rig
-from motormind_ros.perception.camera.frame import Frame
+from motormind_ros.perception.camera.frame import Frame, Intrinsics
 from motormind_ros.sim.cameras import VISIBLE_PX, Box
 from motormind_ros.sim.robomme.worker import Message
 from motormind_ros.sim.scene import Item, Scene
 from motormind_ros.sim.stand_in.frame_lookup import FrameArchive, FrameTruth
 
+_AWAY_M = 3.0
+_CLEAR_PX = 2  # around a point that an image shows
 _CAPACITY = 400  # frames; the stand-in is shown none that is older than an attempt, but the first
 
 
@@ -42,16 +43,17 @@ class Oracle(FrameArchive):
     def __init__(self) -> None:
         super().__init__(_CAPACITY)
         self._told: Message = {}
+        self._views: dict[str, tuple[Intrinsics, Pose, NDArray[Any]]] = {}
 
     def note(
         self, frame: Frame, ids: NDArray[Any] | None, told: Message, rig: Rig, tcp: Pose
     ) -> None:
         """`ids` are the bodies that the pixels show, or None for a frame that is noted already."""
         self._told = told
-        if rig.cameras[frame.camera].mount is Mount.FIXED:
-            self._view = frame.intrinsics, rig.camera_in_base(frame.camera, tcp).inverse()
         if ids is None:
             return
+        base_in_camera = rig.camera_in_base(frame.camera, tcp).inverse()
+        self._views[frame.camera] = frame.intrinsics, base_in_camera, ids
         boxes = {name: box for name in self.scene.objects if (box := self._box(name, ids))}
         truth = FrameTruth(frame.camera, boxes, frozenset(), frozenset(), {}, tool=tcp)
         self.keep(frame.rgb, lambda: truth)
@@ -104,14 +106,31 @@ class Oracle(FrameArchive):
         """When the last two covers have changed places, from the episode's start."""
         return float(self._told["shuffled_s"])
 
-    def pose(self, body: str) -> Pose:
-        """In the base frame."""
-        about = self._told["bodies"][body]
-        return Pose(vector(*about["at"]), from_quaternion(np.roll(about["wxyz"], -1)))
+    @property
+    def bodies(self) -> list[str]:
+        return list(self._told["bodies"])
 
-    def spot(self, position: NDArray[Any]) -> tuple[float, float]:
-        """Where the fixed camera shows that point, in percent across and down."""
-        lens, base_in_camera = self._view
-        x, y, z = base_in_camera.apply(position)
-        across, down = lens.fx * x / z + lens.cx + 0.5, lens.fy * y / z + lens.cy + 0.5
-        return round(100 * across / lens.width, 1), round(100 * down / lens.height, 1)
+    def position(self, body: str) -> Array:
+        """Of its middle, in the base frame."""
+        return vector(*self._told["bodies"][body]["at"])
+
+    def is_there(self, body: str) -> bool:
+        """The benchmark keeps what has not appeared yet far from the table."""
+        return length(self.position(body)) < _AWAY_M
+
+    def shows(self, body: str) -> bool:
+        """Whether a camera sees the object, which may be given by its phrase."""
+        names = {whole(each) for each in self.bodies if phrase(each) == phrase(body)}
+        return any(self._box(name, ids) for name in names for *_, ids in self._views.values())
+
+    def sighting(self, body: str, point: Array) -> tuple[str, float, float] | None:
+        """A camera that shows that point of it, and where: as shares across and down."""
+        for camera, (lens, base_in_camera, ids) in self._views.items():
+            x, y, z = base_in_camera.apply(point)
+            column, row = lens.fx * x / z + lens.cx, lens.fy * y / z + lens.cy
+            left, top = round(column) - _CLEAR_PX, round(row) - _CLEAR_PX
+            around = ids[max(top, 0) :, max(left, 0) :][: 2 * _CLEAR_PX + 1, : 2 * _CLEAR_PX + 1]
+            inside = z > 0 and min(left, top) >= 0 and around.size == (2 * _CLEAR_PX + 1) ** 2
+            if inside and (around == self._told["bodies"][body]["id"]).all():
+                return camera, (column + 0.5) / lens.width, (row + 0.5) / lens.height
+        return None

@@ -7,11 +7,13 @@ import re
 from collections.abc import Callable
 from typing import Any
 
-from motormind_ros.sim.robomme.oracle import Oracle
-from motormind_ros.sim.robomme.oracle_steps import Step, stage
+from motormind_ros.sim.robomme.oracle import Oracle, phrase
+from motormind_ros.sim.robomme.oracle_steps import OPEN_JAWS, Mark, Step, stage
+from motormind_ros.sim.stand_in import executor, locator, marking, planner
 from motormind_ros.sim.stand_in.question import Question
 from motormind_ros.sim.stand_in.server import ANSWERS, Answers
 
+_HALF_SIDE = 0.006  # of a point's box, as a share of the image
 _GOAL = "the oracle subgoals up to number {} are done"
 _NUMBER = re.compile(_GOAL.format(r"(\d+)"))
 
@@ -21,42 +23,57 @@ def answers(oracle: Callable[[], Oracle]) -> Answers:
     return {
         **ANSWERS,
         "planner": lambda question: plan(question, oracle()),
+        "executor": execute,
         "verifier": lambda question: verify(question, oracle()),
     }
 
 
 def plan(question: Question, oracle: Oracle) -> dict[str, Any]:
     """The subgoals that are left, as far as their objects are in their places by then."""
-    now_s = float(question.line("Time now").removesuffix(" s"))
-    steps = stage(oracle, "holding something" in question.line("Jaws"), now_s)
+    steps = stage(oracle, float(question.line("Time now").removesuffix(" s")))
+    marks = [mark for each in steps for mark in each.marks]
     reply = {
         "rationale": "These are the benchmark's own subgoals, from its oracle.",
-        "note": "",
-        "look": None,
-        "subgoals": [_written(each) for each in steps],
+        "subgoals": [_written(each, marks) for each in steps],
+        "places": [_place(question, oracle, each) for each in marks],
         "impossible": None,
     }
     if question.line("Requirement 0"):
         return reply
     reached = max((each.reaches for each in steps), default=oracle.done)
     ends = [{"text": _GOAL.format(reached), "relation": "other", "subject": "", "reference": ""}]
-    more = reached < len(oracle.subgoals)
     if steps and steps[-1].skill == "pick":
         ends[0] |= {"relation": "held", "subject": steps[-1].target}
-    return reply | {"requirements": ends, "more": more}
+    return reply | {"requirements": ends, "more": reached < len(oracle.subgoals)}
 
 
-def _written(step: Step) -> dict[str, Any]:
-    return {
-        "skill": step.skill,
-        "text": step.text,
-        "criterion": _GOAL.format(step.reaches),
-        "target": step.target,
-        "receiver": step.receiver,
-        "relation": step.relation,
-        "requirement": 0,
-        **({"fields": {"of": step.skill, **step.fields}} if step.fields else {}),
-    }
+def _written(step: Step, marks: list[Mark]) -> dict[str, Any]:
+    rest: dict[str, Any] = {"fields": step.fields} if step.fields else {}
+    rest |= {"criterion": _GOAL.format(step.reaches), "places": [*map(marks.index, step.marks)]}
+    rest |= {"receiver": step.receiver, "relation": step.relation}
+    return planner.step(step.skill, step.text, 0, step.target, **rest)
+
+
+def _place(question: Question, oracle: Oracle, mark: Mark) -> dict[str, Any]:
+    """Without a box until the request says how to write one."""
+    forward_mm, left_mm, _ = (mark.shift * 1000).round().tolist()
+    text = f"{forward_mm:g} mm forward and {left_mm:g} mm left of the {phrase(mark.body)}"
+    place = marking.place(text, forward_mm=forward_mm, left_mm=left_mm)
+    seen = oracle.sighting(mark.body, mark.point)
+    form = seen and re.search(rf'^- "{seen[0]}": (Write a box.*)$', question.text, re.MULTILINE)
+    if not (seen and form):
+        return place
+    camera, x, y = seen
+    box = x - _HALF_SIDE, y - _HALF_SIDE, x + _HALF_SIDE, y + _HALF_SIDE
+    return place | {"camera": camera, "box": locator.written(box, form[1])}
+
+
+def execute(question: Question) -> dict[str, Any]:
+    """The twin's answers, and one for the step that ends a push or a hook."""
+    if question.quote("Subgoal") != OPEN_JAWS:
+        return ANSWERS["executor"](question)
+    opening = [] if "Measured: " in question.text else [{"action": "gripper", "command": "open"}]
+    return executor.proposal("The task counts once the jaws are open.", opening, "They are open.")
 
 
 def verify(question: Question, oracle: Oracle) -> dict[str, Any]:

@@ -183,8 +183,8 @@ class Benchmark:
         for number, body in world.segmentation_id_map.items():
             if (name := self._name(body)) and not name.startswith(_SCENERY):
                 held = hasattr(world.agent, "finger1_link") and bool(world.agent.is_grasping(body))
-                position, wxyz = (body.pose.p[0] - base).tolist(), body.pose.q[0].tolist()
-                bodies[name] = {"id": int(number), "at": position, "wxyz": wxyz, "held": held}
+                position = (body.pose.p[0] - base).tolist()
+                bodies[name] = {"id": int(number), "at": position, "held": held}
         subgoals = [
             {"text": each["name"], "about": self._names(each.get("segment"))}
             for each in world.task_list

@@ -84,8 +84,10 @@ class Episode:
     def step(self, command: Command) -> None:
         """One step, at the velocity that the command asks for."""
         travel = np.concatenate([command.shift_m, command.turn_rad]) * RESPONSE * STEP_S
-        jacobian = self._jacobian()
-        turns = jacobian.T @ np.linalg.solve(jacobian @ jacobian.T + _DAMPING * np.eye(6), travel)
+        jacobian, (low, high) = self._jacobian(), self._rig.arm.model.soft_limits_rad.T
+        turns = _turns(jacobian, travel)
+        if (stopped := (self._joints_rad + turns < low) | (self._joints_rad + turns > high)).any():
+            turns = _turns(jacobian * ~stopped, travel)
         if command.opening_m is not None:
             self._opening_m = command.opening_m
         self._act(self._joints_rad + turns / _COVERED)
@@ -134,3 +136,9 @@ class Episode:
         size, half = self._size_px, self._size_px / 2  # the field of view is a right angle
         lens = Intrinsics(size, size, half, half, half - 0.5, half - 0.5)
         return Frame(camera, lens, drawn["rgb"], drawn["depth"].astype(np.float32) / 1000)
+
+
+def _turns(jacobian: Array, travel: Array) -> Array:
+    """The joints' least turns that move the TCP so, by damped least squares."""
+    damped = jacobian @ jacobian.T + _DAMPING * np.eye(6)
+    return np.asarray(jacobian.T @ np.linalg.solve(damped, travel))
