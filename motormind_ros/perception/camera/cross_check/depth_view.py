@@ -30,6 +30,7 @@ _SMOOTH = 0.04  # of its depth: the most that a surface recedes across the windo
 _SURFACE_M = 0.005  # between two depths of one surface, besides their noise
 _TABLE_STEP = 4  # pixels
 _TABLE_BAND_M = 0.2  # nothing farther from the rig's table is taken for it
+_MOST_LEAN_RAD = math.radians(45)  # a wrist camera that leans more sees a sliver of the table
 _MAX_SLOPE = 0.6
 _ON_PLANE_M = 0.005
 _LEAST_TABLE_POINTS = 100
@@ -124,6 +125,8 @@ def on_table(view: DepthView, rig: Rig) -> tuple[DepthView | None, str]:
 
     Neither, if it shows too little that is flat.
     """
+    if view.camera.mount is Mount.WRIST and -view.pose.rotation[2, 2] < math.cos(_MOST_LEAN_RAD):
+        return None, ""
     points = view.points(_TABLE_STEP)
     points[:, 2] -= rig.table.z_at(points)
     points = points[in_workspace(rig, points) & (np.abs(points[:, 2]) < _TABLE_BAND_M)]
