@@ -36,7 +36,7 @@ class Pick(Skill):
     achieves = frozenset({Relation.HELD})
     hold_after = Truth.TRUE
 
-    # The choice among equally good grasps is kept until the target is measured anew.
+    # The choice among equally good grasps is kept until it is blocked, or the target remeasured.
     _planned: tuple[Located, Grasp] | None = None
 
     def objects(self, holding: bool) -> Sequence[str]:
@@ -53,7 +53,11 @@ class Pick(Skill):
         if target.method == "depth":
             scene.grasp_state.seen_from_afar = target
         try:
-            if self._planned is None or self._planned[0] != target:
+            if (
+                self._planned is None
+                or self._planned[0] != target
+                or scene.space.in_the_way(scene.grasp_anchor(self._planned[1]))
+            ):
                 scene.check_uncovered()
                 self._planned = target, self.grasp(scene)
         except TooUncertain as doubt:

@@ -77,8 +77,9 @@ def test_the_side_is_taken_only_once_the_arm_cannot_come_from_above():
 def test_empty_jaws_leave_a_side_release_backwards_and_a_payload_first_tries_straight_up():
     tcp = pointing_down(CAN.xy, 0.06, 0.0).moved(vector(), vector(x=math.pi / 2))
     empty, loaded = (list(ways_out(tcp, 0.2, each, RIG)) for each in (False, True))
-    assert all(way[1].position == pytest.approx([0.42, -0.075, 0.06]) for way in empty)
-    assert loaded[0][-1].position == pytest.approx([0.42, 0.0, 0.2])
+    assert all(way[1].position == pytest.approx([0.42, -0.075, 0.06]) for way in empty[:-1])
+    for way in loaded[0], empty[-1]:
+        assert way[-1].position == pytest.approx([0.42, 0.0, 0.2])
     assert all(way[-1].position[2] == pytest.approx(0.2) for way in empty + loaded)
 
 

@@ -42,3 +42,5 @@ def ways_out(tcp: Pose, z: float, holding: bool, rig: Rig) -> Iterator[tuple[Pos
         yield from [then_up(tcp, clear)] * (not holding)
         for run_m in _LEVEL_RUNS_M:
             yield then_up(tcp, clear, clear.moved(run_m * back / length(back)))
+        if not holding:  # open fingers can slide up beside what they have let go
+            yield then_up(tcp)

@@ -177,6 +177,10 @@ class Bystanders:
         for each in strays:
             there = (e.label for e in listed if coincide(e.located.solid, each.track.located.solid))
             label = each.track.label or next(there, "")
+            if own := _listed_again(label, solid, where, listed):
+                kept = replace(each.track, first=where.named[own].track.first, moved=True)
+                current.tracker.tracks[own], where.named[own] = kept, replace(each, track=kept)
+                continue
             taken = [*named, *where.missing, *current.tracker.tracks, *self._phrases.values()]
             self._keep(current, where, _distinct(label, taken), each, None)
         where.unexplained += [] if strays else [name]
@@ -214,6 +218,22 @@ def located(followed: Mapping[str, TrackUpdate | None]) -> dict[str, TrackUpdate
         for name, each in followed.items()
         if each and not each.is_lost and not each.track.stale
     }
+
+
+def _listed_again(
+    label: str, receiver: Solid, where: ObjectLocations, listed: Sequence[Track]
+) -> str:
+    """The named object that a newcomer is, if any, measured elsewhere in the same receiver.
+
+    The robot has put one with this label there, and the list has only one such in it.
+    """
+
+    def is_alike(track: Track) -> bool:
+        within = receiver.outside_by(track.located.solid.xy) < track.located.error_m
+        return bool(key(track.label) == key(label) != "" and within)
+
+    put = [name for name, each in where.named.items() if each.track.moved and is_alike(each.track)]
+    return put[0] if len(put) == 1 and sum(map(is_alike, listed)) == 1 else ""
 
 
 def _sought(

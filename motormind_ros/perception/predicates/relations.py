@@ -215,7 +215,10 @@ def _supported(subject: Located, reference: Located, relation: Relation, error: 
     rise = thing.top - base.top
     if base.hollow and thing.length < base.length and lift < _HEIGHT_ERROR_M:
         return across, text
-    if rise < -_HEIGHT_ERROR_M and not (base.hollow or thing.hollow):
+    # What is up on a sloping support may be lower than that support's highest part.
+    raised = thing.underside > base.bottom + 2 * _CONTACT_M
+    over_z = min(_top_under(base, thing), base.top) if raised else base.top
+    if thing.top < over_z - _HEIGHT_ERROR_M and not (base.hollow or thing.hollow):
         return Truth.FALSE, text
     if not base.hollow:
         lift = thing.underside - _top_under(base, thing)
