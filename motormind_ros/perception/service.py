@@ -201,7 +201,10 @@ class PerceptionService:
                 found = await asyncio.to_thread(surveyed, blank, scene, skill)
                 if self._room.listed is not None or not self._room.wants_list:
                     return found
-                self._room.listed = await reporter.everything(ids, now)
+                listed = await reporter.everything(ids, now)
+                await asyncio.to_thread(self._room.take, listed, frame_set)
+                moved = (tracker.get(each.target) for each in self._steps)
+                self._room.planned = {key(each.label) for each in moved if each}
                 return await survey(missing)
 
             found = await survey(missing)

@@ -1,7 +1,8 @@
 """Making room: says which neighbours are in the way and how to move them, and remembers why."""
 
 import math
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -10,6 +11,7 @@ from motormind_ros.core.errors import InTheWay, NoAnchor
 from motormind_ros.core.formatting import mm
 from motormind_ros.core.geometry import length
 from motormind_ros.core.rig import Rig
+from motormind_ros.perception.camera.frame_set import FrameSet
 from motormind_ros.perception.localization.solid import Solid
 from motormind_ros.perception.poses.neighbours import holds, lies_on, neighbourhood, own_in
 from motormind_ros.perception.poses.release import first_clear
@@ -20,10 +22,12 @@ from motormind_ros.perception.poses.unblocking import (
     grasp_parts,
 )
 from motormind_ros.perception.scene.occupancy import HeightMap
-from motormind_ros.perception.tracking.tracks import Track
+from motormind_ros.perception.tracking.reacquisition import lies_still
+from motormind_ros.perception.tracking.tracks import Track, key
 
 _MARGINS_M = 0.005, 0.012, 0.02  # widened until the solids explain why there was no grasp
 _LANE_SPOTS = 6
+_UNMOVED_M = 0.012  # two measurements of a packed object differ by less
 _WAYS = 4  # to make each push, that the whole arm is checked for
 _WORKING_M = 0.09  # the gripper takes up this much around what it works on
 _STANDS_UP_M, _OWN_M = 0.008, 0.008
@@ -43,7 +47,21 @@ class Room:
     listed: Sequence[Track] | None = None  # in the present observation
     wants_list: bool = False
     reserved: list[Solid] = field(default_factory=list)  # nothing is to be set aside there
+    planned: Collection[str] = ()  # the labels of what the plan moves anyway, however far off
     _hemmed: Track | None = None  # the object that room is being made for
+    _advised: tuple[Track, Sequence[Stroke]] | None = None  # the push for it, until that is taken
+    _earlier: Sequence[Track] = ()
+
+    def take(self, listed: Sequence[Track], frame_set: FrameSet) -> None:
+        """A new list. Masks spill over among flush objects, so a smaller earlier solid is kept."""
+
+        def better(now: Track) -> Track:
+            then = own_in(now, [e for e in self._earlier if e.confirmed and e.label == now.label])
+            if then is None or (now.confirmed and _area(now) <= _area(then)):
+                return now
+            return then if lies_still(then, frame_set) else now
+
+        self.listed = self._earlier = list(dict.fromkeys(map(better, listed)))
 
     def for_grasp(self, target: Track, cause: NoAnchor, heights: HeightMap, yaw: float) -> NoAnchor:
         """A refusal to grasp, with any neighbours that are in the way, and the remedy."""
@@ -62,11 +80,12 @@ class Room:
         remedy, contained = crowd.remedy(), any(holds(e.located.solid, solid) for e in listed)
         if remedy is None or (contained and remedy.pushed is not None):  # that would go along
             return NoAnchor(words)
-        self._hemmed = target
+        self._hemmed, self._advised = target, None
         self.reserved = [_grown(crowd.objects[each].solid) for each in (0, *remedy.lifts)]
         steps = [_LIFT.format(named[each]) for each in remedy.lifts]
         if remedy.pushed is not None:
             self.reserved.append(_lane(remedy.strokes[0]))
+            self._advised = tracks[remedy.pushed], remedy.strokes[:_WAYS]
             steps.append(f"push_aside {named[remedy.pushed]}")
         return _advising(words, steps)
 
@@ -106,6 +125,10 @@ class Room:
 
     def push_aside(self, thing: Track, yaw: float, in_the_way: Callable[[Stroke], str]) -> Stroke:
         """Its push that does most for the object that lacked room, or else for itself."""
+        advised, self._advised = self._advised, None
+        if advised and length(advised[0].located.solid.xy - thing.located.solid.xy) < _UNMOVED_M:
+            with suppress(NoAnchor):
+                return first_clear(advised[1], in_the_way)
         cause = NoAnchor("no free push of it makes room")
         listed = self._listed(cause)
         tracks, index = neighbourhood(thing, listed), 0
@@ -125,7 +148,12 @@ class Room:
         return self.listed
 
     def _crowds(self, tracks: Sequence[Track], yaw: float) -> list[Crowd]:
-        return [Crowd([each.located for each in tracks], self.rig, yaw, e) for e in _MARGINS_M]
+        anyway = [i for i, each in enumerate(tracks) if key(each.label) in self.planned]
+        return [Crowd([e.located for e in tracks], anyway, self.rig, yaw, m) for m in _MARGINS_M]
+
+
+def _area(track: Track) -> float:
+    return track.located.solid.length * track.located.solid.width
 
 
 def _named(track: Track) -> str:

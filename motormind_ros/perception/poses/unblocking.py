@@ -35,7 +35,7 @@ from motormind_ros.perception.scene.robot_geometry import (
 
 Order = tuple[int, ...]
 
-NEIGHBOUR_M = 0.047  # what stands farther from the target is a bystander, and is never moved
+NEIGHBOUR_M = 0.047  # what stands farther from the target is not moved for its sake
 _PLAY_M = 0.014  # of the open jaws
 _DEPTH_M, _BELOW_WIDEST_M, _WIDEST = 0.014, 0.006, 0.85  # of a grasp; that share of the width
 _ROUND_YAWS, _SLIDES = 6, (0.0, -0.2, 0.2)
@@ -83,6 +83,7 @@ class Crowd:
     """The target and what stands around it. The tool keeps `margin_m` from all of them."""
 
     objects: Sequence[Located]
+    moved_anyway: Collection[int]
     rig: Rig
     yaw: float  # the tool's, now
     margin_m: float
@@ -101,7 +102,8 @@ class Crowd:
 
     @cached_property
     def _movable(self) -> list[int]:
-        return np.flatnonzero(gap_m(self._shapes[0], self._shapes) < NEIGHBOUR_M).tolist()
+        near = np.flatnonzero(gap_m(self._shapes[0], self._shapes) < NEIGHBOUR_M)
+        return sorted({*near.tolist(), *self.moved_anyway})
 
     @cached_property
     def _loads(self) -> NDArray[np.bool_]:
@@ -130,7 +132,7 @@ class Crowd:
         orders, left = self._lifts(np.zeros((len(self.objects), 2)), self.margin_m, ())
         if 0 in orders:
             return Remedy(orders[0][:-1])
-        pushes = (e for index in self._movable for e in self._pushes(index, orders, left))
+        pushes = (e for index in (0, *self.blockers()) for e in self._pushes(index, orders, left))
         return min(pushes, key=lambda each: each.cost, default=None)
 
     def pushes_of(self, index: int) -> list[Remedy]:
