@@ -26,7 +26,7 @@ class Progress:
         self._setback: Hashable = None
         self._setbacks: Counter[Hashable] = Counter()
         self._refused = False  # geometry has ruled a step out, and no room was made since
-        self._moved: set[str] = set()  # to make room
+        self._done: set[tuple[str, str]] = set()  # the skills and targets that made room
         self._barriers: Counter[tuple[int, Cause]] = Counter()
 
     def require(self, requirements: int) -> None:
@@ -51,10 +51,11 @@ class Progress:
 
     def _note_room(self, subgoal: Subgoal) -> None:
         """Each further object that is moved after a refusal may have been in the way."""
-        if self._refused and subgoal.target.casefold() not in self._moved:
-            self._moved.add(subgoal.target.casefold())
+        if self._refused and (step := (subgoal.skill, subgoal.target.casefold())) not in self._done:
+            self._done.add(step)
             self._refused, self._replans = False, 0
             self._setbacks.clear()
+            self._barriers.clear()
 
     def verified(self, verdict: Verdict) -> Trend:
         """Take in a verdict on the whole task."""

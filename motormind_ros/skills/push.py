@@ -80,6 +80,7 @@ class Push(Skill):
 def _anchors(stroke: Stroke, scene: SkillScene) -> list[Anchor]:
     above = scene.space.over(stroke.start, max(e.solid.top for e in stroke.pushed) + _ABOVE_TOP_M)
     touches = tuple(each.fix(scene.subgoal.target).touch(How.PUSH) for each in stroke.pushed)
+    touches += tuple(each.fix("").touch() for each in stroke.rubbed)
     behind = "The closed fingers stand just behind the target."
     return [
         Anchor(

@@ -1,5 +1,7 @@
 """A payload is set down only where depth has shown room, and never driven into its support."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from support.arranged import BLUE, GREEN, arranged, thing
@@ -8,6 +10,7 @@ from support.perception import rig_with
 from motormind_ros.core.geometry import length, to_quaternion
 from motormind_ros.core.plan import Relation
 from motormind_ros.core.values import Truth
+from motormind_ros.perception.localization.payload import remeasured
 
 CUBE = thing("block", (0.04, 0.04, 0.04), (0.42, -0.12), BLUE)
 TWO = "scene", "wrist"
@@ -64,3 +67,17 @@ def test_what_carries_a_plate_is_not_on_it_nor_in_it(tmp_path):
     )
     for relation in Relation.ON, Relation.IN:
         assert table.measure("cube", relation, "plate").truth is not Truth.TRUE
+
+
+@pytest.mark.parametrize("error_m", [-0.012, 0.03])
+@pytest.mark.parametrize("shape", ["block", "fruit"])
+def test_a_lifted_payload_is_measured_again_and_never_taken_for_shorter(tmp_path, shape, error_m):
+    base = thing("block", (0.07, 0.07, 0.04), (0.42, -0.12), GREEN)
+    top = thing(shape, (0.05, 0.05, 0.05), (0.42, -0.12), BLUE, base_m=0.04)
+    table = arranged(tmp_path, top=top, base=base)
+    table.pick("top")
+    grip, frame_set = table.service.grip, table.capture()
+    true_m = frame_set.arm.pose.position[2] - table.world.objects()["top"].clearance_m
+    load = replace(grip.load, solid=replace(grip.load.solid, bottom=-true_m - error_m))
+    seen = remeasured(replace(grip, load=load), frame_set, table.service.robot(frame_set.arm))
+    assert -0.003 < seen.load.hang - true_m < (0.008 if shape == "block" else 0.018)

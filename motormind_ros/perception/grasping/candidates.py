@@ -29,6 +29,7 @@ _STEP_M = 0.004  # of openings, so that candidates share the shape of the tool
 # Costs are in metres of grasp depth lost. Each is for one metre of what it names.
 _PLAY_COST, _LEVER_COST, _SPAN_COST, _SKEW_COST, _TAPER_COST = 0.15, 0.25, 0.08, 0.6, 0.4
 _RIM_COST, _RIM_LEVER_COST = 0.003, 0.2  # a pinched container swings, so across is better
+_ROUND_LEVER_COST = 0.7  # off its middle, the jaws squeeze a round thing out
 _THICK_COST = 0.5
 # Held by two corners, a block balances there until it slips, so a narrower grip nearby is better.
 _CORNER_COST, _WITHIN_45_DEG = 0.25, range(-3, 4)
@@ -66,7 +67,7 @@ def antipodal_grasps(
     slides = _SLIDES[: 1 if short else None]
     local = (points[:, :2] - solid.xy) @ np.array([turning(yaw).T for yaw in yaws])
     deepest = min(gripper.palm_behind_tcp_m - _PALM_GAP_M, 0.75 * gripper.pad_length_m)
-    found = []
+    found, lever_cost = [], _ROUND_LEVER_COST if solid.round else _LEVER_COST
     for slide in slides * solid.length:
         along = slide * np.cos(yaws - solid.yaw) if not solid.round else np.full(_YAWS, slide)
         beside = np.abs(local[..., 0] - along[:, None]) - gripper.finger_width_m / 2
@@ -89,7 +90,7 @@ def antipodal_grasps(
             for i in np.flatnonzero(sound & ((z is usual) | (z > usual + 0.004))):
                 middle = (low[i] + high[i]) / 2
                 middle *= abs(middle) > _CENTRED_M
-                cost = _LEVER_COST * math.hypot(along[i], middle) + _SPAN_COST * spans[i]
+                cost = lever_cost * math.hypot(along[i], middle) + _SPAN_COST * spans[i]
                 cost += _SKEW_COST * skews[i] + _TAPER_COST * tapers[i] + z[i] - usual[i]
                 cost += 0.1 * (solid.top - tops[i])
                 cost += _CORNER_COST * corners[i]

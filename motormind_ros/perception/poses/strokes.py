@@ -32,6 +32,7 @@ class Stroke:
     end: Pose
     pushed: tuple[Located, ...]  # as they stand before it
     last: bool = True  # or more must follow
+    rubbed: tuple[Located, ...] = ()  # what that slides along
 
     @property
     def positions(self) -> Array:

@@ -8,6 +8,7 @@ import math
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import compress
 
 import numpy as np
 from numpy.typing import NDArray
@@ -177,53 +178,56 @@ class Crowd:
     def _pushes(self, index: int, orders: dict[int, Order], left: float) -> Iterator[Remedy]:
         """Each push of one object, after some of these lifts, that leaves less than `left`."""
         solid = self._solids[index]
-        if not self._slides(index):
-            return
-        count = 8 if solid.round else 4
-        for along in (heading(solid.yaw + each * math.tau / count) for each in range(count)):
-            ways = approaches(self.objects[index], along, self.rig, self.yaw)
-            starts = [
-                pointing_down(*each)
-                for each in zip(ways.starts, [ways.z] * len(ways.yaws), ways.yaws, strict=True)
+        count = (8 if solid.round else 4) * self._slides(index)
+        for turn in range(count):
+            yield from self._along(
+                index, heading(solid.yaw + turn * math.tau / count), orders, left
+            )
+
+    def _along(
+        self, index: int, along: Array, orders: dict[int, Order], left: float
+    ) -> Iterator[Remedy]:
+        rig, ways = self.rig, approaches(self.objects[index], along, self.rig, self.yaw)
+        starts = (
+            pointing_down(xy, ways.z, e) for xy, e in zip(ways.starts, ways.yaws, strict=True)
+        )
+        parts = [[in_base(part, each) for part in tool(rig, 0.0)] for each in starts]
+        shapes = np.array([list(map(footprint, each)) for each in parts])
+        high = np.array([part.bottom for part in parts[0]])[:, None] < self._tops + _ABOVE_M
+        for push_m in _PUSHES_M:
+            shift, (travels, struck) = push_m * along, self._shoved(index, along, push_m)
+            paths = swept(shapes, (ways.touches + shift - ways.starts)[:, None])[:, :, None]
+            gaps = np.where(high & (travels == 0), gap_m(paths, self._shapes), np.inf).min(axis=1)
+            needs = [struck.union(np.flatnonzero(each < self.margin_m).tolist()) for each in gaps]
+            able = [
+                i
+                for i in np.flatnonzero(ways.within_reach(rig, shift))
+                if needs[i] <= orders.keys()
             ]
-            parts = [[in_base(part, each) for part in tool(self.rig, 0.0)] for each in starts]
-            shapes = np.array([list(map(footprint, each)) for each in parts])
-            high = np.array([part.bottom for part in parts[0]])[:, None] < self._tops + _ABOVE_M
-            high[:, index] = False
-            for push_m in _PUSHES_M:
-                travels, struck = self._shoved(index, along, push_m)
-                paths = swept(shapes, (ways.touches + push_m * along - ways.starts)[:, None])
-                gaps = np.where(
-                    high & (travels == 0), gap_m(paths[:, :, None], self._shapes), np.inf
-                )
-                gaps = gaps.min(axis=1)
-                needs = [
-                    struck.union(np.flatnonzero(each < self.margin_m).tolist()) for each in gaps
-                ]
-                able = [
-                    i
-                    for i in np.flatnonzero(ways.within_reach(self.rig, push_m * along))
-                    if needs[i] <= orders.keys()
-                ]
-                if not able:
-                    break
-                lifts = min((_joined(needs[i], orders) for i in able), key=self._effort)
-                if any(travels[each] for each in lifts):
-                    break
-                _, then = self._lifts(travels[:, None] * along, self.margin_m + _SURER_M, lifts)
-                if then >= left:
-                    continue
-                room_m = np.delete(gaps, lifts, axis=1).min(axis=1, initial=2 * self.margin_m)
-                costs = ways.costs - room_m
-                able = sorted((i for i in able if needs[i] <= set(lifts)), key=costs.__getitem__)
-                row = tuple(self.objects[each] for each in np.flatnonzero(travels))
-                strokes = [
-                    Stroke(*ways.poses(i, push_m * along, ways.z, self.rig), row) for i in able
-                ]
-                cost = len(lifts) + then + _SHOVED_COST * len(row) + _PUSH_COST_PER_M * push_m
-                yield Remedy(lifts, index, tuple(strokes), cost + _FAULT_PER_M * costs[able[0]])
-                if not then:
-                    break
+            lifts = min((_joined(needs[i], orders) for i in able), key=self._effort, default=None)
+            if lifts is None or any(travels[each] for each in lifts):
+                return
+            _, then = self._lifts(travels[:, None] * along, self.margin_m + _SURER_M, lifts)
+            if then >= left:
+                continue
+            costs = ways.costs - np.delete(gaps, lifts, axis=1).min(
+                axis=1, initial=2 * self.margin_m
+            )
+            able = sorted((i for i in able if needs[i] <= set(lifts)), key=costs.__getitem__)
+            row, rubbed = self._touched(travels, along, lifts)
+            strokes = [Stroke(*ways.poses(i, shift, ways.z, rig), row, rubbed=rubbed) for i in able]
+            cost = len(lifts) + then + _SHOVED_COST * len(row) + _PUSH_COST_PER_M * push_m
+            yield Remedy(lifts, index, tuple(strokes), cost + _FAULT_PER_M * costs[able[0]])
+            if not then:
+                return
+
+    def _touched(self, travels: Array, along: Array, gone: Order) -> list[tuple[Located, ...]]:
+        """The row that is pushed, and what it slides along."""
+        row = travels > 0
+        lanes = swept(self._shapes[row], travels[row, None] * along)
+        rubbed = ~row & (gap_m(lanes[:, None], self._shapes) < _SWELL_M).any(axis=0)
+        rubbed[list(gone)] = False
+        return [tuple(compress(self.objects, each)) for each in (row, rubbed)]
 
     def _slides(self, index: int) -> bool:
         """Whether it is a neighbour that stands on the table by itself, and stays upright."""

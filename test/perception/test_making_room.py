@@ -1,0 +1,147 @@
+"""Neighbours are named, lifted or pushed away, and a push keeps square to its object's sides."""
+
+import math
+
+import numpy as np
+import pytest
+from support.world import RIG
+
+from motormind_ros.core.errors import NoAnchor
+from motormind_ros.core.geometry import length
+from motormind_ros.core.plan import Relation
+from motormind_ros.core.settings.perception import PerceptionSettings
+from motormind_ros.perception.localization.solid import Located, Solid, heading
+from motormind_ros.perception.poses.footprints import footprint, gap_m, moved, travel_m
+from motormind_ros.perception.poses.neighbours import neighbourhood
+from motormind_ros.perception.poses.placement import plan_place
+from motormind_ros.perception.poses.pushing import plan_push
+from motormind_ros.perception.poses.room import Room
+from motormind_ros.perception.poses.strokes import MOST_SKEW_RAD, skew_rad
+from motormind_ros.perception.scene.occupancy import HeightMap
+from motormind_ros.perception.scene.robot_geometry import Load, in_base, pointing_down
+from motormind_ros.perception.tracking.tracks import Track
+
+TCP, SETTINGS = pointing_down((0.4, 0.0), 0.3, 0.0), PerceptionSettings()
+HELD_CUBE = Load("cube", Solid(np.zeros(2), -0.02, 0.02, 0.04, 0.04))
+
+
+def block(x, y, sides=(0.04, 0.04), top=0.04, bottom=0.0, hollow=False, **shape):
+    return Solid(np.array([x, y]), bottom, top, *sides, hollow=hollow, **shape)
+
+
+def known(solid):
+    return Located(solid, 0.008, "depth", (), measured=True)
+
+
+def tracks_of(**solids):
+    return [Track(name, known(each), confirmed=True) for name, each in solids.items()]
+
+
+def table_with(*solids):
+    heights = HeightMap.empty(RIG)
+    heights.above[:] = 0
+    for solid in solids:
+        outside = solid.outside_by(heights.centres)
+        raised = (outside < 0) & ((outside > -0.006) | (not solid.hollow))
+        heights.above[raised] = np.maximum(heights.above[raised], solid.top)
+    return heights
+
+
+def refusal(**solids):
+    """The room, and its words on a refused grasp of the first object."""
+    tracks = tracks_of(**solids)
+    room = Room(RIG, tracks)
+    return room, room.for_grasp(tracks[0], NoAnchor("no"), table_with(*solids.values()), 0).message
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_a_footprint_travels_exactly_as_far_as_leaves_the_gap(seed):
+    random = np.random.default_rng(seed)
+    one, other = (
+        block(x, 0, [side] * 2, yaw=random.uniform(0, 3), round=random.random() < 0.4)
+        for x, side in zip((0.0, 0.3), random.uniform(0.04, 0.12, 2), strict=True)
+    )
+    along, apart_m = heading(random.uniform(-0.1, 0.1)), random.uniform(0, 0.03)
+    far_m = travel_m(footprint(one), footprint(other), along, apart_m)
+    assert gap_m(moved(footprint(one), far_m * along), footprint(other)) == pytest.approx(apart_m)
+    assert one.at(far_m * along).gap_to(other) == pytest.approx(apart_m, abs=0.002)
+    assert travel_m(footprint(one), footprint(other), -along, apart_m) == math.inf
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_every_leg_of_a_push_is_square_to_a_side_and_the_last_ends_beside_the_receiver(seed):
+    thing = block(0.38, -0.15, (0.09, 0.05), 0.03, yaw=np.random.default_rng(seed).uniform(0, 3))
+    goal = block(0.42, 0.15)
+    for _ in range(3):
+        heights = table_with(thing, goal)
+        stroke = plan_push(known(thing), known(goal), Relation.NEAR, heights, TCP, SETTINGS)
+        way = (stroke.end.position - stroke.start.position)[:2]
+        assert abs(skew_rad(thing, way)) <= MOST_SKEW_RAD
+        thing = thing.at(thing.xy + way * (1 - 0.02 / length(way)))  # less the run-up
+        if stroke.last:
+            break
+    assert stroke.last and 0.02 < thing.gap_to(goal) < 0.07
+
+
+def test_a_pole_is_not_pushed():
+    pole = block(0.4, 0, (0.015, 0.015), 0.2)
+    with pytest.raises(NoAnchor, match="topple"):
+        plan_push(known(pole), None, Relation.LEFT_OF, table_with(pole), TCP, SETTINGS)
+
+
+def test_only_the_neighbours_of_one_grasp_are_lifted_and_not_set_down_in_the_way():
+    sides = {"a": (0.442, 0), "b": (0.358, 0), "c": (0.4, 0.042), "d": (0.4, -0.042)}
+    solids = {"target": block(0.4, 0), **{name: block(*xy) for name, xy in sides.items()}}
+    room, words = refusal(**solids, bystander=block(0.55, 0.1))
+    named, advice = words.split("To make room")
+    assert all(f"'{each}'" in named for each in sides) and "bystander" not in words
+    assert [each for each in sides if f"pick '{each}'" in advice] in (["a", "b"], ["c", "d"])
+    heights = table_with(*solids.values())
+    spot = plan_place(
+        HELD_CUBE, None, Relation.OTHER, heights, TCP, 0.04, SETTINGS, reserved=room.reserved
+    )
+    assert in_base(HELD_CUBE.solid, spot.pose).gap_to(solids["target"]) > 0.08
+
+
+def test_four_cubes_in_a_square_are_parted_by_pushing_a_row():
+    places = {"target": (0.4, 0), "a": (0.441, 0), "b": (0.4, 0.041), "c": (0.441, 0.041)}
+    room, words = refusal(**{name: block(*xy) for name, xy in places.items()})
+    pushed = next(each for each in room.listed if f"push_aside '{each.label}'" in words)
+    stroke = room.push_aside(pushed, 0.0, lambda _: "")
+    assert "pick" not in words and (len(stroke.pushed), len(stroke.rubbed)) == (2, 2)
+
+
+def test_what_lies_on_the_target_comes_off_first():
+    solids = {"target": block(0.4, 0), "lid": block(0.4, 0, (0.07, 0.045), 0.065, 0.04)}
+    room, words = refusal(**solids)
+    assert "To make room: pick 'lid'" in words
+    with pytest.raises(NoAnchor, match="lies on it"):
+        room.check_uncovered(room.listed[0], table_with(*solids.values()))
+
+
+def test_a_solid_that_has_spilt_into_its_neighbour_gives_way():
+    tracks = tracks_of(one=block(0.4, 0, (0.05, 0.04)), two=block(0.44, 0, (0.05, 0.04)))
+    one, two = (each.located.solid for each in neighbourhood(tracks[0], tracks))
+    assert one.gap_to(two) == pytest.approx(0, abs=0.001) and one.length == pytest.approx(0.045)
+
+
+def test_a_bowl_that_is_to_take_two_cubes_has_them_side_by_side():
+    bowl, there = block(0.42, 0.1, (0.14, 0.14), 0.05, hollow=True, round=True), []
+    for shared in True, False:
+        heights = table_with(bowl, *there)
+        spot = plan_place(
+            HELD_CUBE, known(bowl), Relation.IN, heights, TCP, 0.04, SETTINGS, shared=shared
+        )
+        there.append(in_base(HELD_CUBE.solid, spot.pose))
+    assert there[0].gap_to(there[1]) > 0 and max(each.bottom for each in there) < 0.02
+
+
+def test_another_turn_or_spot_is_tried_where_the_arm_is_blocked():
+    def place(in_the_way):
+        arguments = HELD_CUBE, None, Relation.OTHER, table_with(), TCP, 0.04, SETTINGS
+        return plan_place(*arguments, in_the_way=in_the_way).pose.position
+
+    best = place(lambda _: "")
+    assert length(place(lambda e: "no" * (length(e.pose.position - best) < 0.02)) - best) > 0.02
+    with pytest.raises(NoAnchor, match="link 5"):
+        place(lambda _: "link 5")
