@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+from numpy.typing import NDArray
 
 from motormind_ros.core.geometry import Array
 from motormind_ros.core.rig import Rig
@@ -22,6 +23,7 @@ _OWN_MARGIN_M = 0.001  # against the target, whose points are finer than the hei
 _ABOVE_M = 0.002
 _OWN_REACH_M = 0.008  # the height map's cells this near to the target's points are the target
 _FRINGE_REACH_M = 0.006
+_SLOPE_BAND_M, _NARROWER_M = 0.008, 0.002  # of height, and by so much on each side within it
 _STRAYS = 2  # so many of the target's points may be noise
 _LEAST_ENCLOSED = 8  # of `_MOST_POINTS`: fewer are a wisp of smeared depth
 
@@ -129,6 +131,19 @@ class Clearance:
         )
         top = _nearly_highest(np.where(between, seen[:, 2], -np.inf), _LEAST_ENCLOSED - 1)
         return np.asarray(top - z + gripper.tip_beyond_tcp_m)
+
+    def on_a_slope(self, descents: Descents, z: Array) -> NDArray[np.bool_]:
+        """Whether it narrows upwards at the fingertips, as a ball does above its middle."""
+        gripper, points = self.scene.rig.gripper, self.points[1]
+        across, along = descents.local(points)
+        rise = points[:, 2] - (z - gripper.tip_beyond_tcp_m)[:, None]
+        below, at, above = (
+            _nearly_highest(
+                np.where((across < gripper.finger_width_m / 2) & (rise > e), along, 0), _STRAYS
+            )
+            for e in (-1.5 * _SLOPE_BAND_M, 0.0, _SLOPE_BAND_M)
+        )
+        return np.asarray((below - at > _NARROWER_M) & (at - above > _NARROWER_M))
 
     def unseen(self, descents: Descents, z: Array) -> Array:
         """The share, from 0 to 1, of the fingertips that ends where no camera shows free space."""

@@ -29,9 +29,11 @@ _TIMING_S = 1.0  # how early or late the fingers may arrive at a moving object
 _BATCH = 60  # candidates are checked cheapest first, so many at a time
 _MOST_GRASPS = 8
 _CRAMPED_M = 0.008
+_RAISED_M = 0.002  # any higher, a candidate's own test of its slope no longer holds
 # Costs are in metres of grasp depth lost to an obstacle.
 _SNAG_COST = 0.5  # a metre by which a finger would reach below something that sticks out
 _GRAZE_COST = 0.5  # a metre by which a finger's edge passes too near to a neighbour
+_SLIP_COST = 0.015
 _TURN_COST = 0.003  # a radian
 _ASKEW_COST = 0.05  # a radian off square, where that is asked for
 _UNSEEN_COST = 0.012  # both fingers in space that no camera has seen
@@ -88,11 +90,14 @@ def _checked(candidates: list[GraspCandidate], request: GraspRequest) -> list[tu
     wanted = np.array([max(each.z, lowest_tcp_z(request.rig, each.xy)) for each in both])
     z = np.max([wanted, clearance.over_neighbours(descents), clearance.over_target(descents)], 0)
     grips = clearance.overlap_m(descents, z) >= least_overlap_m(request.target.solid)
+    slipping = clearance.on_a_slope(descents, z) & ~np.array([each.rim for each in both])
+    grips &= ~slipping | (z - wanted < _RAISED_M)
     # What travels along the gap between the fingers cannot run into one of them.
     gaps = np.column_stack([-np.sin(descents.yaws), np.cos(descents.yaws)])
     costs = z - wanted + np.abs(gaps @ request.velocity) * _TIMING_S
     costs += _SNAG_COST * np.maximum(clearance.over_fringe(descents) - z, 0)
     costs += _GRAZE_COST * (AMPLE_M - clearance.beside_edges_m(descents, z))
+    costs += _SLIP_COST * slipping
     costs += _UNSEEN_COST * clearance.unseen(descents, z)
     costs += _TURN_COST * np.abs([wrapped(each.yaw - yaw_of(request.tcp)) for each in both])
     costs += [each.cost for each in both]

@@ -16,8 +16,10 @@ from motormind_ros.core.geometry import Array, length
 from motormind_ros.perception.localization.boxes import Sighting, area, shared_area
 from motormind_ros.perception.localization.cross_check import disputed_share, without_disputed
 from motormind_ros.perception.localization.outline import (
+    KEPT_M,
     edge_misses,
     fitted,
+    narrowed,
     open_edges,
     seen_from_above,
     silhouette,
@@ -38,14 +40,12 @@ from motormind_ros.perception.scene.robot_geometry import RobotGeometry
 
 SIGMAS_95 = 2.45  # the radius, in sigmas, that holds 95% of a round normal scatter
 _SHAPE_SIGMA_M = 0.002
-_KEPT_M = 1e-5  # the sigma of a size that a fit must not change
 _ONE_VIEW = 0.035  # sigma of a centre that is seen from one side, as a share of the length
 _CUT_OFF = 0.15  # the error of one that the image's border cuts off, likewise
 _MORE_DOUBT_M = 0.01  # a trimmed mask that falls further short of its own box has lost too much
 _WITHIN = 0.9  # of a box lies in the image of the object that it bounds
 # Shares of a view's points: off a solid, and seen outside a box.
 _ELSEWHERE, _MOSTLY, _DISPUTED = 0.15, 0.5, 0.05
-_SPILT_M = 0.008  # a mask that has run onto a neighbour adds at least this much
 _LARGEST_BOX = 0.4  # of a fixed view; a larger box is the table or the robot
 _HIGHEST_CROSSING_M = 0.2
 _OFF_TABLE_M = 0.15  # beyond the workspace
@@ -257,16 +257,6 @@ def _ray_miss(sighting: Sighting, solid: Solid) -> float:
     return length(np.cross(ray, middle - sighting.posed.pose.position))
 
 
-def _narrowed(known: Located, sighting: Sighting) -> Solid | None:
-    """A smaller solid that fits a close view, if the masks may have spilt onto a neighbour."""
-    solid, doubt_m = known.solid, known.doubt_m
-    if not (known.measured and doubt_m > _SPILT_M and open_edges(sighting).all()) or solid.hollow:
-        return None
-    seen = fitted(solid, [0.2, 0.2, doubt_m, doubt_m, _KEPT_M], [sighting])
-    less_m = np.array([solid.length - seen.length, solid.width - seen.width])
-    return replace(seen, surface=None) if less_m.max() > _SPILT_M > -less_m.min() else None
-
-
 def refined(known: Located, sighting: Sighting, pixels: Array | None = None) -> Located | None:
     """An estimate, updated with the wrist camera's box and no depth.
 
@@ -278,9 +268,9 @@ def refined(known: Located, sighting: Sighting, pixels: Array | None = None) -> 
         solid = seen_from_above(solid, sighting, pixels)
     sighting = tightened(sighting, pixels)
     size_sigma = 0.002 if known.measured else 0.15 * solid.width
-    height_sigma = _KEPT_M if known.heights_measured else size_sigma
+    height_sigma = KEPT_M if known.heights_measured else size_sigma
     seen = fitted(solid, [0.2, 0.2, size_sigma, size_sigma, height_sigma], [sighting])
-    if narrower := _narrowed(known, sighting):
+    if narrower := narrowed(known, sighting):
         seen, solid = narrower, narrower.at(solid.xy)
     per_sigma = float(sighting.sigma_px.mean()) * posed.metres_per_pixel(solid.centre)
     unexplained = float(np.abs(edge_misses(seen, sighting)).max()) * per_sigma

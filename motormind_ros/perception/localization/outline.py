@@ -10,13 +10,15 @@ from motormind_ros.core.geometry import Array
 from motormind_ros.core.rig import Table
 from motormind_ros.perception.localization.boxes import Sighting, around
 from motormind_ros.perception.localization.shape import footprint_axis
-from motormind_ros.perception.localization.solid import Solid
+from motormind_ros.perception.localization.solid import Located, Solid
 from motormind_ros.perception.localization.triangulation import apparent_width
 from motormind_ros.perception.segmentation.colour import GOOD_FIT, by_colour
 from motormind_ros.perception.segmentation.window import Window
 
 _BORDER_PX = 3.0
 _LEAST_SIZE_M = 0.006
+KEPT_M = 1e-5  # the sigma of a size that a fit must not change
+_SPILT_M = 0.008  # a mask that has run onto a neighbour adds at least this much
 _STEP_M = 0.001
 _ELONGATED = 1.35
 
@@ -78,6 +80,16 @@ def fitted(start: Solid, sigmas: Sequence[float], sightings: Sequence[Sighting])
     if solid.width > solid.length:
         return replace(solid, length=solid.width, width=solid.length, yaw=solid.yaw + math.pi / 2)
     return solid
+
+
+def narrowed(known: Located, sighting: Sighting) -> Solid | None:
+    """A smaller solid that fits a close view, if the masks may have spilt onto a neighbour."""
+    solid, doubt_m = known.solid, known.doubt_m
+    if not (known.measured and doubt_m > _SPILT_M and open_edges(sighting).all()) or solid.hollow:
+        return None
+    seen = fitted(solid, [0.2, 0.2, doubt_m, doubt_m, KEPT_M], [sighting])
+    less_m = np.array([solid.length - seen.length, solid.width - seen.width])
+    return replace(seen, surface=None) if less_m.max() > _SPILT_M > -less_m.min() else None
 
 
 def solid_from_boxes(sightings: Sequence[Sighting], foot: Array, table: Table) -> Solid:
