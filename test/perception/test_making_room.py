@@ -126,7 +126,7 @@ def test_a_solid_that_has_spilt_into_its_neighbour_gives_way():
 
 
 def test_a_bowl_that_is_to_take_two_cubes_has_them_side_by_side():
-    bowl, there = block(0.42, 0.1, (0.14, 0.14), 0.05, hollow=True, round=True), []
+    bowl, there = block(0.42, 0.1, (0.16, 0.16), 0.05, hollow=True, round=True), []
     for shared in True, False:
         heights = table_with(bowl, *there)
         spot = plan_place(

@@ -38,7 +38,7 @@ from motormind_ros.perception.scene.robot_geometry import (
 _RELEASE_PLAYS_M = 0.016, 0.008  # the narrower is for where the fingers have little room
 _TURNS = np.radians([0, -20, 20, -45, 45, -70, 70, -90, 90, -135, 135, 180])
 _ONTO = (Relation.IN, Relation.ON, Relation.CENTRED_ON, Relation.OTHER)
-_TIGHT_M, _USUAL_M, _ROOMY_M = 0.004, 0.016, 0.05  # margins around the payload
+_TIGHT_M, _WARY_M, _USUAL_M, _ROOMY_M = 0.004, 0.012, 0.016, 0.05  # margins around the payload
 _TOOL_MARGIN_M, _TOOL_ABOVE_M = 0.008, 0.003
 _NOISE_M = 0.008  # of a height
 _TAKEN_M = 0.012  # what rises this far over a receiver's top is something else
@@ -46,6 +46,7 @@ _TIPS = 0.4  # of its width: one side that comes down by more takes its centre p
 # Costs are in metres of landing height.
 _TURN_COST = 0.006  # a radian
 _NARROW_COST, _CROWDED_COST, _PILE_COST = 0.003, 0.012, 0.02
+_NEAR_COST = 1.0  # a metre by which it goes down beside something
 _TIP_COST = 0.3  # a metre that it tips or slides down
 
 
@@ -179,6 +180,9 @@ class _Landing:
         top = solid.top + load.hang
         if solid.hollow is False:  # its own fit knows the top better than one cell does
             rest = landing = np.where(np.abs(landing - top) < _NOISE_M, top, landing)
+        else:  # calibration may put what the payload passes on its way down that much nearer
+            near = heights.lowest_tcp([load.solid], xy, yaws, _WARY_M)
+            costs = costs + _NEAR_COST * (near - landing)
         if solid.hollow is False or relation is Relation.CENTRED_ON:
             costs = np.where(landing > top + _TAKEN_M, np.inf, costs)
             if np.isinf(costs).all():
@@ -224,11 +228,12 @@ class _Landing:
         narrow = lowest[1] + _NARROW_COST < lowest[0]
         z = np.where(narrow, lowest[1], lowest[0])
         costs = costs + z - rig.table.z_at(xy) + _NARROW_COST * narrow
-        gentle = np.isfinite(costs) & (z - rest <= max(most_m - _NOISE_M / 2, drop + 1e-6))
+        fall = z - rest + _NOISE_M / 2 * (z - rest > drop + 1e-6)  # a map errs high
+        gentle = np.isfinite(costs) & (fall <= max(most_m, drop + 1e-6))
         if not gentle.any():
             raise NoAnchor(
                 "the gripper cannot go lower there: the load would fall "
-                f"{mm((z - rest)[np.isfinite(costs)].min())}, and the limit is {mm(most_m)} "
+                f"{mm(fall[np.isfinite(costs)].min())}, and the limit is {mm(most_m)} "
                 "(perception.max_fall_m)"
             )
         for i in np.flatnonzero(gentle)[np.argsort(costs[gentle], kind="stable")]:
