@@ -12,9 +12,8 @@ from motormind_ros.core.geometry import Array, length, vector
 from motormind_ros.sim.robomme.oracle import Oracle, OracleSubgoal, phrase, whole
 from motormind_ros.sim.stand_in.question import Unanswerable
 
-OPEN_JAWS = "open the jaws"
+OPEN_JAWS, RISE = "open the jaws", "rise, since the arm hides the next object"
 
-_OUT_OF_THE_VIEW = "move up 200 mm"
 _DISC_TOP_M, _PEG_TOP_M = 0.005, 0.01  # over the middle of each
 _TOWARDS_END_M = 0.008  # from the middle of a peg's half
 _SWING_MM, _STICK_MM, _INSERT_MM = 40, 55, 38  # as the task notes have them
@@ -64,7 +63,7 @@ def stage(oracle: Oracle, now_s: float) -> list[Step]:
             load = phrase(subgoal.about[0])
         steps += _steps(oracle, subgoal, number, load)
     if steps and not oracle.held and steps[0].target and not oracle.shows(steps[0].target):
-        steps.insert(0, Step("move", _OUT_OF_THE_VIEW, oracle.done))
+        steps.insert(0, Step("move", RISE, oracle.done))
     return _with_traces_joined(steps)
 
 

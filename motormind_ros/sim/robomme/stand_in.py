@@ -8,13 +8,17 @@ from collections.abc import Callable
 from typing import Any
 
 from motormind_ros.sim.robomme.oracle import Oracle, phrase
-from motormind_ros.sim.robomme.oracle_steps import OPEN_JAWS, Mark, Step, stage
+from motormind_ros.sim.robomme.oracle_steps import OPEN_JAWS, RISE, Mark, Step, stage
 from motormind_ros.sim.stand_in import executor, locator, marking, planner
 from motormind_ros.sim.stand_in.question import Question
 from motormind_ros.sim.stand_in.server import ANSWERS, Answers
 
 _HALF_SIDE = 0.006  # of a point's box, as a share of the image
 _GOAL = "the oracle subgoals up to number {} are done"
+_MOVES: dict[str, dict[str, Any]] = {
+    OPEN_JAWS: {"action": "gripper", "command": "open"},
+    RISE: {"action": "translate", "direction": "up", "distance_mm": 200},
+}
 _NUMBER = re.compile(_GOAL.format(r"(\d+)"))
 
 
@@ -69,11 +73,11 @@ def _place(question: Question, oracle: Oracle, mark: Mark) -> dict[str, Any]:
 
 
 def execute(question: Question) -> dict[str, Any]:
-    """The twin's answers, and one for the step that ends a push or a hook."""
-    if question.quote("Subgoal") != OPEN_JAWS:
+    """The twin's answers, and one action for each of our own moves."""
+    if (move := _MOVES.get(question.quote("Subgoal"))) is None:
         return ANSWERS["executor"](question)
-    opening = [] if "Measured: " in question.text else [{"action": "gripper", "command": "open"}]
-    return executor.proposal("The task counts once the jaws are open.", opening, "They are open.")
+    actions = [] if "Measured: " in question.text else [move]
+    return executor.proposal("One action does it.", actions, "It is done.")
 
 
 def verify(question: Question, oracle: Oracle) -> dict[str, Any]:
