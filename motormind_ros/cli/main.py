@@ -8,6 +8,7 @@ from collections.abc import Sequence
 
 from motormind_ros.core.errors import MotorMindError, UsageError
 from motormind_ros.ros import names
+from motormind_ros.ros.heap import collector_paused
 
 # Only the chosen command's module is imported, so that `stop` starts as fast as it can.
 COMMANDS = {
@@ -52,7 +53,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     for name, summary in COMMANDS.items():
         command = commands.add_parser(name, help=summary, allow_abbrev=False)
         if words[:1] == [name]:
-            module = importlib.import_module(f"motormind_ros.cli.{name}")
+            with collector_paused():
+                module = importlib.import_module(f"motormind_ros.cli.{name}")
             command.description = module.__doc__
             module.add_arguments(command)
             if name not in _OFFLINE:

@@ -2,7 +2,6 @@
 
 import asyncio
 import contextlib
-import ctypes
 import json
 import os
 import shlex
@@ -21,6 +20,7 @@ from rclpy.parameter import Parameter
 from motormind_ros import srv
 from motormind_ros.core.errors import Code, MotorMindError, UsageError
 from motormind_ros.core.motion import ArmState
+from motormind_ros.launcher.forking import Fork, Process, detach, fork_all
 from motormind_ros.ros import topics
 from motormind_ros.ros.asyncio_bridge import ros_context, spinning
 from motormind_ros.ros.calls import LOST_S, ServiceCaller
@@ -45,7 +45,6 @@ START_S = 120.0
 EXIT_S = 10.0
 SIM_DOMAINS = range(215, 232)  # their ports lie above Linux's ephemeral range
 SHARED_DOMAIN = 232  # of a simulation on several machines, which must agree on one
-_PR_SET_PDEATHSIG = 1
 _POLL_S = 0.05
 
 
@@ -64,19 +63,33 @@ class Graph:
         self.link = link
         self.domain = claim.domain if claim else None
         self._held = (claim.descriptor,) if claim else ()
-        self.processes: dict[str, subprocess.Popen[bytes]] = {}
+        self.processes: dict[str, Process] = {}
         self._folder = folder
         self._logs: dict[str, Path] = {}
         self._parameters = folder / "parameters.yaml"
         document = {"/**": {"ros__parameters": setup.parameters()}}
         self._parameters.write_text(json.dumps(document, ensure_ascii=False), encoding="utf-8")
 
-    def start(self, name: str) -> None:
-        """Start one of our nodes, or start it again."""
-        code = f"import sys; from {EXECUTABLES[name]} import main; sys.exit(main())"
-        self._spawn(
-            name, [sys.executable, "-c", code, executable(name), *self.setup.arguments(name)]
-        )
+    def start(self, *names: str) -> None:
+        """Start some of our nodes, or start them again."""
+        # The simulator takes longest, and has a core to itself while the others' imports are made.
+        unforked = [name for name in names if name == SIM or len({*names} - {SIM}) == 1]
+        for name in unforked:
+            code = f"import sys; from {EXECUTABLES[name]} import main; sys.exit(main())"
+            self._spawn(name, [sys.executable, "-c", code, *self._words(name)])
+        forks = {
+            name: Fork(
+                EXECUTABLES[name],
+                [*self._words(name), *self._ros_words()],
+                self._transport(name),
+                str(self._log_path(name)),
+            )
+            for name in names
+            if name not in unforked
+        }
+        if forks:
+            started = fork_all([*forks.values()], _environment(), self._held)
+            self.processes.update(zip(forks, started, strict=True))
 
     def start_companion(self, command: str) -> None:
         """The user's own node, with the namespace, remapping and parameters of ours."""
@@ -87,29 +100,27 @@ class Graph:
         except (OSError, ValueError) as error:
             raise UsageError(f"--with {command!r:.200}: {error}") from None
 
-    def _spawn(self, name: str, words: list[str]) -> None:
+    def _words(self, name: str) -> list[str]:
+        return [executable(name), *self.setup.arguments(name)]
+
+    def _ros_words(self) -> list[str]:
         ros = ["--ros-args", "--params-file", str(self._parameters), "--disable-external-lib-logs"]
-        ros += [*ros_arguments(), "-r", f"__ns:={NAMESPACE}"]  # the first rule that fits wins
+        return [*ros, *ros_arguments(), "-r", f"__ns:={NAMESPACE}"]  # the first rule that fits wins
+
+    def _transport(self, name: str) -> dict[str, str]:
         labels = [*map(self.link.resolve_topic_name, self.setup.settings.perception.label_topics)]
-        transport = node_environment(name, self.setup.rig, self._folder, os.environ, labels)
-        libc = ctypes.CDLL(None)
+        return node_environment(name, self.setup.rig, self._folder, os.environ, labels)
 
-        def detach() -> None:
-            # Ctrl-C reaches only us, and we stop the nodes in order. If we are killed, the kernel
-            # tells them. No new session: Linux compares niceness only within one.
-            os.setpgid(0, 0)
-            libc.prctl(_PR_SET_PDEATHSIG, signal.SIGTERM)
-
+    def _log_path(self, name: str) -> Path:
         path = self._logs.setdefault(name, self._folder / f"{len(self._logs)}.log")
-        with path.open("ab") as log:
+        path.touch()
+        return path
+
+    def _spawn(self, name: str, words: list[str]) -> None:
+        with self._log_path(name).open("ab") as log:
             self.processes[name] = subprocess.Popen(
-                [*words, *ros],
-                env={
-                    "OPENBLAS_NUM_THREADS": "1",
-                    **os.environ,
-                    **transport,
-                    "PYTHONUNBUFFERED": "1",
-                },
+                [*words, *self._ros_words()],
+                env=_environment() | self._transport(name),
                 pass_fds=self._held,
                 stdin=subprocess.DEVNULL,
                 stdout=log,
@@ -185,7 +196,11 @@ class Graph:
             _reap(process)
 
 
-def _reap(process: "subprocess.Popen[bytes]") -> None:
+def _environment() -> dict[str, str]:
+    return {"OPENBLAS_NUM_THREADS": "1", **os.environ, "PYTHONUNBUFFERED": "1"}
+
+
+def _reap(process: Process) -> None:
     try:
         process.wait(EXIT_S)
     except subprocess.TimeoutExpired:
@@ -257,8 +272,7 @@ async def running(
             try:
                 for command in dict.fromkeys(setup.companions):
                     graph.start_companion(command)
-                for name in names:
-                    graph.start(name)
+                graph.start(*names)
                 await graph.watching(graph.ready(), cancel)
                 yield graph
             finally:

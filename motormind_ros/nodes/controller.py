@@ -25,6 +25,7 @@ from motormind_ros.ros.node import BaseNode, run
 from motormind_ros.ros.world_clock import WorldClock
 
 RESTING_PERIOD_S = 0.2
+_AFTER_MOTION_S = 0.5  # of the full rate: the look that follows a move waits for a new state
 _RIVAL_MEMORY_S = 2.0
 _LAST_RESULT_S = 0.5
 _MAX_REASON_CHARS = 500
@@ -141,9 +142,12 @@ class ControllerNode(BaseNode):
             self._publish(self._controller.state())
 
     async def _keep_publishing(self) -> None:
+        moved_s = -math.inf
         while True:
             await asyncio.sleep(1 / self.settings.motion.state_rate_hz)
-            if self._arm.moving or wall_s() - self._published[1] >= RESTING_PERIOD_S:
+            moved_s = wall_s() if self._arm.moving else moved_s
+            lately = wall_s() - moved_s < _AFTER_MOTION_S
+            if lately or wall_s() - self._published[1] >= RESTING_PERIOD_S:
                 self._publish(self._controller.state())
             else:
                 self._publish_if_changed()

@@ -5,6 +5,7 @@ import os
 from typing import Any
 
 from rcl_interfaces.msg import ParameterEvent
+from rclpy.callback_groups import CallbackGroup
 from rclpy.context import Context
 from rclpy.parameter import Parameter
 from rclpy.qos import DurabilityPolicy, QoSProfile
@@ -40,7 +41,9 @@ class Recorder(BaseNode):
         self._types: dict[str, Any] = {}
         for topic in vars(topics).values():
             if isinstance(topic, topics.Topic) and topic.recorded:
-                self._subscribe(getattr(msg, topic.value.__name__), topic.name, topic.qos)
+                self._subscribe(
+                    getattr(msg, topic.value.__name__), topic.name, topic.qos, topic.group
+                )
         self._subscribe(String, topics.CONTROLLER_BOOT, topics.LATCHED)
         send_settings = self._outlet(ParameterEvent, layout.SETTINGS_TOPIC, topics.LATCHED)
         send_rig = self._outlet(String, layout.RIG_TOPIC, topics.LATCHED)
@@ -77,7 +80,9 @@ class Recorder(BaseNode):
         keys = [os.fsencode(os.environ.get(name, "").strip()) for name in names]
         return [key for key in keys if len(key) >= _MIN_KEY_LENGTH]
 
-    def _subscribe(self, message_type: Any, name: str, qos: QoSProfile) -> None:
+    def _subscribe(
+        self, message_type: Any, name: str, qos: QoSProfile, group: CallbackGroup | None = None
+    ) -> None:
         topic = self.resolve_topic_name(name)
         type_name = f"{message_type.__module__.split('.')[0]}/msg/{message_type.__name__}"
         latched = qos.durability == DurabilityPolicy.TRANSIENT_LOCAL
@@ -92,7 +97,7 @@ class Recorder(BaseNode):
                 self._recording.on_result(deserialize_message(data, message_type).mission)
 
         every = QoSProfile(depth=_QUEUE, durability=qos.durability)
-        self.create_subscription(message_type, name, receive, every, raw=True)
+        self.create_subscription(message_type, name, receive, every, callback_group=group, raw=True)
 
     def _outlet(self, message_type: Any, name: str, qos: QoSProfile) -> Any:
         """Publishes on a topic that is recorded like any other.

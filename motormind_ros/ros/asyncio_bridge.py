@@ -1,65 +1,28 @@
 """Runs rclpy and asyncio as one thread of control.
 
-A helper thread waits for ROS to have work, and follows `/clock`. Every other callback and coroutine
+Helper threads wait for ROS to have work, and follow `/clock`. Every other callback and coroutine
 runs on the asyncio thread, so logic needs no locks, and has asyncio's deadlines and cancellation.
 """
 
 import asyncio
 import contextlib
 import faulthandler
-import math
 import os
 import signal
-import threading
-import time
 from collections.abc import AsyncIterator, Sequence
 from typing import Any
 
 import rclpy
 from rclpy.context import Context
-from rclpy.exceptions import InvalidHandle
-from rclpy.executors import ExternalShutdownException, ShutdownException, SingleThreadedExecutor
 from rclpy.node import Node
 from rclpy.signals import SignalHandlerOptions
 from rclpy.task import Future
-from rclpy.time_source import CLOCK_TOPIC
 
 from motormind_ros.ros.middleware import middleware_environment
+from motormind_ros.ros.wait_sets import NodeWaiter
 
-_EVENTS_PERIOD_S, _EVENTS_WINDOW_S = 1.0, 0.002
 _LEAVE_S = 8.0
 _STDERR = 2
-# rclpy lists an action's client or server with its node before it is whole. Hold this to make one.
-BUILDING = threading.Lock()
-
-
-class _Executor(SingleThreadedExecutor):
-    """Building rclpy's wait set is most of a node's idle work, so this keeps the set small."""
-
-    _events_s = -math.inf
-    was_woken = False  # by the callback that has just run, as rclpy is after each
-
-    def get_nodes(self) -> list[Node]:
-        """None for a wait that is known to end at once."""
-        if not self.was_woken:
-            return list(super().get_nodes())
-        self.was_woken = False
-        self.wake()
-        return []
-
-    def can_execute(self, entity: Any) -> bool:
-        """QoS events only log a warning, and each topic has two, so they get a turn a second.
-
-        Waits for an action's client or server that is just being made.
-        """
-        if hasattr(entity, "event_type"):
-            now_s = time.monotonic()
-            if now_s > self._events_s + _EVENTS_PERIOD_S:
-                self._events_s = now_s
-            elif now_s > self._events_s + _EVENTS_WINDOW_S:
-                return False
-        with BUILDING:
-            return bool(super().can_execute(entity))
 
 
 @contextlib.contextmanager
@@ -85,52 +48,13 @@ async def spinning(node: Node) -> AsyncIterator["asyncio.Future[None]"]:
 
     The future that this yields fails if a callback raises, or the waiting does.
     """
-    loop = asyncio.get_running_loop()
-    executor = _Executor(context=node.context)
-    executor.add_node(node)
-    crashed: asyncio.Future[None] = loop.create_future()
-    handled = threading.Semaphore(0)
-    closing = False
-
-    def crash(error: BaseException) -> None:
-        if not crashed.done():
-            crashed.set_exception(error)
-
-    def handle(callback: Any) -> None:
-        try:
-            callback()
-            if callback.exception() is not None:
-                crash(callback.exception())
-        finally:
-            handled.release()
-
-    def wait_for_work() -> None:
-        while not closing:
-            try:
-                callback, entity, _ = executor.wait_for_ready_callbacks()
-            except InvalidHandle:  # something was destroyed while rclpy still had it listed
-                continue
-            except (ShutdownException, ExternalShutdownException):
-                return
-            except Exception as error:  # or the node would live on, and hear nothing
-                loop.call_soon_threadsafe(crash, error)
-                return
-            if getattr(entity, "topic", None) == CLOCK_TOPIC:
-                callback()
-            else:
-                loop.call_soon_threadsafe(handle, callback)
-                handled.acquire()
-            executor.was_woken = entity is not None and callback.done()
-
-    waiter = threading.Thread(target=wait_for_work, name="ros-wait", daemon=True)
+    crashed: asyncio.Future[None] = asyncio.get_running_loop().create_future()
+    waiter = NodeWaiter(node, crashed)
     waiter.start()
     try:
         yield crashed
     finally:
-        closing = True
-        executor.create_task(lambda: None)
-        await asyncio.to_thread(waiter.join, 5.0)
-        executor.shutdown(timeout_sec=0)
+        await asyncio.to_thread(waiter.close)
         _destroy(node)
 
 

@@ -22,9 +22,10 @@ from unique_identifier_msgs.msg import UUID
 from motormind_ros.core.errors import Code, MotorMindError
 from motormind_ros.core.values import Failure
 from motormind_ros.core.waiting import within
-from motormind_ros.ros.asyncio_bridge import BUILDING, from_ros, to_ros
+from motormind_ros.ros.asyncio_bridge import from_ros, to_ros
 from motormind_ros.ros.convert import build
 from motormind_ros.ros.tracing.io_trace import PLAIN, IoTrace
+from motormind_ros.ros.wait_sets import BUILDING
 
 DISCOVERY_S = 10.0
 # A server drops its answer if it has not yet discovered the caller, as happens on a busy machine.

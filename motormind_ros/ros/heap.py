@@ -1,7 +1,9 @@
 """Keeps a node's memory level over many missions."""
 
+import contextlib
 import ctypes
 import gc
+from collections.abc import Iterator
 
 _M_ARENA_MAX = -8
 
@@ -9,6 +11,16 @@ _M_ARENA_MAX = -8
 def share_one_heap() -> None:
     """Call before any thread starts. Otherwise each has a heap, whose top no trim gives back."""
     ctypes.CDLL(None).mallopt(_M_ARENA_MAX, 1)
+
+
+@contextlib.contextmanager
+def collector_paused() -> Iterator[None]:
+    """For imports, which make little garbage. Looking for it would take a fifth of their time."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.enable()
 
 
 def release_memory() -> None:

@@ -21,7 +21,9 @@ class Liveness:
         self._heard_s: dict[str, float] = {}
         # Not through the I/O trace: a replay has the failed call, and needs no more.
         topic = topics.HEARTBEATS
-        node.create_subscription(msg.Heartbeat, topic.name, self._hear, topic.qos)
+        node.create_subscription(
+            msg.Heartbeat, topic.name, self._hear, topic.qos, callback_group=topic.group
+        )
 
     def _hear(self, beat: Any) -> None:
         if beat.node in ROLES:

@@ -77,7 +77,9 @@ class Link(Node):
 
         message_type = getattr(msg, topic.value.__name__)
         hear = self.io_trace.hearing(topic.name, message_type, convert)
-        return self.create_subscription(message_type, topic.name, hear, topic.qos)
+        return self.create_subscription(
+            message_type, topic.name, hear, topic.qos, callback_group=topic.group
+        )
 
     def now(self) -> float:
         """ROS time in seconds, which a replay repeats."""

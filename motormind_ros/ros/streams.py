@@ -12,6 +12,7 @@ from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 
 from motormind_ros.ros.discovery.published import type_name
 from motormind_ros.ros.node import Link
+from motormind_ros.ros.wait_sets import Frequent
 
 _KEPT = 4  # enough to find a partner when colour and depth arrive out of step
 _TIMED = 60
@@ -109,7 +110,7 @@ class Stream:
                 self.topic if listener is self._node else self._node.resolve_topic_name(self.topic)
             )
             self._subscription = listener.create_subscription(
-                self.message_type, topic, self._receive, qos
+                self.message_type, topic, self._receive, qos, callback_group=Frequent()
             )
 
     def _identities(self) -> set[bytes]:

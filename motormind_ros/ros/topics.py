@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Generic, TypeVar
 
+from rclpy.callback_groups import CallbackGroup
 from rclpy.qos import DurabilityPolicy, QoSProfile
 
 from motormind_ros.core.asking import ModelCall
@@ -13,6 +14,7 @@ from motormind_ros.core.observations import Change, Observation, Survey, View
 from motormind_ros.core.plan import MissionResult, MissionState, Note, Objection, Plan, Verdict
 from motormind_ros.core.values import Event
 from motormind_ros.ros.tracing.trace_values import Exposure, Trace
+from motormind_ros.ros.wait_sets import Frequent
 
 T = TypeVar("T")
 
@@ -29,6 +31,12 @@ class Topic(Generic[T]):
     value: type[T]
     qos: QoSProfile
     recorded: bool = True
+    frequent: bool = False  # and its order among other topics' messages does not matter
+
+    @property
+    def group(self) -> CallbackGroup | None:
+        """The callback group for a new subscription."""
+        return Frequent() if self.frequent else None
 
 
 MISSION = Topic("mission", MissionState, LATCHED)
@@ -51,7 +59,7 @@ BATCHES = Topic("batches", Batch, EVERY)  # a record of requests; it moves nothi
 BATCH_RESULTS = Topic("batch_results", BatchResult, EVERY)
 ARM_STATE = Topic("arm_state", ArmState, LATEST)
 STOP = Topic("stop", Stop, EVERY)
-HEARTBEATS = Topic("heartbeats", Heartbeat, EVERY)
+HEARTBEATS = Topic("heartbeats", Heartbeat, EVERY, frequent=True)
 TRACE = Topic("trace", Trace, EVERY)
 EXPOSURES = Topic("exposures", Exposure, EVERY)
 

@@ -19,7 +19,7 @@ from motormind_ros.sim.rendering.renderer import Renderer
 from motormind_ros.sim.rendering.sensor import ColourNoise, Drift, Gains, LensModel
 from motormind_ros.sim.rendering.shadows import Shadows
 from motormind_ros.sim.rendering.stereo import Stereo, StereoMatch
-from motormind_ros.sim.world import World, WorldState
+from motormind_ros.sim.world import UNSEEN_SPEED, World, WorldState
 
 Box = tuple[float, float, float, float]  # left, top, right and bottom, as shares of the image
 
@@ -151,5 +151,5 @@ class Cameras:
 
 def _alike(one: WorldState, other: WorldState) -> bool:
     # Speeds count too, or the first frame at rest could carry the truth of one still in motion.
-    still = np.allclose(one.qvel, other.qvel, rtol=0, atol=20 * _UNMOVED)
+    still = np.allclose(one.qvel, other.qvel, rtol=0, atol=UNSEEN_SPEED)
     return still and np.allclose(one.qpos, other.qpos, rtol=0, atol=_UNMOVED)

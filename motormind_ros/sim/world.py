@@ -29,6 +29,7 @@ from motormind_ros.sim.tasks.keyframes import KeyframeAnimation
 from motormind_ros.sim.tasks.truth import ObjectState
 
 _ARM, _DRIVE, _GRIPPER = slice(0, 6), 6, slice(6, 10)
+UNSEEN_SPEED = 2e-3  # metres or radians a second: to a camera, what is slower is at rest
 _STILL = 2e-4  # metres or radians a second
 _STILL_STEPS = 50
 _SETTLE_STEPS = 750

@@ -206,7 +206,7 @@ class Bus:
         def serve(node, _, name, respond, **__):
             self.servers[resolve(node, name)] = respond
 
-        def repeat(_, period_s, callback, **__):
+        def repeat(_, period_s, callback, *__, **___):
             def tick():
                 asyncio.get_running_loop().call_later(period_s, tick)
                 callback()

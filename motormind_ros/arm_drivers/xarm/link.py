@@ -18,6 +18,7 @@ from motormind_ros.core.rig import Rig
 from motormind_ros.ros.asyncio_bridge import from_ros
 from motormind_ros.ros.convert import build
 from motormind_ros.ros.discovery.arm import absent_gripper, silent_reports
+from motormind_ros.ros.wait_sets import Frequent
 
 
 class XArmLink:
@@ -40,7 +41,9 @@ class XArmLink:
             receive(Report(robot.state, robot.mode, robot.cmdnum, robot.err, *numbers))
 
         # A depth of one: a backlog of reports would pass for the present.
-        self._node.create_subscription(RobotMsg, f"{self.namespace}/robot_states", convert, 1)
+        self._node.create_subscription(
+            RobotMsg, f"{self.namespace}/robot_states", convert, 1, callback_group=Frequent()
+        )
 
     def listen_to_drive(self, receive: Callable[[float], None]) -> None:
         def pick(joints: JointState) -> None:
@@ -48,7 +51,9 @@ class XArmLink:
                 if name.endswith("drive_joint"):
                     receive(position)
 
-        self._node.create_subscription(JointState, f"{self.namespace}/joint_states", pick, 10)
+        self._node.create_subscription(
+            JointState, f"{self.namespace}/joint_states", pick, 10, callback_group=Frequent()
+        )
 
     def reporters(self) -> int:
         return int(self._node.count_publishers(f"{self.namespace}/robot_states"))

@@ -34,6 +34,12 @@ def usage_of(group: int) -> Usage:
     }
 
 
+def cpu_s(group: int) -> float:
+    """The CPU seconds of a group's live processes, and of their children that have ended."""
+    fields = ((each / "stat").read_bytes().rpartition(b")")[2].split() for each in members(group))
+    return sum(int(ticks) for each in fields for ticks in each[11:15]) / os.sysconf("SC_CLK_TCK")
+
+
 def growth(samples: Sequence[Mapping[str, Usage]]) -> dict[str, Usage]:
     """For each node, the median of the last fifth less that of the second. The first warms up."""
     fifth = max(len(samples) // 5, 1)

@@ -63,6 +63,7 @@ _IN_THIS_FOLDER = {
     "calibration": Suite(_run_of("calibration")),
     "faults": Suite(_run_of("faults"), flags=("episodes", "task")),
     "soak": Suite(_run_of("soak")),
+    "overhead": Suite(_run_of("overhead")),
 }
 
 

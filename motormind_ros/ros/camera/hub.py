@@ -18,6 +18,7 @@ from motormind_ros.perception.camera.frame import Frame
 from motormind_ros.ros.camera.feed import Feed, Pair
 from motormind_ros.ros.node import Link
 from motormind_ros.ros.streams import Sample
+from motormind_ros.ros.wait_sets import Frequent
 
 _FOLLOW_PERIOD_S = 0.25
 _MAX_LATENCY_S = 1.0  # a stamp older than this on arrival tells of a wrong clock, not of delay
@@ -36,7 +37,7 @@ class CameraHub:
             for name, camera in rig.cameras.items()
         }
         steady = Clock(clock_type=ClockType.STEADY_TIME)
-        node.create_timer(_FOLLOW_PERIOD_S, self._follow, clock=steady)
+        node.create_timer(_FOLLOW_PERIOD_S, self._follow, Frequent(), steady)
 
     def _follow(self) -> None:
         for feed in self.feeds.values():

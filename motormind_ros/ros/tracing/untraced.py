@@ -25,4 +25,6 @@ def subscribe_untraced(node: Node, topic: Topic[T], receive: Callable[[T], None]
         receive(value)
 
     kind = getattr(msg, topic.value.__name__)
-    return node.create_subscription(kind, topic.name, convert, topic.qos)
+    return node.create_subscription(
+        kind, topic.name, convert, topic.qos, callback_group=topic.group
+    )

@@ -1,10 +1,14 @@
 """The twin as a `SimBackend`."""
 
 import contextlib
+import gc
+from collections.abc import Mapping
 from pathlib import Path
+from typing import Any
 
 from motormind_ros.core.rig import Rig
 from motormind_ros.core.settings import Settings
+from motormind_ros.ros.heap import collector_paused
 from motormind_ros.ros.setup import bundled
 from motormind_ros.ros.sim_backend import SimBackend, VisibleObject
 
@@ -27,10 +31,17 @@ class Twin(SimBackend):
     def rig(self) -> Path:
         return bundled("rig.sim.yaml")
 
+    def presets(self) -> Mapping[str, Any]:
+        """The rate that the real cameras are launched with."""
+        return {"sim.camera_rate_hz": 15.0}
+
     def run_node(self) -> int:
-        from motormind_ros.ros.node import run
-        from motormind_ros.sim.twin.camera_process import CameraProcess
-        from motormind_ros.sim.twin.node import TwinNode
+        with collector_paused():
+            from motormind_ros.ros.node import run
+            from motormind_ros.sim.twin.camera_process import CameraProcess
+            from motormind_ros.sim.twin.node import TwinNode
+
+            gc.freeze()
 
         with contextlib.closing(CameraProcess()) as cameras:
             return run(lambda context: TwinNode(context, cameras), carries_stops=True)

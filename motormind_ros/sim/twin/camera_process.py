@@ -5,6 +5,7 @@ a process of their own they cannot delay the physics, the arm's reports or a sto
 """
 
 import asyncio
+import gc
 import mmap
 import multiprocessing
 import signal
@@ -14,8 +15,9 @@ from typing import Any
 import numpy as np
 
 from motormind_ros.core.errors import Code, MotorMindError
+from motormind_ros.ros.heap import collector_paused
 from motormind_ros.sim.tasks.mistakes import MistakeLog
-from motormind_ros.sim.world import World, WorldState
+from motormind_ros.sim.world import UNSEEN_SPEED, World, WorldState
 
 # A fork shares the imported modules, and so saves a second of start-up and their memory.
 _FORK = multiprocessing.get_context("fork")
@@ -37,10 +39,17 @@ class SharedState:
         """The world's clock in seconds, as last written."""
         return float(self._values[0])
 
+    @property
+    def moving(self) -> bool:
+        """Whether the world, as last written, moves enough for a view to be drawn anew."""
+        return bool(self._values[2])
+
     def write(self, world: World, generation: int) -> None:
         """Publish the state, unless a reader has the lock. `generation` counts resets."""
         if self._lock.acquire(block=False):
-            values = np.concatenate([(world.time, generation), world.data.qpos, world.data.qvel])
+            moving = abs(world.data.qvel).max() > UNSEEN_SPEED
+            head = world.time, generation, moving
+            values = np.concatenate([head, world.data.qpos, world.data.qvel])
             self._values[: len(values)] = values
             self._lock.release()
 
@@ -50,7 +59,7 @@ class SharedState:
             return None
         values = self._values.copy()
         self._lock.release()
-        qpos, qvel = values[2:][: model.nq], values[2 + model.nq :][: model.nv]
+        qpos, qvel = values[3:][: model.nq], values[3 + model.nq :][: model.nv]
         return WorldState(values[0], qpos.copy(), qvel.copy()) if values[1] == generation else None
 
 
@@ -69,8 +78,10 @@ class CameraProcess:
         self._connection.close()  # so that the parent's end, however it comes, closes the pipe
         for number in signal.SIGINT, signal.SIGTERM, signal.SIGHUP:
             signal.signal(number, signal.SIG_IGN)
-        from motormind_ros.sim.twin.camera_server import serve  # OpenCV is needed on this side only
+        with collector_paused():
+            from motormind_ros.sim.twin.camera_server import serve  # only this side draws
 
+            gc.freeze()
         serve(connection, self.state)
 
     async def call(self, method: str, *arguments: Any) -> None:

@@ -30,6 +30,9 @@ from motormind_ros.sim.twin.demonstration import render_demonstration, write_vid
 from motormind_ros.sim.twin.realsense import RealSense
 from motormind_ros.sim.world import World
 
+# Without a GPU, drawing a moving world at the full rate would take a core from the nodes.
+_DRAWING_SHARE, _SLOWEST_PERIOD_S = 0.2, 0.2
+
 
 class CameraServer:
     """`start` comes first. The physics calls it, and all but `publish`, through the pipe."""
@@ -99,7 +102,7 @@ class CameraServer:
                 yield rendered.rgb
                 if time.monotonic() > due_s:  # or the live cameras would pass for dead
                     self.publish()
-                    due_s = time.monotonic() + self.period_s
+                    due_s = time.monotonic() + max(self.period_s, _SLOWEST_PERIOD_S)
 
         write_video(path, frames())
 
@@ -138,6 +141,7 @@ def serve(connection: Connection, state: SharedState) -> None:
     os.environ.update(camera_environment(os.environ))
     with ros_context() as context, contextlib.ExitStack() as cleanup:
         camera_server, due_s = CameraServer(state, context, cleanup), time.monotonic()
+        rested_s = due_s  # until then, a moving world is not drawn again
         cleanup.enter_context(contextlib.suppress(EOFError, ConnectionError))
         while True:
             if connection.poll(max(0.0, due_s - time.monotonic())):
@@ -149,5 +153,9 @@ def serve(connection: Connection, state: SharedState) -> None:
                 else:
                     connection.send(None)
             else:
-                due_s = max(due_s + camera_server.period_s, time.monotonic())
-                camera_server.publish()
+                began_s = time.monotonic()
+                due_s = max(due_s + camera_server.period_s, began_s)
+                if due_s > rested_s or not state.moving:
+                    camera_server.publish()
+                    fair_s = (time.monotonic() - began_s) / _DRAWING_SHARE
+                    rested_s = began_s + min(fair_s, _SLOWEST_PERIOD_S) + camera_server.period_s / 2

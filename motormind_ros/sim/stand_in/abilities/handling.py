@@ -5,8 +5,8 @@ import re
 from dataclasses import replace
 from typing import Any
 
+import cv2
 import numpy as np
-from scipy.spatial import Delaunay
 
 from motormind_ros.core.plan import Relation
 from motormind_ros.sim.stand_in import close_ups, judges, marking
@@ -80,9 +80,10 @@ def _front(question: Question, phrase: str) -> Reply:
     def showing(truth: FrameTruth | None) -> FrameTruth | None:
         if truth is None or truth.project is None:
             return truth
-        outline = Delaunay(np.array([truth.project(each) for each in body]))
+        outline = cv2.convexHull(np.array([truth.project(each) for each in body], np.float32))
         nearer = truth.project(front)[1] > truth.project(axis)[1]
-        shown = refused or nearer or outline.find_simplex(truth.project(front)) < 0
+        beside = cv2.pointPolygonTest(outline, [*map(float, truth.project(front))], False) < 0
+        shown = refused or nearer or beside
         return replace(truth, objects={}) if shown else replace(truth, project=None)
 
     seen = replace(question, truths=tuple(map(showing, question.truths)))
