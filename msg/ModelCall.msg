@@ -13,6 +13,7 @@ uint32[<=1] output_tokens
 uint32[<=1] cached_tokens
 float64[<=1] cost_usd
 string[] warnings
+bool overlapped  # it was asked ahead, and ended before anything waited for it
 
 string ROLE_PLANNER="planner"
 string ROLE_LOCATOR="locator"

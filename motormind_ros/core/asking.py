@@ -1,5 +1,6 @@
 """How logic asks a model, without knowing how the model is reached."""
 
+import asyncio
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from enum import Enum
@@ -43,6 +44,7 @@ class Request(Generic[R]):
     system: str  # the same in every request of a role, so that prefix caches work
     parts: tuple[str | View, ...]
     reply: type[R]
+    needed: asyncio.Event | None = None  # if it is asked ahead: set once something waits for it
 
 
 class Rejected(Exception):
@@ -95,3 +97,4 @@ class ModelCall:
     cached_tokens: int | None = None
     cost_usd: float | None = None
     warnings: tuple[str, ...] = ()
+    overlapped: bool = False  # it was asked ahead, and ended before anything waited for it

@@ -18,11 +18,12 @@ class ModelUsage:
         self._calls: Counter[Role] = Counter()
         self._tokens: Counter[Role] = Counter()
         self._cost_usd: defaultdict[Role, float] = defaultdict(float)
-        self._images = 0
+        self._images = self._blocking = 0
 
     def blocks(self, call: ModelCall) -> bool:
         """Whether this mission waited for that call."""
-        return call.ids.mission == self._mission and call.role not in self._background
+        unawaited = call.overlapped or call.role in self._background
+        return call.ids.mission == self._mission and not unawaited
 
     def add(self, call: ModelCall) -> None:
         if call.ids.mission == self._mission:
@@ -30,6 +31,7 @@ class ModelUsage:
             self._tokens[call.role] += (call.input_tokens or 0) + (call.output_tokens or 0)
             self._cost_usd[call.role] += call.cost_usd or 0.0
             self._images += len(call.images)
+            self._blocking += self.blocks(call)
 
     @property
     def totals(self) -> tuple[int, float]:
@@ -43,9 +45,7 @@ class ModelUsage:
             calls=tuple(self._calls[role] for role in Role),
             role_tokens=tuple(self._tokens[role] for role in Role),
             role_cost_usd=tuple(self._cost_usd[role] for role in Role),
-            blocking_calls=sum(
-                n for role, n in self._calls.items() if role not in self._background
-            ),
+            blocking_calls=self._blocking,
             images=self._images,
             tokens=self._tokens.total(),
         )

@@ -166,4 +166,5 @@ def _record(
         cached_tokens=completion.cached_tokens,
         cost_usd=completion.cost_usd(endpoint),
         warnings=tuple(warnings),
+        overlapped=request.needed is not None and not request.needed.is_set(),
     )

@@ -16,6 +16,7 @@ from motormind_ros.nodes.clients.memory import MemoryClient
 from motormind_ros.nodes.clients.model import make_asker
 from motormind_ros.nodes.clients.perception import PerceptionClient, observe_wait_s
 from motormind_ros.nodes.clients.policy import TracedPolicy
+from motormind_ros.roles.executor.ahead import Ahead
 from motormind_ros.roles.executor.attempt import Attempt
 from motormind_ros.roles.executor.attempt_io import AttemptIo
 from motormind_ros.roles.executor.policy_attempt import PolicyAttempt
@@ -53,7 +54,11 @@ class ExecutorNode(BaseNode):
         self._ports = _Ports(self)
         self._policy = TracedPolicy(self) if self.settings.policy.url else None
         self._attempts: set[Attempt | PolicyAttempt] = set()
+        self._ahead = Ahead()
         self.listen(topics.STOP, self._on_stop)
+        self.listen(topics.PLAN, self._ahead.on_plan)
+        self.listen(topics.MISSION, self._ahead.on_mission)
+        self.listen(topics.CHANGES, lambda _: self._ahead.on_change())
         self.beat()
         serve_action(self, action.Attempt, "executor/attempt", self._attempt)
 
@@ -88,6 +93,7 @@ class ExecutorNode(BaseNode):
             ports=self._ports,
             memory=self._memory,
             asker=self._asker,
+            ahead=self._ahead,
             clock=self,
             tell=self.tell,
             rig=self._rig,

@@ -29,6 +29,7 @@ from motormind_ros.nodes.feeds.video import Video
 from motormind_ros.perception.camera.frame_cache import FrameCache
 from motormind_ros.perception.camera.frame_set import FrameSet, FrameSets
 from motormind_ros.perception.service import PerceptionService
+from motormind_ros.perception.tracking.early_list import EarlyList
 from motormind_ros.roles.locator import Locator
 from motormind_ros.ros import topics
 from motormind_ros.ros.calls import DISCOVERY_S, serve
@@ -53,7 +54,10 @@ class Perception(BaseNode):
         )
         settings = self.settings.perception
         segmenter, labels = segmentation(self, lambda: self._hub)
-        source = grounding(self, self._hub, Locator(make_asker(self)))
+        locator = Locator(make_asker(self))
+        source = grounding(self, self._hub, locator)
+        self._early_list = EarlyList(source, locator.list_all, self._frames_after, self)
+        self._lists_ahead, self._mission = settings.list_ahead and source is locator, MissionState()
         self._service = PerceptionService(
             self.rig,
             settings,
@@ -63,6 +67,7 @@ class Perception(BaseNode):
             self._frames_after,
             skill_of,
             segmenter,
+            self._early_list,
         )
         self._detector = host_change_detector(self, self._hub, self._service)
         host_film(self, self._hub)
@@ -108,6 +113,9 @@ class Perception(BaseNode):
 
     def _on_mission(self, state: MissionState) -> None:
         self._frame_cache.on_mission(state)
+        replaced, self._mission = state.instruction != self._mission.instruction, state
+        if replaced or state.phase not in (Phase.PLANNING, Phase.ATTEMPTING):
+            self._early_list.drop()
         if state.phase is Phase.ENDED:
             release_memory()
 
@@ -163,10 +171,13 @@ class Perception(BaseNode):
     async def _look_at(self, observation_id: str) -> FrameSet:
         return self._frame_sets.get(observation_id) if observation_id else await self._capture()
 
-    async def _observe(self, _: Any) -> Any:
+    async def _observe(self, request: Any) -> Any:
         if frame_set := self._frame_cache.reuse(self._arm):
             self._publish_observation(frame_set.observation)  # the monitor keeps an attempt's first
         frame_set = frame_set or await self._capture()
+        ids, state = from_message(request.ids, Ids), self._mission
+        if self._lists_ahead and state.phase is Phase.PLANNING and ids == state.ids:
+            self._early_list.on_planning(ids, state.instruction, frame_set)
         return build(srv.Observe.Response, observation=frame_set.observation)
 
     async def _locate(self, request: Any) -> Any:

@@ -38,6 +38,7 @@ from motormind_ros.perception.segmentation.interface import Segmenter
 from motormind_ros.perception.segmentation.registry import make_segmenter
 from motormind_ros.perception.skill_scene import SkillScene
 from motormind_ros.perception.survey import AnchorSource, is_at_hover, surveyed
+from motormind_ros.perception.tracking.early_list import EarlyList
 from motormind_ros.perception.tracking.inventory import Inventory
 from motormind_ros.perception.tracking.marking import (
     Mark,
@@ -66,9 +67,12 @@ class PerceptionService:
         frames_after: FramesAfter,
         skill_of: Callable[[Subgoal], AnchorSource],
         segmenter: Segmenter | None = None,
+        early_list: EarlyList | None = None,
     ) -> None:
         self._rig, self._settings, self._links = rig, settings, links
-        self._grasp_state = GraspState(rig)
+        self._grasp_state, self._early_list = GraspState(rig), early_list
+        if early_list:
+            source, frames_after = early_list, early_list.frames_after
         finder = Finder(source, segmenter or make_segmenter(settings))
         self._tracker = Tracker("", finder, self._grasp_state, tell, frames_after)
         self._source, self._planned = source, list[Requirement]()
@@ -186,7 +190,9 @@ class PerceptionService:
             if not robot.load and key(subgoal.target) in self._grasp_state.uncovered:
                 self._grasp_state.uncovered.remove(key(subgoal.target))
                 afresh = True
-            missing = await tracker.ensure(ids, frame_set, robot, needed, later, afresh)
+            missing: list[str] = []
+            if not await self._take_from_list(ids, frame_set, needed, later):
+                missing = await tracker.ensure(ids, frame_set, robot, needed, later, afresh)
             if skill.releases and _has_withdrawn(robot, tracker.get(subgoal.target)):
                 # The first of the two observations that show it at rest.
                 await tracker.follow(frame_set, robot, [subgoal.target])
@@ -216,6 +222,23 @@ class PerceptionService:
                 missing = needed[:1]
             tracker.separate(ids, frame_set, needed)
             return await survey(missing)
+
+    async def _take_from_list(
+        self, ids: Ids, now: FrameSet, needed: Sequence[str], later: Sequence[str]
+    ) -> bool:
+        """Track what the early list settles. Whether that has followed `needed` beyond `now`."""
+        early, tracker = self._early_list, self._tracker
+        if early is None:
+            return False
+        try:
+            if not (settled := await early.settles(ids.mission, needed, later, now)):
+                return False
+            then, phrases = settled
+            robot = (await self._begin(self._reporter, then)).robot
+            await tracker.ensure(ids, then, robot, needed, phrases, False)
+        finally:
+            early.drop()
+        return all((track := tracker.get(each)) and track.seen_s > now.time_s for each in needed)
 
     async def _remeasure_payload(self, frame_set: FrameSet) -> None:
         if grip := self.grip:

@@ -1,7 +1,9 @@
 """The locator: one unmarked image in, labelled boxes and a choice for each phrase out."""
 
+import asyncio
 import contextlib
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from pydantic import Field
@@ -53,7 +55,7 @@ def _phrased(query: Query) -> list[Wanted]:
     return [each for each in query.wanted if each.phrase != EVERYTHING]
 
 
-def build_request(query: Query, boxes: BoxReader) -> Request[LocatorReply]:
+def build_request(query: Query, boxes: BoxReader, task: str = "") -> Request[LocatorReply]:
     """The question about one view, with boxes in the convention of the locator's model."""
     camera = (
         "on the robot's wrist, looking down; the gripper's own fingers may be in view"
@@ -63,11 +65,14 @@ def build_request(query: Query, boxes: BoxReader) -> Request[LocatorReply]:
     lines = [
         f"Camera: {query.view.camera}, {camera}.",
         f"Boxes: {boxes.describe(query.view)}",
-        f"Directions: {bearings(query.posed.pose)}.",
-        *(_phrase(number, wanted) for number, wanted in enumerate(_phrased(query), 1)),
+        *[f"Task: {quoted(task)}"] * bool(task),
     ]
+    phrases = [_phrase(number, wanted) for number, wanted in enumerate(_phrased(query), 1)]
+    if phrases:
+        lines += [f"Directions: {bearings(query.posed.pose)}.", *phrases]
+    system = f"{prompt('locator')}\n{prompt('locator_choices' if phrases else 'locator_list')}"
     parts = (query.view, "\n".join(lines))
-    return Request(Role.LOCATOR, query.ids, prompt("locator"), parts, LocatorReply)
+    return Request(Role.LOCATOR, query.ids, system, parts, LocatorReply)
 
 
 def read_reply(reply: LocatorReply, query: Query, boxes: BoxReader) -> dict[str, Detection]:
@@ -112,3 +117,18 @@ class Locator:
         return await self.asker.ask(
             build_request(query, boxes), lambda reply: read_reply(reply, query, boxes)
         )
+
+    async def list_all(self, query: Query, task: str, needed: asyncio.Event) -> Sequence[Detection]:
+        """Every object in the view, labelled with the task's words for it. No phrase is known yet.
+
+        An unsound box goes back to the model, since it may be that of a look-alike.
+        """
+        boxes = self.asker.boxes(Role.LOCATOR)
+
+        def read(reply: LocatorReply) -> list[Detection]:
+            return [
+                Detection(short_label(each.label), boxes.to_unit(each.box, query.view))
+                for each in reply.objects
+            ]
+
+        return await self.asker.ask(replace(build_request(query, boxes, task), needed=needed), read)

@@ -173,9 +173,11 @@ class Monitor:
         steps = (condensed(batch.primitives) for batch in mission.batches)
         sent = ("; ".join(map(primitive_words, each)) for each in steps)
         facts = [*listed("Latest commands", sent), f"Jaws: {jaw_words(now.arm)}"]
+        # On the timer, the change detector has already settled whether anything has moved.
+        compares = noticed or not self._settings.gated
         parts = (
             "\n".join(subgoal_lines(state.instruction, state.subgoal)),
-            *labelled(fixed(start.views)[:1] if start else [], "at the start"),
+            *labelled(fixed(start.views)[:1] if start and compares else [], "at the start"),
             *labelled(now.views, "now"),
             "\n".join([*facts, f"Noticed: {noticed.text}"] if noticed else facts),
         )

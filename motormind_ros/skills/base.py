@@ -74,6 +74,9 @@ class Skill:
     # it was, and the verifier judges the motion itself.
     open_ended: ClassVar[bool] = False
     straight_anchors: ClassVar[tuple[str, ...]] = ()  # reached in a slow, straight line, as a push
+    # The name and purpose of each anchor that it always starts with, when it has a payload. With
+    # these, the model is asked about it while the grasp before it is still under way.
+    usual_anchors: ClassVar[tuple[tuple[str, str], ...]] = ()
     goes_home: ClassVar[bool] = False  # with no model
 
     def __init__(self, subgoal: Subgoal) -> None:

@@ -26,6 +26,8 @@ _DOWN_M = 0.01  # this near to its final height, a payload has begun to slide
 _TOUCHING_M = 0.003  # nobody sees a narrower gap
 _TOLD_FALL_M = 0.015
 _SLOW_M = 0.02  # of the way down, beyond the error of the heights
+_OVER = "Hover with the payload straight over where it goes."
+_DOWN = "The payload hangs just above where it goes; open the jaws here."
 
 
 class Place(Skill):
@@ -43,6 +45,7 @@ class Place(Skill):
     takes_receiver = True
     achieves = frozenset(Relation) - {Relation.HELD}
     hold_before = Truth.TRUE
+    usual_anchors = (names.ABOVE_PLACE, _OVER), (names.PLACE, _DOWN)
 
     # The choice among equally good spots is kept until what it rests on changes.
     _planned: tuple[Grip, Located | None, Placement] | None = None
@@ -113,13 +116,13 @@ def _anchors(placement: Placement, scene: SkillScene, grip: Grip) -> list[Anchor
     return [
         Anchor(
             names.ABOVE_PLACE,
-            "Hover with the payload straight over where it goes.",
+            _OVER,
             Pose(above.position, down.rotation),
         ),
         *([beside] if placement.beside else []),
         Anchor(
             names.PLACE,
-            "The payload hangs just above where it goes; open the jaws here.",
+            _DOWN,
             placement.pose,
             contact=True,
             opening_m=placement.opening_m,

@@ -8,21 +8,21 @@ from motormind_ros.core.formatting import TURNS
 from motormind_ros.core.geometry import vector
 from motormind_ros.core.memory import Footage
 from motormind_ros.core.motion import ArmState
-from motormind_ros.core.observations import Fix, Observation, Survey
+from motormind_ros.core.observations import Fix, Survey
 from motormind_ros.core.plan import Subgoal
 from motormind_ros.core.settings.mission import ExecutorSettings
 from motormind_ros.core.values import Ids
 from motormind_ros.perception.scene.robot_geometry import pointing_down
-from motormind_ros.roles.executor.request import executor_request
+from motormind_ros.roles.executor.request import Turn, executor_request
 from motormind_ros.skills.registry import skill_of
 
 DOWN = pointing_down((0.4, 0.0), 0.2, 0.0)
 
 
 def asked(tcp, target=None):
-    skill, now = skill_of(Subgoal("", "move", "", "")), Observation("", ArmState(pose=tcp), ())
-    survey = Survey(Ids(), "", target)
-    request = executor_request("", skill, now, survey, [], [], Footage(), RIG, ExecutorSettings())
+    skill = skill_of(Subgoal("", "move", "", ""))
+    turn = Turn(skill, ArmState(pose=tcp), Survey(Ids(), "", target))
+    request = executor_request("", turn, [], Footage(), RIG, ExecutorSettings())
     return "\n".join(request.parts)
 
 

@@ -238,7 +238,14 @@ class Lockstep:
         def erring(answers, log, now):
             return mistakes.with_mistakes(answers, log, lambda: now() + stand_in.held_s)
 
+        one_at_a_time = self.setup.settings.stand_in.one_at_a_time
+        turn = asyncio.Lock() if one_at_a_time else contextlib.nullcontext()
+
         async def send(_, endpoint, body):
+            async with turn:
+                return await answer(endpoint, body)
+
+        async def answer(endpoint, body):
             stand_in.held_s = 0.0
             try:
                 answer = stand_in.complete(body)

@@ -20,6 +20,7 @@ from motormind_ros.core.motion import BatchResult, BatchStatus, Kind
 from motormind_ros.core.observations import Anchor, Fix, Survey
 from motormind_ros.core.settings import load_settings
 from motormind_ros.core.values import Truth
+from motormind_ros.roles.executor.ahead import Ahead
 from motormind_ros.roles.executor.attempt import Attempt
 
 CUBE = Fix("cube", vector(0.4, 0.1, 0.02), vector(0.04, 0.04, 0.04), 0, 0.006, 0.003, "depth", ())
@@ -75,7 +76,7 @@ class AttemptPorts:
         return BatchResult(batch.ids, status, reason, batch.primitives, done, done, self.arm)
 
 
-def attempt(ports, asker, subgoal=PICK, memory=None, brief=None, **settings):
+def attempt(ports, asker, subgoal=PICK, memory=None, brief=None, ahead=None, **settings):
     return Attempt(
         IDS,
         "do it",
@@ -85,8 +86,9 @@ def attempt(ports, asker, subgoal=PICK, memory=None, brief=None, **settings):
         ports=ports,
         memory=memory or ScriptedMemory(Recollection(summary="a note")),
         asker=asker,
+        ahead=ahead or Ahead(),
         clock=ManualClock(),
         tell=silent,
         rig=RIG,
-        settings=load_settings(settings),
+        settings=load_settings({"executor.ask_ahead": ahead is not None, **settings}),
     )

@@ -37,6 +37,7 @@ PROFILES: dict[str, dict[str, Any]] = {
     "default": {},
     "paper": {
         "executor.anchors": False,
+        "executor.ask_ahead": False,
         "executor.commitment": "fixed",
         "executor.follow_through": False,
         "executor.views": "all",
@@ -47,6 +48,7 @@ PROFILES: dict[str, dict[str, Any]] = {
         "motion.chunk_m": 0.05,
         "motion.chunk_rad": 0.5,
         "perception.heights_from_depth": True,
+        "perception.list_ahead": False,
         "perception.method": "rays",
         "safety.task_stop": "boundary",
         "verifier.earlier_s": 0.0,
@@ -84,6 +86,13 @@ class Settings(Section):
     twin: TwinSettings = Field(default_factory=TwinSettings)
     robomme: RoboMmeSettings = Field(default_factory=RoboMmeSettings)
     stand_in: StandInSettings = Field(default_factory=StandInSettings)
+
+    @property
+    def asks_ahead(self) -> bool:
+        """Not without anchors, nor where a turn is to see the last move's frames or a check."""
+        sees_each_move = self.memory.films and not self.memory.uses("gated_frames")
+        waits = self.monitor.synchronous or self.safety.dry_run or sees_each_move
+        return self.executor.ask_ahead and self.executor.anchors and not waits
 
 
 def walk(section: Section, prefix: str = "") -> Iterator[tuple[str, Any, FieldInfo]]:

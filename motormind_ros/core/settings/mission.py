@@ -90,6 +90,9 @@ class ExecutorSettings(Section):
     follow_through: bool = Field(
         default=True, description="Hover, lift and withdraw without asking the model."
     )
+    ask_ahead: bool = Field(
+        default=True, description="Ask for the next proposal while the arm still moves."
+    )
     views: Literal["two", "all"] = Field(
         default="two", description="The model sees the watched and wrist cameras, or every one."
     )

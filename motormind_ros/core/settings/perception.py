@@ -50,6 +50,9 @@ class PerceptionSettings(Section):
     jpeg_quality: int = Field(
         default=85, ge=30, le=100, description="The quality of the images a model sees."
     )
+    list_ahead: bool = Field(
+        default=True, description="Have the locator list the objects while the planner plans."
+    )
     handover_s: float = Field(
         default=1.0,
         ge=0,

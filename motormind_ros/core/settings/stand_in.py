@@ -16,6 +16,9 @@ class StandInSettings(Section):
     latency_s: float = Field(
         default=0.276, ge=0, le=600, description="The delay of each answer, on the world's clock."
     )
+    one_at_a_time: bool = Field(
+        default=False, description="Queue the requests, as a small local server does."
+    )
     host: str = Field(
         default="127.0.0.1",
         pattern=r"^\d{1,3}(\.\d{1,3}){3}$",

@@ -1,15 +1,16 @@
 """The executor: one attempt at a subgoal, as cycles of observe, locate, propose and execute."""
 
+from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 
 from motormind_ros.core import anchor_names as names
-from motormind_ros.core.asking import Asker, Rejected, Role
-from motormind_ros.core.errors import Code, MotorMindError
+from motormind_ros.core.asking import Asker, Rejected
 from motormind_ros.core.formatting import quoted, result_words
 from motormind_ros.core.geometry import vector
 from motormind_ros.core.memory import Brief, Memory
 from motormind_ros.core.motion import ArmState, BatchResult, BatchStatus, Kind, Primitive, Stop
-from motormind_ros.core.observations import Anchor, Mount, Observation, Survey
+from motormind_ros.core.observations import Anchor, Observation, Survey
 from motormind_ros.core.plan import AttemptReport, Ending, Subgoal
 from motormind_ros.core.rig import Rig
 from motormind_ros.core.routes.planner import NoRoute
@@ -17,14 +18,14 @@ from motormind_ros.core.settings import Settings
 from motormind_ros.core.values import Clock, EventKind, Ids, Narrator, Truth
 from motormind_ros.roles.executor import homing
 from motormind_ros.roles.executor.actions import Proposal
+from motormind_ros.roles.executor.ahead import Ahead
 from motormind_ros.roles.executor.attempt_io import AttemptEnd, AttemptIo, AttemptPorts, progressed
 from motormind_ros.roles.executor.intercept import intercept
 from motormind_ros.roles.executor.motion_builder import closing, resolve, strays, way_to
-from motormind_ros.roles.executor.request import executor_request
+from motormind_ros.roles.executor.prediction import predicted
+from motormind_ros.roles.executor.proposer import Proposer
 from motormind_ros.roles.executor.route_builder import Resolved
 from motormind_ros.roles.executor.timing import on_time
-from motormind_ros.roles.memory_context import check_words, decision, filmed_lines, recalled_lines
-from motormind_ros.roles.requests import brief_lines
 from motormind_ros.skills.base import AttemptState
 from motormind_ros.skills.registry import skill_of
 
@@ -45,17 +46,18 @@ class Attempt:
         ports: AttemptPorts,
         memory: Memory,
         asker: Asker,
+        ahead: Ahead,
         clock: Clock,
         tell: Narrator,
         rig: Rig,
         settings: Settings,
     ) -> None:
         self._io = AttemptIo(ids, ports, tell)
-        self._instruction = instruction
         self._subgoal, self._skill = subgoal, skill_of(subgoal)
         self._advice = advice
-        self._brief = replace(brief, criteria="")  # those are the whole task's
-        self._asker, self._memory = asker, memory
+        self._brief, self._memory = brief, memory
+        self._proposer = Proposer(ids, instruction, brief, asker, memory, rig, settings)
+        self._ahead, self._task = ahead, (ids.mission, instruction)
         self._clock = clock
         self._rig = rig
         self._settings = settings
@@ -74,7 +76,12 @@ class Attempt:
         if self._skill.goes_home:
             going = homing.go_home(io, self._skill, self._rig, self._settings)
             return await io.report(going)
-        return await io.report(self._cycles())
+        ending = Ending.VOID
+        try:
+            ending = (report := await io.report(self._cycles())).ending
+            return report
+        finally:
+            self._ahead.on_end(self._subgoal, ending)
 
     async def _cycles(self) -> AttemptEnd:
         cycles = self._settings.executor.max_cycles
@@ -87,9 +94,8 @@ class Attempt:
         if self._settings.monitor.enabled and self._settings.monitor.synchronous:
             await self._io.unless_stopped(self._io.ports.monitored())
         observation, survey = await self._survey()
-        arm = observation.arm
-        for unasked in self._feel, self._hover_for_wrist_view, self._follow_through:
-            if await unasked(arm, survey):
+        for unasked in self._feel, self._hover, self._follow_through:
+            if await unasked(observation, survey):
                 return
         proposal, resolved = await self._io.unless_stopped(self._propose(observation, survey))
         self._io.tell(self._io.ids, EventKind.PROPOSAL, proposal.assessment)
@@ -109,13 +115,16 @@ class Attempt:
             self._remember(proposal, "the gripper was already there, so nothing moved.")
             self._count_progress(False, "the actions asked for no motion")
             return
+        if not proposal.watch:  # or the next turn is to see what this batch does
+            self._ask_ahead(resolved, observation, survey)
         result = await self._execute(resolved, observation.arm, survey)
         cut = f" Cut short: {resolved.cut}." if resolved.cut else ""
         self._remember(proposal, result_words(result) + cut)
         await self._react(observation.arm, result, survey)
 
-    async def _feel(self, arm: ArmState, survey: Survey) -> bool:
+    async def _feel(self, observation: Observation, survey: Survey) -> bool:
         """Half-open jaws may hold something. Closing them tells, and drops nothing."""
+        arm = observation.arm
         if arm.hold is not Truth.UNKNOWN or not self._skill.has_payload or self._felt:
             return False
         self._felt = True
@@ -123,24 +132,39 @@ class Attempt:
         self._history.append(f"The robot felt for a load: {result_words(result)}")
         return True
 
-    async def _hover_for_wrist_view(self, arm: ArmState, survey: Survey) -> bool:
-        """Provisional anchors allow only the hover. The model is asked there, before contact.
+    async def _hover(self, observation: Observation, survey: Survey) -> bool:
+        """The model is asked on the way there, or there, and always before contact.
 
         After a failure, with task notes and in a dry run, it is asked first.
         """
-        anchor = survey.anchor(names.ABOVE_TARGET)
+        arm, skill, settings = observation.arm, self._skill, self._settings
         routine = not (self._history or self._advice or self._brief.notes)
-        if anchor is None or survey.settled or not self._skill.grasps:
+        if not (skill.grasps and routine and self._may_follow_through) or settings.safety.dry_run:
             return False
-        if not (routine and self._may_follow_through) or self._settings.safety.dry_run:
+        anchor = survey.anchor(names.ABOVE_TARGET)
+        if anchor is None or (survey.settled and not settings.asks_ahead):
             return False
-        route = way_to(anchor, self._skill, arm, survey, self._rig, self._settings)
+
+        def way(led: Survey) -> Resolved:
+            hover = led.anchor(anchor.name) or anchor
+            if arm.opening_m > (hover.opening_m or 0.0):  # the grasp sets the jaws anyway
+                hover = replace(hover, opening_m=None)
+            return way_to(hover, skill, arm, led, self._rig, settings)
+
+        try:
+            route = self._intercept(way, arm, survey)
+        except NoRoute:
+            if not survey.settled:  # provisional anchors allow only the hover
+                raise
+            return False
         if route.batches:
+            self._ask_ahead(route, observation, survey)
             await self._go_on_to(anchor, route, arm, survey)
         return bool(route.batches)
 
-    async def _follow_through(self, arm: ArmState, survey: Survey) -> bool:
+    async def _follow_through(self, observation: Observation, survey: Survey) -> bool:
         """After a measured hold or release there is nothing to choose, unless this once fails."""
+        arm = observation.arm
         anchor = survey.anchor(self._skill.follow_up(self._state(arm, survey)))
         if anchor is None or not self._may_follow_through:
             return False
@@ -182,70 +206,54 @@ class Attempt:
     def _state(self, arm: ArmState, survey: Survey) -> AttemptState:
         return AttemptState(arm, survey, self._released, self._went_to)
 
+    def _ask_ahead(self, route: Resolved, observation: Observation, survey: Survey) -> None:
+        """About the turn that will follow this route, if its state can be foreseen."""
+        skill, settings = self._skill, self._settings
+        following = self._ahead.following(self._subgoal)
+        expected = predicted(skill, following, route, observation.arm, survey, settings)
+        if expected is not None:
+            past = ([], "") if expected.lifted else ([*self._history], self._advice)
+            asking = partial(self._proposer.predicted, expected, observation, *past)
+            self._ahead.ask(self._task, expected, asking)
+
     async def _propose(
         self, observation: Observation, survey: Survey
     ) -> tuple[Proposal, Resolved | None]:
-        def convert(proposal: Proposal) -> tuple[Proposal, Resolved | NoRoute | None]:
-            check_words("note", proposal.note, self._settings.memory.max_words)
-            if proposal.done and proposal.actions:
-                raise Rejected("done is true and there are actions: give one or the other")
-            if proposal.done:
-                return proposal, None
-            try:
-                return proposal, self._resolve(proposal, observation.arm, survey)
-            except NoRoute as failure:  # the reply was sound
-                return proposal, failure
+        arm = observation.arm
+        resolved: Resolved | NoRoute | None = None
 
-        ids, memory = self._io.ids, self._settings.memory
-        recalled = await self._memory.recall(ids)
-        background = [*brief_lines(self._brief), *filmed_lines(self._rig, memory)]
-        background += recalled_lines(recalled, memory)
-        if self._advice:
-            background.append(f"Why the last attempt failed: {quoted(self._advice)}")
-        settings = self._settings.executor
-        recent = self._history[max(len(self._history) - settings.history, 0) :]
-        request = executor_request(
-            self._instruction,
-            self._skill,
-            self._shown(observation),
-            survey,
-            background,
-            recent,
-            recalled.footage,
-            self._rig,
-            settings,
-        )
+        def check(proposal: Proposal) -> None:
+            nonlocal resolved
+            try:
+                resolved = None if proposal.done else self._resolve(proposal, arm, survey)
+            except NoRoute as failure:  # the reply was sound
+                resolved = failure
+
         try:
-            proposal, resolved = await self._asker.ask(request, convert)
-        except MotorMindError as error:
-            if error.code != Code.MODEL_REPLY:
-                raise
-            raise AttemptEnd(Ending.STALLED, error.message) from None
-        seen_s = observation.arm.stamp_s
-        self._memory.decided(
-            decision(ids, Role.EXECUTOR, proposal.note, seen_s, recalled, proposal.watch)
+            if answer := await self._ahead.answer(self._task, self._subgoal, arm, survey):
+                check(answer.proposal)
+        except Rejected as why:
+            answer = None
+            self._io.tell(self._io.ids, EventKind.INFO, f"an early proposal is dropped: {why}")
+        answer = answer or await self._proposer.measured(
+            self._skill, observation, survey, self._history, self._advice, check
         )
+        self._proposer.adopt(answer)
         if isinstance(resolved, NoRoute):
             raise resolved
-        return proposal, resolved
-
-    def _shown(self, observation: Observation) -> Observation:
-        """Geometry has used every view. The model only checks the object and the way."""
-        watched = self._settings.memory.filmed(self._rig)
-        two = [e for e in observation.views if e.mount is Mount.WRIST or e.camera == watched]
-        if self._settings.executor.views == "all" or len(two) < 2:
-            return observation
-        return replace(observation, views=tuple(two))
+        return answer.proposal, resolved
 
     def _resolve(self, proposal: Proposal, arm: ArmState, survey: Survey) -> Resolved:
         skill, wanted = self._skill, proposal.actions or []
-        return intercept(
-            lambda led: resolve(wanted, skill, arm, led, self._rig, self._settings),
-            survey,
-            skill,
-            self._clock.now() - arm.stamp_s,
-            self._settings,
+        return self._intercept(
+            lambda led: resolve(wanted, skill, arm, led, self._rig, self._settings), arm, survey
         )
+
+    def _intercept(
+        self, way: Callable[[Survey], Resolved], arm: ArmState, survey: Survey
+    ) -> Resolved:
+        age_s = self._clock.now() - arm.stamp_s
+        return intercept(way, survey, self._skill, age_s, self._settings)
 
     async def _execute(self, route: Resolved, arm: ArmState, survey: Survey) -> BatchResult:
         if (due_s := self._skill.due_s(self._state(arm, survey))) is not None:
@@ -253,6 +261,8 @@ class Attempt:
             route = on_time(route, due_s, now_s, self._settings.motion)
         self._went_to = ""
         result = await self._io.follow(route, arm, survey)
+        if result.status is not BatchStatus.COMPLETED:
+            self._ahead.drop()
         waited = any(step.kind is Kind.WAIT for step in result.executed)
         why_not = result.reason or "the batches moved nothing"
         self._count_progress(progressed(arm, result) or waited, why_not)
@@ -269,6 +279,7 @@ class Attempt:
             held = before.hold is Truth.TRUE or self._skill.hold_before is Truth.TRUE
             self._released |= held and self._skill.hold_after is not Truth.TRUE
         elif self._skill.grasps:
+            self._ahead.drop()
             rise = Primitive(Kind.MOVE, vector(z=self._settings.executor.rise_after_miss_m))
             risen = await self._execute(Resolved(((rise,),)), result.arm, survey)
             self._history[-1] += f" The close was empty, so the robot rose: {result_words(risen)}"

@@ -21,10 +21,7 @@ def bearings(camera_in_base: Pose) -> str:
         across, down, _ = DIRECTIONS[direction] @ camera_in_base.rotation
         return _COMPASS[round(math.atan2(down, across) / math.tau * 8) % 8]
 
-    return (
-        f"the robot's forward points to the {towards('forward')} of the image, "
-        f"and the robot's left to the {towards('left')}"
-    )
+    return f"robot forward is image {towards('forward')}, robot left is image {towards('left')}"
 
 
 def camera_directions(rig: Rig, views: Iterable[View], tcp: Pose) -> list[str]:

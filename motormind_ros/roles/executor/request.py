@@ -2,12 +2,14 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 from motormind_ros.core.asking import Request, Role
 from motormind_ros.core.formatting import jaw_words, mm, offset_words, quoted
 from motormind_ros.core.geometry import Array, Pose, length
 from motormind_ros.core.memory import Footage
-from motormind_ros.core.observations import Anchor, Fix, Observation, Survey
+from motormind_ros.core.motion import ArmState
+from motormind_ros.core.observations import Anchor, Fix, Survey, View
 from motormind_ros.core.rig import Rig
 from motormind_ros.core.settings.mission import ExecutorSettings
 from motormind_ros.roles.executor.actions import Proposal
@@ -21,24 +23,35 @@ _ALIGNED_DEG = 2  # nearer than this to an axis, a direction is named after it
 _HEADINGS = ("forward", "left", "back", "right")
 
 
+@dataclass(frozen=True, eq=False)
+class Turn:
+    """What one request is about. If `predicted`, the views are from before the move to there."""
+
+    skill: Skill
+    arm: ArmState
+    survey: Survey
+    views: Sequence[View] = ()
+    history: Sequence[str] = ()
+    advice: str = ""
+    predicted: bool = False
+    lifted: bool = False  # predicted after a grasp, so the anchors have no poses yet
+
+
 def executor_request(
     instruction: str,
-    skill: Skill,
-    observation: Observation,
-    survey: Survey,
+    turn: Turn,
     background: Sequence[str],
-    history: Sequence[str],
     footage: Footage,
     rig: Rig,
     settings: ExecutorSettings,
 ) -> Request[Proposal]:
     """One turn's request. What changes least comes first, for a server's cache."""
-    arm = observation.arm
-    allowed = ["move_to"] * settings.anchors + ["translate", "rotate", "push", "gripper"]
+    free = [] if turn.predicted else ["translate", "rotate", "push", "home"]
+    allowed = ["move_to"] * settings.anchors + ["gripper", "wait", *free]
     task = [
-        *subgoal_lines(instruction, skill.subgoal),
-        f"Actions allowed: {', '.join(allowed)}, wait, home; at most {settings.max_actions}",
-        f"Reach: {_reach_words(rig)}",
+        *subgoal_lines(instruction, turn.skill.subgoal),
+        f"Actions allowed: {', '.join(allowed)}; at most {settings.max_actions}",
+        *[f"Reach: {_reach_words(rig)}"] * bool(free),
         *background,
     ]
     if settings.magnitudes == "fixed":
@@ -46,32 +59,47 @@ def executor_request(
             f"Whatever you write, each translate or push goes {mm(settings.fixed_step_m)}, "
             f"and each rotate {settings.fixed_turn_deg:g} degrees."
         )
-    clearance = "unknown" if survey.clearance_m is None else mm(survey.clearance_m)
-    state = [
-        f"Gripper: {offset_words(arm.pose.position)} from the base, {_facing_words(arm.pose)}",
-        f"Jaws: {jaw_words(arm)}",
-        f"Height of the fingertips, or their load, over what is straight below: {clearance}",
-        *_fix_lines("target", survey.target, arm.pose),
-        *_fix_lines("receiver", survey.receiver, arm.pose),
-        *listed("Remarks", survey.remarks),
-        f"Aim: {'final' if survey.settled else 'provisional'}",
-        *listed("Anchors", (_anchor_words(each, arm.pose) for each in survey.anchors)),
-        *listed("Recent turns, oldest first", history),
-    ]
+    recent = turn.history[max(len(turn.history) - settings.history, 0) :]
     parts = (
         "\n".join(task),
         *footage_parts(footage),
-        *labelled(observation.views, "now"),
-        "\n".join(state),
+        *labelled(turn.views, "before the move" if turn.predicted else "now"),
+        "\n".join([*_state_lines(turn), *listed("Recent turns, oldest first", recent)]),
     )
-    return Request(Role.EXECUTOR, survey.ids, _system_prompt(skill, settings), parts, Proposal)
+    return Request(Role.EXECUTOR, turn.survey.ids, _system_prompt(turn, settings), parts, Proposal)
 
 
-def _system_prompt(skill: Skill, settings: ExecutorSettings) -> str:
+def _state_lines(turn: Turn) -> list[str]:
+    arm, survey, tool = turn.arm, turn.survey, turn.arm.pose
+    clearance = "unknown" if survey.clearance_m is None else mm(survey.clearance_m)
+    below = f"Height of the fingertips, or their load, over what is straight below: {clearance}"
+    after = "the grasp and its lift" if turn.lifted else "the move under way"
+    anchors = (
+        f"{each.name}: {'not yet measured' if turn.lifted else _way_words(each, tool)}. "
+        + each.purpose
+        for each in survey.anchors
+    )
+    return [
+        *[f"Predicted for after {after}:"] * turn.predicted,
+        f"Gripper: {offset_words(tool.position)} from the base, {_facing_words(tool)}",
+        f"Jaws: {'holding the target' if turn.lifted else jaw_words(arm)}",
+        *[below] * (not turn.predicted),
+        *_fix_lines("target", survey.target, tool),
+        *_fix_lines("receiver", None if turn.skill.grasps else survey.receiver, tool),
+        *listed("Remarks", survey.remarks),
+        f"Aim: {'final' if survey.settled else 'provisional'}",
+        *listed("Anchors", anchors),
+    ]
+
+
+def _system_prompt(turn: Turn, settings: ExecutorSettings) -> str:
     """The skill's part comes last, so that a server's cache of the rest serves every skill."""
-    parts = [prompt("executor")] + [prompt("executor_no_anchors")] * (not settings.anchors)
+    skill, rest = turn.skill, "executor_predicted" if turn.predicted else "executor_moves"
+    parts = [prompt("executor") + prompt(rest)]
+    parts += [prompt("executor_no_anchors")] * (not settings.anchors)
     if skill.executor_text:
-        parts.append(f"{prompt('executor_skill')}{skill.name}: {skill.executor_text}\n")
+        course = "The skill's usual course:\n" if turn.predicted else prompt("executor_skill")
+        parts.append(f"{course}{skill.name}: {skill.executor_text}\n")
     return "\n".join(parts)
 
 
@@ -120,7 +148,7 @@ def _fix_lines(part: str, fix: Fix | None, tool: Pose) -> list[str]:
     ]
 
 
-def _anchor_words(anchor: Anchor, tool: Pose) -> str:
+def _way_words(anchor: Anchor, tool: Pose) -> str:
     shift, turn = tool.offset_to(anchor.pose)
     reached = length(shift) < REACHED_M and length(turn) < REACHED_RAD
-    return f"{anchor.name}: {'reached' if reached else offset_words(shift, turn)}. {anchor.purpose}"
+    return "reached" if reached else offset_words(shift, turn)

@@ -9,13 +9,15 @@ from motormind_ros.core.formatting import jaw_words, mm, quoted, tool_words
 from motormind_ros.core.geometry import length
 from motormind_ros.core.memory import Recollection
 from motormind_ros.core.observations import Mount, Observation, View
+from motormind_ros.core.plan import Relation
 from motormind_ros.core.rig import Rig
 from motormind_ros.core.settings.verifier import Route
 from motormind_ros.core.values import Ids
 from motormind_ros.roles.executor.image_directions import camera_directions
 from motormind_ros.roles.memory_context import footage_parts, grounding_parts
 from motormind_ros.roles.requests import fixed, labelled, listed, prompt
-from motormind_ros.roles.verifier.replies import Checklist, Description
+from motormind_ros.roles.verifier.definitions import definitions
+from motormind_ros.roles.verifier.replies import AttemptJudgment, Checklist, Description
 
 LOG_LINES = 12
 MOST_IMAGES = 6  # as many as doctor checks that a server takes
@@ -39,6 +41,7 @@ class Case:
     about_motion: bool = False  # so the whole log matters, and not only what the jaws did
     facts: Sequence[str] = ()
     checklist: Sequence[str] = ()
+    relations: Sequence[Relation] = ()  # of the requirements, if those are what is judged
     frames: Recollection = field(default_factory=Recollection)  # only its frames are read
 
 
@@ -58,7 +61,9 @@ class Consultant:
             role, evidence = Role.JUDGE, [f"Description: {quoted(await self._describe(case))}"]
         heading = [*case.heading, *listed("Checklist", map(quoted, case.checklist))]
         parts = ("\n".join(heading), *evidence, "\n".join([*measured_lines(case), case.question]))
-        system = f"{prompt(role.value)}\n{prompt('completion')}"
+        asked = "completion_attempt" if reply is AttemptJudgment else "completion_task"
+        prompts = map(prompt, (role.value, "completion", asked))
+        system = "\n".join([*prompts, definitions(case.relations)])
         return await self._ask(Request(role, case.ids, system, parts, reply))
 
     async def checklist(self, ids: Ids, heading: Sequence[str], start: Observation) -> list[str]:

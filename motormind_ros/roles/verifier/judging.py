@@ -238,6 +238,7 @@ class Verifier:
             now,
             start=None if start is now else start,
             log=log,
+            relations=[each.relation for each in requirements],
             about_motion=any(
                 each.relation in (Relation.OTHER, Relation.BY_SKILL) for each in requirements
             ),

@@ -8,6 +8,7 @@ from typing import Any
 
 from motormind_ros.sim.cameras import Box
 from motormind_ros.sim.stand_in.question import ROW, Question, Unanswerable
+from motormind_ros.sim.tasks.grammar import words
 
 # An edge's error is in units of a share of the image plus a share of the box's own side.
 _OF_IMAGE, _OF_BOX = 0.005, 0.035
@@ -86,19 +87,40 @@ def asked(question: Question) -> list[tuple[int, str, str]]:
     return [(int(number), json.loads(quoted), notes) for number, quoted, notes in found]
 
 
+def _label_for_task(question: Question, camera: str, labels: dict[str, str]) -> None:
+    """Give each object the longest of its names that the task uses. It errs as in a choice."""
+    task = f" {' '.join(words(question.quote('Task')))} "
+    named = []
+    for name in labels:
+        used = [
+            e for e in question.scene.objects[name].phrases if f" {' '.join(words(e))} " in task
+        ]
+        phrase = max(used, key=len, default="")
+        if not set(words(phrase)) <= set(words(labels[name])):
+            labels[name] += f", {phrase}"
+        named += [name] * (question.resolve(phrase) == name) if used else []
+    for name in named:
+        others = sorted(labels.keys() - {name})
+        chance = question.chance(f"choice {camera} {name}")
+        if question.noisy and others and chance.random() < WRONG_OBJECT:
+            other = chance.choice(others)
+            labels[name], labels[other] = labels[other], labels[name]
+
+
 def answer(question: Question) -> dict[str, Any]:
     """A box for every object in the image, and the one that each phrase means."""
     truth = question.truths[0] if question.truths else None
     camera, boxes = (truth.camera, truth.boxes) if truth else ("", {})
     names = listed(question)
     scale = random.Random(f"{question.seed} box noise").uniform(*BOX_NOISE_SCALE)
+    labels = {name: question.scene.objects[name].phrases[0] for name in names}
+    _label_for_task(question, camera, labels)
     objects = []
     for name in names:
         box = boxes[name]
         if question.noisy:
             box = noisy_box(box, question.chance(f"edges {camera} {name} {box}"), scale)
-        label = question.scene.objects[name].phrases[0]
-        objects.append({"label": label, "box": written(box, question.line("Boxes"))})
+        objects.append({"label": labels[name], "box": written(box, question.line("Boxes"))})
     choices = []
     for number, phrase, notes in asked(question):
         if "Note: choose every" in notes:

@@ -6,6 +6,7 @@ import io
 import json
 import math
 import random
+import select
 import threading
 import time
 from collections.abc import Callable, Mapping
@@ -134,6 +135,7 @@ class StandInServer:
         self.fault = ""  # one of `MODEL_FAULTS`
         server, closing = self, threading.Event()
         self._closing = closing
+        turn = threading.Lock() if settings.one_at_a_time else contextlib.nullcontext()
 
         class Handler(BaseHTTPRequestHandler):
             protocol_version = "HTTP/1.1"
@@ -143,7 +145,6 @@ class StandInServer:
                 self.reply(200, {"object": "list", "data": [{"id": "stand-in", "object": "model"}]})
 
             def do_POST(self) -> None:
-                due_s = now() + settings.latency_s
                 try:
                     size = int(self.headers.get("Content-Length", ""))
                     if not 0 <= size <= MAX_REQUEST_BYTES:
@@ -151,9 +152,8 @@ class StandInServer:
                     request = json.loads(self.rfile.read(size))
                     if fault := server.fault:
                         return fail(self, fault, closing)
-                    answer = complete(
-                        request, frame_lookup, settings.mode == "noisy", seed(), answers
-                    )
+                    with turn:
+                        answer = self.answer(request)
                 except ConnectionError:
                     return None
                 except Outage as outage:
@@ -162,9 +162,16 @@ class StandInServer:
                     return self.refuse(str(error))
                 except (ValueError, LookupError, TypeError, AttributeError, OSError) as error:
                     return self.refuse(f"the stand-in cannot read this request: {error!r}")
-                while now() < due_s and not closing.wait(_POLL_S):
-                    pass
                 return self.reply(200, answer)
+
+            def answer(self, request: dict[str, Any]) -> dict[str, Any]:
+                """As local servers do, it gives up on a request whose caller has hung up."""
+                due_s = now() + settings.latency_s
+                answer = complete(request, frame_lookup, settings.mode == "noisy", seed(), answers)
+                while now() < due_s and not closing.wait(_POLL_S):
+                    if select.select([self.connection], [], [], 0)[0]:  # only an end can follow
+                        raise ConnectionAbortedError
+                return answer
 
             def refuse(self, message: str) -> None:
                 self.close_connection = True

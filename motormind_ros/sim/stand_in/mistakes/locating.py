@@ -23,7 +23,11 @@ def confused(question: Question, reply: Reply, taken_for: Mapping[str, str]) -> 
 
     def relabel(target: str) -> None:
         if taken_for[target] in names:
-            objects[names.index(taken_for[target])]["label"] = scene.objects[target].phrases[0]
+            objects[names.index(taken_for[target])]["label"] = (
+                reply["objects"][names.index(target)]["label"]
+                if target in names
+                else scene.objects[target].phrases[0]
+            )
 
     for target in taken_for:
         relabel(target)
