@@ -127,7 +127,7 @@ def fork_all(
 
 def main() -> int:
     """The forking process, which prints its children's ids. Only they return, with their status."""
-    launcher, forker, pids = os.getppid(), os.getpid(), []
+    launcher, forker, pids = os.getppid(), os.getpid(), list[int]()
     with collector_paused():
         for module in _SHARED:
             importlib.import_module(module)

@@ -120,8 +120,9 @@ class SkillScene:
     @property
     def slid_onto(self) -> tuple[Touch, ...]:
         """Leave to touch the receiver, if it is so flat that the target can be pushed onto it."""
-        flat = self.receiver and slides_onto(self.receiver, self.subgoal.relation, self.rig)
-        return (self.receiver.fix(self.subgoal.receiver).touch(How.WORK),) if flat else ()
+        if self.receiver and slides_onto(self.receiver, self.subgoal.relation, self.rig):
+            return (self.receiver.fix(self.subgoal.receiver).touch(How.WORK),)
+        return ()
 
     def destination(self) -> Destination | None:
         """Where the payload, or else the target, is to go if the subgoal's relation is `at`."""

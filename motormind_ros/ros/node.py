@@ -35,6 +35,7 @@ T = TypeVar("T")
 
 _LIVENESS_PERIOD_S = 1.0  # for nodes that only the supervisor waits for
 _NOT_SETTINGS = (*NODE_PARAMETERS, "start_type_description_service")
+_LEAST_SLEEP_S = 0.001  # or what rounding leaves over is spun away, between a clock's ticks
 _SLEEP_POLL_S = 0.05
 _CLOCK_SET_S = 60.0  # a longer step, or one backwards, is no time that has passed
 _NICENESS = 5
@@ -95,7 +96,7 @@ class Link(Node):
     async def _sleep(self, seconds: float) -> None:
         then_s = self._clock_s()
         while seconds > 0:
-            await asyncio.sleep(min(seconds, _SLEEP_POLL_S))
+            await asyncio.sleep(min(max(seconds, _LEAST_SLEEP_S), _SLEEP_POLL_S))
             now_s = self._clock_s()
             if 0 < now_s - then_s < _CLOCK_SET_S:
                 seconds -= now_s - then_s

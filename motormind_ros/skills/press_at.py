@@ -52,8 +52,8 @@ class PressAt(Press):
         above, ready, down = offered[PRESSED].through
         if length(ready.position - scene.arm.pose.position) > _READY_M:
             purpose = "The closed fingers wait just off the button."
-            waiting = {"name": ABOVE_PRESS, "purpose": purpose, "pose": ready, "through": (above,)}
-            return [replace(offered[PRESSED], **waiting, slow_m=0.0)]
+            waiting = replace(offered[PRESSED], name=ABOVE_PRESS, purpose=purpose)
+            return [replace(waiting, pose=ready, through=(above,), slow_m=0.0)]
         return [replace(offered[PRESSED], pose=above, through=(scene.arm.pose, down), slow_m=0.0)]
 
     def due_s(self, state: AttemptState) -> float | None:

@@ -55,8 +55,8 @@ def run(
         rig_path = backend.rig_for(setup.changed({"sim.scene": each.scene}).settings)
         parts.setdefault(rig_path if bundled else setup.rig_path, []).append(each)
     played: list[Episode] = []
-    for rig_path, part in parts.items():
-        own = replace(setup, rig_path=rig_path).changed({"sim.scene": part[0].scene})
+    for path, part in parts.items():
+        own = replace(setup, rig_path=path).changed({"sim.scene": part[0].scene})
         results = run_trials(NAME, own.changed({"sim.seed": part[0].seed}), part, out)
         played += [dict(each) for each in results["episodes"]]
     for episode in played:
@@ -72,7 +72,7 @@ def run(
 
 def figures(episodes: Sequence[Episode]) -> dict[str, dict[str, Any]]:
     """For each task, each family and the whole. A rate is the mean of its tasks' rates."""
-    by_task, rows = split(episodes, "name"), {}
+    by_task, rows = split(episodes, "name"), dict[str, list[list[Episode]]]()
     for family in dict.fromkeys(task.family for task in TASKS):
         ran = [task for task in TASKS if task.family == family and task.name.lower() in by_task]
         own = {task.name: [by_task[task.name.lower()]] for task in ran}

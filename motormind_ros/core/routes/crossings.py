@@ -89,7 +89,7 @@ class Trip:
             for places in self._detours(out):
                 shares = np.arange(1, len(places) + 1) / (len(places) + 1)
                 turned = [out.moved(vector(), turn * each).rotation for each in shares]
-                by = [Pose(vector(*xy, z), each) for xy, each in zip(places, turned, strict=True)]
+                by = [Pose(np.append(xy, z), each) for xy, each in zip(places, turned, strict=True)]
                 yield self._crossing(out, z, *by)
         for z in {max(self.transit_z, self.lowest_z), heights[len(heights) // 2], heights[0]}:
             here, there = _at(out, max(z, out.position[2])), _at(self.goal, z)

@@ -49,7 +49,7 @@ def still_ahead(tcp: Pose, poses: Sequence[Pose]) -> list[Pose] | None:
     """Those that a TCP on the lines between them has yet to pass. None if it is not on them."""
     for index, (one, other) in enumerate(pairwise(poses), 1):
         line, here = (np.append(s, RADIAN_M * t) for s, t in map(one.offset_to, (other, tcp)))
-        share = np.clip(here @ line / max(line @ line, 1e-12), 0, 1)
+        share = np.clip(here @ line / max(float(line @ line), 1e-12), 0, 1)
         if length(here - share * line) < _ON_THE_LINE_M:
             return list(poses[index:])
     return None

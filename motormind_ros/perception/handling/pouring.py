@@ -137,7 +137,7 @@ def _arcs(scene: SkillScene, hold: Hold, receiver: Located) -> Iterator[Arc]:
     elif length(away) < math.sin(_ANGLES_RAD[1]):  # from above: the camera must end on top
         away = -hold.tcp.rotation[:2, 0]
     away = away / length(away)
-    lip = vector(*cup.xy + cup.radius_towards(away) * away, cup.top)
+    lip = np.append(cup.xy + cup.radius_towards(away) * away, cup.top)
     wall = [
         np.column_stack([cup.outline(), np.full(24, z)])
         for z in np.linspace(cup.bottom, cup.top, 12)
@@ -161,7 +161,7 @@ def _arcs(scene: SkillScene, hold: Hold, receiver: Located) -> Iterator[Arc]:
             turned: Array = points @ rotation.T + vector(*spot)
             over = bowl.outside_by(turned) < margin_m
             floors = np.where(over, bowl.top, lowest_tcp_z(rig, spot)) + _OVER_RIM_M
-            at = Pose(vector(*spot, (floors - turned[:, 2]).max()), rotation)
+            at = Pose(np.append(spot, (floors - turned[:, 2]).max()), rotation)
             poses.append(at @ replace(hold.tcp, position=hold.tcp.position - lip))
         if reachable(rig, np.array([each.position[:2] for each in poses])).all():
             yield tuple(poses)

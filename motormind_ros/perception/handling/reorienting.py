@@ -64,7 +64,8 @@ class Reorienting:
         found = search.first(holds, plans)
         if found is None and not self._moved_aside:
             found = search.first(plain_holds(scene), _one_each(scene, _aside))
-            scene.remarks += ["it is first moved to where there is room"] * bool(found)
+            if found:
+                scene.remarks.append("it is first moved to where there is room")
         if found is None:
             raise search.failure("turn it as asked")
         assert found[0].taking is not None

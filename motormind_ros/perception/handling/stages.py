@@ -139,7 +139,7 @@ def set_downs(
         z = (rested.bottom if own else float(rig.table.z_at(spot))) + load.hang + drop_m
         lowest = lowest_tcp_z(rig, xy) + tool_m - rig.gripper.tip_beyond_tcp_m
         if reachable(rig, xy) and lowest - z < _SPARE_FALL_M:
-            pose = Pose(vector(*xy, max(z, lowest)), rotation)
+            pose = Pose(np.append(xy, max(z, lowest)), rotation)
             purpose = "The payload hangs just above its spot, as it must rest; open the jaws here."
             above = pose.moved(vector(z=_ABOVE_M))
             yield Anchor(names.PLACE, purpose, pose, True, opening_m, (above,))

@@ -93,8 +93,8 @@ def _hanging(
     """The points above `floor` that join the jaws, without those of what has stayed in place."""
     tcp = robot.arm.pose.position
     top = min(known.top, tcp[2] + robot.rig.gripper.palm_behind_tcp_m)
-    sides = {"length": known.length + 2 * _SEARCH_M, "width": known.width + 2 * _SEARCH_M}
-    box = posed.box_around(replace(known, bottom=floor, top=top, **sides).hull())
+    wider = replace(known, length=known.length + 2 * _SEARCH_M, width=known.width + 2 * _SEARCH_M)
+    box = posed.box_around(replace(wider, bottom=floor, top=top).hull())
     left, upper, right, lower = np.clip(box, 0, np.tile(posed.size_px, 2)).astype(int)
     step = max(round(_SPACING_M / posed.metres_per_pixel(tcp)), 1)
     points = posed.deproject(slice(upper, lower, step), slice(left, right, step)).reshape(-1, 3)

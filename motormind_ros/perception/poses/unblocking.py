@@ -213,11 +213,11 @@ class Crowd:
             costs = ways.costs - np.delete(gaps, lifts, axis=1).min(
                 axis=1, initial=2 * self.margin_m
             )
-            able = sorted((i for i in able if needs[i] <= set(lifts)), key=costs.__getitem__)
+            best = sorted((int(i) for i in able if needs[i] <= set(lifts)), key=costs.__getitem__)
             row, rubbed = self._touched(travels, along, lifts)
-            strokes = [Stroke(*ways.poses(i, shift, ways.z, rig), row, rubbed=rubbed) for i in able]
+            strokes = [Stroke(*ways.poses(i, shift, ways.z, rig), row, rubbed=rubbed) for i in best]
             cost = len(lifts) + then + _SHOVED_COST * len(row) + _PUSH_COST_PER_M * push_m
-            yield Remedy(lifts, index, tuple(strokes), cost + _FAULT_PER_M * costs[able[0]])
+            yield Remedy(lifts, index, tuple(strokes), cost + _FAULT_PER_M * costs[best[0]])
             if not then:
                 return
 

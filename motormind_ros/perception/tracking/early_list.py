@@ -64,7 +64,9 @@ class EarlyList:
     def drop(self) -> None:
         """Forget the list, and hang up on whatever of it is still being asked."""
         if self._listing and self._starting:
-            for each in self._starting, self._listing.soon, *self._listing.lists.values():
+            self._starting.cancel()
+            self._listing.soon.cancel()
+            for each in self._listing.lists.values():
                 each.cancel()
         self._listing = None
 
@@ -91,7 +93,8 @@ class EarlyList:
         listing.needed.set()
         needed_s = self._clock.now()
         phrases = list(dict.fromkeys([*needed, *later]))
-        await asyncio.wait([starting, listing.soon])
+        await asyncio.wait([starting])
+        await asyncio.wait([listing.soon])
         pending = set(listing.lists.values())
         while pending and set(needed) <= set(phrases):
             done, pending = await asyncio.wait(pending, return_when=asyncio.FIRST_COMPLETED)

@@ -75,7 +75,7 @@ class LiberoCameras(FrameArchive):
         if name not in self._noises:
             return exact
         colour, stereo = self._noises[name]
-        depth_m = stereo.depth_mm(self._matches[name]) / np.float32(1000)
+        depth_m = np.divide(stereo.depth_mm(self._matches[name]), 1000, dtype=np.float32)
         return replace(exact, rgb=colour.added_to(exact.rgb), depth_m=depth_m)
 
     def _lens(self, name: str) -> Intrinsics:

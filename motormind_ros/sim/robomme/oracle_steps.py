@@ -89,8 +89,8 @@ def _steps(oracle: Oracle, subgoal: OracleSubgoal, number: int, load: str) -> li
             marks = (_on_disc(oracle, subgoal.about[0]),)
             return [Step("trace", subgoal.text, number, fields=_height(_SWING_MM), marks=marks)]
         case ["move", *_]:
-            marks = _leg(oracle, *oracle.path[number - 1 : number + 1], words[-1])
-            return [Step("trace", subgoal.text, number, fields=_height(_STICK_MM), marks=marks)]
+            leg = _leg(oracle, oracle.path[number - 1], oracle.path[number], words[-1])
+            return [Step("trace", subgoal.text, number, fields=_height(_STICK_MM), marks=leg)]
         case ["insert", *_]:
             how = {"side": "left" if "left" in words else "right", "depth_mm": _INSERT_MM}
             return [Step("insert", subgoal.text, number, load, first, "in", how)]
@@ -147,7 +147,7 @@ def _leg(oracle: Oracle, start: str, end: str, way: str) -> tuple[Mark, ...]:
 
 
 def _with_traces_joined(steps: list[Step]) -> list[Step]:
-    joined = []
+    joined: list[Step] = []
     for is_trace, group in itertools.groupby(steps, lambda each: each.skill == "trace"):
         if not is_trace:
             joined += group
