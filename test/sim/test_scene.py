@@ -136,6 +136,12 @@ def test_an_unknown_scene_is_answered_with_the_known_ones():
         load_scene("tabletop:cube_move")
 
 
+def test_a_phrase_is_found_however_its_accents_are_encoded(tmp_path):
+    jug = "{shape: cup, size_m: [0.06, 0.06, 0.1], phrases: [pot de cr\u00e8me]}"
+    (tmp_path / "s.yaml").write_text(f"version: 1\nobjects:\n  jug: {jug}", encoding="utf-8")
+    assert load_scene(tmp_path / "s.yaml").resolve("pot de cre\u0300me") == "jug"
+
+
 def test_a_phrase_names_one_object_or_none():
     scene = load_scene("blocks")
     assert scene.resolve("The Red  cube.") == scene.resolve("red_cube") == "red_cube"

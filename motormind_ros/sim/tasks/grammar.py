@@ -1,6 +1,7 @@
 """The instructions that the simulator understands, as steps that it can test."""
 
 import re
+import unicodedata
 from dataclasses import dataclass, replace
 
 from motormind_ros.core.formatting import gap_words
@@ -79,8 +80,9 @@ _STATED = "answer "
 
 
 def words(text: str) -> tuple[str, ...]:
-    """Text without its letter case, punctuation and articles."""
-    return tuple(word for word in re.findall(r"[^\W_]+", text.lower()) if word not in _ARTICLES)
+    """Text without its letter case, punctuation and articles, however its accents are encoded."""
+    plain = unicodedata.normalize("NFKC", text).lower()
+    return tuple(word for word in re.findall(r"[^\W_]+", plain) if word not in _ARTICLES)
 
 
 @dataclass(frozen=True)
