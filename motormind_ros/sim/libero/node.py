@@ -2,36 +2,24 @@
 
 import asyncio
 import gc
-import os
 import time
 from typing import Any
 
-import cv2
 from rclpy.context import Context
-from rclpy.parameter import Parameter
-from rclpy.time import Time
-from rosgraph_msgs.msg import Clock
-from sensor_msgs.msg import Joy
 
 from motormind_ros import srv
-from motormind_ros.arm.panda.arm import Command
-from motormind_ros.arm_drivers import panda
 from motormind_ros.core.errors import UsageError
-from motormind_ros.core.waiting import Notifier
-from motormind_ros.ros import topics
 from motormind_ros.ros.calls import serve
-from motormind_ros.ros.camera.drivers import camera_environment
 from motormind_ros.ros.convert import build
-from motormind_ros.ros.node import BaseNode, run
 from motormind_ros.sim.libero import stand_in
 from motormind_ros.sim.libero.cameras import LiberoCameras
 from motormind_ros.sim.libero.catalogue import task_named
 from motormind_ros.sim.libero.world import LiberoWorld
+from motormind_ros.sim.panda_node import PandaSimNode, run_simulator
 from motormind_ros.sim.scene import Scene
 from motormind_ros.sim.stand_in.frame_lookup import FrameTruth
 from motormind_ros.sim.stand_in.server import StandInServer
 from motormind_ros.sim.tasks.grammar import words
-from motormind_ros.sim.twin.realsense import RealSense
 
 _COMMANDED_S = 0.15  # of wall time: so long after a step, the next command is still expected
 _TICK_S = 0.1
@@ -40,24 +28,15 @@ _LONGEST_UNSEEN_S = 5.0  # of world time, while the arm moves
 _LONGEST_SILENCE_S = 12.0  # of wall time, or on a busy machine the cameras would pass for dead
 
 
-class LiberoNode(BaseNode):
-    """Stands in for the Panda's driver and the cameras, and serves the stand-in."""
+class LiberoNode(PandaSimNode):
+    """Steps LIBERO's world, and serves the stand-in."""
 
     def __init__(self, context: Context) -> None:
-        own_time = [Parameter("use_sim_time", value=False)]
-        super().__init__("sim", context, ("sim", "stand_in"), parameter_overrides=own_time)
+        super().__init__(context)
         if self.rig.arm.kind != "libero_panda":
             raise UsageError("a LIBERO scene needs a rig with `arm.kind: libero_panda`")
         self._load(self.settings.sim.scene, self.settings.sim.seed, 0.0)
-        self._busy, self._notifier = asyncio.Lock(), Notifier()
-        self._command: Command | None = None
         self._published_s = self._published_wall_s = 0.0
-        self._ticks = self.create_publisher(Clock, "/clock", 1)
-        self._report = self.publisher(panda.reports(self.rig))
-        self._devices = {
-            name: RealSense(name, camera, context) for name, camera in self.rig.cameras.items()
-        }
-        self._server = None
         if self.settings.stand_in.port:
             self._server = StandInServer(
                 self.settings.stand_in,
@@ -66,7 +45,6 @@ class LiberoNode(BaseNode):
                 lambda: self._world.seed,
                 stand_in.answers(lambda: self._cameras.libero_goal),
             )
-        self.create_subscription(Joy, panda.commands(self.rig), self._on_command, topics.EVERY)
         self.spawn(self._step_forever())
         serve(self, srv.SimReset, "sim/reset", self._reset)
         serve(self, srv.SimTruth, "sim/truth", self._truth)  # last: launchers wait for it
@@ -83,10 +61,6 @@ class LiberoNode(BaseNode):
         world = LiberoWorld(task_named(scene), seed, time_s)
         self._world, self._cameras = world, LiberoCameras(world, self.rig, self.settings.sim)
         gc.collect()  # the last world is hundreds of megabytes, in cycles
-
-    def _on_command(self, message: Joy) -> None:
-        self._command = panda.command_of(message) or self._command
-        self._notifier.tell()
 
     async def _step_forever(self) -> None:
         sim, wait_s, frames_due_s = self.settings.sim, _TICK_S, 0.0
@@ -108,7 +82,7 @@ class LiberoNode(BaseNode):
                     wait_s, due = _TICK_S, time.monotonic() > frames_due_s
                 if due or time.monotonic() > tick_due_s:  # every tick costs every node some CPU
                     tick_due_s = time.monotonic() + _CLOCK_PERIOD_S
-                    self._ticks.publish(Clock(clock=Time(seconds=world.time_s).to_msg()))
+                    self._publish_clock(world.time_s)
                 self._report(world.report())
                 if due:
                     self._publish_frames()
@@ -143,15 +117,7 @@ class LiberoNode(BaseNode):
                 happenings=[f"{world.steps} steps", *first],
             )
 
-    async def close(self) -> None:
-        if self._server:
-            self._server.close()
-        for device in self._devices.values():
-            device.node.destroy_node()
-
 
 def main() -> int:
     """Run the node, and return its exit status."""
-    cv2.setNumThreads(0)
-    os.environ.update(camera_environment(os.environ))
-    return run(LiberoNode, carries_stops=True)
+    return run_simulator(LiberoNode)

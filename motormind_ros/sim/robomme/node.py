@@ -5,31 +5,24 @@ A step is taken for each of the arm's commands, and for as long as a node waits 
 
 import asyncio
 import contextlib
-import os
 import time
 from typing import Any
 
-import cv2
 from action_msgs.srv import CancelGoal
 from rclpy.context import Context
-from rclpy.parameter import Parameter
 from rclpy.time import Time
 from rosgraph_msgs.msg import Clock
-from sensor_msgs.msg import Joy
 from std_srvs.srv import Trigger
 
 from motormind_ros import srv
-from motormind_ros.arm.panda.arm import STEP_S, Command
-from motormind_ros.arm_drivers import panda
+from motormind_ros.arm.panda.arm import STEP_S
 from motormind_ros.core.errors import MotorMindError
 from motormind_ros.core.plan import MissionState, Phase
 from motormind_ros.core.values import EventKind, Ids
-from motormind_ros.core.waiting import Notifier
 from motormind_ros.ros import topics
 from motormind_ros.ros.calls import ServiceCaller, serve
-from motormind_ros.ros.camera.drivers import camera_environment
 from motormind_ros.ros.convert import build
-from motormind_ros.ros.node import BaseNode, run
+from motormind_ros.sim.panda_node import PandaSimNode, run_simulator
 from motormind_ros.sim.robomme import stand_in
 from motormind_ros.sim.robomme.catalogue import has_oracle, task_named
 from motormind_ros.sim.robomme.client import Worker
@@ -40,7 +33,6 @@ from motormind_ros.sim.scene import Scene
 from motormind_ros.sim.stand_in.frame_lookup import FrameTruth
 from motormind_ros.sim.stand_in.server import StandInServer
 from motormind_ros.sim.tasks.grammar import words
-from motormind_ros.sim.twin.realsense import RealSense
 
 _IDLE_S = 0.1  # of wall time, between two reports while nothing happens
 _CREEP_S = 1e-6  # what each of them adds to the clock, so that rounding never leaves a wait open
@@ -55,33 +47,22 @@ _VERDICTS = {
 }
 
 
-class RoboMmeNode(BaseNode):
-    """Stands in for the Panda's driver and the cameras, and serves the stand-in."""
+class RoboMmeNode(PandaSimNode):
+    """Steps RoboMME's worker, and serves the stand-in."""
 
     def __init__(self, context: Context) -> None:
-        own_time = [Parameter("use_sim_time", value=False)]
-        sections = "sim", "robomme", "stand_in"
-        super().__init__("sim", context, sections, parameter_overrides=own_time)
+        super().__init__(context, "robomme")
         settings = self.settings
         self._worker = Worker(settings.robomme)
-        self._busy, self._notifier = asyncio.Lock(), Notifier()
-        self._command: Command | None = None
         self._time_s = self._awaited_s = self._shown_wall_s = 0.0
         self._shown_step = -1
         self._in_batch, self._mission = False, Ids()
-        self._ticks = self.create_publisher(Clock, "/clock", 1)
-        self._report = self.publisher(panda.reports(self.rig))
-        self._devices = {
-            name: RealSense(name, camera, context) for name, camera in self.rig.cameras.items()
-        }
         self._cancel = ServiceCaller(self, CancelGoal, "run_task/_action/cancel_goal")
-        self._server = None
         if has_oracle(settings):
             answers = stand_in.answers(lambda: self._oracle)
             self._server = StandInServer(
                 settings.stand_in, self, time.monotonic, lambda: self.episode.number, answers
             )
-        self.create_subscription(Joy, panda.commands(self.rig), self._on_command, topics.EVERY)
         self.create_subscription(Clock, topics.AWAITED_TIME, self._on_awaited, topics.EVERY)
         self.listen(topics.BATCHES, lambda _: self._on_batch(True))
         self.listen(topics.BATCH_RESULTS, lambda _: self._on_batch(False))
@@ -107,10 +88,6 @@ class RoboMmeNode(BaseNode):
         for name in self._devices:  # the first picture takes long
             self.episode.frame(name)
         self._shown_step, self._awaited_s, self._command = -1, 0.0, None
-
-    def _on_command(self, message: Joy) -> None:
-        self._command = panda.command_of(message) or self._command
-        self._notifier.tell()
 
     def _on_awaited(self, message: Clock) -> None:
         self._awaited_s = max(self._awaited_s, Time.from_msg(message.clock).nanoseconds * 1e-9)
@@ -150,27 +127,24 @@ class RoboMmeNode(BaseNode):
         self._time_s += STEP_S
         memory = self.settings.memory
         if episode.steps % frame_stride(self.settings) == 0:
-            self._tick()  # every tick costs every node some CPU
+            self._publish_clock(self._time_s)  # every tick costs every node some CPU
             if time.monotonic() > self._shown_wall_s + _LONGEST_SILENCE_S:
                 await self._show_all()
             elif memory.films and not episode.oracle:
                 await self._show(memory.filmed(self.rig))
         if command is None and not self._is_awaited():
-            self._tick()
+            self._publish_clock(self._time_s)
         self._report(episode.report(self._time_s, stepping=command is not None))
         if episode.ended_at == episode.steps and episode.status != "success":
             self.spawn(self._end_the_mission(_VERDICTS[episode.status]))
 
     async def _rest(self) -> None:
         self._time_s += _CREEP_S
-        self._tick()
+        self._publish_clock(self._time_s)
         self._report(self.episode.report(self._time_s, stepping=self._in_batch))
         pause_s = _LONGEST_SILENCE_S if self._in_batch else 1 / self.settings.sim.camera_rate_hz
         if self._has_work() or time.monotonic() > self._shown_wall_s + pause_s:
             await self._show_all()
-
-    def _tick(self) -> None:
-        self._ticks.publish(Clock(clock=Time(seconds=self._time_s).to_msg()))
 
     async def _show_all(self) -> None:
         for name in self._devices:
@@ -213,14 +187,9 @@ class RoboMmeNode(BaseNode):
 
     async def close(self) -> None:
         self._worker.close()
-        if self._server:
-            self._server.close()
-        for device in self._devices.values():
-            device.node.destroy_node()
+        await super().close()
 
 
 def main() -> int:
     """Run the node, and return its exit status."""
-    cv2.setNumThreads(0)
-    os.environ.update(camera_environment(os.environ))
-    return run(RoboMmeNode, carries_stops=True)
+    return run_simulator(RoboMmeNode)
