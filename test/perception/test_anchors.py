@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 import pytest
-from support.grasping import plan_grasp
+from support.grasping import plan_grasp, table_with
 from support.world import RIG
 
 from motormind_ros.core.errors import NoAnchor
@@ -19,7 +19,6 @@ from motormind_ros.perception.poses.free_space import FreeSpace
 from motormind_ros.perception.poses.placement import plan_place
 from motormind_ros.perception.poses.pushing import plan_push
 from motormind_ros.perception.predicates.relations import relate
-from motormind_ros.perception.scene.occupancy import HeightMap
 from motormind_ros.perception.scene.robot_geometry import (
     Load,
     fingers,
@@ -44,16 +43,6 @@ def bowl(x, y):
 
 def known(solid):
     return Located(solid, 0.006, "depth", (), measured=True)
-
-
-def table_with(*solids):
-    heights = HeightMap.empty(RIG)
-    heights.above[:] = 0
-    for solid in solids:
-        outside = solid.outside_by(heights.centres)
-        raised = (outside < 0) & ((outside > -0.006) | (not solid.hollow))
-        heights.above[raised] = np.maximum(heights.above[raised], solid.top)
-    return heights
 
 
 def touches(parts, pose, solid):

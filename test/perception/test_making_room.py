@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 import pytest
+from support.grasping import table_with
 from support.world import RIG
 
 from motormind_ros.core.errors import NoAnchor
@@ -17,7 +18,6 @@ from motormind_ros.perception.poses.placement import plan_place
 from motormind_ros.perception.poses.pushing import plan_push
 from motormind_ros.perception.poses.room import Room
 from motormind_ros.perception.poses.strokes import MOST_SKEW_RAD, skew_rad
-from motormind_ros.perception.scene.occupancy import HeightMap
 from motormind_ros.perception.scene.robot_geometry import Load, in_base, pointing_down
 from motormind_ros.perception.tracking.tracks import Track
 
@@ -35,16 +35,6 @@ def known(solid):
 
 def tracks_of(**solids):
     return [Track(name, known(each), confirmed=True) for name, each in solids.items()]
-
-
-def table_with(*solids):
-    heights = HeightMap.empty(RIG)
-    heights.above[:] = 0
-    for solid in solids:
-        outside = solid.outside_by(heights.centres)
-        raised = (outside < 0) & ((outside > -0.006) | (not solid.hollow))
-        heights.above[raised] = np.maximum(heights.above[raised], solid.top)
-    return heights
 
 
 def refusal(**solids):
