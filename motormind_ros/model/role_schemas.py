@@ -1,8 +1,8 @@
 """Each role's system prompt and every type of reply that it asks for, for doctor to send."""
 
 from motormind_ros.core.asking import Reply, Role
-from motormind_ros.roles.executor.actions import Proposal
-from motormind_ros.roles.locator import LocatorReply
+from motormind_ros.roles.executor.actions import EarlyProposal, Proposal
+from motormind_ros.roles.locator import ListReply, LocatorReply
 from motormind_ros.roles.memory import Summary
 from motormind_ros.roles.monitor import Alert
 from motormind_ros.roles.planner import replies as planner
@@ -24,8 +24,8 @@ def reply_types(requirements: int) -> dict[Role, tuple[type[Reply], ...]]:
     judgments = AttemptJudgment, task_judgment(requirements)
     return {
         Role.PLANNER: planner.reply_types(_whole_offer()),
-        Role.LOCATOR: (LocatorReply,),
-        Role.EXECUTOR: (Proposal,),
+        Role.LOCATOR: (LocatorReply, ListReply),
+        Role.EXECUTOR: (Proposal, EarlyProposal),
         Role.MONITOR: (Alert,),
         Role.VERIFIER: (*judgments, Checklist, PlacementReply, OmissionReply),
         Role.MEMORY: (Summary,),

@@ -78,6 +78,7 @@ class ExecutorNode(BaseNode):
         ids, subgoal = from_message(request.ids, Ids), from_message(request.subgoal, Subgoal)
         task, skill = (request.instruction, subgoal, request.advice), skill_of(subgoal)
         if self._policy and self.settings.policy.carries_out(skill.name) and not skill.goes_home:
+            self._ahead.drop()
             return PolicyAttempt(
                 AttemptIo(ids, self._ports, self.tell),
                 *task,

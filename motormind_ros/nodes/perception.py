@@ -16,7 +16,7 @@ from motormind_ros.core.motion import ArmState
 from motormind_ros.core.places import Place
 from motormind_ros.core.plan import MissionState, Phase, Requirement, Subgoal
 from motormind_ros.core.problems import InputError
-from motormind_ros.core.values import Ids
+from motormind_ros.core.values import Event, EventKind, Ids
 from motormind_ros.nodes.clients.model import make_asker
 from motormind_ros.nodes.display.live import Display
 from motormind_ros.nodes.feeds.assumed_arm import at_home
@@ -56,7 +56,9 @@ class Perception(BaseNode):
         segmenter, labels = segmentation(self, lambda: self._hub)
         locator = Locator(make_asker(self))
         source = grounding(self, self._hub, locator)
-        self._early_list = EarlyList(source, locator.list_all, self._frames_after, self)
+        self._early_list = EarlyList(
+            source, locator.list_all, self._frames_after, self, self.io_trace.read
+        )
         self._lists_ahead, self._mission = settings.list_ahead and source is locator, MissionState()
         self._service = PerceptionService(
             self.rig,
@@ -83,6 +85,7 @@ class Perception(BaseNode):
         self.listen(topics.ARM_STATE, self._feel)
         self.listen(topics.PLAN, self._service.expect)
         self.listen(topics.MISSION, self._on_mission)
+        self.listen(topics.EVENTS, self._on_event)
         self.listen(topics.CHANGES, lambda _: self._frame_cache.on_change())
         serve(self, srv.Observe, "perception/observe", self._observe)
         serve(self, srv.Locate, "perception/locate", self._locate)
@@ -118,6 +121,10 @@ class Perception(BaseNode):
             self._early_list.drop()
         if state.phase is Phase.ENDED:
             release_memory()
+
+    def _on_event(self, event: Event) -> None:
+        if event.source == "planner" and event.kind in (EventKind.INFO, EventKind.LOOK):
+            self._early_list.give_way()
 
     def _no_arm(self) -> bool:
         return not self.settings.grounding.needs_arm and self._arm_heard_s == float("-inf")

@@ -12,6 +12,7 @@ from motormind_ros.core.asking import Asker, BoxReader, Rejected, Reply, Request
 from motormind_ros.core.formatting import quoted, short_label
 from motormind_ros.core.observations import Mount
 from motormind_ros.perception.localization.boxes import EVERYTHING, Detection, Query, Wanted
+from motormind_ros.perception.tracking.early_list import Entry
 from motormind_ros.perception.tracking.tracks import key
 from motormind_ros.roles.executor.image_directions import bearings
 from motormind_ros.roles.requests import prompt
@@ -38,6 +39,20 @@ class LocatorReply(Reply):
     choices: list[Choice]
 
 
+class ListedWithKind(Reply):
+    """One object, with the part of its label that a phrase must have too."""
+
+    label: str
+    kind: str
+    box: list[float]
+
+
+class ListReply(Reply):
+    """Every object in the image, before any phrase is known."""
+
+    objects: list[ListedWithKind]
+
+
 def _phrase(number: int, wanted: Wanted) -> str:
     line = f"Phrase {number}: {quoted(wanted.phrase)}"
     if wanted.every:
@@ -55,22 +70,24 @@ def _phrased(query: Query) -> list[Wanted]:
     return [each for each in query.wanted if each.phrase != EVERYTHING]
 
 
-def build_request(query: Query, boxes: BoxReader, task: str = "") -> Request[LocatorReply]:
-    """The question about one view, with boxes in the convention of the locator's model."""
+def _view_lines(query: Query, boxes: BoxReader) -> list[str]:
     camera = (
         "on the robot's wrist, looking down; the gripper's own fingers may be in view"
         if query.view.mount is Mount.WRIST
         else "fixed beside the table"
     )
-    lines = [
-        f"Camera: {query.view.camera}, {camera}.",
-        f"Boxes: {boxes.describe(query.view)}",
-        *[f"Task: {quoted(task)}"] * bool(task),
-    ]
+    return [f"Camera: {query.view.camera}, {camera}.", f"Boxes: {boxes.describe(query.view)}"]
+
+
+def build_request(query: Query, boxes: BoxReader) -> Request[LocatorReply]:
+    """The question about one view, with boxes in the convention of the locator's model."""
+    lines = _view_lines(query, boxes)
     phrases = [_phrase(number, wanted) for number, wanted in enumerate(_phrased(query), 1)]
     if phrases:
         lines += [f"Directions: {bearings(query.posed.pose)}.", *phrases]
-    system = f"{prompt('locator')}\n{prompt('locator_choices' if phrases else 'locator_list')}"
+    system = (
+        f"{prompt('locator')}\n{prompt('locator_choices' if phrases else 'locator_no_choices')}"
+    )
     parts = (query.view, "\n".join(lines))
     return Request(Role.LOCATOR, query.ids, system, parts, LocatorReply)
 
@@ -118,17 +135,18 @@ class Locator:
             build_request(query, boxes), lambda reply: read_reply(reply, query, boxes)
         )
 
-    async def list_all(self, query: Query, task: str, needed: asyncio.Event) -> Sequence[Detection]:
+    async def list_all(self, query: Query, task: str, needed: asyncio.Event) -> Sequence[Entry]:
         """Every object in the view, labelled with the task's words for it. No phrase is known yet.
 
         An unsound box goes back to the model, since it may be that of a look-alike.
         """
         boxes = self.asker.boxes(Role.LOCATOR)
 
-        def read(reply: LocatorReply) -> list[Detection]:
-            return [
-                Detection(short_label(each.label), boxes.to_unit(each.box, query.view))
-                for each in reply.objects
-            ]
+        def entry(each: ListedWithKind) -> Entry:
+            box = boxes.to_unit(each.box, query.view)
+            return Entry(each.kind, Detection(short_label(each.label), box))
 
-        return await self.asker.ask(replace(build_request(query, boxes, task), needed=needed), read)
+        system = prompt("locator") + prompt("locator_list")
+        parts = (query.view, "\n".join([*_view_lines(query, boxes), f"Task: {quoted(task)}"]))
+        request = Request(Role.LOCATOR, query.ids, system, parts, ListReply, needed)
+        return await self.asker.ask(request, lambda reply: [*map(entry, reply.objects)])

@@ -47,6 +47,7 @@ class Insert(Place):
     Fields: ClassVar[type[Reply]] = InsertFields
     most_places = 1
     achieves = frozenset({Relation.IN})
+    usual_anchors = ()
 
     short_m: float | None = None  # the nearest that the TCP has come to the end of its way
     _inserted: Anchor | None = None

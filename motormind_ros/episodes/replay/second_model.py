@@ -17,7 +17,7 @@ from motormind_ros.core.errors import Code, MotorMindError
 from motormind_ros.core.settings.model import Endpoint
 from motormind_ros.episodes.replay.differences import Changed, changes
 from motormind_ros.model.client import ModelClient
-from motormind_ros.roles.locator import LocatorReply
+from motormind_ros.roles.locator import ListReply, LocatorReply
 
 SAME_BOX = 0.5  # intersection over union
 SAME_SHARE, SAME_AMOUNT = 0.1, 5.0  # of a distance in millimetres, or an angle in degrees
@@ -140,6 +140,9 @@ def disagreement(first: Reply, second: Reply) -> list[Changed]:
             for number in sorted(old.keys() | new.keys())
             if not _same_boxes(old.get(number, []), new.get(number, []))
         ]
+    if isinstance(first, ListReply) and isinstance(second, ListReply):
+        some, others = ([each.box for each in reply.objects] for reply in (first, second))
+        return [] if _same_boxes(some, others) else [Changed("objects", some, others)]
     return [each for each in changes(_choices(first), _choices(second)) if not _is_near(each)]
 
 

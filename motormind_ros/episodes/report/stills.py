@@ -1,6 +1,7 @@
 """The pictures of a report, with the model's boxes and perception's measurements on them."""
 
 import contextlib
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from motormind_ros.core.asking import ModelCall, Rejected, Role
@@ -11,7 +12,7 @@ from motormind_ros.episodes.episode import Episode
 from motormind_ros.episodes.overlay import Mark
 from motormind_ros.model.extraction import parse_reply
 from motormind_ros.model.image_size import BoxConvention
-from motormind_ros.roles.locator import LocatorReply
+from motormind_ros.roles.locator import Listed, ListedWithKind, ListReply, LocatorReply
 
 _BOX_SETTINGS = ("profile", "boxes", "image_max_px", "image_short_px", "image_multiple_px")
 _LINE = 0.06  # of a picture's height, from one label to the next
@@ -68,13 +69,14 @@ def call_stills(call: ModelCall, convention: BoxConvention | None) -> list[Still
 
 
 def _boxes(text: str, view: View, convention: BoxConvention) -> tuple[Mark, ...]:
-    try:
+    objects: Sequence[Listed | ListedWithKind] = ()
+    chosen, found = set(), []
+    with contextlib.suppress(Rejected):
+        objects = parse_reply(text, ListReply).objects
+    with contextlib.suppress(Rejected):
         reply = parse_reply(text, LocatorReply)
-    except Rejected:
-        return ()
-    chosen = {choice.object for choice in reply.choices}
-    found = []
-    for number, listed in enumerate(reply.objects, 1):
+        objects, chosen = reply.objects, {choice.object for choice in reply.choices}
+    for number, listed in enumerate(objects, 1):
         with contextlib.suppress(Rejected):
             left, top, right, bottom = convention.to_unit(listed.box, view)
             corners = [

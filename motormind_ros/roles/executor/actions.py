@@ -81,3 +81,9 @@ class Proposal(Reply):
     confidence: Annotated[float, Field(ge=0, le=1)]
     note: str = ""
     watch: Points = Field(default_factory=list)
+
+
+class EarlyProposal(Proposal):
+    """A reply about a predicted state, where only a move to an anchor can be trusted to hold."""
+
+    actions: list[Annotated[MoveTo | Gripper | Wait, Field(discriminator="action")]] | None  # type: ignore[assignment]

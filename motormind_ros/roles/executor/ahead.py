@@ -10,6 +10,7 @@ from motormind_ros.core.motion import ArmState
 from motormind_ros.core.observations import Survey
 from motormind_ros.core.plan import Ending, MissionState, Phase, Plan, Subgoal
 from motormind_ros.roles.executor.actions import Gripper, MoveTo
+from motormind_ros.roles.executor.attempt_io import AttemptEnd
 from motormind_ros.roles.executor.prediction import Prediction
 from motormind_ros.roles.executor.proposer import Answer
 
@@ -56,8 +57,13 @@ class Ahead:
                 raise Rejected("it was for another step")
             if mismatch := question.prediction.mismatch(arm, survey):
                 raise Rejected(mismatch)
+            if question.answer.done() and question.answer.exception():
+                raise Rejected("its question had failed")
             question.needed.set()
-            answer = await question.answer
+            try:
+                answer = await question.answer
+            except AttemptEnd as unusable:  # the full question allows more
+                raise Rejected(unusable.reason) from None
         finally:
             question.answer.cancel()
         actions = answer.proposal.actions
@@ -82,6 +88,7 @@ class Ahead:
         return next((after for each, after in pairwise(self._steps) if each == subgoal), None)
 
     def on_plan(self, plan: Plan) -> None:
+        self.drop()
         self._steps = plan.subgoals
 
     def on_mission(self, state: MissionState) -> None:
@@ -89,6 +96,5 @@ class Ahead:
             self.drop()
 
     def on_change(self) -> None:
-        """The monitor is about to ask what it means, and must not wait behind a guess."""
-        if self._question and not self._question.answer.done():
-            self.drop()
+        """The question's image is out of date, and the monitor's must not wait behind it."""
+        self.drop()

@@ -73,6 +73,8 @@ class Attempt:
 
     async def run(self) -> AttemptReport:
         io = self._io
+        if self._advice or self._skill.goes_home:  # what was asked ahead knew of neither
+            self._ahead.drop()
         if self._skill.goes_home:
             going = homing.go_home(io, self._skill, self._rig, self._settings)
             return await io.report(going)

@@ -73,7 +73,9 @@ def predicted(
     then, policy = skill_of(following), settings.policy
     if not then.usual_anchors or (policy.url and policy.carries_out(then.name)):
         return None
-    if following.receiver != skill.subgoal.receiver:
+    if (following.target, following.receiver) != (skill.subgoal.target, skill.subgoal.receiver):
+        return None
+    if following.receiver and survey.receiver is None:
         return None
     return _after_grasp(then, route, arm, survey, settings.perception.lift_m)
 

@@ -12,7 +12,7 @@ from motormind_ros.core.motion import ArmState
 from motormind_ros.core.observations import Anchor, Fix, Survey, View
 from motormind_ros.core.rig import Rig
 from motormind_ros.core.settings.mission import ExecutorSettings
-from motormind_ros.roles.executor.actions import Proposal
+from motormind_ros.roles.executor.actions import EarlyProposal, Proposal
 from motormind_ros.roles.memory_context import footage_parts
 from motormind_ros.roles.requests import labelled, listed, prompt, subgoal_lines
 from motormind_ros.skills.base import Skill
@@ -66,7 +66,8 @@ def executor_request(
         *labelled(turn.views, "before the move" if turn.predicted else "now"),
         "\n".join([*_state_lines(turn), *listed("Recent turns, oldest first", recent)]),
     )
-    return Request(Role.EXECUTOR, turn.survey.ids, _system_prompt(turn, settings), parts, Proposal)
+    reply = EarlyProposal if turn.predicted else Proposal
+    return Request(Role.EXECUTOR, turn.survey.ids, _system_prompt(turn, settings), parts, reply)
 
 
 def _state_lines(turn: Turn) -> list[str]:

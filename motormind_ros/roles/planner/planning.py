@@ -146,6 +146,7 @@ class Planner:
                 offer = offer.including([LOOK.name])
                 observation = await self._senses.observe(ids)
             elif isinstance(answer, Offer):
+                self._tell(ids, EventKind.INFO, "is asked again, with what it needs explained")
                 offer = answer
             else:
                 plan, problem = await self._measured(ids, observation.id, answer)

@@ -107,6 +107,15 @@ def _label_for_task(question: Question, camera: str, labels: dict[str, str]) -> 
             labels[name], labels[other] = labels[other], labels[name]
 
 
+def as_list(reply: dict[str, Any]) -> dict[str, Any]:
+    """An answer in the form of the list that is asked for while planning."""
+    objects = (
+        {"label": each["label"], "kind": each["label"].split()[-1], "box": each["box"]}
+        for each in reply["objects"]
+    )
+    return {"objects": list(objects)}
+
+
 def answer(question: Question) -> dict[str, Any]:
     """A box for every object in the image, and the one that each phrase means."""
     truth = question.truths[0] if question.truths else None

@@ -95,6 +95,8 @@ def complete(
     reply = answers[role](question)
     if "subgoals" in reply and "schema" in asked_for:
         reply = within_offer(reply, asked_for["schema"])
+    if role == "locator" and "objects" in reply and question.line("Task"):
+        reply = locator.as_list(reply)
     text = json.dumps(reply)
     if noisy and random.random() < (
         MALFORMED_MONITOR_RATE if role == "monitor" else MALFORMED_RATE
