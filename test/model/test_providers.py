@@ -109,7 +109,7 @@ def test_doctors_list_has_every_reply_type_of_the_roles():
             replace(PROVIDERS["anthropic"], most_branches=5),
             None,
             {"profile": "anthropic"},
-            {"executor.json_mode": "prompt"},
+            {"executor.json_mode": "prompt", "planner.json_mode": "prompt"},
         ),
         (Provider("", fields=STANDARD, thinks=True), None, {}, {"max_tokens": 16_384}),
     ],

@@ -95,5 +95,4 @@ async def test_an_instruction_cannot_pass_for_a_measurement():
 
 def test_a_camera_that_faces_the_robot_sees_its_left_on_the_right():
     facing = Pose(rotation=from_quaternion([0.65, 0.65, -0.28, -0.28]))
-    assert "forward points to the bottom" in bearings(facing)
-    assert bearings(facing).endswith("left to the right")
+    assert bearings(facing) == "robot forward is image bottom, robot left is image right"

@@ -59,6 +59,7 @@ class Evidence:
     foot: Array  # where the object meets its support, in the base frame
     patch: Patch | None
     solid: Solid | None
+    hidden: bool = False  # most of its box shows something that stands in front of it
 
     @property
     def xy(self) -> Array:
@@ -208,7 +209,7 @@ def _trimmed(view: Evidence, others: Sequence[Evidence], robot: RobotGeometry) -
             return replace(view, sighting=sighting, patch=patch, solid=solid_from([patch]))
     least = _MOSTLY if mask is None else _ELSEWHERE  # what nobody disputes may be its far end
     if better := next((each for each in others if _accounts_for(each, view, least)), None):
-        return Evidence(replace(view.sighting, mask=None), better.foot, None, None)
+        return Evidence(replace(view.sighting, mask=None), better.foot, None, None, hidden=True)
     return view
 
 

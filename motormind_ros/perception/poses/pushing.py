@@ -142,7 +142,9 @@ class _Table:
         located = replace(self.target, solid=solid)
         ways = approaches(located, way, rig, self.yaw)
         if not (allowed := ways.within_reach(rig, way)).any():
-            raise NoAnchor(out_of_reach(rig, solid.xy + way))
+            ends = ways.starts[0], ways.touches[0] + way
+            beyond = next(each for each in ends if not reachable(rig, each))
+            raise NoAnchor(f"the fingers cannot get to their place: {out_of_reach(rig, beyond)}")
         steps = int(length(way) / (2 * _STEP_M)) + 4
         paths = np.linspace(ways.starts, ways.touches + way, steps, axis=1).reshape(-1, 2)
         yaws = np.repeat(ways.yaws, steps)

@@ -71,7 +71,7 @@ def measure_count(
     truth = Truth.UNKNOWN
     if members and not sure <= requirement.count <= most:
         truth = Truth.FALSE
-    elif sure == most == requirement.count:
+    elif members and sure == most:  # to find none of a kind is no proof that there is none
         truth = Truth.TRUE
     found = f"{sure}" if sure == most else f"between {sure} and {most}"
     where = f"{requirement.relation.value.replace('_', ' ')} '{requirement.reference}'"

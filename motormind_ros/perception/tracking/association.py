@@ -172,7 +172,8 @@ def _vote(answer: ViewResult, track: Track, frame_set: FrameSet, robot: RobotGeo
 def track_of(found: Hypothesis, frame_set: FrameSet, robot: RobotGeometry) -> Track:
     """A new track, with its colours and its blob in every fixed view, even one that missed it."""
     solid, fixed = found.located.solid, frame_set.mounted(Mount.FIXED)
-    boxed = {view.sighting.posed: _pixels_of(view) for view in found.views}
+    shown = [view for view in found.views if not view.hidden] or found.views
+    boxed = {view.sighting.posed: _pixels_of(view) for view in shown}
     appearance = Appearance.of(list(boxed.items()), fixed)
     reach_m = NEAR_M / 2 + found.located.error_m
     blobs = [

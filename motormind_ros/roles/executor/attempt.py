@@ -222,14 +222,14 @@ class Attempt:
         self, observation: Observation, survey: Survey
     ) -> tuple[Proposal, Resolved | None]:
         arm = observation.arm
-        resolved: Resolved | NoRoute | None = None
+        routes: dict[str, Resolved | NoRoute | None] = {}  # a replay also checks another model's
 
         def check(proposal: Proposal) -> None:
-            nonlocal resolved
+            reply = proposal.model_dump_json()
             try:
-                resolved = None if proposal.done else self._resolve(proposal, arm, survey)
+                routes[reply] = None if proposal.done else self._resolve(proposal, arm, survey)
             except NoRoute as failure:  # the reply was sound
-                resolved = failure
+                routes[reply] = failure
 
         try:
             if answer := await self._ahead.answer(self._task, self._subgoal, arm, survey):
@@ -241,7 +241,7 @@ class Attempt:
             self._skill, observation, survey, self._history, self._advice, check
         )
         self._proposer.adopt(answer)
-        if isinstance(resolved, NoRoute):
+        if isinstance(resolved := routes[answer.proposal.model_dump_json()], NoRoute):
             raise resolved
         return answer.proposal, resolved
 

@@ -43,6 +43,9 @@ class ClearanceCheck:
         The load keeps clear too, but for the table and the objects that it may touch.
         """
         world, model = self._world, self._world.model
+        radii_m, arm = [length(each.tcp.position[:2]) for each in route], world.rig.arm
+        if min(radii_m) < arm.inner_reach_m or max(radii_m) > arm.reach_m:
+            return False
         body, saved = world.bodies[load], world.data.qpos.copy()
         moving = self._robot.copy()
         moving[body] = True
