@@ -72,6 +72,8 @@ def run(args: argparse.Namespace) -> int:
     if args.fps is not None and not 1 <= args.fps <= _MAX_FPS:
         raise UsageError(f"--fps is {args.fps}; give 1 to {_MAX_FPS}")
     formats = list(dict.fromkeys(args.format or FORMATS))
+    if args.fps is not None and "lerobot" not in formats:
+        raise UsageError("--fps is for a dataset: add --format lerobot, or leave it out")
     try:
         collection = Collection(args.bag)
         out = args.out or collection.folder / "export"

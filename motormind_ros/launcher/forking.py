@@ -31,6 +31,7 @@ _PROGRAM = f"import sys; from {__name__} import main; sys.exit(main())"
 _PR_SET_PDEATHSIG, _PR_SET_CHILD_SUBREAPER = 1, 36
 _ARGUMENTS_FIELDS = slice(45, 47)  # of /proc/self/stat, after the name: where argv starts and ends
 _POLL_S = 0.005
+_IMPORTS_S = 120.0
 _libc = ctypes.CDLL(None, use_errno=True)
 
 
@@ -116,7 +117,11 @@ def fork_all(
             text=True,
             errors="replace",
             preexec_fn=detach,
+            timeout=_IMPORTS_S,
         )
+    except subprocess.TimeoutExpired:
+        message = f"no node started: their imports took over {_IMPORTS_S:g} s"
+        raise MotorMindError("node_died", message) from None
     finally:
         _libc.prctl(_PR_SET_CHILD_SUBREAPER, 0, 0, 0, 0)
     if parent.returncode:

@@ -131,6 +131,20 @@ def test_a_dataset_is_never_replaced_nor_left_half_written(tmp_path, monkeypatch
     assert [each.name for each in used.iterdir()] == ["mine.txt"]
 
 
+def test_an_empty_folder_is_filled_in_place(tmp_path, monkeypatch):
+    bag = write(tmp_path / "bag")
+    (here := tmp_path / "here").mkdir()
+    monkeypatch.chdir(here)
+    assert export(bag, ".") == 0
+    assert sorted(each.name for each in Path().iterdir()) == ["data", "meta", "videos"]
+
+
+@pytest.mark.parametrize("flags", [("--fps", "10"), ("--format", "lerobot", "--fps", "0")])
+def test_a_rate_that_cannot_be_used_is_refused(tmp_path, capsys, flags):
+    assert main(["export", str(tmp_path), *flags]) == 2
+    assert "--fps" in capsys.readouterr().err
+
+
 def test_a_bag_of_format_1_exports(tmp_path):
     assert export(Path(__file__).with_name("format_1"), tmp_path) == 0
     rows = pq.read_table(tmp_path / f"data/{FIRST}.parquet").to_pydict()

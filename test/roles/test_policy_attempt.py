@@ -4,16 +4,18 @@ import asyncio
 
 import numpy as np
 import pytest
-from support.logic import IDS, PICK, RIG, in_loop, settle, silent
+from support.logic import IDS, PICK, PLACE, RIG, arm_at, down_at, in_loop, settle, silent
 from support.policy import DELTAS, Route
 from support.scripted_ports import AttemptPorts
 
 from motormind_ros.core.errors import Code, MotorMindError
 from motormind_ros.core.motion import BatchStatus, Stop, StopCause
+from motormind_ros.core.observations import Anchor
 from motormind_ros.core.plan import Ending
 from motormind_ros.core.policy.mapping import PolicyMapping
 from motormind_ros.core.policy.request import Chunk
 from motormind_ros.core.settings import load_settings
+from motormind_ros.core.values import Truth
 from motormind_ros.roles.executor.attempt_io import AttemptIo
 from motormind_ros.roles.executor.policy_attempt import PolicyAttempt
 
@@ -37,11 +39,11 @@ class Scripted:
         return await reply if asyncio.isfuture(reply) else reply
 
 
-def attempt(ports, policy, **settings):
+def attempt(ports, policy, subgoal=PICK, **settings):
     return PolicyAttempt(
         AttemptIo(IDS, ports, silent),
         "do it",
-        PICK,
+        subgoal,
         "",
         policy=policy,
         mapping=PolicyMapping.model_validate(DELTAS),
@@ -104,3 +106,22 @@ async def test_a_reply_that_comes_with_a_stop_is_dropped():
     reply.set_result(UP)
     running.on_stop(Stop(StopCause.TASK, "the target moved", IDS))
     assert ((await ending).ending, ports.batches) == (Ending.STOPPED, [])
+
+
+@pytest.mark.parametrize(
+    ("clearance_m", "place", "lets_go"),
+    [
+        (0.2, down_at(0.3, 0.0, 0.1), False),
+        (0.2, down_at(0.3, 0.2, 0.3), False),
+        (0.2, down_at(0.3, 0.0, 0.3), True),
+        (0.02, down_at(0.3, 0.2, 0.1), True),
+    ],
+    ids=["high", "high_and_beside", "as_low_as_planned", "low"],
+)
+@in_loop
+async def test_the_jaws_do_not_let_a_load_fall(clearance_m, place, lets_go):
+    ports = AttemptPorts(clearance_m=clearance_m, anchors=(Anchor("place", "", place),))
+    ports.arm = arm_at(hold=Truth.TRUE, opening_m=0.04)
+    report = await attempt(ports, Scripted(UP), PLACE, max_steps=1).run()
+    assert (ports.arm.hold is Truth.FALSE) == lets_go
+    assert ("would fall 200 mm" in report.reason) != lets_go

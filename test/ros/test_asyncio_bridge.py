@@ -3,6 +3,7 @@
 import asyncio
 import subprocess
 import sys
+import threading
 import time
 
 import pytest
@@ -16,6 +17,7 @@ from support.logic import in_loop
 from motormind_ros import action
 from motormind_ros.ros.asyncio_bridge import ros_context, spinning
 from motormind_ros.ros.calls import ActionCaller
+from motormind_ros.ros.wait_sets import Frequent
 
 
 def fail_once(monkeypatch, error):
@@ -61,6 +63,33 @@ async def test_a_qos_event_still_reaches_its_callback():
             node.create_publisher(String, "words", qos_profile_sensor_data)
             await refused.wait()
         assert refused.is_set()
+
+
+@in_loop
+async def test_a_frequent_topic_is_heard_in_order_on_the_loop_and_its_thread_ends_with_it():
+    def waiters():
+        return sum(each.name == "ros-wait" for each in threading.enumerate())
+
+    with ros_context() as context:
+        node, heard, before = Node("listener", context=context), [], waiters()
+
+        def hear(message):
+            heard.append((message.data, threading.current_thread()))
+
+        frequent = node.create_subscription(String, "often", hear, 10, callback_group=Frequent())
+        publisher = node.create_publisher(String, "often", 10)
+        async with spinning(node):
+            while not publisher.get_subscription_count():
+                await asyncio.sleep(0.01)
+            for letter in "abc":
+                publisher.publish(String(data=letter))
+            while len(heard) < 3:
+                await asyncio.sleep(0.01)
+            assert heard == [(letter, threading.current_thread()) for letter in "abc"]
+            assert waiters() == before + 2
+            node.destroy_subscription(frequent)
+            while waiters() > before + 1:
+                await asyncio.sleep(0.01)
 
 
 LEAVING = """

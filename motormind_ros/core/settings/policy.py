@@ -39,6 +39,9 @@ class PolicySettings(Section):
         le=600,
         description="Actions that move nothing for this long end the attempt.",
     )
+    max_drop_m: float = Field(
+        default=0.04, gt=0, le=1, description="The jaws stay shut if their load would fall further."
+    )
     survey_s: float = Field(
         default=1.0,
         ge=0,

@@ -47,7 +47,9 @@ def write(
     if out.exists() and not (out.is_dir() and not any(out.iterdir())):
         raise UsageError(f"{out} is in use, and a dataset never replaces one: choose another --out")
     out.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(prefix=f".{out.name}-", dir=out.parent) as scratch:
+    # A folder that is there is filled and not replaced: it may be a mount, or a shell's own.
+    within = out if out.exists() else out.parent
+    with tempfile.TemporaryDirectory(prefix=f".{out.name}-", dir=within) as scratch:
         dataset = _Dataset(Path(scratch) / "dataset", fps)
         for trial in trials:
             try:
@@ -61,7 +63,11 @@ def write(
         if not dataset.episodes:
             return []
         dataset.finish()
-        dataset.root.rename(out)
+        if within == out:
+            for part in "data", "videos", "meta":  # without the last, it does not load
+                (dataset.root / part).rename(out / part)
+        else:
+            dataset.root.rename(out)
     return [out]
 
 

@@ -2,8 +2,10 @@
 
 from dataclasses import replace
 
+from motormind_ros.core import anchor_names as names
 from motormind_ros.core.errors import Code, MotorMindError
-from motormind_ros.core.formatting import quoted, result_words
+from motormind_ros.core.formatting import mm, quoted, result_words
+from motormind_ros.core.geometry import length
 from motormind_ros.core.motion import ArmState, BatchResult, BatchStatus, Kind, Primitive, Stop
 from motormind_ros.core.observations import Observation, Survey
 from motormind_ros.core.plan import AttemptReport, Ending, Subgoal
@@ -16,6 +18,7 @@ from motormind_ros.core.settings import Settings
 from motormind_ros.core.trajectory import condensed
 from motormind_ros.core.values import EventKind, Truth
 from motormind_ros.roles.executor.attempt_io import AttemptEnd, AttemptIo, progressed
+from motormind_ros.roles.executor.motion_builder import MAX_RELEASE_MISS_M
 from motormind_ros.skills.base import AttemptState
 from motormind_ros.skills.registry import skill_of
 
@@ -148,20 +151,54 @@ class PolicyAttempt:
     async def _execute(
         self, steps: list[Primitive], actions: int, arm: ArmState, survey: Survey
     ) -> None:
-        result = await self._io.execute(steps, arm, survey)
-        self._results.append(result)
-        if result.status is not BatchStatus.COMPLETED:
-            self._refusals, self._surveyed_at = self._refusals + 1, None
-            if self._refusals >= TRIES:
-                reason = f"{TRIES} of the policy's chunks in a row were refused: {result.reason}"
-                raise AttemptEnd(Ending.STALLED, reason)
+        *way, last = steps
+        held = arm.hold is Truth.TRUE or self._skill.hold_before is Truth.TRUE
+        opens = last.kind is Kind.GRIPPER and last.opening_m > arm.opening_m
+        if opens and held and arm.hold is not Truth.FALSE:
+            if way and not await self._run(way, arm, survey):
+                return
+            self._surveyed_at = None  # what lies below is measured before a release
+            observation, survey = await self._look()
+            steps, arm = [last], observation.arm
+            if (drop_m := _drop_m(arm, survey)) > self._settings.policy.max_drop_m:
+                why = f"the load would fall {mm(drop_m)} (policy.max_drop_m)"
+                self._io.tell(self._io.ids, EventKind.ALERT, f"the jaws stay shut: {why}")
+                self._count_refusal(why)
+                return
+        if not (result := await self._run(steps, arm, survey)):
             return
         self._refusals, self._steps = 0, self._steps + actions
         if progressed(arm, result):
             self._moved_at = self._steps
-        if (last := steps[-1]).kind is Kind.GRIPPER:
+        if last.kind is Kind.GRIPPER:
             self._reader.gripped(last.opening_m)
             self._surveyed_at = None
-            held = arm.hold is Truth.TRUE or self._skill.hold_before is Truth.TRUE
             let_go = held and last.opening_m > 0 and result.arm.hold is Truth.FALSE
             self._released |= let_go and self._skill.hold_after is not Truth.TRUE
+
+    async def _run(
+        self, steps: list[Primitive], arm: ArmState, survey: Survey
+    ) -> BatchResult | None:
+        """None if the controller refuses them."""
+        result = await self._io.execute(steps, arm, survey)
+        self._results.append(result)
+        if result.status is BatchStatus.COMPLETED:
+            return result
+        self._count_refusal(result.reason)
+        return None
+
+    def _count_refusal(self, why: str) -> None:
+        self._refusals, self._surveyed_at = self._refusals + 1, None
+        if self._refusals >= TRIES:
+            reason = f"{TRIES} of the policy's chunks in a row were refused: {why}"
+            raise AttemptEnd(Ending.STALLED, reason)
+
+
+def _drop_m(arm: ArmState, survey: Survey) -> float:
+    """To what lies below. Over the planned place, which may be as low as the tool goes, to that."""
+    drop_m = survey.clearance_m or 0.0
+    if place := survey.anchor(names.PLACE):
+        above = arm.pose.position - place.pose.position
+        if length(above[:2]) < MAX_RELEASE_MISS_M:
+            return min(drop_m, float(above[2]))
+    return drop_m
