@@ -137,7 +137,7 @@ def _agree(one: Evidence, two: Evidence, robot: RobotGeometry) -> bool:
 def hypotheses_from(
     views: Sequence[Evidence], robot: RobotGeometry, rays_only: bool
 ) -> list[Hypothesis]:
-    """Group the views by object: first the groups with the most views, then those with depth."""
+    """Group the views by object: first those with most views, then with depth, then the surer."""
     pairs = [
         (one, two)
         for one, two in combinations(views, 2)
@@ -151,7 +151,7 @@ def hypotheses_from(
             groups |= dict.fromkeys(joined, joined)
     distinct = [_cross_checked(each, robot) for each in dict.fromkeys(groups.values())]
     found = [Hypothesis(_fused(group, robot, rays_only), group) for group in distinct]
-    return sorted(found, key=lambda each: (-len(each.views), not each.located.measured))
+    return sorted(found, key=lambda e: (-len(e.views), not e.located.measured, e.located.error_m))
 
 
 def _fused(views: Sequence[Evidence], robot: RobotGeometry, rays_only: bool) -> Located:

@@ -39,6 +39,8 @@ _MOST_PHRASES = 8  # in one question
 _TELLING_SHIFT_M = 0.007
 _LONGEST_WATCH_S = 5.0
 _WATCHES = 6
+_POOR_M, _POOR_SHARE = 0.012, 0.15  # an error bar, and its share of the object's width
+_SEEN_SHARE = 0.6  # of the outline of its top
 _STEADY_S = 1.5  # a slide or a roll has slowed or stopped by then
 
 
@@ -301,7 +303,18 @@ def _is_unsteady(track: Track) -> bool:
 
 
 def _could_settle(spare: Sequence[PosedFrame], track: Track | None) -> bool:
+    """Whether another view could tell which object it is, or measure one that is half hidden."""
     if track is None:
         return bool(spare)
+    if track.confirmed:
+        return any(_could_measure(posed, track.located) for posed in spare)
     places = [each.located.solid.centre for each in (track, *track.rivals)]
-    return not track.confirmed and any(posed.shows(place) for posed in spare for place in places)
+    return any(posed.shows(place) for posed in spare for place in places)
+
+
+def _could_measure(posed: PosedFrame, located: Located) -> bool:
+    solid = located.solid
+    if not posed.has_depth or located.error_m < max(_POOR_M, _POOR_SHARE * solid.width):
+        return False
+    top = np.column_stack([solid.outline(8), np.full(8, solid.top)])
+    return bool(np.mean(posed.depth_beyond(top) > -_POOR_M) >= _SEEN_SHARE)
