@@ -55,7 +55,7 @@ class Gripper:
         # While squeezing, the command lies inside the object. Opening starts from the fingers.
         if self._commanded < self.pulses <= self._target:
             self._commanded = self.pulses - 1
-        self._still_s = 0.0
+        self._last_change, self._still_s = self.pulses, 0.0
 
     def halt(self) -> None:
         """Fingers that already hold something keep their grip."""
@@ -69,7 +69,8 @@ class Gripper:
     def tick(self, dt: float) -> None:
         self._measure()
         self._still_s += dt
-        if abs(self.pulses - self._last_change) > 1:
+        # Only progress counts, since the physics lets fingers chatter on a thin, light object.
+        if abs(self.pulses - self._target) < abs(self._last_change - self._target) - 1:
             self._last_change, self._still_s = self.pulses, 0.0
         if self._commanded != self._target:
             step = self.speed * self._pulses_per_s_per_speed * dt
