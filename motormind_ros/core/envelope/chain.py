@@ -93,6 +93,11 @@ class Chain:
         sweep.check_links(path)
         return np.array(path[-1])
 
+    def check_standing(self, joints_rad: Array) -> None:
+        """Raises `Refusal` if a link is in the rig's geometry there, where its place is known."""
+        if self._solver is _DETERMINED:
+            self.links.check_standing(joints_rad)
+
     def joint_path(self, joints_rad: Array, sweep: Sweep) -> Array:
         """Joint waypoints (N, n) along a sweep, from its start. Raises `Refusal`."""
         branch, last, path = self._branch(joints_rad), len(sweep.positions) - 1, [joints_rad]

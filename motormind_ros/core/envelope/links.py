@@ -66,6 +66,14 @@ class LinkCheck:
             return
         fine_m = np.linspace(coarse_m[tight], coarse_m[tight + 1], _COARSE + 1).ravel()
         short_m = np.minimum(margins[0], SPACING_M / 2) - margins_at(fine_m).min(axis=0)
+        self._refuse(short_m, tool)
+
+    def check_standing(self, joints_rad: Array) -> None:
+        """Raises `Refusal` if a link collides at these angles, however it came there."""
+        if len(self._radii):
+            self._refuse(-self.margins(joints_rad[None], ())[0], ())
+
+    def _refuse(self, short_m: Array, tool: Sequence[ToolBox]) -> None:
         if short_m.max() > _ROUNDING_M:
             part, obstacle = self._names(tool)[int(short_m.argmax())]
             by = f"{math.ceil(short_m.max() * 1000)} mm"

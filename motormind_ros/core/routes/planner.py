@@ -12,16 +12,17 @@ import numpy as np
 
 from motormind_ros.core.envelope.chain import Chain
 from motormind_ros.core.envelope.check import ArmPosture, Envelope
+from motormind_ros.core.envelope.margins import straight
 from motormind_ros.core.envelope.obstacles import MARGIN_M, work_at
 from motormind_ros.core.envelope.sizes import Refusal
-from motormind_ros.core.geometry import Pose, length
+from motormind_ros.core.geometry import Array, Pose, length
 from motormind_ros.core.motion import Kind, Primitive
 from motormind_ros.core.observations import Anchor
 from motormind_ros.core.rig import Rig
 from motormind_ros.core.routes import steps
 from motormind_ros.core.routes.crossings import NUDGE_M, Crossing, Trip
-from motormind_ros.core.scene.model import Obstruction, SceneModel, Touch
-from motormind_ros.core.scene.voxels import VOXEL_M, encode
+from motormind_ros.core.scene.model import Obstruction, Touch
+from motormind_ros.core.scene.voxels import VOXEL_M
 from motormind_ros.core.settings import Settings
 
 SLOW_APPROACH_M = 0.02
@@ -31,7 +32,6 @@ _NARROW_COST_M = 0.4  # a way with the full margin may be this much longer
 _UNDER_CEILING_M = 0.005
 # Failures of the whole arm before the search ends. One of reach says more than one of collision.
 _PATIENCE, _OUT_OF_REACH = 30, 6
-_EMPTY = SceneModel("", 0.0, encode(np.empty((0, 3)), np.empty((0, 3))))
 
 
 class NoRoute(Refusal):
@@ -101,8 +101,21 @@ class RoutePlanner:
         """Raises `NoRoute` if none could end there."""
         try:
             self._envelope.check_standing(posture, links)
+            if links:
+                self._chain.check_standing(posture.joints_rad)
         except Refusal as refusal:
             raise _no_route(refusal, posture.pose) from None
+
+    def joints_after(self, start: ArmPosture, route: Sequence[Primitive]) -> Array | None:
+        """Whatever it would hit on the way. None if the joints cannot follow the moves."""
+        pose, joints = start.pose, start.joints_rad
+        for step in route:
+            sweep = straight(pose, step.translation_m, step.rotation_rad, steps.RADIAN_M)
+            try:
+                pose, joints = sweep.pose(-1), self._chain.joint_path(joints, sweep)[-1]
+            except Refusal:
+                return None
+        return joints
 
     def way_in(
         self, start: ArmPosture, anchor: Anchor, down: Sequence[Pose], lines: Sequence[Pose]
@@ -139,6 +152,7 @@ class _Search:
     with_margin: ArmPosture  # the same, to keep the transit margin and touch nothing
     anchor: Anchor
     patience: int = _PATIENCE
+    lines_checked: bool = False
     way_in_checked: bool = False
     failed: dict[tuple[bytes, bool], NoRoute | None] = field(default_factory=dict)
     reached: dict[bytes, ArmPosture] = field(default_factory=dict)  # by the legs so far
@@ -155,6 +169,8 @@ class _Search:
             try:
                 return self._route(legs, wide)
             except NoRoute as failure:
+                if self.anchor.through and not self.lines_checked:
+                    self._check_lines()
                 if arrives and self.patience < _PATIENCE and not self.way_in_checked:
                     self._check_way_in(legs)
                 failures += [] if wide else [failure]
@@ -219,14 +235,19 @@ class _Search:
             self.patience -= 1 if part else _OUT_OF_REACH * (1 + 2 * is_way_in)
             raise
 
+    def _check_lines(self) -> None:
+        """The tool alone on the anchor's straight lines, which no other route would change."""
+        self.lines_checked, (entry, *lines) = True, (*self.anchor.through, self.anchor.pose)
+        there = self._standing(entry)
+        way_in = self.planner.way_in(there, self.anchor, [entry], lines)
+        self.planner.follow(there, way_in, links=False)
+
     def _check_way_in(self, legs: list[_Leg]) -> None:
         """The whole arm on the anchor's own poses, which are the same whatever the route."""
         planner, (entry, *lines) = self.planner, (*self.anchor.through, self.anchor.pose)
         route = [step for leg in legs[:-1] for step in leg.steps]
         route += steps.along([legs[-1].start, entry], 0.0, planner.limits)
-        try:
-            joints = planner.follow(replace(self.start, scene=_EMPTY), route).end.joints_rad
-        except NoRoute:
+        if (joints := planner.joints_after(self.start, route)) is None:
             return
         self.way_in_checked, there = True, replace(self._standing(entry), joints_rad=joints)
         try:
