@@ -1,15 +1,19 @@
 """Actions become bounded primitives that reach the anchor from above, and commit no further than
 the measurements allow."""
 
+import contextlib
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from support.logic import IDS, arm_at, down_at
+from support.voxels import box, posture, scene_of
 from support.world import RIG
 
 from motormind_ros.core.asking import Rejected
 from motormind_ros.core.envelope.sizes import check_sizes
-from motormind_ros.core.geometry import length
-from motormind_ros.core.motion import Kind
+from motormind_ros.core.geometry import Pose, length
+from motormind_ros.core.motion import Kind, Payload
 from motormind_ros.core.observations import Anchor, Survey
 from motormind_ros.core.plan import Subgoal
 from motormind_ros.core.routes.crossings import NUDGE_M
@@ -185,3 +189,30 @@ def test_a_grasp_is_not_shifted_to_where_the_fingers_were_never_checked(shift):
     with pytest.raises(Rejected, match="do not shift it"):
         resolved([to("grasp", **shift)], arm_at(), settled=True)
     assert resolved([to("grasp", left_mm=4, up_mm=10)], arm_at(), settled=True).primitives
+
+
+@pytest.mark.parametrize(
+    ("shift", "falls"),
+    [({}, False), ({"left_mm": 12}, False), ({"left_mm": 45}, True), ({"up_mm": 38}, True)],
+)
+def test_a_load_is_let_go_off_its_place_only_where_it_is_seen_not_to_fall(shift, falls):
+    scene = scene_of(box("pedestal", (400, 100, 50), (60, 60, 100)))
+    at = posture(400, 100 + shift.get("left_mm", 0), 124 + shift.get("up_mm", 0), scene)
+    arm = arm_at(pose=at.pose, joints_rad=tuple(at.joints_rad), hold=Truth.TRUE, opening_m=0.04)
+    place = Anchor("place", "", posture(400, 100, 124, scene).pose, True, 0.05)
+    around = {"scene": scene, "payload": Payload("cube", Pose(), np.full(3, 0.04))}
+    with pytest.raises(Rejected, match="would fall") if falls else contextlib.nullcontext():
+        steps = resolved([OPEN], arm, (place,), "place", **around).primitives
+        assert steps[-1].opening_m == 0.05
+
+
+def test_a_load_is_tilted_only_as_its_anchors_or_a_free_move_ask():
+    arm = arm_at(hold=Truth.TRUE, opening_m=0.04)
+    tilt, back = (
+        Rotate(action="rotate", direction=e, degrees=60) for e in ("tilt_left", "tilt_right")
+    )
+    with pytest.raises(Rejected, match="may spill"):
+        resolved([tilt], arm, (PLACE,), "place")
+    (step,) = resolved([tilt], arm, (HOVER,), "move").primitives
+    tilted = replace(arm, pose=arm.pose.moved([0, 0, 0], step.rotation_rad))
+    assert resolved([back], tilted, (PLACE,), "place").primitives

@@ -14,7 +14,7 @@ import numpy as np
 from motormind_ros.core.envelope import margins as shapes
 from motormind_ros.core.envelope.margins import Margins, Sweep, ToolBox
 from motormind_ros.core.envelope.obstacles import SceneCheck, check_scene, outside_of
-from motormind_ros.core.envelope.pushed import pushed_shapes
+from motormind_ros.core.envelope.pushed import pushed_shapes, refuse_a_fall
 from motormind_ros.core.envelope.shapes import each_finger, jaw_shapes, link_shapes, tool_shapes
 from motormind_ros.core.envelope.sizes import Refusal, check_payload, check_sizes, step_name
 from motormind_ros.core.geometry import Array, Pose, length, vector
@@ -152,15 +152,17 @@ class Envelope:
     def _slid(
         self, before: ArmPosture, around: SceneCheck, tool: Shapes, sweep: Sweep
     ) -> tuple[Array, ...]:
-        """Checks what is pushed as a part of the tool, against the scene and the keep-out boxes."""
+        """Checks what is pushed as a part of the tool, against the scene and the rig."""
         things = [each for each in before.touches if each.how is How.PUSH]
         slid_m = [*before.slid_m, *[vector()] * len(things)][: len(things)]
         moving, slid = pushed_shapes(things, slid_m, tool, sweep)
-        for each in moving:
+        for thing, each in moving:
             box = ToolBox(each.names[0], Pose(), each.half_m[0])
             margins = self._limits.margins(Sweep(each.centres_m[:, 0], each.axes[:, 0]), [box])
             _refuse_a_breach(margins.of_keep_out(), sweep)
             around.check(each, sweep)
+            most_m = self._settings.perception.max_fall_m
+            refuse_a_fall(thing, each, sweep, around.scene, self._rig, most_m)
         return tuple(slid)
 
     def _after_gripping(

@@ -76,7 +76,8 @@ def plan_push(
     if receiver and slides_onto(receiver, relation, rig):
         heights = heights.without(receiver.solid, _OWN_M)
     landmark = receiver.solid if receiver and relation.is_lateral else None
-    table = _Table(target, landmark, goals.least_gap_m, heights.without(solid, _OWN_M), yaw_of(tcp))
+    others = heights.without(solid, _OWN_M)
+    table = _Table(target, landmark, goals.least_gap_m, others, yaw_of(tcp), settings.max_fall_m)
     return first_clear(table.strokes(routes_to(goals, solid)[:_MOST_ROUTES]), in_the_way)
 
 
@@ -95,6 +96,7 @@ class _Table:
     least_gap_m: float  # to the landmark
     others: HeightMap  # with the landmark
     yaw: float  # the tool's, now
+    most_fall_m: float
     _legs: dict[bytes, list[tuple[float, Stroke]] | NoAnchor] = field(default_factory=dict)
 
     def strokes(self, routes: list[Route]) -> Iterator[Stroke]:
@@ -138,6 +140,7 @@ class _Table:
 
     def _checked(self, solid: Solid, way: Array, last: bool) -> list[tuple[float, Stroke]]:
         rig = self.others.rig
+        self._check_support(solid, way)
         tight = _TIGHT_COST * max(_AMPLE_MARGIN_M - self._margin_m(solid, way), 0.0)
         located = replace(self.target, solid=solid)
         ways = approaches(located, way, rig, self.yaw)
@@ -157,6 +160,16 @@ class _Table:
             stroke = Stroke(*ways.poses(i, way, float(z[i]), rig), (located,), last)
             best.setdefault(ways.yaws[i], (float(costs[i]), stroke))
         return list(best.values())
+
+    def _check_support(self, solid: Solid, way: Array) -> None:
+        """Raises `NoAnchor` unless there is something to stand on, to just beyond its centre."""
+        if solid.bottom - self.others.rig.table.z_at(solid.xy) > self.most_fall_m:
+            end = solid.xy + way * (1 + 2 * _STEP_M / length(way))
+            path = np.linspace(solid.xy, end, int(length(way) / _STEP_M) + 3)
+            probe = Solid(np.zeros(2), 0.0, 0.0, 2 * _STEP_M, 2 * _STEP_M)
+            under_z = self.others.lowest_tcp([probe], path, np.zeros(len(path)), 0.0)
+            if solid.bottom - under_z.min() > self.most_fall_m:
+                raise NoAnchor("a push would take it off what it stands on: pick and place it")
 
     @cached_property
     def _edges(self) -> Array:

@@ -104,7 +104,7 @@ def approaches(target: Located, way: Array, rig: Rig, present_yaw: float) -> App
 
 def would_topple(solid: Solid, rig: Rig) -> bool:
     """Whether the fingers, at their lowest, or the palm meet it too high for it to slide."""
-    low_m = lowest_tcp_z(rig, solid.xy) - solid.bottom
+    low_m = lowest_tcp_z(rig, solid.xy) - min(solid.bottom, float(rig.table.z_at(solid.xy)))
     slender = solid.height > 2 * solid.width and low_m > _TIPPING * solid.width
     # The knuckles are no wider than the fingers' edges, and take up about half of the palm.
     return (

@@ -19,6 +19,8 @@ from motormind_ros.core.plan import Subgoal
 from motormind_ros.core.rig import Rig
 from motormind_ros.core.routes.crossings import NUDGE_M, SLIDE_M
 from motormind_ros.core.routes.planner import JAW_TOLERANCE_M, NoRoute
+from motormind_ros.core.scene.model import SMEAR_M
+from motormind_ros.core.scene.support import fall_m
 from motormind_ros.core.settings import Settings
 from motormind_ros.core.settings.mission import ExecutorSettings
 from motormind_ros.core.values import Truth
@@ -32,6 +34,7 @@ MAX_RELEASE_DROP_M = 0.04
 MAX_RELEASE_MISS_M = 0.05
 _FREE_MOVE = Move(Subgoal("", Move.name, "", ""))  # for the paths that no model wrote
 _SAME_TILT_RAD = math.radians(3)
+_MOST_TILT_RAD = math.radians(20)  # of a payload, beyond what its anchors ask
 
 
 def resolve(
@@ -142,8 +145,7 @@ class _Path:
         self._may_hold = arm.hold is not Truth.FALSE
         self._survey = survey
         self._anchors = {anchor.name: anchor for anchor in survey.anchors}
-        self._max_opening_m = rig.gripper.max_opening_m
-        self._settings = settings
+        self._rig, self._settings = rig, settings
         cautious = settings.executor.commitment == "adaptive" and not survey.settled
         self._above = next((a for a in survey.anchors if a.name.startswith(names.ABOVE)), None)
         self._hover = self._above if cautious else None  # the lowest it may go for now
@@ -160,7 +162,7 @@ class _Path:
             case actions.Translate():
                 return self._translate(_shift_of(action))
             case actions.Rotate():
-                self.route.move(vector(), TURNS[action.direction] * math.radians(action.degrees))
+                self._rotate(TURNS[action.direction] * math.radians(action.degrees))
             case actions.Push():
                 limit_m = self._settings.motion.max_push_m
                 if (push_m := action.distance_mm / 1000) > limit_m:
@@ -233,6 +235,16 @@ class _Path:
             self.route.move(shift, vector())
         return ""
 
+    def _rotate(self, turn: Array) -> None:
+        """A tilt may spill a payload, or drop what lies on it. Only a free move asks for one."""
+        asked = [pose for each in self._anchors.values() for pose in (*each.through, each.pose)]
+        if self._holding and asked and not self._skill.open_ended:
+            poses = self._pose, self._pose.moved(vector(), turn)
+            before, after = (min(_tilt_rad(pose, each) for each in asked) for pose in poses)
+            if after > max(before + _SAME_TILT_RAD, _MOST_TILT_RAD):
+                raise Rejected("that tilt may spill the load: keep it as the anchors have it")
+        self.route.move(vector(), turn)
+
     def _over_hover_m(self) -> float:
         if self._hover is None:
             return math.inf
@@ -266,7 +278,8 @@ class _Path:
         if self._may_hold:
             self._check_release(place)
         anchor = place if self._holding else self._anchors.get(names.GRASP)
-        self.route.open((anchor and anchor.opening_m) or self._max_opening_m, always=self._may_hold)
+        opening_m = (anchor and anchor.opening_m) or self._rig.gripper.max_opening_m
+        self.route.open(opening_m, always=self._may_hold)
         self._may_hold = False
         return "a batch ends at a release" if self._holding else ""
 
@@ -275,11 +288,24 @@ class _Path:
 
     def _check_release(self, place: Anchor | None) -> None:
         if place is not None:
-            rest = place.pose.position - self._pose.position
+            rest, turn = self._pose.offset_to(place.pose)
             if length(rest[:2]) > MAX_RELEASE_MISS_M or -rest[2] > MAX_RELEASE_DROP_M:
                 raise Rejected(f"the load would fall: place is still {offset_words(rest)} away")
+            beside = length(rest[:2]) > SLIDE_M or length(turn) > _SAME_TILT_RAD
+            if (beside or -rest[2] > JAW_TOLERANCE_M) and (fall := self._long_fall_m()):
+                raise Rejected(f"the load would fall {mm(fall)} here: go to place, with no shift")
         elif self._survey.clearance_m is not None:
             drop = self._survey.clearance_m + self._pose.position[2] - self._start.position[2]
             if drop > MAX_RELEASE_DROP_M:
                 remedy = "lower it" if self._holding else "close the jaws to feel for one"
                 raise Rejected(f"a load would fall {mm(drop)}: {remedy} first")
+            if fall := self._long_fall_m():
+                raise Rejected(f"the load would tip and fall {mm(fall)}: set it level on a support")
+
+    def _long_fall_m(self) -> float:
+        """The payload's fall from here, if that may be over the limit. Otherwise 0."""
+        scene, payload = self._survey.scene, self._survey.payload
+        if scene is None or payload is None:
+            return 0.0
+        fall = fall_m(scene, self._rig, self._pose @ payload.pose_in_tcp, payload.size_m / 2)
+        return fall if fall + SMEAR_M > self._settings.perception.max_fall_m else 0.0
