@@ -18,7 +18,7 @@ from motormind_ros.perception.camera.frame_set import FrameSet
 from motormind_ros.perception.grasping.interface import Grasp, GraspPlanner, GraspRequest
 from motormind_ros.perception.grasping.selection import choose_grasp
 from motormind_ros.perception.localization.point_cloud import bounds
-from motormind_ros.perception.localization.solid import Located
+from motormind_ros.perception.localization.solid import Located, Solid
 from motormind_ros.perception.pointing.caps import Cap, measure_cap
 from motormind_ros.perception.pointing.destination import Destination, destination
 from motormind_ros.perception.pointing.waypoints import Waypoints, plan_waypoints
@@ -29,6 +29,7 @@ from motormind_ros.perception.poses.placement import plan_place
 from motormind_ros.perception.poses.pushing import plan_push, slides_onto
 from motormind_ros.perception.poses.release import Placement
 from motormind_ros.perception.poses.room import Room
+from motormind_ros.perception.poses.spots import has_floor
 from motormind_ros.perception.poses.strokes import Stroke
 from motormind_ros.perception.poses.withdrawal import grasp_anchor, ways_out
 from motormind_ros.perception.scene.fusion import FusedScene
@@ -102,13 +103,14 @@ class SkillScene:
         time_s, phrases = self.frame_set.time_s, self.phrases
         named = zip(phrases, self.tracks, strict=True)
         objects = {phrase: each.located_at(time_s) for phrase, each in named if not each.stale}
+        listed = [(each.label, each.located) for each in self.room.listed or ()]
         return FreeSpace(
             self._heights(self.tracks),
             self.arm,
             self.robot.load,
             self.settings,
             blind,
-            self.fused.model(self.arm, objects, blind),
+            self.fused.model(self.arm, objects, blind, listed),
             self.target.fix(self.subgoal.target) if self.target else None,
         )
 
@@ -194,21 +196,28 @@ class SkillScene:
         assert grip is not None
         if receiver and (gap.most_m is not None or relation is Relation.CENTRED_ON):
             receiver = self._corrected_as_the_payload(receiver, grip)
-        heights, tcp = self.space.heights, self.arm.pose
-        return plan_place(
-            grip.load,
-            receiver,
-            relation,
-            heights,
-            tcp,
-            grip.gap_m,
-            self.settings,
-            gap,
-            destination=self.destination(),
-            shared=self.shared,
-            reserved=self.room.reserved,
-            in_the_way=in_the_way,
-        )
+        heights, into = self.space.heights, relation is Relation.IN
+        if receiver and into and receiver.measured and has_floor(heights, receiver.solid):
+            # Or whatever depth has missed of its inside would count as level with its rim.
+            receiver = replace(receiver, solid=replace(receiver.solid, hollow=True))
+            heights = self._heights(self.tracks, receiver.solid)
+        try:
+            return plan_place(
+                grip.load,
+                receiver,
+                relation,
+                heights,
+                self.arm.pose,
+                grip.gap_m,
+                self.settings,
+                gap,
+                destination=self.destination(),
+                shared=self.shared,
+                reserved=self.room.reserved,
+                in_the_way=in_the_way,
+            )
+        except InTheWay as cause:
+            raise self.room.for_place(self.receiver_track, cause) from None
 
     def check_uncovered(self) -> None:
         """Raises `NoAnchor` if another object lies on the target, and would fall off it."""
@@ -263,10 +272,10 @@ class SkillScene:
         centre = bounds(self.target_track.located.solid.points()[0]).mean(axis=0)
         return centre, mechanisms.fine_cloud(self.frame_set, self.robot)
 
-    def _heights(self, tracks: Iterable[Track]) -> HeightMap:
+    def _heights(self, tracks: Iterable[Track], *first: Solid) -> HeightMap:
         """What depth shows, with what it missed of these objects."""
-        time_s = self.frame_set.time_s
-        return self.ground.with_solids(each.solid_at(time_s) for each in tracks if not each.stale)
+        solids = [each.solid_at(self.frame_set.time_s) for each in tracks if not each.stale]
+        return self.ground.with_solids([*first, *solids])
 
     def _corrected_as_the_payload(self, receiver: Located, grip: Grip) -> Located:
         """The receiver, moved as the wrist camera moved the payload's estimate.

@@ -71,6 +71,8 @@ def surveyed(blank: Survey, scene: SkillScene, skill: AnchorSource) -> Survey:
     if obstruction := _in_the_way(anchors, scene, skill, settled):
         remarks.append(f"no route for '{subgoal.target}': {obstruction.text}")
         anchors, settled = (), True
+    if not anchors and space.met_something_unnamed:
+        scene.room.wants_list = True
     payload = scene.robot.load.payload if scene.robot.load else None
     survey = replace(
         blank,

@@ -1,17 +1,19 @@
 """A payload is set down only where depth has shown room, and never driven into its support."""
 
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
 from support.arranged import BLUE, GREEN, arranged, thing
-from support.perception import rig_with
+from support.perception import Table, rig_with
 
 from motormind_ros.core.geometry import length, to_quaternion
 from motormind_ros.core.plan import Relation
 from motormind_ros.core.values import Truth
 from motormind_ros.perception.localization.payload import remeasured
 
+SCENES = Path(__file__).parents[1] / "scenes"
 CUBE = thing("block", (0.04, 0.04, 0.04), (0.42, -0.12), BLUE)
 TWO = "scene", "wrist"
 
@@ -81,3 +83,14 @@ def test_a_lifted_payload_is_measured_again_and_never_taken_for_shorter(tmp_path
     load = replace(grip.load, solid=replace(grip.load.solid, bottom=-true_m - error_m))
     seen = remeasured(replace(grip, load=load), frame_set, table.service.robot(frame_set.arm))
     assert -0.003 < seen.load.hang - true_m < (0.008 if shape == "block" else 0.018)
+
+
+def test_what_covers_a_container_is_named_and_nothing_is_set_on_it():
+    survey = carried(Table(str(SCENES / "bowl-under-shelf.yaml")), Relation.IN)
+    assert not survey.anchors and "In the way: 'shelf'" in survey.remarks[-1]
+
+
+def test_nothing_is_set_on_a_ball(tmp_path):
+    there = thing("fruit", (0.075, 0.075, 0.075), (0.43, 0.15), GREEN)
+    survey = carried(arranged(tmp_path, cube=CUBE, there=there), Relation.ON)
+    assert not survey.anchors and "rounded" in survey.remarks[-1]

@@ -79,6 +79,11 @@ class FreeSpace:
             self._answers[asked] = self._in_the_way([anchor], None)
         return self._answers[asked]
 
+    @property
+    def met_something_unnamed(self) -> bool:
+        """Whether some anchor was blocked by a thing that is seen, and that no track names."""
+        return any(e and e.part and not (e.obstacle or e.unseen) for e in self._answers.values())
+
     def _in_the_way(self, anchors: Sequence[Anchor], takes: Payload | None) -> Obstruction | None:
         rig, arm = self.heights.rig, self.arm
         for pose in (pose for anchor in anchors for pose in (*anchor.through, anchor.pose)):

@@ -12,7 +12,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from motormind_ros.core.errors import NoAnchor
+from motormind_ros.core.errors import InTheWay, NoAnchor
 from motormind_ros.core.formatting import mm
 from motormind_ros.core.geometry import Array, Pose
 from motormind_ros.core.plan import Relation
@@ -42,6 +42,7 @@ _TIGHT_M, _WARY_M, _USUAL_M, _ROOMY_M = 0.004, 0.012, 0.016, 0.05  # margins aro
 _TOOL_MARGIN_M, _TOOL_ABOVE_M = 0.008, 0.003
 _NOISE_M = 0.008  # of a height
 _TAKEN_M = 0.012  # what rises this far over a receiver's top is something else
+_HEAP_M = 0.03  # what rises this far over a container's rim is no support for what goes in
 _TIPS = 0.4  # of its width: one side that comes down by more takes its centre past its edge
 # Costs are in metres of landing height.
 _TURN_COST = 0.006  # a radian
@@ -93,8 +94,6 @@ def plan_place(
     if destination:
         onto, floor_z, options = None, destination.surface_z, _at(destination)
     elif onto:
-        if relation is Relation.IN and onto.measured and where.has_floor(heights, onto.solid):
-            onto = replace(onto, solid=replace(onto.solid, hollow=True))
         options = _onto(held, onto, relation, shared)
         if not onto.measured and onto.solid.hollow is None and relation is Relation.IN:
             heights = heights.without(onto.solid, 0).with_solids([replace(onto.solid, hollow=True)])
@@ -177,7 +176,9 @@ class _Landing:
         options, xy, yaws = self._reachable(options)
         heights, load, solid, costs = self.heights, self.load, onto.solid, options.costs
         rest = landing = heights.lowest_tcp([load.solid], xy, yaws, _TIGHT_M)
-        top = solid.top + load.hang
+        top, table_z = solid.top + load.hang, float(heights.rig.table.z_at(solid.xy))
+        if where.is_domed(solid) and solid.top > table_z + self.settings.max_fall_m:
+            raise NoAnchor("the receiver's top is rounded, so the load would fall off it")
         if solid.hollow is False:  # its own fit knows the top better than one cell does
             rest = landing = np.where(np.abs(landing - top) < _NOISE_M, top, landing)
         else:  # calibration may put what the payload passes on its way down that much nearer
@@ -188,6 +189,11 @@ class _Landing:
             if np.isinf(costs).all():
                 raise NoAnchor("something else already stands there")
         elif solid.hollow and onto.measured:
+            if (covered := landing > top + _HEAP_M).all():
+                raise InTheWay(
+                    "the receiver is covered or full", where.over(heights, solid, _HEAP_M)
+                )
+            costs = np.where(covered, np.inf, costs)
             piled = where.contents(heights, solid).lowest_tcp([load.solid], xy, yaws, 0.0)
             costs = costs + _PILE_COST * (piled > heights.rig.table.z_at(xy) + load.hang + _NOISE_M)
         if solid.hollow and onto.measured:

@@ -61,7 +61,13 @@ class Room:
                 return now
             return then if lies_still(then, frame_set) else now
 
-        self.listed = self._earlier = list(dict.fromkeys(map(better, listed)))
+        chosen = list(dict.fromkeys(map(better, listed)))
+        fresh = [each for each in chosen if each.confirmed and each in listed]
+        self.listed = self._earlier = [
+            each
+            for each in chosen  # one view's doubtful part of an object brings back no second one
+            if each in listed or not own_in(each, [e for e in fresh if e.label == each.label])
+        ]
 
     def for_grasp(self, target: Track, cause: NoAnchor, heights: HeightMap, yaw: float) -> NoAnchor:
         """A refusal to grasp, with any neighbours that are in the way, and the remedy."""
@@ -74,7 +80,7 @@ class Room:
         tracks = neighbourhood(target, listed := self._listed(cause))
         crowd = next((each for each in self._crowds(tracks, yaw) if each.blockers()), None)
         if crowd is None:
-            return cause
+            return _naming(cause, [each for each in listed if holds(each.located.solid, solid)])
         named = list(map(_named, tracks))
         words = f"{cause.message}. In the way: {', '.join(named[e] for e in crowd.blockers())}"
         remedy, contained = crowd.remedy(), any(holds(e.located.solid, solid) for e in listed)
@@ -103,25 +109,29 @@ class Room:
 
     def for_push(self, target: Track, receiver: Track | None, cause: InTheWay) -> NoAnchor:
         """A refusal to push, with the objects that stand in the lane."""
-        if not cause.places_m:
+        if not (struck := self._struck(cause, target, receiver)):
             return cause
-        listed, ends = self._listed(cause), [target, *filter(None, [receiver])]
-        struck = [
-            each
-            for each in listed
-            if each.confirmed
-            and not any(own_in(end, [each]) for end in ends)
-            and (each.located.solid.outside_by(cause.places_m) < _STRUCK_M).any()
-        ]
-        if not (named := list(map(_named, struck))):
-            return cause
-        words = f"{cause.message}. In the way: {', '.join(named)}"
+        named, words = list(map(_named, struck)), _naming(cause, struck).message
         if not all(grasp_parts(each.located.solid, self.rig) for each in struck):
             return NoAnchor(words)
         solid, farthest = target.located.solid, (receiver or struck[-1]).located.solid
         lane = [solid.at(each) for each in np.linspace(solid.xy, farthest.xy, _LANE_SPOTS)]
         self.reserved = [_grown(each) for each in (*lane, *(e.located.solid for e in struck))]
         return _advising(words, map(_LIFT.format, named))
+
+    def for_place(self, receiver: Track | None, cause: InTheWay) -> NoAnchor:
+        """A refusal to set down, with the objects that are in or over the receiver."""
+        return _naming(cause, self._struck(cause, receiver))
+
+    def _struck(self, cause: InTheWay, *ends: Track | None) -> list[Track]:
+        """The objects at the cause's places, apart from those that the step is about."""
+        return [
+            each
+            for each in (self._listed(cause) if cause.places_m else ())
+            if each.confirmed
+            and not any(own_in(end, [each]) for end in ends if end)
+            and (each.located.solid.outside_by(cause.places_m) < _STRUCK_M).any()
+        ]
 
     def push_aside(self, thing: Track, yaw: float, in_the_way: Callable[[Stroke], str]) -> Stroke:
         """Its push that does most for the object that lacked room, or else for itself."""
@@ -159,6 +169,11 @@ def _area(track: Track) -> float:
 def _named(track: Track) -> str:
     x, y = track.located.solid.xy
     return f"'{track.label or 'object'}' (x {mm(x)}, y {mm(y)})"
+
+
+def _naming(cause: NoAnchor, things: Sequence[Track]) -> NoAnchor:
+    names = ", ".join(map(_named, things))
+    return NoAnchor(f"{cause.message}. In the way: {names}") if names else cause
 
 
 def _advising(words: str, steps: Iterable[str]) -> NoAnchor:

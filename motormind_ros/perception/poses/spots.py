@@ -11,6 +11,7 @@ import numpy as np
 from motormind_ros.core.errors import NoAnchor
 from motormind_ros.core.geometry import Array
 from motormind_ros.core.plan import Relation
+from motormind_ros.perception.localization.point_cloud import LEAST_POINTS
 from motormind_ros.perception.localization.solid import Located, Solid, turning
 from motormind_ros.perception.scene.occupancy import CELL_M, HeightMap
 
@@ -23,6 +24,8 @@ _LEAST_CELLS, _FLOOR_SHARE = 4, 0.25
 # For each metre from the middle. A container that is to take more is filled from its walls inwards.
 _FREE_COST, _IN_COST, _ON_COST, _SHARED_COST = 0.03, 0.3, 0.6, -0.15
 _RESERVED_COST = 0.1
+# So far below its top, a ball or a rod is wider by half than at the first depth. A cap is not.
+_CREST_M, _SHOULDER_M, _DOMED = 0.003, 0.012, 1.5
 
 
 def _grid(centre: Array, steps: Array, yaw: float, cost_per_m: float) -> tuple[Array, Array]:
@@ -68,6 +71,24 @@ def has_floor(heights: HeightMap, receiver: Solid) -> bool:
     inside = heights.above[receiver.outside_by(heights.centres) < -2 * _WALL_M]
     low_m = receiver.top - float(heights.rig.table.z_at(receiver.xy)) - 2 * _CONTENTS_M
     return bool((inside < low_m).sum() > _FLOOR_SHARE * len(inside))
+
+
+def is_domed(receiver: Solid) -> bool:
+    """Whether a small top is seen to be rounded, so that nothing stays on it."""
+    if receiver.hollow or receiver.surface is None or receiver.width >= _SMALL_TOP_M:
+        return False
+    seen = receiver.surface.seen
+    crest, shoulder = (seen[seen[:, 2] > -each, :2] for each in (_CREST_M, _SHOULDER_M))
+    if len(crest) < LEAST_POINTS:
+        return False
+    return bool((np.ptp(shoulder, axis=0) > _DOMED * np.ptp(crest, axis=0)).any())
+
+
+def over(heights: HeightMap, receiver: Solid, by_m: float) -> list[list[float]]:
+    """The places (x, y) where something stands at least this much higher than its top."""
+    level_m = receiver.top - float(heights.rig.table.z_at(receiver.xy)) + by_m
+    higher = heights.centres[heights.above > level_m]
+    return [list(each) for each in higher[receiver.outside_by(higher) < 0]]
 
 
 def contents(heights: HeightMap, container: Solid) -> HeightMap:

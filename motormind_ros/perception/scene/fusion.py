@@ -26,6 +26,7 @@ from motormind_ros.perception.scene.occupancy import BORDER_M, HeightMap
 from motormind_ros.perception.scene.robot_body import RobotBody
 from motormind_ros.perception.scene.robot_geometry import RobotGeometry, in_base, tilt_of, tool
 from motormind_ros.perception.scene.unseen import COLUMN_M, UnseenSpace
+from motormind_ros.perception.tracking.tracks import same_object
 
 _REPORTED = ""  # in place of a camera's name: what the change detector stopped the arm for
 _ELBOW_M = 0.45  # outside the workspace, links come this far from the base's axis
@@ -111,8 +112,14 @@ class FusedScene:
             points[name] = points[name][~views[name].shows(points[name])]
         return points
 
-    def model(self, arm: ArmState, objects: Mapping[str, Located], blind: bool) -> SceneModel:
-        """As messages carry it, with what depth has missed of these located objects."""
+    def model(
+        self,
+        arm: ArmState,
+        objects: Mapping[str, Located],
+        blind: bool,
+        listed: Sequence[tuple[str, Located]] = (),
+    ) -> SceneModel:
+        """As messages carry it, with what depth has missed of the objects. `listed` only name."""
         occupied, unmeasured = [self.occupied.astype(float)], []
         for located in objects.values():
             solid = located.solid
@@ -123,7 +130,8 @@ class FusedScene:
                 hidden = solid.points()[1]
                 occupied.append(hidden[self.unseen.holds(hidden)])
         voxels = encode(np.vstack(occupied), self.unseen.over(unmeasured).outside())
-        named = tuple(_named(phrase, located.solid) for phrase, located in objects.items())
+        others = [e for e in listed if not any(same_object(e[1], o) for o in objects.values())]
+        named = tuple(_named(phrase, e.solid) for phrase, e in (*objects.items(), *others))
         return SceneModel(arm.epoch, arm.stamp_s, voxels, named, blind)
 
 
