@@ -30,7 +30,7 @@ from motormind_ros.perception.pointing.finding import find_place
 from motormind_ros.perception.poses.room import Room
 from motormind_ros.perception.predicates.end_scene import EndScene
 from motormind_ros.perception.predicates.scene_report import SceneReporter
-from motormind_ros.perception.scene.difference import Snapshot
+from motormind_ros.perception.scene.difference import Difference, Snapshot
 from motormind_ros.perception.scene.fusion import FusedScene
 from motormind_ros.perception.scene.grasp_state import GraspState, Grip
 from motormind_ros.perception.scene.robot_geometry import Links, RobotGeometry
@@ -191,7 +191,7 @@ class PerceptionService:
                 self._grasp_state.uncovered.remove(key(subgoal.target))
                 afresh = True
             missing: list[str] = []
-            if not await self._take_from_list(ids, frame_set, needed, later):
+            if not await self._take_from_list(ids, now, needed, later):
                 missing = await tracker.ensure(ids, frame_set, robot, needed, later, afresh)
             if skill.releases and _has_withdrawn(robot, tracker.get(subgoal.target)):
                 # The first of the two observations that show it at rest.
@@ -224,21 +224,28 @@ class PerceptionService:
             return await survey(missing)
 
     async def _take_from_list(
-        self, ids: Ids, now: FrameSet, needed: Sequence[str], later: Sequence[str]
+        self, ids: Ids, now: Snapshot, needed: Sequence[str], later: Sequence[str]
     ) -> bool:
         """Track what the early list settles. Whether that has followed `needed` beyond `now`."""
         early, tracker = self._early_list, self._tracker
         if early is None:
             return False
+
+        async def changed_since(then: FrameSet) -> bool:
+            difference = Difference(Snapshot(then, await self._robot(then)), now)
+            return await asyncio.to_thread(lambda: difference.found)
+
         try:
-            if not (settled := await early.settles(ids.mission, needed, later, now)):
+            settled = await early.settles(ids.mission, needed, later, now.frame_set, changed_since)
+            if not settled:
                 return False
             then, phrases = settled
             robot = (await self._begin(self._reporter, then)).robot
             await tracker.ensure(ids, then, robot, needed, phrases, False)
         finally:
             early.drop()
-        return all((track := tracker.get(each)) and track.seen_s > now.time_s for each in needed)
+        now_s = now.frame_set.time_s
+        return all((track := tracker.get(each)) and track.seen_s > now_s for each in needed)
 
     async def _remeasure_payload(self, frame_set: FrameSet) -> None:
         if grip := self.grip:

@@ -83,9 +83,12 @@ class Rig:
             reply.set_result(listed)
         await settle()
 
-    def settles(self, *needed, later=(), mission=IDS.mission):
+    def settles(self, *needed, later=(), mission=IDS.mission, changed=False):
+        async def changed_since(then):
+            return changed
+
         now = frames(self.clock.time)
-        return asyncio.ensure_future(self.early.settles(mission, needed, later, now))
+        return asyncio.ensure_future(self.early.settles(mission, needed, later, now, changed_since))
 
 
 @in_loop
@@ -117,13 +120,14 @@ async def test_a_failed_list_settles_nothing():
 
 
 @in_loop
-async def test_a_list_serves_neither_another_mission_nor_a_plan_made_after_a_look():
+async def test_a_list_serves_no_other_mission_and_after_a_look_only_an_unchanged_scene():
     rig = Rig()
     await rig.plan()
     await rig.answer(TABLE, TABLE)
     assert await rig.settles("bowl", mission="other") is None
     await rig.plan()
-    assert not rig.replies and await rig.settles("bowl") is None
+    assert not rig.replies and await rig.settles("bowl", changed=True) is None
+    assert await rig.settles("bowl")
 
 
 @in_loop

@@ -45,6 +45,7 @@ class _Listing:
     frame_set: FrameSet
     began_s: float
     needed: asyncio.Event = field(default_factory=asyncio.Event)
+    looked_again: bool = False  # so the plan's phrases may be about a later scene
     later: Sequence[FrameSet] = ()  # oldest first; given once the list is in use
     lists: dict[PosedFrame, "asyncio.Future[Sequence[Entry]]"] = field(default_factory=dict)
     tasks: list["asyncio.Future[Any]"] = field(default_factory=list)
@@ -77,10 +78,12 @@ class EarlyList:
         self._pause = 0  # missions
 
     def on_planning(self, ids: Ids, task: str, frame_set: FrameSet) -> None:
-        """Call this with each observation of the planner's. A second one outdates the first."""
-        self.drop()
+        """Call this with each observation of the planner's. Only a mission's first is listed."""
         if ids.mission == self._mission:
+            if self._listing:
+                self._listing.looked_again = True
             return
+        self.drop()
         self._mission = ids.mission
         if pause := self._traced("list_pause", self._pause):
             self._pause = pause - 1
@@ -124,7 +127,12 @@ class EarlyList:
             self.drop()
 
     async def settles(
-        self, mission: str, needed: Sequence[str], later: Sequence[str], now: FrameSet
+        self,
+        mission: str,
+        needed: Sequence[str],
+        later: Sequence[str],
+        now: FrameSet,
+        changed_since: Callable[[FrameSet], Awaitable[bool]],
     ) -> tuple[FrameSet, list[str]] | None:
         """The listed observation, and the phrases that it settles, if `needed` are among them."""
         listing = self._listing
@@ -134,6 +142,8 @@ class EarlyList:
         needed_s = self._clock.now()
         await asyncio.wait([listing.started])
         if self._listing is not listing or (soon := listing.started.result()) is None:
+            return None
+        if listing.looked_again and await changed_since(listing.frame_set):
             return None
         phrases = await _fitting(listing, needed, later)
         if self._listing is not listing:
