@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, ClassVar
 
 from motormind_ros.core import anchor_names as names
 from motormind_ros.core.formatting import mm
@@ -45,7 +45,10 @@ class Place(Skill):
     takes_receiver = True
     achieves = frozenset(Relation) - {Relation.HELD}
     hold_before = Truth.TRUE
-    usual_anchors = (names.ABOVE_PLACE, _OVER), (names.PLACE, _DOWN)
+    usual_anchors: ClassVar[tuple[tuple[str, str], ...]] = (
+        (names.ABOVE_PLACE, _OVER),
+        (names.PLACE, _DOWN),
+    )
 
     # The choice among equally good spots is kept until what it rests on changes.
     _planned: tuple[Grip, Located | None, Placement] | None = None
