@@ -143,6 +143,7 @@ class PerceptionService:
             self._earlier, self._reporter = None, self._new_reporter()
             self._marks, self._attempted, self._room = [], [], Room(self._rig)
             self._grasp_state.uncovered.clear()
+            self._grasp_state.nudged.clear()
         return self._tracker
 
     def _new_reporter(self) -> SceneReporter:
@@ -199,6 +200,8 @@ class PerceptionService:
             if self._earlier and self._intrusions:
                 self._earlier = self._earlier.with_reported(self._intrusions)
             self._intrusions = []
+            if (vacated := self._grasp_state.vacated(tracker.tracks)) and self._earlier:
+                self._earlier = self._earlier.without(vacated)
             fused = self._earlier = await asyncio.to_thread(self._fused, frame_set, robot)
 
             async def survey(missing: Sequence[str]) -> Survey:

@@ -94,3 +94,12 @@ def test_nothing_is_set_on_a_ball(tmp_path):
     there = thing("fruit", (0.075, 0.075, 0.075), (0.43, 0.15), GREEN)
     survey = carried(arranged(tmp_path, cube=CUBE, there=there), Relation.ON)
     assert not survey.anchors and "rounded" in survey.remarks[-1]
+
+
+def test_what_is_too_long_for_a_cup_is_not_laid_on_its_rim(tmp_path):
+    rod, there = (
+        thing("block", (0.15, 0.02, 0.02), (0.43, -0.15)),
+        thing("cup", (0.08, 0.08, 0.09), (0.42, 0.15), GREEN),
+    )
+    survey = carried(arranged(tmp_path, cube=rod, there=there), Relation.IN)
+    assert not survey.anchors and "would lie on the rim" in survey.remarks[-1]

@@ -84,6 +84,13 @@ async def test_an_empty_close_forces_a_rise_and_a_fresh_look():
     assert ports.afresh == [False, True]
 
 
+@in_loop
+async def test_the_same_empty_close_is_not_made_for_ever():
+    ports, replies = AttemptPorts(catches=[False] * 4), [propose(to("grasp"), CLOSE)] * 4
+    report = await attempt(ports, ScriptedAsker(*replies)).run()
+    assert (report.ending, len(ports.batches)) == (Ending.STALLED, 6)
+
+
 @pytest.mark.parametrize(
     ("cause", "ending"), [(StopCause.TASK, Ending.STOPPED), (StopCause.OPERATOR, Ending.FAULTED)]
 )

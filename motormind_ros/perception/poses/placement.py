@@ -17,6 +17,7 @@ from motormind_ros.core.formatting import mm
 from motormind_ros.core.geometry import Array, Pose
 from motormind_ros.core.plan import Relation
 from motormind_ros.core.settings.perception import PerceptionSettings
+from motormind_ros.perception.grasping.jaws import is_flat_dish
 from motormind_ros.perception.localization.solid import Located, Solid, turning, wrapped
 from motormind_ros.perception.pointing.destination import Destination
 from motormind_ros.perception.poses import spots as where
@@ -208,6 +209,9 @@ class _Landing:
             costs = costs + _TIP_COST * (landing - rest)
             if relation is Relation.IN and (below_rim := rest < top - _NOISE_M).any():
                 costs = np.where(below_rim, costs, np.inf)
+            elif relation is Relation.IN and own.length > solid.length and not is_flat_dish(solid):
+                sizes = f"it is {mm(own.length)} long, and the receiver {mm(solid.length)}"
+                raise NoAnchor(f"{sizes}, so it would lie on the rim")
         return self._ranked(
             xy, yaws, costs, landing, rest, 0 if onto.measured else onto.error_m / 2
         )

@@ -29,6 +29,7 @@ _LEAST_THIN_PX = 12  # a shorter streak is noise
 _CALIBRATION_RAD = 0.017  # two cameras place one thing up to 10 mm apart, at 0.6 m
 _MOST_HOLES = 0.15  # of a window that is seen through; more may be something thin or dark
 _LOW_M = 0.025  # so near the table, a wide window always has some of it in front
+_BEYOND_M = 0.05  # what lies this far below the table is the floor beyond its edge
 _SQUARE = np.ones((3, 3), np.uint8)
 
 
@@ -58,7 +59,8 @@ class DepthView:
         thin = _deprojected(posed, rows[apart], columns[apart])
         thin = thin[thin[:, 2] - table.z_at(thin) > posed.least_height(thin) + _STANDS_OUT_M / 3]
         every = np.vstack([hits, thin[~body.covers(thin)]]).astype(np.float32)
-        return cls(posed, every, np.delete(points[:, :2], raised, axis=0), robot)
+        bare = np.delete(points[:, :2], np.append(raised, np.flatnonzero(above < -_BEYOND_M)), 0)
+        return cls(posed, every, bare, robot)
 
     def sight(self, points: NDArray[Any]) -> tuple[Mask, Mask]:
         """Which points (N, 3) it sees through, and which lie behind a thing or a hole in depth.

@@ -62,6 +62,10 @@ class FusedScene:
         places = np.vstack([self.points.get(_REPORTED, _NO_POINTS), *places_m]).astype(np.float32)
         return replace(self, points={**self.points, _REPORTED: places[_matters(self.rig, places)]})
 
+    def without(self, gone: Sequence[Solid]) -> "FusedScene":
+        """Without things that have left, whose old places they may hide themselves."""
+        return replace(self, points={name: _outside(e, gone) for name, e in self.points.items()})
+
     def observed(
         self, frame_set: FrameSet, robot: RobotGeometry, grip: Grip | None
     ) -> "FusedScene":
@@ -147,10 +151,15 @@ def _split(points: Mapping[str, Points], kept: Mask) -> dict[str, Points]:
 
 def _left_behind(points: Points, taken: Sequence[Solid], body: RobotBody) -> Points:
     """Without what the jaws have taken, and what the robot now stands in."""
-    for solid in taken:
+    points = _outside(points, taken)
+    return points[~body.displaces(points)]
+
+
+def _outside(points: Points, gone: Sequence[Solid]) -> Points:
+    for solid in gone:
         over = (points[:, 2] > solid.bottom + VOXEL_M) & (points[:, 2] < solid.top + _CONTENTS_M)
         points = points[~(over & (solid.outside_by(points) < _TAKEN_M))]
-    return points[~body.displaces(points)]
+    return points
 
 
 def _named(phrase: str, solid: Solid) -> SceneObject:

@@ -61,6 +61,8 @@ class GraspState:
     let_go_of: str = ""  # the phrase of the last payload
     # The phrases of what has lost a neighbour since it was measured, which may have misled that.
     uncovered: set[str] = field(default_factory=set)
+    # How things stood before closed fingers met them, by phrase, until they are located again.
+    nudged: dict[str, Solid] = field(default_factory=dict)
     grasp_events: int = 0  # how often the jaws have taken or let go of something
 
     def name_load(self, phrase: str, is_it: bool) -> None:
@@ -98,8 +100,15 @@ class GraspState:
         """Closed fingers that stand where an object stood have pushed it away."""
         for phrase in self._touched(arm, tracks):
             if tracks[phrase].solid_at(arm.stamp_s).outside_by(arm.pose.position) < 0.004:
+                self.nudged.setdefault(phrase, tracks[phrase].located.solid)
                 tracks[phrase] = replace(tracks[phrase], stale=True, moved=True)
                 self._uncover(phrase, tracks)
+
+    def vacated(self, tracks: dict[str, Track]) -> list[Solid]:
+        """Where things stood that have been found elsewhere since a push. Each is given once."""
+        found = [each for each in self.nudged if each in tracks and not tracks[each].stale]
+        pairs = [(self.nudged.pop(each), tracks[each].located) for each in found]
+        return [was for was, now in pairs if length(was.xy - now.solid.xy) > now.error_m]
 
     def _uncover(self, moved: str, tracks: dict[str, Track]) -> None:
         solid = tracks[moved].located.solid

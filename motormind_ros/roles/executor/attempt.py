@@ -7,7 +7,7 @@ from functools import partial
 from motormind_ros.core import anchor_names as names
 from motormind_ros.core.asking import Asker, Rejected
 from motormind_ros.core.formatting import quoted, result_words
-from motormind_ros.core.geometry import vector
+from motormind_ros.core.geometry import Array, length, vector
 from motormind_ros.core.memory import Brief, Memory
 from motormind_ros.core.motion import ArmState, BatchResult, BatchStatus, Kind, Primitive, Stop
 from motormind_ros.core.observations import Anchor, Observation, Survey
@@ -26,10 +26,11 @@ from motormind_ros.roles.executor.prediction import predicted
 from motormind_ros.roles.executor.proposer import Proposer
 from motormind_ros.roles.executor.route_builder import Resolved
 from motormind_ros.roles.executor.timing import on_time
-from motormind_ros.skills.base import AttemptState
+from motormind_ros.skills.base import REACHED_M, AttemptState
 from motormind_ros.skills.registry import skill_of
 
 IDLE_CYCLES = 3  # in a row without motion, before the attempt counts as stalled
+MISSES = 3  # empty closes on one spot, likewise
 
 
 class Attempt:
@@ -66,6 +67,7 @@ class Attempt:
         self._may_follow_through = settings.executor.follow_through
         self._went_to = ""  # unasked; the next survey may put that anchor a little higher
         self._idle_cycles = 0
+        self._misses: list[Array] = []
         self._history: list[str] = []
 
     def on_stop(self, stop: Stop) -> None:
@@ -286,6 +288,10 @@ class Attempt:
             risen = await self._execute(Resolved(((rise,),)), result.arm, survey)
             self._history[-1] += f" The close was empty, so the robot rose: {result_words(risen)}"
             self._afresh = True
+            here = result.arm.pose.position
+            self._misses.append(here)
+            if sum(length(each - here) < REACHED_M for each in self._misses) >= MISSES:
+                raise AttemptEnd(Ending.STALLED, f"{MISSES} closes on one spot were empty")
 
     def _remember(self, proposal: Proposal, happened: str) -> None:
         self._history.append(f"You expected {quoted(proposal.expected)}. Measured: {happened}")
