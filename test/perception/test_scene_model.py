@@ -158,3 +158,9 @@ def test_what_the_arm_was_stopped_for_is_an_obstacle_unless_it_is_seen_to_be_gon
     places = vector(0.5, 0, 0.08), vector(0.5, 0.25, 0.08)
     table.service.on_change(Change(Ids(), ChangeKind.INTRUSION, "", "", places_m=places))
     assert list(voxels_of(table).is_occupied_near(np.array(places))) == [True, False]
+
+
+def test_a_thin_pole_is_kept_where_the_one_camera_sees_it_against_the_robot(tmp_path):
+    table = arranged(tmp_path, ("scene",), pole=thing("block", (0.006, 0.006, 0.25), (0.42, 0)))
+    heights = heights_at(voxels_of(table).occupied_m, (0.42, 0))
+    assert heights[-1] > 0.235 and np.diff(heights).max() < 0.03

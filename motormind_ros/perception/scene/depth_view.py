@@ -30,6 +30,7 @@ _CALIBRATION_RAD = 0.017  # two cameras place one thing up to 10 mm apart, at 0.
 _MOST_HOLES = 0.15  # of a window that is seen through; more may be something thin or dark
 _LOW_M = 0.025  # so near the table, a wide window always has some of it in front
 _BEYOND_M = 0.05  # what lies this far below the table is the floor beyond its edge
+_FRINGE_PX = 31  # of the grid: the robot's fringe and its holes are no wider
 _SQUARE = np.ones((3, 3), np.uint8)
 
 
@@ -52,10 +53,12 @@ class DepthView:
         raised = raised[above[raised] >= posed.least_height(points[raised])]
         own = raised[body.covers(points[raised])]
         robot = _robot_pixels(measured, own, posed.camera.mount is Mount.WRIST)
+        step, before_m = _step(posed), _before_the_robot_m(posed, measured, own)
+        robot &= ~(posed.depth_m[::step, ::step] < before_m)
         hits = points[raised[~(robot | _flying_pixels(posed))[measured][raised]]]
         rows, columns = _thin_pixels(posed)
-        step = _step(posed)
-        apart = ~robot[rows // step, columns // step]
+        at = rows // step, columns // step
+        apart = ~robot[at] | (_raw_m(posed)[rows, columns] < before_m[at])
         thin = _deprojected(posed, rows[apart], columns[apart])
         thin = thin[thin[:, 2] - table.z_at(thin) > posed.least_height(thin) + _STANDS_OUT_M / 3]
         every = np.vstack([hits, thin[~body.covers(thin)]]).astype(np.float32)
@@ -190,6 +193,21 @@ def _deprojected(posed: PosedFrame, rows: Indices, columns: Indices) -> Array:
     assert posed.frame.depth_m is not None
     rays = posed.frame.intrinsics.rays(np.column_stack([columns, rows]))
     return posed.pose.apply(rays * posed.frame.depth_m[rows, columns, None])
+
+
+def _before_the_robot_m(posed: PosedFrame, measured: Mask, robot: Indices) -> Image:
+    """For each pixel of the grid, a depth that no fringe of the robot is nearer than.
+
+    Its fringe floats behind it, so a pole in front of it is real. The wrist camera may be too near
+    to measure the robot at all.
+    """
+    if posed.camera.mount is Mount.WRIST:
+        return np.zeros(measured.shape, np.float32)
+    step, pixels = _step(posed), np.flatnonzero(measured)[robot]
+    depth_m = np.full(measured.shape, _FAR_M)
+    depth_m.flat[pixels] = posed.depth_m[::step, ::step].flat[pixels]
+    nearest_m = cv2.erode(depth_m, np.ones((_FRINGE_PX, _FRINGE_PX), np.uint8))
+    return np.asarray(nearest_m - 2 * _STANDS_OUT_M, np.float32)
 
 
 def _robot_pixels(measured: Mask, robot: Indices, on_wrist: bool) -> Mask:
