@@ -27,7 +27,7 @@ class Progress:
         self._setbacks: Counter[Hashable] = Counter()
         self._refused = False  # geometry has ruled a step out, and no room was made since
         self._done: set[tuple[str, str]] = set()  # the skills and targets that made room
-        self._barriers: Counter[tuple[int, Cause]] = Counter()
+        self._barriers: Counter[tuple[int, Cause, str]] = Counter()
 
     def require(self, requirements: int) -> None:
         self.met = [False] * requirements
@@ -36,14 +36,18 @@ class Progress:
     def attempted(self, subgoal: Subgoal, report: AttemptReport, verdict: Verdict) -> Trend:
         if verdict.done:
             if not skill_of(subgoal).grasps:  # which only prepares for the step that counts
-                for overcome in _BARRIERS.values():
-                    del self._barriers[subgoal.requirement, overcome]
+                for overcome in [e for e in self._barriers if e[0] == subgoal.requirement]:
+                    del self._barriers[overcome]
                 self._note_room(subgoal)
             return Trend.CLOSER
         self._setback = (subgoal.skill, subgoal.target, subgoal.receiver, report.ending)
         self._refused |= report.ending is Ending.NO_ANCHOR
         if cause := _BARRIERS.get(report.ending):
-            barrier = subgoal.requirement, cause
+            # A neighbour that cannot be moved is a new barrier. Another phrase that fails is not.
+            refused = subgoal.target.casefold() * (cause is Cause.UNREACHABLE_OBJECT)
+            barrier = subgoal.requirement, cause, refused
+            if refused and not self._barriers[barrier]:  # the planner is trying another way
+                self._barriers = Counter({k: n for k, n in self._barriers.items() if not k[2]})
             self._barriers[barrier] += 1
             if self._barriers[barrier] > self._settings.retries + 1:  # nor did a replan help
                 raise give_up(cause, report.reason)

@@ -87,6 +87,14 @@ async def test_a_barrier_that_outlasts_a_retry_and_a_replan_is_named(ending, cau
 
 
 @in_loop
+async def test_a_neighbour_that_is_refused_too_leaves_the_planner_another_try():
+    aside = replace(PLAN, subgoals=(replace(PICK, target="neighbour"), PLACE))
+    roles = Roles([PLAN, aside, PLAN], endings=[Ending.NO_ANCHOR] * 5, verdicts=[NOT_DONE] * 5)
+    assert (await outcome_of(roles))[0] == "succeeded"
+    assert len(roles.replans) == 2
+
+
+@in_loop
 async def test_plans_that_fail_alike_are_a_loop():
     roles = Roles(endings=[Ending.STALLED] * 3, verdicts=[NOT_DONE] * 3)
     assert (await outcome_of(roles, retries=0))[0] == "unproductive_loop"
