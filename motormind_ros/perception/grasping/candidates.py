@@ -68,8 +68,10 @@ def antipodal_grasps(
     local = (points[:, :2] - solid.xy) @ np.array([turning(yaw).T for yaw in yaws])
     deepest = min(gripper.palm_behind_tcp_m - _PALM_GAP_M, 0.75 * gripper.pad_length_m)
     found, lever_cost = [], _ROUND_LEVER_COST if solid.round else _LEVER_COST
-    for slide in slides * solid.length:
-        along = slide * np.cos(yaws - solid.yaw) if not solid.round else np.full(_YAWS, slide)
+    extents = solid.length * (np.ones(_YAWS) if solid.round else np.cos(yaws - solid.yaw))
+    if cramped:  # the room may be at either side of it too
+        extents = np.fmax(np.abs(extents), solid.width)
+    for along in slides[:, None] * extents:
         beside = np.abs(local[..., 0] - along[:, None]) - gripper.finger_width_m / 2
         tops = np.sort(np.where(beside < 0, points[:, 2], solid.bottom))[:, -3]
         # Just below the middle, so that the pads span the widest part of a rounded thing.

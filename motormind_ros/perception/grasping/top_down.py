@@ -29,6 +29,7 @@ _TIMING_S = 1.0  # how early or late the fingers may arrive at a moving object
 _BATCH = 60  # candidates are checked cheapest first, so many at a time
 _MOST_GRASPS = 8
 _CRAMPED_M = 0.008
+_GRAZES_M = 0.016
 _RAISED_M = 0.002  # any higher, a candidate's own test of its slope no longer holds
 # Costs are in metres of grasp depth lost to an obstacle.
 _SNAG_COST = 0.5  # a metre by which a finger would reach below something that sticks out
@@ -44,7 +45,9 @@ class TopDownPlanner:
 
     def plan(self, request: GraspRequest) -> list[Grasp]:
         """See `GraspPlanner`."""
-        ranked = self._ranked(request, cramped=False) or self._ranked(request, cramped=True)
+        ranked = self._ranked(request, cramped=False)
+        if not ranked or _grazes(ranked[0], request):
+            ranked = self._ranked(request, cramped=True)
         if not ranked:
             raise NoAnchor("its neighbours leave no room for the fingers on any side")
         return ranked
@@ -76,6 +79,13 @@ class TopDownPlanner:
             ranked += _checked(candidates[start : start + _BATCH], request)
             ranked.sort(key=lambda pair: pair[0])
         return [grasp for _, grasp in ranked[:_MOST_GRASPS]]
+
+
+def _grazes(grasp: Grasp, request: GraspRequest) -> bool:
+    """Whether a finger's edge passes so near to a neighbour that off the middle may be better."""
+    position, yaw = grasp.pose.position, yaw_of(grasp.pose)
+    descent = Descents(position[None, :2], np.array([yaw]), np.array([grasp.opening_m]))
+    return bool(request.clearance.beside_edges_m(descent, position[2:])[0] < _GRAZES_M)
 
 
 def _checked(candidates: list[GraspCandidate], request: GraspRequest) -> list[tuple[float, Grasp]]:

@@ -114,7 +114,8 @@ class HeightMap:
         else:
             outside, tops = solid.outside_by(self.centres[window]), np.full(part.shape, top)
         own, islands = outside < margin_m, _islands(part)
-        own |= np.isin(islands, np.setdiff1d(islands[own], islands[outside > smear_m]))
+        rest = _islands(np.where(own, np.float32(0), part))  # so no neighbour joins up its smear
+        own |= np.isin(islands, islands[own]) & ~np.isin(rest, rest[outside > smear_m])
         part[own & (part > 0) & (part <= tops + _HIGHER_M)] = solid.bottom - table
         return HeightMap(self.rig, self.origin, above)
 
