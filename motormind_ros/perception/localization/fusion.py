@@ -145,13 +145,19 @@ def hypotheses_from(
     ]
     agreeing = {frozenset(pair) for pair in pairs}
     groups: dict[Evidence, tuple[Evidence, ...]] = {view: (view,) for view in views}
-    for one, two in sorted(pairs, key=lambda pair: length(pair[0].xy - pair[1].xy)):
+    for one, two in sorted(pairs, key=_unlikeness):
         joined = groups[one] + groups[two]
         if all(frozenset(pair) in agreeing for pair in combinations(joined, 2)):
             groups |= dict.fromkeys(joined, joined)
     distinct = [_cross_checked(each, robot) for each in dict.fromkeys(groups.values())]
     found = [Hypothesis(_fused(group, robot, rays_only), group) for group in distinct]
     return sorted(found, key=lambda e: (-len(e.views), not e.located.measured, e.located.error_m))
+
+
+def _unlikeness(pair: tuple[Evidence, Evidence]) -> tuple[bool, float]:
+    """A mask that spills onto a flush neighbour lies near to that, but keeps its own label."""
+    one, two = pair
+    return one.sighting.label != two.sighting.label, length(one.xy - two.xy)
 
 
 def _fused(views: Sequence[Evidence], robot: RobotGeometry, rays_only: bool) -> Located:

@@ -211,9 +211,11 @@ def _renewed(
     if not (unseen or now.error_m < before.error_m or (afresh and len(found.views) > 1)):
         return replace(track, wrist_checked=track.wrist_checked and not afresh)
     new = track_of(found, frame_set, robot)
+    # One view may have shown only a piece of it, which tells nothing of its height.
+    outvoted = afresh and len(before.cameras) == 1 < len(found.views)
     return replace(
         track,
-        located=reconciled(now, before, track.stale),
+        located=reconciled(now, before, track.stale or outvoted),
         seen_s=new.seen_s,
         appearance=track.appearance or new.appearance,
         blobs=new.blobs,
@@ -234,7 +236,9 @@ def reconciled(now: Located, earlier: Located, stale: bool) -> Located:
         return replace(now, solid=before.at(solid.xy))
     if abs(solid.top - before.top) < _SAME_TOP_M:
         hollow = solid.hollow or before.hollow  # it may have been filled
-        return replace(now, solid=replace(solid, bottom=solid.top - before.height, hollow=hollow))
+        # Among flush neighbours only its top showed, and they passed for what it lay on.
+        height = before.height if before.height > _SAME_TOP_M else solid.height
+        return replace(now, solid=replace(solid, bottom=solid.top - height, hollow=hollow))
     if solid.top > before.top and not stale:  # something stands on it
         return earlier
     return now
