@@ -28,12 +28,13 @@ from motormind_ros.perception.localization.payload import remeasured
 from motormind_ros.perception.pointing.destination import resolved
 from motormind_ros.perception.pointing.finding import find_place
 from motormind_ros.perception.poses.room import Room
-from motormind_ros.perception.predicates.end_scene import EndScene
+from motormind_ros.perception.predicates.end_scene import EndScene, attempts_for
 from motormind_ros.perception.predicates.scene_report import SceneReporter
 from motormind_ros.perception.scene.difference import Difference, Snapshot
 from motormind_ros.perception.scene.fusion import FusedScene
 from motormind_ros.perception.scene.grasp_state import GraspState, Grip
 from motormind_ros.perception.scene.robot_geometry import Links, RobotGeometry
+from motormind_ros.perception.scene.turns import Turns
 from motormind_ros.perception.segmentation.interface import Segmenter
 from motormind_ros.perception.segmentation.registry import make_segmenter
 from motormind_ros.perception.skill_scene import SkillScene
@@ -79,11 +80,13 @@ class PerceptionService:
         self._reporter = self._new_reporter()
         self._grasp_planner = make_grasp_planner(settings)
         self._later: tuple[str, ...] = ()
-        self._steps: tuple[Subgoal, ...] = ()  # of the latest plan
+        self._plan = Plan((), ())  # the latest
         self._room = Room(rig)
         self._skill_of, self._attempt = skill_of, Ids()
         self._skills: dict[Subgoal, AnchorSource] = {}
         self._attempted: list[tuple[str, AnchorSource]] = []  # by name, in this mission
+        # The attempts that the latest verdict on the task took in, by what they were to meet.
+        self._judged: dict[Requirement, list[AnchorSource]] = {}
         self._marks: list[Mark] = []
         self._earlier: FusedScene | None = None
         self._intrusions: list[Array] = []  # since the last survey
@@ -135,7 +138,7 @@ class PerceptionService:
         """Locate this plan's objects along with the first that is needed, in one question."""
         phrases = (phrase for each in plan.subgoals for phrase in (each.target, each.receiver))
         self._later = tuple(dict.fromkeys(filter(key, phrases)))
-        self._planned, self._steps = list(plan.requirements), plan.subgoals
+        self._planned, self._plan = list(plan.requirements), plan
 
     def _tracker_of(self, mission: str) -> Tracker:
         if mission != self._tracker.mission:
@@ -144,6 +147,7 @@ class PerceptionService:
             self._marks, self._attempted, self._room = [], [], Room(self._rig)
             self._grasp_state.uncovered.clear()
             self._grasp_state.nudged.clear()
+            self._grasp_state.turns, self._judged = Turns(), {}
         return self._tracker
 
     def _new_reporter(self) -> SceneReporter:
@@ -205,15 +209,15 @@ class PerceptionService:
             fused = self._earlier = await asyncio.to_thread(self._fused, frame_set, robot)
 
             async def survey(missing: Sequence[str]) -> Survey:
+                if skill.grasps and not robot.load:
+                    await self._remeasure_target(ids, subgoal.target, frame_set)
                 blank = Survey(ids, frame_set.observation.id, missing=tuple(missing))
                 scene = self._scene(tracker, subgoal, frame_set, robot, fused)
                 found = await asyncio.to_thread(surveyed, blank, scene, skill)
                 if self._room.listed is not None or not self._room.wants_list:
                     return found
                 listed = await reporter.everything(ids, now)
-                await asyncio.to_thread(self._room.take, listed, frame_set)
-                moved = (tracker.get(each.target) for each in self._steps)
-                self._room.planned = {key(each.label) for each in moved if each}
+                await self._take_list(listed, frame_set)
                 return await survey(missing)
 
             found = await survey(missing)
@@ -225,6 +229,24 @@ class PerceptionService:
                 missing = needed[:1]
             tracker.separate(ids, frame_set, needed)
             return await survey(missing)
+
+    async def _take_list(self, listed: Sequence[Track], frame_set: FrameSet) -> None:
+        """Hand a list of all objects to the search for room."""
+        room, tracker = self._room, self._tracker
+        await asyncio.to_thread(room.take, listed, frame_set)
+        moved = [each.target for each in self._plan.subgoals]
+        subjects = [each.subject for each in self._plan.requirements]
+        room.planned, room.subjects = (
+            {key(track.label) for track in map(tracker.get, phrases) if track}
+            for phrases in (moved, subjects)
+        )
+
+    async def _remeasure_target(self, ids: Ids, phrase: str, frame_set: FrameSet) -> None:
+        if track := self._tracker.get(phrase):
+            others = self.tracks.values()
+            better = await asyncio.to_thread(self._room.remeasured, track, others, frame_set)
+            if better is not track and self._tracker.get(phrase) is track:
+                self._tracker.keep(ids, phrase, better)
 
     async def _take_from_list(
         self, ids: Ids, now: Snapshot, needed: Sequence[str], later: Sequence[str]
@@ -278,6 +300,7 @@ class PerceptionService:
         robot: RobotGeometry,
         fused: FusedScene,
     ) -> SkillScene:
+        served = self._plan.requirements[subgoal.requirement :][:1]
         return SkillScene(
             subgoal,
             frame_set,
@@ -290,10 +313,11 @@ class PerceptionService:
             self._grasp_state,
             self._grasp_planner,
             self._room,
-            shared=_is_shared(subgoal, self._steps),
+            shared=_is_shared(subgoal, self._plan.subgoals),
             places=tuple(filter(None, (resolved(e, tracker.located) for e in subgoal.places))),
             attempts=self._attempts_at(subgoal),
             phrases=tuple(tracker.tracks),
+            judged=tuple(e for each in served for e in self._judged.get(each, ())),
         )
 
     def _fused(self, frame_set: FrameSet, robot: RobotGeometry) -> FusedScene:
@@ -329,6 +353,9 @@ class PerceptionService:
             )
             if report.changed:
                 self._marks = []
+            for each in requirements:
+                if step := each.subgoal:
+                    self._judged[each] = attempts_for(step, self._attempts_at(step))
             return report
 
     async def magnify(

@@ -1,6 +1,6 @@
 """The scene as a skill sees it when it computes its anchors, and the planners that it may use."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
@@ -31,7 +31,7 @@ from motormind_ros.perception.poses.release import Placement
 from motormind_ros.perception.poses.room import Room
 from motormind_ros.perception.poses.spots import has_floor
 from motormind_ros.perception.poses.strokes import Stroke
-from motormind_ros.perception.poses.withdrawal import grasp_anchor, ways_out
+from motormind_ros.perception.poses.withdrawal import grasp_anchor, longer_approaches, ways_out
 from motormind_ros.perception.scene.fusion import FusedScene
 from motormind_ros.perception.scene.grasp_state import GraspState, Grip
 from motormind_ros.perception.scene.occupancy import HeightMap
@@ -64,6 +64,8 @@ class SkillScene:
     attempts: tuple[Any, ...] = ()  # the mission's instances of this skill so far, oldest first
     shared: bool = False  # the plan sets more in the receiver later
     phrases: tuple[str, ...] = ()  # that each of `tracks` is kept under
+    # Those of `attempts` that served the same requirement, and failed a verdict on the task.
+    judged: tuple[Any, ...] = ()
 
     @property
     def rig(self) -> Rig:
@@ -134,7 +136,7 @@ class SkillScene:
         if grip is None:
             target = self.target
             return destination(place, target.solid, 0.0, False, self.rig) if target else None
-        turned, moved = yaw_of(tcp) - yaw_of(grip.taken_at), bool(grip.track and grip.track.moved)
+        turned, moved = self.grasp_state.turns.payload_rad, bool(grip.track and grip.track.moved)
         return destination(place, in_base(grip.load.solid, tcp), turned, moved, self.rig)
 
     def measure_cap(self, guess: Array, normal: Array | None) -> Cap:
@@ -182,7 +184,11 @@ class SkillScene:
     def grasp_anchor(self, grasp: Grasp) -> Anchor:
         """The anchor `grasp`, with its approach."""
         assert self.target is not None
-        return grasp_anchor(grasp, self.target.fix(self.subgoal.target), self.rig)
+        anchor = grasp_anchor(grasp, self.target.fix(self.subgoal.target), self.rig)
+        if not (anchor.through and self.space.is_covered(anchor.through[0])):
+            return anchor
+        runs = longer_approaches(anchor)
+        return next((e for e in runs if not self.space.is_covered(e.through[0])), anchor)
 
     def way_out(self, name: str, purpose: str, z: float) -> Anchor:
         """An anchor at the height `z`, for a tool that has just grasped or let go at any tilt."""
@@ -227,12 +233,19 @@ class SkillScene:
     def with_neighbours(self, cause: NoAnchor) -> NoAnchor:
         """A refusal to grasp the target, with the objects in the way and how to move them."""
         assert self.target_track is not None
-        return self.room.for_grasp(self.target_track, cause, self.ground, yaw_of(self.arm.pose))
+
+        def is_open(stroke: Stroke, gone: Sequence[Located]) -> bool:
+            lifted = (each.fix("").touch(How.WORK) for each in gone)
+            return not self.space.in_the_way(stroke.anchor("", "", "", *lifted))
+
+        yaw = yaw_of(self.arm.pose)
+        return self.room.for_grasp(self.target_track, cause, self.ground, yaw, is_open)
 
     def plan_push_aside(self, in_the_way: Callable[[Stroke], str]) -> Stroke:
         """The push of the target that makes most room for the last grasp that was refused."""
         assert self.target_track is not None
-        return self.room.push_aside(self.target_track, yaw_of(self.arm.pose), in_the_way)
+        yaw = yaw_of(self.arm.pose)
+        return self.room.push_aside(self.target_track, self.ground, yaw, in_the_way)
 
     def plan_push(self, gap: Gap, in_the_way: Callable[[Stroke], str]) -> Stroke:
         """The next straight push that takes the target towards the subgoal's end state."""

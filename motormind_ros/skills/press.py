@@ -99,6 +99,11 @@ class Press(Skill):
         cap = self._cap if earlier else self.cap(scene)
         if cap is None:
             return ()
+        if any(each._has_pressed(cap) for each in scene.judged):
+            raise NoAnchor(
+                "this very button has already been pressed for that requirement, and a press "
+                "cannot be taken back, so it is not repeated"
+            )
         stroke_m = self.stroke_m(cap, scene)
         self._cap, self._tip_m = cap, scene.rig.gripper.tip_beyond_tcp_m
         self._counts_m = min(_COUNTS_M, stroke_m / 2)
@@ -115,6 +120,10 @@ class Press(Skill):
                 return anchors
             obstructions.append(obstruction.text)
         raise NoAnchor(obstructions[0])
+
+    def _has_pressed(self, cap: Cap) -> bool:
+        own = self._cap
+        return bool(own and self.strokes and length(own.centre - cap.centre) < _MOVED_M)
 
     def cap(self, scene: SkillScene) -> Cap | None:
         """What to press. Its height is kept from the first look, before the gripper is over it."""

@@ -9,7 +9,6 @@ from motormind_ros.core import anchor_names as names
 from motormind_ros.core.geometry import length
 from motormind_ros.core.observations import Anchor
 from motormind_ros.core.plan import Relation
-from motormind_ros.core.scene.model import How
 from motormind_ros.skills.base import AttemptState, Skill
 
 if TYPE_CHECKING:
@@ -79,8 +78,7 @@ class Push(Skill):
 
 def _anchors(stroke: Stroke, scene: SkillScene) -> list[Anchor]:
     above = scene.space.over(stroke.start, max(e.solid.top for e in stroke.pushed) + _ABOVE_TOP_M)
-    touches = tuple(each.fix(scene.subgoal.target).touch(How.PUSH) for each in stroke.pushed)
-    touches += tuple(each.fix("").touch() for each in stroke.rubbed)
+    ends = "A straight push from push_start ends here."
     behind = "The closed fingers stand just behind the target."
     return [
         Anchor(
@@ -90,14 +88,5 @@ def _anchors(stroke: Stroke, scene: SkillScene) -> list[Anchor]:
             opening_m=0.0,
         ),
         Anchor(PUSH_START, behind, stroke.start, contact=True, opening_m=0.0),
-        Anchor(
-            PUSH_END,
-            "A straight push from push_start ends here.",
-            stroke.end,
-            contact=True,
-            opening_m=0.0,
-            through=(stroke.start,),
-            touches=touches + scene.slid_onto,
-            push=True,
-        ),
+        stroke.anchor(PUSH_END, ends, scene.subgoal.target, *scene.slid_onto),
     ]

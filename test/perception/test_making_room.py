@@ -11,9 +11,9 @@ from motormind_ros.core.errors import NoAnchor
 from motormind_ros.core.geometry import length
 from motormind_ros.core.plan import Relation
 from motormind_ros.core.settings.perception import PerceptionSettings
-from motormind_ros.perception.localization.solid import Located, Solid, heading
+from motormind_ros.perception.localization.solid import Located, Solid, Surface, heading
 from motormind_ros.perception.poses.footprints import footprint, gap_m, moved, travel_m
-from motormind_ros.perception.poses.neighbours import neighbourhood
+from motormind_ros.perception.poses.neighbours import above, neighbourhood
 from motormind_ros.perception.poses.placement import plan_place
 from motormind_ros.perception.poses.pushing import plan_push
 from motormind_ros.perception.poses.room import Room
@@ -97,7 +97,7 @@ def test_four_cubes_in_a_square_are_parted_by_pushing_a_row():
     places = {"target": (0.4, 0), "a": (0.441, 0), "b": (0.4, 0.041), "c": (0.441, 0.041)}
     room, words = refusal(**{name: block(*xy) for name, xy in places.items()})
     pushed = next(each for each in room.listed if f"push_aside '{each.label}'" in words)
-    stroke = room.push_aside(pushed, 0.0, lambda _: "")
+    stroke = room.push_aside(pushed, table_with(), 0.0, lambda _: "")
     assert "pick" not in words and (len(stroke.pushed), len(stroke.rubbed)) == (2, 2)
 
 
@@ -107,6 +107,28 @@ def test_what_lies_on_the_target_comes_off_first():
     assert "To make room: pick 'lid'" in words
     with pytest.raises(NoAnchor, match="lies on it"):
         room.check_uncovered(room.listed[0], table_with(*solids.values()))
+
+
+def test_a_push_that_the_arm_cannot_make_is_not_advised():
+    places = {"target": (0.4, 0), "a": (0.441, 0), "b": (0.4, 0.041), "c": (0.441, 0.041)}
+    solids = {name: block(*xy) for name, xy in places.items()}
+    room, heights = Room(RIG, tracks := tracks_of(**solids)), table_with(*solids.values())
+
+    def goes_left(stroke, _=()):
+        return stroke.end.position[1] > stroke.start.position[1] + 0.03
+
+    words = room.for_grasp(tracks[0], NoAnchor("no"), heights, 0, goes_left).message
+    pushed = next(each for each in tracks if f"push_aside '{each.label}'" in words)
+    assert goes_left(room.push_aside(pushed, heights, 0.0, lambda _: ""))
+
+
+def test_what_overhangs_a_known_object_ends_on_its_top():
+    seen = np.array([[0.0, 0.0, 0.0], [0.03, 0.0, -0.02], [0.02, 0.0, -0.05]])
+    merged = block(0.4, 0, (0.075, 0.045), 0.065, surface=Surface(seen, np.empty((0, 3))))
+    tracks = tracks_of(sponge=merged, under=block(0.4, 0), beside=block(0.46, 0, top=0.05))
+    solid = above(tracks[0], tracks).located.solid
+    assert solid.bottom == 0.04 and len(solid.surface.seen) == 2
+    assert above(tracks[1], tracks) is tracks[1]
 
 
 def test_a_solid_that_has_spilt_into_its_neighbour_gives_way():

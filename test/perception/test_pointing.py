@@ -24,6 +24,8 @@ from motormind_ros.perception.localization.solid import Located, Solid
 from motormind_ros.perception.pointing.destination import destination, inside_by, resolved
 from motormind_ros.perception.pointing.marks import pointed
 from motormind_ros.perception.predicates.places import at_place
+from motormind_ros.perception.scene.robot_geometry import Load, in_tool, pointing_down
+from motormind_ros.perception.scene.turns import Turns
 
 BARE, TOP = vector(0.52, -0.14, 0), vector(0.45, 0.12, 0.08)
 CUBES = {"left": (0.36, -0.05), "right": (0.36, -0.17)}
@@ -168,9 +170,16 @@ def test_an_end_state_is_measured_against_the_place_and_its_heading(found, truth
 
 
 def test_an_object_is_given_its_turn_only_once():
-    place, held = Place("back", point_m=tuple(BARE), turn_rad=1.0), brick(0.4, 0).solid
-    turns = [destination(place, held, 0.25, moved, RIG).turn_rad for moved in (False, True)]
-    assert turns == pytest.approx([0.75, -0.25])
+    place, solid = Place("back", point_m=tuple(BARE), turn_rad=1.0), brick(0.4, 0).solid
+    turns, left = Turns(), []
+    for phrase, by_rad in ("brick", 0.25), ("brown brick", 0.75), ("brick", 0.0):
+        turns.take(phrase, solid)
+        for yaw in 0.0, by_rad:
+            tcp = pointing_down(solid.xy, 0.02, yaw)
+            turns.carry(Load(phrase, in_tool(solid, tcp)), tcp)
+        left.append(destination(place, solid, turns.payload_rad, False, RIG).turn_rad)
+        turns.let_go()
+    assert left == pytest.approx([0.75, 0.0, 0.0])
 
 
 @pytest.mark.parametrize("name", ["ucn-02", "clear-123"])

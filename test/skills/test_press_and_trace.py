@@ -12,7 +12,7 @@ from support.world import RIG
 from motormind_ros.core.errors import NoAnchor
 from motormind_ros.core.geometry import length, vector
 from motormind_ros.core.places import Place
-from motormind_ros.core.plan import Subgoal
+from motormind_ros.core.plan import Plan, Subgoal
 from motormind_ros.core.values import Ids, Truth
 from motormind_ros.perception.localization.solid import Solid
 from motormind_ros.perception.pointing.waypoints import plan_waypoints
@@ -89,6 +89,22 @@ def test_after_a_stop_only_the_strokes_that_are_left_are_made(table):
     report(table, [*again.through, again.pose])
     assert [each.name for each in survey(table, subgoal, 2).anchors] == ["retreat"]
     assert verdict(table, subgoal) is Truth.TRUE
+
+
+def test_a_revision_does_not_press_the_same_button_again_after_a_verdict(table):
+    first, revised = (press(name, "", at(*CAP)) for name in ("disputed", "revised"))
+    ids, required = Ids("disputed"), (skill_of(first).end_state(),)
+    table.service.expect(Plan(required, (first,)))
+    pressed = anchor_of(survey(table, first), "pressed")
+    report(table, [*pressed.through, pressed.pose])
+
+    def anew():
+        attempt = replace(ids, subgoal=revised.id)
+        return asyncio.run(table.service.locate(attempt, table.frames, revised, False))
+
+    assert anchor_of(anew(), "pressed")
+    asyncio.run(table.service.inspect(ids, table.frames, required))
+    assert not anew().anchors and "already been pressed" in anew().remarks[-1]
 
 
 def test_a_trace_counts_its_places_only_in_order_and_carries_on_from_the_last(table):

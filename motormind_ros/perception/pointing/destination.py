@@ -81,9 +81,10 @@ def inside_by(place: Place, xy: Array) -> float:
 def destination(
     place: Place, thing: Solid, turned_rad: float, moved: bool, rig: Rig
 ) -> Destination:
-    """For an object that is now `thing`, and has been turned so far since it was taken up.
+    """For an object that is now `thing`, and that the jaws have turned so far in this mission.
 
-    One that the robot had `moved` before has had its turn. Raises `NoAnchor` if it is out of reach.
+    One that the robot had `moved` before may have slipped, so its footprint corrects the turn.
+    Raises `NoAnchor` if the place is out of reach.
     """
     words = f"the place {quoted(place.text)}"
     try:
@@ -93,13 +94,13 @@ def destination(
     spots = _spots(place, thing.length / 2)
     costs = _COST_PER_M * np.linalg.norm(spots - place.position[:2], axis=1)
     turn, period = None, math.tau
-    if place.turn_rad is not None and not moved:
+    if place.turn_rad is not None:
         turn = wrapped(place.turn_rad - turned_rad)
+        if moved and place.heading_rad is not None and not thing.round:
+            turn += wrapped(place.heading_rad - thing.yaw - turn, heading_period(thing))
     elif place.heading_rad is not None and not thing.round:
         period = heading_period(thing)
         turn = wrapped(place.heading_rad - thing.yaw, period)
-    elif place.turn_rad is not None:
-        turn = wrapped(-turned_rad)
     seen = place.method in ("depth", "objects") or (place.method == EARLIER and place.normal)
     return Destination(words, spots, costs, turn, period, place.point_m[2] if seen else None)
 

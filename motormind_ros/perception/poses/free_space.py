@@ -29,6 +29,7 @@ from motormind_ros.perception.scene.robot_geometry import (
 )
 
 _STEP_M = 0.005  # heights are rounded up to this, so that depth noise does not move an anchor
+_BESIDE_M = 0.016  # a descent keeps this far from an edge
 _RESTING_M = 0.008  # around a payload that is set down, where it may meet what it rests on
 
 
@@ -138,6 +139,12 @@ class FreeSpace:
         yaw = np.array([yaw_of(self.arm.pose)])
         touching = self.heights.lowest_tcp(parts, self.xy[None], yaw, 0.0)[0]
         return max(float(self.arm.pose.position[2] - touching), 0.0)
+
+    def is_covered(self, pose: Pose) -> bool:
+        """Whether something keeps the tool from coming straight down to this pose."""
+        xy, yaw = pose.position[None, :2], np.array([yaw_of(pose)])
+        lowest = self.heights.lowest_tcp(self._parts_at(pose), xy, yaw, _BESIDE_M)[0]
+        return bool(lowest > pose.position[2])
 
     def over(self, pose: Pose, z: float) -> Pose:
         """Straight above a pose: at least at `z`, and free to turn and move sideways there."""

@@ -5,15 +5,16 @@ so, their solids overlap by a centimetre or more.
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from itertools import combinations
 
 import numpy as np
 
 from motormind_ros.core.geometry import Array, length
-from motormind_ros.perception.localization.solid import Solid, turning
+from motormind_ros.perception.localization.solid import Solid, turning, wrapped
 from motormind_ros.perception.poses import footprints
+from motormind_ros.perception.scene.occupancy import HeightMap
 from motormind_ros.perception.tracking.matching import coincide
 from motormind_ros.perception.tracking.tracks import Track, key
 
@@ -23,6 +24,9 @@ _STACKED_M, _STACKED = 0.012, 0.4  # side by side, two overlap by less, or less 
 _TOP_M = 0.012  # of the height, whose points outline a flat-sided object
 _MOST = 0.5  # of its footprint
 _LEAST_SIDE_M = 0.008
+_LONG, _TIP_M = 2.0, 0.02
+_FLUSH_M, _PARALLEL_RAD = 0.004, math.radians(8)
+_LOOSER = 1.35  # a square's bounds are this much larger at 10 degrees off its heading
 
 
 def lies_on(upper: Solid, lower: Solid) -> bool:
@@ -37,10 +41,31 @@ def holds(container: Solid, thing: Solid) -> bool:
     return bool(container.hollow and within and thing.top > container.underside + _FLOOR_M)
 
 
+def above(track: Track, others: Iterable[Track]) -> Track:
+    """The track without what it overhangs and lies on, which the jaws would take along."""
+    solid = track.located.solid
+    lower = (e.located.solid for e in others if e.confirmed and not e.stale)
+    tops = [
+        each.top
+        for each in lower
+        if each.length < solid.length and solid.outside_by(each.xy) < 0 and not each.hollow
+        if solid.bottom + _HIGHER_M < each.top < solid.top - _TOP_M
+    ]
+    if not tops or solid.hollow or solid.surface is None:
+        return track
+    seen, hidden = (
+        e[e[:, 2] > max(tops) - solid.top] for e in (solid.surface.seen, solid.surface.hidden)
+    )
+    solid = replace(
+        solid, bottom=max(tops), surface=replace(solid.surface, seen=seen, hidden=hidden)
+    )
+    return _with_solid(track, solid)
+
+
 def own_in(track: Track, listed: Sequence[Track]) -> Track | None:
     """The listed object that a track is of. Its label counts for more than its measured shape."""
     solid = track.located.solid
-    near = [e for e in listed if length(e.located.solid.xy - solid.xy) < solid.length / 2]
+    near = [e for e in listed if _share_a_place(e.located.solid, solid)]
     alike = [each for each in near if key(each.label) == key(track.label)]
     alike = alike or [each for each in near if coincide(each.located.solid, solid)]
     return min(
@@ -62,10 +87,34 @@ def neighbourhood(target: Track, listed: Sequence[Track]) -> list[Track]:
     ]
     sure = [first, *(each for each in others if each.confirmed)]
     tracks = sure + [e for e in others if not (e.confirmed or any(_repeats(e, o) for o in sure))]
-    solids = _parted([_as_seen(each) for each in tracks])
-    return [
-        replace(e, located=replace(e.located, solid=s)) for e, s in zip(tracks, solids, strict=True)
-    ]
+    solids = _parted(_aligned([_as_seen(each) for each in tracks]))
+    return [_with_solid(*each) for each in zip(tracks, solids, strict=True)]
+
+
+def _share_a_place(one: Solid, other: Solid) -> bool:
+    """Either may be only a piece of the other."""
+    return length(one.xy - other.xy) < max(one.length, other.length) / 2
+
+
+def with_tips(tracks: Sequence[Track], heights: HeightMap) -> list[Track]:
+    """Each long object as far as the height map shows it. A mask misses ends that taper."""
+    raised = heights.centres[heights.above > _HIGHER_M]
+    outside = np.array([each.located.solid.outside_by(raised) for each in tracks])
+
+    def lengthened(index: int, solid: Solid) -> Solid:
+        if solid.hollow or solid.length < _LONG * solid.width:
+            return solid
+        own = (outside.argmin(axis=0) == index) & (outside[index] < _TIP_M)
+        along, across = turning(solid.yaw) @ (raised[own] - solid.xy).T
+        along, halves = along[np.abs(across) < solid.width / 2], [solid.length / 2, solid.width / 2]
+        low, high = along.min(initial=-halves[0]), along.max(initial=halves[0])
+        return _cut(solid, np.array([[low, -halves[1]], [high, halves[1]]]))
+
+    return [_with_solid(e, lengthened(n, e.located.solid)) for n, e in enumerate(tracks)]
+
+
+def _with_solid(track: Track, solid: Solid) -> Track:
+    return replace(track, located=replace(track.located, solid=solid))
 
 
 def _gap_m(one: Solid, other: Solid) -> float:
@@ -89,6 +138,30 @@ def _as_seen(track: Track) -> Solid:
     )
     most = np.prod(high - low) > _MOST * solid.length * solid.width
     return _cut(solid, np.array([low, high])) if most else solid
+
+
+def _aligned(solids: list[Solid]) -> list[Solid]:
+    """Flush sides are parallel, and a mask that spills over them gives a poor heading."""
+
+    def aligned(own: Solid) -> Solid:
+        flat = (each for each in solids if not (each is own or each.round or each.hollow))
+        yaws = [each.yaw for each in flat if _gap_m(own, each) < _FLUSH_M]
+        agreed = [a for a, b in combinations(yaws, 2) if _are_parallel(a, b)]
+        if own.round or own.hollow or not agreed or any(_are_parallel(own.yaw, e) for e in agreed):
+            return own
+        seen, hidden = own.points()
+        ends = np.percentile((seen[:, :2] - own.xy) @ turning(agreed[0]).T, [2, 98], axis=0)
+        if own.surface is None or np.prod(ends[1] - ends[0]) > _LOOSER * own.length * own.width:
+            return own
+        turned = replace(own, yaw=agreed[0])
+        seen, hidden = map(turned.to_own_frame, (seen, hidden))
+        return _cut(replace(turned, surface=replace(own.surface, seen=seen, hidden=hidden)), ends)
+
+    return list(map(aligned, solids))
+
+
+def _are_parallel(one_rad: float, other_rad: float) -> bool:
+    return abs(wrapped(one_rad - other_rad, math.pi / 2)) < _PARALLEL_RAD
 
 
 def _cut(solid: Solid, ends: Array) -> Solid:

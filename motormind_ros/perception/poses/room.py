@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable, Collection, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from itertools import dropwhile
 
 import numpy as np
 
@@ -12,13 +13,21 @@ from motormind_ros.core.formatting import mm
 from motormind_ros.core.geometry import length
 from motormind_ros.core.rig import Rig
 from motormind_ros.perception.camera.frame_set import FrameSet
-from motormind_ros.perception.localization.solid import Solid
-from motormind_ros.perception.poses.neighbours import holds, lies_on, neighbourhood, own_in
+from motormind_ros.perception.localization.solid import Located, Solid
+from motormind_ros.perception.poses.neighbours import (
+    above,
+    holds,
+    lies_on,
+    neighbourhood,
+    own_in,
+    with_tips,
+)
 from motormind_ros.perception.poses.release import first_clear
 from motormind_ros.perception.poses.strokes import Stroke
 from motormind_ros.perception.poses.unblocking import (
     NEIGHBOUR_M,
     Crowd,
+    Remedy,
     grasp_parts,
 )
 from motormind_ros.perception.scene.occupancy import HeightMap
@@ -48,6 +57,7 @@ class Room:
     wants_list: bool = False
     reserved: list[Solid] = field(default_factory=list)  # nothing is to be set aside there
     planned: Collection[str] = ()  # the labels of what the plan moves anyway, however far off
+    subjects: Collection[str] = ()  # the labels of what the task is about
     _hemmed: Track | None = None  # the object that room is being made for
     _advised: tuple[Track, Sequence[Stroke]] | None = None  # the push for it, until that is taken
     _earlier: Sequence[Track] = ()
@@ -69,21 +79,56 @@ class Room:
             if each in listed or not own_in(each, [e for e in fresh if e.label == each.label])
         ]
 
-    def for_grasp(self, target: Track, cause: NoAnchor, heights: HeightMap, yaw: float) -> NoAnchor:
-        """A refusal to grasp, with any neighbours that are in the way, and the remedy."""
+    def remeasured(self, track: Track, others: Iterable[Track], frame_set: FrameSet) -> Track:
+        """A target with what the latest list and its neighbours add to its estimate, if anything.
+
+        Every camera is asked for a list, so that parts flush objects better than a phrase does.
+        """
+        if track.is_moving or track.stale:
+            return track
+        alike = [e for e in self._earlier if e.confirmed and key(e.label) == key(track.label)]
+        own = own_in(track, alike)
+        if own and own.located.error_m < track.located.error_m and lies_still(own, frame_set):
+            found = own.located
+            if found.solid.height < _STANDS_UP_M:  # its neighbours passed for what it lies on
+                bottom = min(found.solid.bottom, track.located.solid.bottom)
+                found = replace(found, solid=replace(found.solid, bottom=bottom))
+            track = replace(track, located=found, blobs=own.blobs, seen_s=own.seen_s)
+        return above(track, others)
+
+    def for_grasp(
+        self,
+        target: Track,
+        cause: NoAnchor,
+        heights: HeightMap,
+        yaw: float,
+        is_open: Callable[[Stroke, Sequence[Located]], bool] = lambda *_: True,
+    ) -> NoAnchor:
+        """A refusal to grasp, with any neighbours that are in the way, and the remedy.
+
+        `is_open` says whether the arm can make a stroke, once those objects have been lifted away.
+        """
         solid = target.located.solid
         others = heights.without(solid, _OWN_M)
-        level_m = solid.bottom - float(self.rig.table.z_at(solid.xy)) + _STANDS_UP_M
+        level_z = min(solid.bottom + _STANDS_UP_M, solid.top - _STANDS_UP_M)
+        level_m = max(level_z - float(self.rig.table.z_at(solid.xy)), _STANDS_UP_M)
         standing = others.centres[others.above > level_m]
         if self.listed is None and not (solid.outside_by(standing) < NEIGHBOUR_M).any():
             return cause
-        tracks = neighbourhood(target, listed := self._listed(cause))
+        tracks = with_tips(neighbourhood(target, listed := self._listed(cause)), heights)
         crowd = next((each for each in self._crowds(tracks, yaw) if each.blockers()), None)
         if crowd is None:
             return _naming(cause, [each for each in listed if holds(each.located.solid, solid)])
         named = list(map(_named, tracks))
         words = f"{cause.message}. In the way: {', '.join(named[e] for e in crowd.blockers())}"
-        remedy, contained = crowd.remedy(), any(holds(e.located.solid, solid) for e in listed)
+
+        def is_clear(push: Remedy) -> Remedy | None:
+            gone = [_with_smear(tracks[each].located) for each in push.lifts]
+            ways = list(dropwhile(lambda each: not is_open(each, gone), push.strokes[:_WAYS]))
+            return replace(push, strokes=tuple(ways)) if ways else None
+
+        remedy = crowd.remedy(is_clear)
+        contained = any(holds(each.located.solid, solid) for each in listed)
         if remedy is None or (contained and remedy.pushed is not None):  # that would go along
             return NoAnchor(words)
         self._hemmed, self._advised = target, None
@@ -91,7 +136,7 @@ class Room:
         steps = [_LIFT.format(named[each]) for each in remedy.lifts]
         if remedy.pushed is not None:
             self.reserved.append(_lane(remedy.strokes[0]))
-            self._advised = tracks[remedy.pushed], remedy.strokes[:_WAYS]
+            self._advised = tracks[remedy.pushed], remedy.strokes
             steps.append(f"push_aside {named[remedy.pushed]}")
         return _advising(words, steps)
 
@@ -133,7 +178,9 @@ class Room:
             and (each.located.solid.outside_by(cause.places_m) < _STRUCK_M).any()
         ]
 
-    def push_aside(self, thing: Track, yaw: float, in_the_way: Callable[[Stroke], str]) -> Stroke:
+    def push_aside(
+        self, thing: Track, heights: HeightMap, yaw: float, in_the_way: Callable[[Stroke], str]
+    ) -> Stroke:
         """Its push that does most for the object that lacked room, or else for itself."""
         advised, self._advised = self._advised, None
         if advised and length(advised[0].located.solid.xy - thing.located.solid.xy) < _UNMOVED_M:
@@ -146,7 +193,7 @@ class Room:
             around = neighbourhood(self._hemmed, listed)
             if own := own_in(thing, around):
                 tracks, index = around, around.index(own)
-        for crowd in self._crowds(tracks, yaw):
+        for crowd in self._crowds(with_tips(tracks, heights), yaw):
             if pushes := crowd.pushes_of(index):
                 return first_clear((e for each in pushes for e in each.strokes[:_WAYS]), in_the_way)
         raise cause
@@ -158,8 +205,12 @@ class Room:
         return self.listed
 
     def _crowds(self, tracks: Sequence[Track], yaw: float) -> list[Crowd]:
-        anyway = [i for i, each in enumerate(tracks) if key(each.label) in self.planned]
-        return [Crowd([e.located for e in tracks], anyway, self.rig, yaw, m) for m in _MARGINS_M]
+        anyway, subjects = (
+            [i for i, each in enumerate(tracks) if key(each.label) in labels]
+            for labels in (self.planned, self.subjects)
+        )
+        objects = [each.located for each in tracks]
+        return [Crowd(objects, anyway, subjects, self.rig, yaw, each) for each in _MARGINS_M]
 
 
 def _area(track: Track) -> float:
@@ -182,6 +233,13 @@ def _advising(words: str, steps: Iterable[str]) -> NoAnchor:
 
 def _grown(solid: Solid) -> Solid:
     return replace(solid, length=solid.length + 2 * _WORKING_M, width=solid.width + 2 * _WORKING_M)
+
+
+def _with_smear(thing: Located) -> Located:
+    """All the depth that goes when it is lifted away, with any base that was hidden."""
+    solid, more_m = thing.solid, 2 * _OWN_M
+    sides = {"length": solid.length + more_m, "width": solid.width + more_m}
+    return replace(thing, solid=replace(solid, bottom=solid.bottom - solid.width, **sides))
 
 
 def _lane(stroke: Stroke) -> Solid:

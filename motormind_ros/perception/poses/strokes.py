@@ -10,7 +10,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from motormind_ros.core.geometry import Array, Pose, length
+from motormind_ros.core.observations import Anchor
 from motormind_ros.core.rig import Rig
+from motormind_ros.core.scene.model import How, Touch
 from motormind_ros.perception.localization.solid import Located, Solid, heading, wrapped
 from motormind_ros.perception.scene.robot_geometry import lowest_tcp_z, pointing_down, reachable
 
@@ -38,6 +40,21 @@ class Stroke:
     def positions(self) -> Array:
         """The TCP's, at both ends."""
         return np.array([self.start.position, self.end.position])
+
+    def anchor(self, name: str, purpose: str, label: str, *more: Touch) -> Anchor:
+        """Its end, with leave to push what `label` names, to rub its neighbours, and `more`."""
+        touches = [each.fix(label).touch(How.PUSH) for each in self.pushed]
+        touches += [each.fix("").touch() for each in self.rubbed]
+        return Anchor(
+            name,
+            purpose,
+            self.end,
+            contact=True,
+            opening_m=0.0,
+            through=(self.start,),
+            touches=(*touches, *more),
+            push=True,
+        )
 
 
 @dataclass(frozen=True, eq=False)

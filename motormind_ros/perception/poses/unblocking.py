@@ -5,7 +5,7 @@ checked in full when its turn comes. Objects are named by their index, and the t
 """
 
 import math
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import compress
@@ -39,9 +39,11 @@ Order = tuple[int, ...]
 NEIGHBOUR_M = 0.047  # what stands farther from the target is not moved for its sake
 _PLAY_M = 0.014  # of the open jaws
 _DEPTH_M, _BELOW_WIDEST_M, _WIDEST = 0.014, 0.006, 0.85  # of a grasp; that share of the width
-_ROUND_YAWS, _SLIDES = 6, (0.0, -0.2, 0.2)
+_ROUND_YAWS, _SLIDES = 6, (0.0, -0.3, 0.3)
 _ABOVE_M = 0.003
+_MOST_CHECKED = 8  # pushes; each takes routes for the whole arm
 _SWELL_M = 0.006  # two solids of objects that only touch may overlap by this much
+_RUBBED_M = 0.012  # depth and its error bar swell two objects this far towards each other
 _PUSHES_M = np.arange(0.03, 0.16, 0.012)
 _SURER_M = 0.004  # more margin around where a push is only predicted to leave things
 _SQUARE_RAD = 1.5 * MOST_SKEW_RAD  # what is shoved further off square would turn aside
@@ -72,6 +74,7 @@ def grasp_parts(solid: Solid, rig: Rig) -> list[list[Solid]]:
         widest_z = np.percentile(points[wide, 2], 95) if wide.any() else solid.centre[2]
         z = min(solid.top - _DEPTH_M, widest_z - _BELOW_WIDEST_M)
         parts = tool(rig, min(span_m + _PLAY_M, gripper.max_opening_m))[:3]
+        parts += tool(rig, span_m)[:2]  # as they close, the fingers pass what is flush with it
         for slide in _SLIDES[: 1 if solid.round else None]:
             if reachable(rig, xy := solid.xy + slide * long_m * along):
                 tcp = pointing_down(xy, max(z, lowest_tcp_z(rig, xy)), yaw)
@@ -85,6 +88,7 @@ class Crowd:
 
     objects: Sequence[Located]
     moved_anyway: Collection[int]
+    subjects: Collection[int]  # of the task; no bystander is pushed into one
     rig: Rig
     yaw: float  # the tool's, now
     margin_m: float
@@ -128,13 +132,29 @@ class Crowd:
         each = self._blocked(np.zeros((len(self.objects), 2)), self.margin_m, ()).get(0, [])
         return sorted(set().union(*each)) if all(each) else []
 
-    def remedy(self) -> Remedy | None:
-        """A push is the last resort, and may only begin the work. None if nothing helps."""
+    def remedy(self, is_clear: Callable[[Remedy], Remedy | None]) -> Remedy | None:
+        """A push is the last resort, and may only begin the work. None if nothing helps.
+
+        `is_clear` gives a push with only those strokes that the arm can make, if it has any.
+        """
         orders, left = self._lifts(np.zeros((len(self.objects), 2)), self.margin_m, ())
         if 0 in orders:
             return Remedy(orders[0][:-1])
+        if due := self._due():
+            return Remedy(due)
         pushes = (e for index in (0, *self.blockers()) for e in self._pushes(index, orders, left))
-        return min(pushes, key=lambda each: each.cost, default=None)
+        ranked = sorted(pushes, key=lambda each: each.cost)[:_MOST_CHECKED]
+        return next(filter(None, map(is_clear, ranked)), None)
+
+    def _due(self) -> Order:
+        """Lifts from the crowd that the task needs anyway, and that a push might rule out.
+
+        Trying one costs little, so the tool keeps no margin here.
+        """
+        orders, _ = self._lifts(np.zeros((len(self.objects), 2)), 0.0, ())
+        stuck = self._shapes[[e for e in self._movable if e == 0 or orders.get(e) != (e,)]]
+        free = [e for e in self.subjects if e and orders.get(e) == (e,)]
+        return tuple(e for e in free if gap_m(self._shapes[e], stuck).min() < _RUBBED_M)
 
     def pushes_of(self, index: int) -> list[Remedy]:
         """Those that help and need nothing lifted first, best first."""
@@ -225,7 +245,7 @@ class Crowd:
         """The row that is pushed, and what it slides along."""
         row = travels > 0
         lanes = swept(self._shapes[row], travels[row, None] * along)
-        rubbed = ~row & (gap_m(lanes[:, None], self._shapes) < _SWELL_M).any(axis=0)
+        rubbed = ~row & (gap_m(lanes[:, None], self._shapes) < _RUBBED_M).any(axis=0)
         rubbed[list(gone)] = False
         return [tuple(compress(self.objects, each)) for each in (row, rubbed)]
 
@@ -253,7 +273,10 @@ class Crowd:
                 centred = abs((solid.xy - own.xy) @ aside) < own.radius_towards(aside)
                 flat = not (own.round or solid.round) and abs(skew_rad(solid, along)) < _SQUARE_RAD
                 low = solid.top < own.bottom + self.rig.gripper.palm_behind_tcp_m
-                if flat and centred and low and free_m < _SWELL_M and self._slides(other):
+                free = self._slides(other) and (
+                    first in self.subjects or other not in self.subjects
+                )
+                if flat and centred and low and free and free_m < _SWELL_M:
                     travels[other] = travels[first] - max(free_m, 0.0)
                     pushing.append(other)
                 else:

@@ -1,6 +1,7 @@
 """The straight lines by which the tool comes to a grasp, and leaves a grasp or a release."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from motormind_ros.core import anchor_names as names
 from motormind_ros.core.geometry import Pose, length, vector
@@ -26,6 +27,14 @@ def grasp_anchor(grasp: Grasp, target: Fix, rig: Rig) -> Anchor:
         through=() if grasp.is_from_above else (backed_off(grasp.pose, rig),),
         touches=(target.touch(),),
     )
+
+
+def longer_approaches(anchor: Anchor) -> Iterator[Anchor]:
+    """A leaning grasp with a level run before it, to come in under something."""
+    back = -vector(*anchor.pose.rotation[:2, 2])
+    for run_m in _LEVEL_RUNS_M[:2] if anchor.through and length(back) >= _LEANING else ():
+        start = anchor.through[0].moved(run_m * back / length(back))
+        yield replace(anchor, through=(start, *anchor.through))
 
 
 def ways_out(tcp: Pose, z: float, holding: bool, rig: Rig) -> Iterator[tuple[Pose, ...]]:

@@ -1,5 +1,6 @@
 """The scene as a skill sees it when it measures an end state of its own."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -24,6 +25,11 @@ class EndScene:
 
     def attempts_for(self, subgoal: Subgoal) -> list[Any]:
         """Those at this subgoal, and at any that a revision has put in its place."""
-        alike = [each for each in self.attempts if each.subgoal.requirement == subgoal.requirement]
-        first = next((n for n, each in enumerate(alike) if each.subgoal.id == subgoal.id), 0)
-        return alike[first:]
+        return attempts_for(subgoal, self.attempts)
+
+
+def attempts_for(subgoal: Subgoal, attempts: Sequence[Any]) -> list[Any]:
+    """See `EndScene.attempts_for`."""
+    alike = [each for each in attempts if each.subgoal.requirement == subgoal.requirement]
+    first = next((n for n, each in enumerate(alike) if each.subgoal.id == subgoal.id), 0)
+    return alike[first:]

@@ -16,6 +16,7 @@ from motormind_ros.perception.grasping.jaws import (
 )
 from motormind_ros.perception.localization.solid import Located, Solid
 from motormind_ros.perception.scene.robot_geometry import Load, tilt_of
+from motormind_ros.perception.scene.turns import Turns
 from motormind_ros.perception.tracking.tracks import Track, same_object
 
 _OPENED_M = 0.003
@@ -64,6 +65,7 @@ class GraspState:
     # How things stood before closed fingers met them, by phrase, until they are located again.
     nudged: dict[str, Solid] = field(default_factory=dict)
     grasp_events: int = 0  # how often the jaws have taken or let go of something
+    turns: Turns = field(default_factory=Turns)
 
     def name_load(self, phrase: str, is_it: bool) -> None:
         """Record that the views have settled whether the payload is what a phrase means."""
@@ -76,6 +78,8 @@ class GraspState:
 
     def on_arm_state(self, arm: ArmState, tracks: dict[str, Track]) -> None:
         """Note a grasp, release or push, and move the tracks that it affects or mark them stale."""
+        if self.grip:
+            self.turns.carry(self.grip.load, arm.pose)
         if self.grip is None:
             if arm.hold is Truth.TRUE:
                 self._on_grasp(arm, tracks)
@@ -138,6 +142,7 @@ class GraspState:
         phrase, track = touched[0], tracks[touched[0]]
         solid = track.solid_at(arm.stamp_s - _CLOSING_S / 4)
         self._uncover(phrase, tracks)
+        self.turns.take(phrase, solid)
         held = as_held(solid, arm.pose, gap, self.rig)
         remarks = []
         if self.pick_target and phrase != self.pick_target:
@@ -150,6 +155,7 @@ class GraspState:
                 f"{expected * 1e3:.0f} mm across: this may be another object, or a poor grip"
             )
         load = Load(phrase, held, tilt_of(arm.pose))
+        self.turns.carry(load, arm.pose)
         self.grip = Grip(load, track, arm.pose, gap, tuple(remarks), _hang_error_m(track, self.rig))
         for other, each in list(tracks.items()):
             carried = solid.outside_by(each.solid_at(arm.stamp_s).xy) < 0 and (
@@ -161,6 +167,7 @@ class GraspState:
     def _on_release(self, grip: Grip, arm: ArmState, tracks: dict[str, Track]) -> None:
         self.grip, self.let_go_at, self.let_go_of = None, arm.pose, grip.load.phrase
         self.grasp_events += 1
+        self.turns.let_go()
         if grip.load.phrase not in tracks or (grip.track is None and grip.remarks):
             return
         located = grip.carried(arm)
