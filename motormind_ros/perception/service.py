@@ -24,7 +24,7 @@ from motormind_ros.perception.camera.frame_set import FramesAfter, FrameSet
 from motormind_ros.perception.grasping.selection import make_grasp_planner
 from motormind_ros.perception.localization.boxes import BoxSource
 from motormind_ros.perception.localization.finder import Finder
-from motormind_ros.perception.localization.payload import remeasured
+from motormind_ros.perception.localization.payload import remeasured, with_slip
 from motormind_ros.perception.pointing.destination import resolved
 from motormind_ros.perception.pointing.finding import find_place
 from motormind_ros.perception.poses.room import Room
@@ -274,6 +274,7 @@ class PerceptionService:
 
     async def _remeasure_payload(self, frame_set: FrameSet) -> None:
         if grip := self.grip:
+            grip = self._grasp_state.grip = with_slip(grip, frame_set.arm)
             seen = await asyncio.to_thread(remeasured, grip, frame_set, self.robot(frame_set.arm))
             if self.grip is grip:  # unless it was let go meanwhile
                 self._grasp_state.grip = seen

@@ -8,7 +8,10 @@ from support.world import RIG
 
 from motormind_ros.core.envelope.margins import rigid_bodies
 from motormind_ros.core.geometry import Pose, from_rotvec, vector
+from motormind_ros.core.motion import ArmState
+from motormind_ros.perception.localization.payload import with_slip
 from motormind_ros.perception.localization.solid import Solid, Surface, wrapped
+from motormind_ros.perception.scene.grasp_state import Grip
 from motormind_ros.perception.scene.robot_geometry import (
     Load,
     corners,
@@ -71,3 +74,20 @@ def test_a_standing_cup_that_is_turned_a_quarter_lies_and_is_no_longer_open_at_t
     lying = cup.in_base(Pose(rotation=from_rotvec([0, math.pi / 2, 0]) @ np.diag([1, -1, -1])))
     assert (lying.length, lying.width, lying.height) == pytest.approx((0.09, 0.07, 0.07))
     assert (lying.round, lying.hollow) == (False, None)
+
+
+@pytest.mark.parametrize(
+    ("crest", "gap_m", "tilt_rad", "slip_m"),
+    [(0.3, 0.048, 0, 0.007), (0.3, 0.0495, 0, 0), (1.0, 0.048, 0, 0), (0.3, 0.048, 0.5, 0)],
+    ids=["ball", "settling_pads", "block", "tilted"],
+)
+def test_jaws_that_close_further_on_a_ball_show_that_it_slips(crest, gap_m, tilt_rad, slip_m):
+    tcp = pointing_down((0.4, 0.0), 0.1, 0.0)
+    across = np.linspace(-0.025, 0.025, 12) * crest
+    top = np.array([(x, y, 0.0) for x in across for y in across])
+    solid = Solid(np.zeros(2), -0.025, 0.025, 0.05, 0.05, 0.0, surface=Surface(top, top[:0]))
+    grip = Grip(Load("", solid, tilt_of(tcp)), None, tcp, 0.05, ())
+    arm = ArmState(pose=tcp.moved(vector(), vector(tilt_rad)), opening_m=gap_m)
+    slipped = with_slip(grip, arm)
+    assert slipped.load.solid.bottom == pytest.approx(-0.025 - slip_m)
+    assert with_slip(slipped, arm) is slipped

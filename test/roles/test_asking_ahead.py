@@ -199,6 +199,19 @@ async def test_a_step_that_cannot_be_foreseen_is_not_asked_ahead(following):
     assert early(asker) == [True]
 
 
+@pytest.mark.parametrize(("waited_s", "lets_go_at_m"), [(1.0, 0.04), (5.0, 0.05)])
+@in_loop
+async def test_a_load_that_hung_through_a_slow_reply_is_measured_again(waited_s, lets_go_at_m):
+    late, ports = asyncio.Future(), Ports()
+    ports.arm = arm_at(0.4, 0.1, 0.15, hold=Truth.TRUE, opening_m=0.04, stamp_s=-waited_s)
+    running = asyncio.ensure_future(attempt(ports, ScriptedAsker(late, DONE), PLACE).run())
+    await settle()
+    ports.news["anchors"] = PLACING[0], replace(PLACING[1], pose=down_at(0.4, -0.1, 0.05))
+    late.set_result(RELEASE)
+    await running
+    assert ports.arm.pose.position[2] == pytest.approx(lets_go_at_m)
+
+
 @pytest.mark.parametrize("setting", ["safety.dry_run", "monitor.synchronous"])
 @in_loop
 async def test_the_model_is_asked_before_any_move_where_a_setting_promises_that(setting):

@@ -12,6 +12,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from motormind_ros.core.geometry import Array, length
+from motormind_ros.core.motion import ArmState
 from motormind_ros.core.observations import Mount
 from motormind_ros.perception.camera.frame_set import FrameSet
 from motormind_ros.perception.camera.posed_frame import PosedFrame
@@ -37,6 +38,7 @@ _EDGE_M = 0.005  # the height of the band of points that is its lower edge
 _UNDER_M, _FREE_SHARE = 0.01, 0.6  # an edge is seen if so much is free this far below it
 _FLAT = 0.8  # of its length and width; the crest of a ball or a rod spans less
 _NOISE_M = 0.002
+_NARROWER_M = 0.001  # than at closing; less may be the pads that settle
 _OTHER_HEIGHT_M, _OTHER_SIDE_M = 0.008, 0.012  # less may be smear, or calibration
 _MORE_M = 0.02
 _MORE = "the payload is larger than the target measured: another object may have come with it"
@@ -57,6 +59,24 @@ class _View:
     def sees_lower_edge(self) -> bool:
         edge = self.points[self.points[:, 2] < self.lowest + _EDGE_M]
         return bool(is_free(edge - [0, 0, _UNDER_M], self.posed).mean() > _FREE_SHARE)
+
+
+def with_slip(grip: Grip, arm: ArmState) -> Grip:
+    """A rounded payload that slides out lets the jaws close. It has slid as far as a ball would.
+
+    Others narrow the gap by turning square or by yielding, and stay where they are.
+    """
+    solid = grip.load.solid
+    if grip.gap_m - arm.opening_m < _NARROWER_M or is_rim_grip(solid, grip.gap_m):
+        return grip
+    if length(grip.taken_at.offset_to(arm.pose)[1][:2]) > _UNTURNED_RAD:  # which way is unknown
+        return grip
+    slipped_m = math.sqrt(grip.gap_m**2 - arm.opening_m**2) / 2
+    more_m = slipped_m - grip.slipped_m
+    if more_m < _NOISE_M or solid.surface is None or _is_flat_topped(solid):
+        return grip
+    lower = replace(solid, bottom=solid.bottom - more_m, top=solid.top - more_m)
+    return replace(grip, load=replace(grip.load, solid=lower), slipped_m=slipped_m)
 
 
 def remeasured(grip: Grip, frame_set: FrameSet, robot: RobotGeometry) -> Grip:

@@ -39,6 +39,7 @@ class Grip:
     gap_m: float
     remarks: tuple[str, ...]
     hang_error_m: float = 0.0  # how far the payload's underside may be from where `load` has it
+    slipped_m: float = 0.0  # how far it has slid out of the jaws, which `load` includes
 
     def carried(self, arm: ArmState) -> Located:
         """The payload's estimate in the base frame, for this state of the arm."""

@@ -30,6 +30,7 @@ from motormind_ros.skills.base import REACHED_M, AttemptState
 from motormind_ros.skills.registry import skill_of
 
 IDLE_CYCLES = 3  # in a row without motion, before the attempt counts as stalled
+HANGING_S = 2.0  # after a longer wait for the model, a load is measured again
 MISSES = 3  # empty closes on one spot, likewise
 
 
@@ -105,16 +106,21 @@ class Attempt:
         self._io.tell(self._io.ids, EventKind.PROPOSAL, proposal.assessment)
         if resolved is None:
             raise AttemptEnd(Ending.CLAIMED_DONE, proposal.assessment)
-        if survey.anchors and strays(proposal.actions or []):
-            overview = await self._io.overview(observation)
-            higher = replace(survey, transit_z_m=overview.transit_z_m)
-            try:
+        try:
+            if self._may_have_slipped(observation.arm):
+                observation, survey = await self._survey()
+                but = "the load was measured again"
+                resolved = self._resolve(proposal, observation.arm, survey)
+            if survey.anchors and strays(proposal.actions or []):
+                overview = await self._io.overview(observation)
+                higher = replace(survey, transit_z_m=overview.transit_z_m)
+                but = "that way leads over obstacles"
                 resolved = self._resolve(proposal, observation.arm, higher)
-            except Rejected as error:
-                why = f"that way leads over obstacles, and then {error}"
-                self._remember(proposal, f"nothing moved: {why}.")
-                self._count_progress(False, why)
-                return
+        except Rejected as error:
+            why = f"{but}, and then {error}"
+            self._remember(proposal, f"nothing moved: {why}.")
+            self._count_progress(False, why)
+            return
         if not resolved.primitives:
             self._remember(proposal, "the gripper was already there, so nothing moved.")
             self._count_progress(False, "the actions asked for no motion")
@@ -125,6 +131,11 @@ class Attempt:
         cut = f" Cut short: {resolved.cut}." if resolved.cut else ""
         self._remember(proposal, result_words(result) + cut)
         await self._react(observation.arm, result, survey)
+
+    def _may_have_slipped(self, arm: ArmState) -> bool:
+        """Whether a load that is to be set down has hung for long since it was measured."""
+        hangs = self._skill.releases and arm.hold is Truth.TRUE
+        return hangs and self._clock.now() - arm.stamp_s > HANGING_S
 
     async def _feel(self, observation: Observation, survey: Survey) -> bool:
         """Half-open jaws may hold something. Closing them tells, and drops nothing."""
