@@ -24,6 +24,8 @@ _ABOVE_M = 0.002
 _OWN_REACH_M = 0.008  # the height map's cells this near to the target's points are the target
 _FRINGE_REACH_M = 0.006
 _SLOPE_BAND_M, _NARROWER_M = 0.008, 0.002  # of height, and by so much on each side within it
+# The top eighth of a ball is two thirds as wide as the ball, and a bottle is taller than wide.
+_CROWN, _DOMED, _SQUAT = 0.125, 0.8, 0.7
 _STRAYS = 2  # so many of the target's points may be noise
 _LEAST_ENCLOSED = 8  # of `_MOST_POINTS`: fewer are a wisp of smeared depth
 
@@ -144,6 +146,20 @@ class Clearance:
             for e in (-1.5 * _SLOPE_BAND_M, 0.0, _SLOPE_BAND_M)
         )
         return np.asarray((below - at > _NARROWER_M) & (at - above > _NARROWER_M))
+
+    def squeezes_out(self, descents: Descents, z: Array) -> NDArray[np.bool_]:
+        """Whether the pads miss the widest part of a ball, or of a cylinder that lies across."""
+        gripper, solid, points = self.scene.rig.gripper, self.target.solid, self.points[1]
+        across, along = descents.local(points)
+        between = across < gripper.finger_width_m / 2
+        whole, crown = (
+            _nearly_highest(np.where(between & (points[:, 2] > each), along, 0), _STRAYS)
+            for each in (solid.bottom, solid.top - _CROWN * solid.height)
+        )
+        domed = (crown < _DOMED * whole) & (2 * whole > _SQUAT * solid.height) & (not solid.hollow)
+        high = z - gripper.tip_beyond_tcp_m > solid.centre[2] - _ABOVE_M
+        aside = descents.local(solid.centre[None])[0][:, 0] > gripper.finger_width_m / 6
+        return np.asarray(domed & (high | (aside & solid.round)))
 
     def unseen(self, descents: Descents, z: Array) -> Array:
         """The share, from 0 to 1, of the fingertips that ends where no camera shows free space."""

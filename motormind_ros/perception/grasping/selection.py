@@ -121,6 +121,8 @@ def _fault(grasp: Grasp, request: GraspRequest) -> str:
         return "touches or encloses a neighbour"
     if z[0] < clearance.over_target(descent)[0] - _ROUNDING_M:
         return "comes down on the object"
+    if clearance.squeezes_out(descent, z)[0]:
+        return "would squeeze it out of the jaws"
     least_m = least_overlap_m(request.target.solid)
     if clearance.overlap_m(descent, z)[0] < least_m - _ROUNDING_M:
         return "has no seen surface between the pads"

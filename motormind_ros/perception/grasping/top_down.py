@@ -102,6 +102,7 @@ def _checked(candidates: list[GraspCandidate], request: GraspRequest) -> list[tu
     grips = clearance.overlap_m(descents, z) >= least_overlap_m(request.target.solid)
     slipping = clearance.on_a_slope(descents, z) & ~np.array([each.rim for each in both])
     grips &= ~slipping | (z - wanted < _RAISED_M)
+    grips &= ~clearance.squeezes_out(descents, z)
     # What travels along the gap between the fingers cannot run into one of them.
     gaps = np.column_stack([-np.sin(descents.yaws), np.cos(descents.yaws)])
     costs = z - wanted + np.abs(gaps @ request.velocity) * _TIMING_S

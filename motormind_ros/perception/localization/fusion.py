@@ -43,6 +43,7 @@ _SHAPE_SIGMA_M = 0.002
 _ONE_VIEW = 0.035  # sigma of a centre that is seen from one side, as a share of the length
 _CUT_OFF = 0.15  # the error of one that the image's border cuts off, likewise
 _MORE_DOUBT_M = 0.01  # a trimmed mask that falls further short of its own box has lost too much
+_WHOLE = 0.85  # of an object's width
 _WITHIN = 0.9  # of a box lies in the image of the object that it bounds
 # Shares of a view's points: off a solid, and seen outside a box.
 _ELSEWHERE, _MOSTLY, _DISPUTED = 0.15, 0.5, 0.05
@@ -204,14 +205,17 @@ def _trimmed(view: Evidence, others: Sequence[Evidence], robot: RobotGeometry) -
     """By the others' masks or else their boxes, as long as what is left still fills its own box."""
     if not (view.patch and others):
         return view
+    most_m = view.patch.doubt_m + _MORE_DOUBT_M  # of a poorer mask, only its box is believed
+    sightings = [
+        e.sighting if e.patch and e.patch.doubt_m < most_m else replace(e.sighting, mask=None)
+        for e in others
+    ]
     for by_mask in True, False:
-        mask = without_disputed(
-            view.sighting, view.patch.points, [e.sighting for e in others], by_mask
-        )
+        mask = without_disputed(view.sighting, view.patch.points, sightings, by_mask)
         if mask is None:
             break
         patch = patch_of(sighting := replace(view.sighting, mask=mask), robot)
-        if patch and patch.doubt_m < view.patch.doubt_m + _MORE_DOUBT_M:
+        if patch and patch.doubt_m < most_m:
             return replace(view, sighting=sighting, patch=patch, solid=solid_from([patch]))
     least = _MOSTLY if mask is None else _ELSEWHERE  # what nobody disputes may be its far end
     if better := next((each for each in others if _accounts_for(each, view, least)), None):
@@ -242,7 +246,9 @@ def _box_sigma(sighting: Sighting, point: Array) -> float:
 def _by_depth(deep: Sequence[Evidence], views: Sequence[Evidence]) -> Located:
     patches = [each.patch for each in deep if each.patch]
     solid = (len(deep) == 1 and deep[0].solid) or solid_from(patches)
-    apart = max((length(one.xy - two.xy) for one, two in combinations(deep, 2)), default=0.0)
+    # Where one view shows all of it, another's piece has a centre of its own.
+    whole = [e for e in deep if e.solid and e.solid.width > _WHOLE * solid.width] or deep
+    apart = max((length(one.xy - two.xy) for one, two in combinations(whole, 2)), default=0.0)
     weights = sum(
         max(each.sighting.posed.calibration_sigma(solid.centre), 1e-4) ** -2 for each in deep
     )

@@ -11,6 +11,7 @@ from motormind_ros.perception.localization.occlusion import is_free
 from motormind_ros.perception.localization.patch import Patch
 from motormind_ros.perception.localization.point_cloud import thinned, top_of
 from motormind_ros.perception.localization.solid import Solid, Surface, turning
+from motormind_ros.perception.localization.sphere import sphere_centre, surface_of
 
 _ANGLES = np.radians(np.arange(0, 180, 3))
 _MOST_POINTS = 1500
@@ -57,6 +58,8 @@ def solid_from(patches: Sequence[Patch]) -> Solid:
         hidden = [_within(each, np.vstack(seen)) for each in hidden]
     top = max(top_of(each.points) for each in patches)
     bottom = min(_bottom(patches), top - _LEAST_HEIGHT_M)
+    if ball := _ball(seen, bottom, top):
+        return ball
     views = [_upper(np.vstack(pair), bottom)[:, :2] for pair in zip(seen, hidden, strict=True)]
     yaw, is_round = footprint_axis(views)
     axes = turning(yaw)
@@ -83,6 +86,18 @@ def solid_from(patches: Sequence[Patch]) -> Solid:
 
     top_seen = any(each.top_seen for each in patches)
     return replace(solid, surface=Surface(joined(seen), joined(hidden), top_seen))
+
+
+def _ball(seen: Sequence[Array], bottom: float, top: float) -> Solid | None:
+    """If most of the views' points lie on a ball. A view that does not fit it is left out."""
+    fits = [(each, xy) for each in seen if (xy := sphere_centre(each, bottom, top)) is not None]
+    if 2 * sum(len(each) for each, _ in fits) <= sum(map(len, seen)):
+        return None
+    middle, size = np.mean([xy for _, xy in fits], axis=0), top - bottom
+    solid = Solid(middle, bottom, top, size, size, 0.0, True, False)
+    points = [each + np.append(middle - xy, 0) for each, xy in fits]
+    whole = np.vstack([thinned(np.vstack(points), _MOST_POINTS), surface_of(middle, bottom, top)])
+    return replace(solid, surface=Surface(solid.to_own_frame(whole), np.empty((0, 3)), True))
 
 
 def guessed_shift_m(solid: Solid) -> float:

@@ -6,6 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
+from motormind_ros.core.anchor_names import GRASP
 from motormind_ros.core.envelope.check import ArmPosture
 from motormind_ros.core.errors import NoAnchor
 from motormind_ros.core.geometry import Array, Pose, vector
@@ -30,6 +31,7 @@ from motormind_ros.perception.scene.robot_geometry import (
 
 _STEP_M = 0.005  # heights are rounded up to this, so that depth noise does not move an anchor
 _BESIDE_M = 0.016  # a descent keeps this far from an edge
+_TILTED_SPARE_M = 0.005  # the margin that a grasp from above has from its own planner
 _RESTING_M = 0.008  # around a payload that is set down, where it may meet what it rests on
 
 
@@ -99,6 +101,8 @@ class FreeSpace:
             transit_z = here.transit_z([(*anchor.through, anchor.pose)[0].position[:2]])
             try:
                 at = self._planner.to(at, anchor, transit_z).end
+                if anchor.name == GRASP and anchor.through:
+                    self._planner.check_standing(replace(at, spare_m=_TILTED_SPARE_M), links=False)
             except NoRoute as failure:
                 return failure.obstruction
             if takes and at.payload is None:  # its voxels stay where it stood

@@ -195,26 +195,40 @@ class _Landing:
                     "the receiver is covered or full", where.over(heights, solid, _HEAP_M)
                 )
             costs = np.where(covered, np.inf, costs)
-            piled = where.contents(heights, solid).lowest_tcp([load.solid], xy, yaws, 0.0)
-            costs = costs + _PILE_COST * (piled > heights.rig.table.z_at(xy) + load.hang + _NOISE_M)
-        if solid.hollow and onto.measured:
-            deepest = where.with_lowest_floor(heights, solid)
-            own, parts = load.solid, _halves(load.solid)
-            if own.length < solid.width - _NOISE_M:  # it would slip off the rim
-                parts.append(replace(own, length=own.length / 2, width=own.width / 2))
-            rest = np.min([deepest.lowest_tcp([e], xy, yaws, 0.0) for e in parts], 0)
-            rest = np.minimum(rest, landing)
-            # A tall thing that tips goes on to topple.
-            rest = rest - (landing - rest > _TIPS * own.width) * max(own.height - own.width, 0) / 2
+        if onto.measured:  # however it was measured, what depth shows must bear the payload
+            rest = self._tipped(xy, yaws, landing, solid)
+            if solid.hollow or (solid.hollow is None and relation is Relation.IN):
+                # It slides down a container's own slope, which only its contents can stop.
+                piled = where.contents(heights, solid).lowest_tcp([load.solid], xy, yaws, 0.0)
+                piled = piled > heights.rig.table.z_at(xy) + load.hang + _NOISE_M
+                floor = where.floor_z(heights, solid) + load.hang
+                rest = np.where(piled, rest, np.minimum(rest, floor))
+                costs = costs + _PILE_COST * piled
             costs = costs + _TIP_COST * (landing - rest)
-            if relation is Relation.IN and (below_rim := rest < top - _NOISE_M).any():
+            below_rim = rest < top - _NOISE_M
+            into, own = solid.hollow and relation is Relation.IN, load.solid
+            if into and below_rim.any():
                 costs = np.where(below_rim, costs, np.inf)
-            elif relation is Relation.IN and own.length > solid.length and not is_flat_dish(solid):
+            elif into and own.length > solid.length and not is_flat_dish(solid):
                 sizes = f"it is {mm(own.length)} long, and the receiver {mm(solid.length)}"
                 raise NoAnchor(f"{sizes}, so it would lie on the rim")
         return self._ranked(
             xy, yaws, costs, landing, rest, 0 if onto.measured else onto.error_m / 2
         )
+
+    def _tipped(self, xy: Array, yaws: Array, landing: Array, receiver: Solid) -> Array:
+        """The lowest at which the payload may come to rest, if it tips from where it lands."""
+        own, parts, heights = self.load.solid, _halves(self.load.solid), self.heights
+        if receiver.hollow:
+            heights = where.with_lowest_floor(heights, receiver)
+            if own.length < receiver.width - _NOISE_M:  # it would slip off the rim
+                parts.append(replace(own, length=own.length / 2, width=own.width / 2))
+        rest = np.min([landing, *(heights.lowest_tcp([e], xy, yaws, 0.0) for e in parts)], 0)
+        if not receiver.hollow:
+            rest = np.where(rest > landing - _TAKEN_M, landing, rest)
+        # A tall thing that tips goes on to topple.
+        topples = landing - rest > _TIPS * own.width
+        return np.asarray(rest - topples * max(own.height - own.width, 0) / 2)
 
     def _reachable(self, options: _Options) -> tuple[_Options, Array, Array]:
         """Those that the TCP may go to, with its positions and yaws."""

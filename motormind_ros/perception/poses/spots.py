@@ -20,7 +20,7 @@ _FREE_STEPS_M = np.linspace(-0.28, 0.28, 15)
 _OVER_STEPS = np.linspace(-0.4, 0.4, 13)  # of the receiver's length
 _INSET = 0.12  # of its width
 _WALL_M, _CONTENTS_M = 0.008, 0.012  # a wall's thickness, and the least height of what lies inside
-_LEAST_CELLS, _FLOOR_SHARE = 4, 0.25
+_LEAST_CELLS, _FLOOR_SHARE, _FLOOR_PERCENTILE = 4, 0.25, 10
 # For each metre from the middle. A container that is to take more is filled from its walls inwards.
 _FREE_COST, _IN_COST, _ON_COST, _SHARED_COST = 0.03, 0.3, 0.6, -0.15
 _RESERVED_COST = 0.1
@@ -102,6 +102,14 @@ def contents(heights: HeightMap, container: Solid) -> HeightMap:
         seen[among & (seen < level + _CONTENTS_M)] = 0
     above[cells] = seen
     return replace(heights, above=above)
+
+
+def floor_z(heights: HeightMap, container: Solid) -> float:
+    """The base-frame height of the lowest part of its inside; its bottom, if none is seen."""
+    inside = heights.above[container.outside_by(heights.centres) < -2 * _WALL_M]
+    if len(seen := inside[np.isfinite(inside)]) < _LEAST_CELLS:
+        return container.bottom
+    return float(heights.rig.table.z_at(container.xy) + np.percentile(seen, _FLOOR_PERCENTILE))
 
 
 def with_lowest_floor(heights: HeightMap, container: Solid) -> HeightMap:

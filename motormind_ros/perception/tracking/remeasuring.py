@@ -65,7 +65,13 @@ def from_above(
 ) -> Remeasurement | None:
     """A new estimate by the wrist camera, which alone sees behind a container's wall; or None."""
     found = find_blob(wrist, robot, expected.solid, appearance, 2 * NEAR_M)
-    return _by_outline(expected, [found], 2 * NEAR_M) if found else None
+    if found is None:
+        return None
+    solid = expected.solid
+    over_px = -found.shortfall_px(solid.at(found.place(solid))).min()
+    if over_px * wrist.metres_per_pixel(solid.centre) > _SIZE_SLACK * solid.length + _SIZE_SLACK_M:
+        return None  # its image has run into that of a neighbour of its colours
+    return _by_outline(expected, [found], 2 * NEAR_M)
 
 
 def would_show(solid: Solid, frame_set: FrameSet, robot: RobotGeometry) -> bool:

@@ -39,7 +39,7 @@ _MOST_PHRASES = 8  # in one question
 _TELLING_SHIFT_M = 0.007
 _LONGEST_WATCH_S = 5.0
 _WATCHES = 6
-_POOR_M, _POOR_SHARE = 0.012, 0.15  # an error bar, and its share of the object's width
+_POOR_M = 0.0115  # two cameras that both see all of an object give a smaller error bar
 _SEEN_SHARE = 0.6  # of the outline of its top
 _STEADY_S = 1.5  # a slide or a roll has slowed or stopped by then
 
@@ -314,7 +314,7 @@ def _could_settle(spare: Sequence[PosedFrame], track: Track | None) -> bool:
 
 def _could_measure(posed: PosedFrame, located: Located) -> bool:
     solid = located.solid
-    if not posed.has_depth or located.error_m < max(_POOR_M, _POOR_SHARE * solid.width):
+    if not posed.has_depth or located.error_m < _POOR_M:
         return False
     top = np.column_stack([solid.outline(8), np.full(8, solid.top)])
     return bool(np.mean(posed.depth_beyond(top) > -_POOR_M) >= _SEEN_SHARE)

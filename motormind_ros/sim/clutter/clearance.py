@@ -44,7 +44,7 @@ class ClearanceCheck:
         """
         world, model = self._world, self._world.model
         radii_m, arm = [length(each.tcp.position[:2]) for each in route], world.rig.arm
-        if min(radii_m) < arm.inner_reach_m or max(radii_m) > arm.reach_m:
+        if min(min(radii_m) - arm.inner_reach_m, arm.reach_m - max(radii_m)) < CLEARANCE_M:
             return False
         body, saved = world.bodies[load], world.data.qpos.copy()
         moving = self._robot.copy()

@@ -126,17 +126,19 @@ def _tracked(
     return np.asarray(starts[kept]), ends[kept]
 
 
-def finger_turn_deg(then: EarlierView, now: EarlierView, rig: Rig) -> float:
+def finger_turn_deg(then: EarlierView, now: EarlierView, rig: Rig) -> float | None:
     """How far the fingers have shifted in a wrist camera's picture; 0 unless both clearly have.
 
-    The jaws must be open equally wide in both pictures.
+    None if one is not found: what is near behind a finger can pass for it. The jaws must be open
+    equally wide in both pictures.
     """
     shifts_px = []
     for side in (-1, 1):
         shifts_px.append(_finger_shift_px(then, now, _finger_region(then, rig, side), rig))
         if shifts_px[-1] == 0:
             return 0.0
-    return then.degrees(max((each for each in shifts_px if each is not None), default=0.0))
+    found = [each for each in shifts_px if each is not None]
+    return then.degrees(max(found)) if len(found) == len(shifts_px) else None
 
 
 def _finger_shift_px(

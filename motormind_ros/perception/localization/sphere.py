@@ -1,0 +1,48 @@
+"""Fits a sphere to one view of a ball or a fruit.
+
+Depth loses a ball's flanks, so the bounds of its points are too small and too near the camera. Off
+its middle, the jaws squeeze it out.
+"""
+
+import numpy as np
+
+from motormind_ros.core.geometry import Array, vector
+from motormind_ros.perception.localization.point_cloud import thinned
+
+_MOST_POINTS, _FIT_STEPS = 300, 6
+_RADII_M = 0.017, 0.06  # stereo rounds a smaller cube off as much
+# Shares of the radius: the misfit of four points in five, and that of the centre's height.
+_MISFIT, _OFF_HEIGHT = 0.085, 0.14
+_CROWN, _CROWN_REACH = 0.2, 0.8  # a ball's points so near to its top reach 0.6; a can's reach 1
+
+
+def sphere_centre(points: Array, bottom: float, top: float) -> Array | None:
+    """The x and y of a ball between these heights on which the points (N, 3) lie; or None."""
+    radius_m = (top - bottom) / 2
+    if not _RADII_M[0] < radius_m < _RADII_M[1]:
+        return None
+    points = thinned(points, _MOST_POINTS)
+    centre = vector(*points[points[:, 2] >= np.percentile(points[:, 2], 85), :2].mean(axis=0))
+    centre[2] = bottom + radius_m
+    for _ in range(_FIT_STEPS):
+        distances = np.linalg.norm(points - centre, axis=1).clip(1e-6)
+        misses = distances - radius_m
+        weights = 1 / (1 + (misses / (_MISFIT * radius_m)) ** 2) ** 0.5
+        normals = (points - centre) / distances[:, None]
+        centre += np.linalg.lstsq(normals * weights[:, None], misses * weights, rcond=None)[0]
+    crown = points[points[:, 2] > top - _CROWN * radius_m, :2]
+    fits = (
+        np.percentile(np.abs(misses), 80) < _MISFIT * radius_m
+        and abs(centre[2] - bottom - radius_m) < _OFF_HEIGHT * radius_m
+        and np.linalg.norm(crown - centre[:2], axis=1).max(initial=0.0) < _CROWN_REACH * radius_m
+    )
+    return centre[:2] if fits else None
+
+
+def surface_of(xy: Array, bottom: float, top: float) -> Array:
+    """Points (N, 3) that are spread evenly over such a ball."""
+    rise = np.linspace(-1, 1, _MOST_POINTS)
+    angles = np.arange(_MOST_POINTS) * np.pi * (3 - np.sqrt(5))
+    around = np.sqrt(1 - rise**2)[:, None] * np.column_stack([np.cos(angles), np.sin(angles)])
+    unit = np.column_stack([around, rise])
+    return np.append(xy, (top + bottom) / 2) + unit * (top - bottom) / 2
