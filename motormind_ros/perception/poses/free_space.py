@@ -102,7 +102,7 @@ class FreeSpace:
             try:
                 at = self._planner.to(at, anchor, transit_z).end
                 if anchor.name == GRASP and anchor.through:
-                    self._planner.check_standing(replace(at, spare_m=_TILTED_SPARE_M), links=False)
+                    self._check_closing(at)
             except NoRoute as failure:
                 return failure.obstruction
             if takes and at.payload is None:  # its voxels stay where it stood
@@ -112,6 +112,13 @@ class FreeSpace:
                 gap_m = min(at.finger_gap_m, across_m)
                 at = replace(at, payload=takes, touches=(gone,), opening_m=gap_m, gap_m=None)
         return None
+
+    def _check_closing(self, at: ArmPosture) -> None:
+        """Raises `NoRoute` unless a tilted gripper keeps its margin, open and closed."""
+        width_m = float(self.target.size_m[:2].min()) if self.target else at.finger_gap_m
+        for gap_m in at.finger_gap_m, min(width_m, at.finger_gap_m):
+            closing = replace(at, gap_m=gap_m, spare_m=_TILTED_SPARE_M)
+            self._planner.check_standing(closing, links=False)
 
     @cached_property
     def _planner(self) -> RoutePlanner:

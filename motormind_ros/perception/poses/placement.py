@@ -198,11 +198,11 @@ class _Landing:
         if onto.measured:  # however it was measured, what depth shows must bear the payload
             rest = self._tipped(xy, yaws, landing, solid)
             if solid.hollow or (solid.hollow is None and relation is Relation.IN):
-                # It slides down a container's own slope, which only its contents can stop.
+                # Unless it sits level on the contents, it may slide or roll to the very bottom.
                 piled = where.contents(heights, solid).lowest_tcp([load.solid], xy, yaws, 0.0)
                 piled = piled > heights.rig.table.z_at(xy) + load.hang + _NOISE_M
                 floor = where.floor_z(heights, solid) + load.hang
-                rest = np.where(piled, rest, np.minimum(rest, floor))
+                rest = np.where(piled & (rest > landing - _NOISE_M), rest, np.minimum(rest, floor))
                 costs = costs + _PILE_COST * piled
             costs = costs + _TIP_COST * (landing - rest)
             below_rim = rest < top - _NOISE_M

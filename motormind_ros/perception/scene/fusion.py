@@ -23,7 +23,6 @@ from motormind_ros.perception.localization.solid import Located, Solid
 from motormind_ros.perception.scene.depth_view import DepthView, Mask
 from motormind_ros.perception.scene.grasp_state import Grip
 from motormind_ros.perception.scene.occupancy import BORDER_M, HeightMap
-from motormind_ros.perception.scene.ramps import without_ramps
 from motormind_ros.perception.scene.robot_body import RobotBody
 from motormind_ros.perception.scene.robot_geometry import RobotGeometry, in_base, tilt_of, tool
 from motormind_ros.perception.scene.unseen import COLUMN_M, UnseenSpace
@@ -78,7 +77,6 @@ class FusedScene:
         hits = {
             name: _one_in_each_voxel(e.hits[_matters(rig, e.hits)]) for name, e in views.items()
         }
-        hits = without_ramps(hits, self.heights)
         points = self._still_there(before, views, _joined(hits))
         for name, new in hits.items():
             old = points.get(name, _NO_POINTS)

@@ -54,10 +54,6 @@ class HeightMap:
         np.maximum.at(above.reshape(-1), cells, heights[within])
         return HeightMap(self.rig, self.origin, np.where(above < 0, np.float32("nan"), above))
 
-    def at(self, points: NDArray[Any]) -> NDArray[np.float32]:
-        """The height under each point (N, 2 or 3); that of the nearest cell, off the map."""
-        return self.above[tuple(self._cells(points[:, :2]).T)]
-
     def _indices(self, points: NDArray[Any]) -> tuple[NDArray[np.intp], NDArray[np.bool_]]:
         """The flat index of each point that is on the map, and which are."""
         x, y = (np.floor((points[:, i] - self.origin[i]) / CELL_M).astype(np.intp) for i in (0, 1))
