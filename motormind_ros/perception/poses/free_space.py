@@ -31,6 +31,7 @@ from motormind_ros.perception.scene.robot_geometry import (
 
 _STEP_M = 0.005  # heights are rounded up to this, so that depth noise does not move an anchor
 _BESIDE_M = 0.016  # a descent keeps this far from an edge
+_RISE_M, _MOST_RISE_M = 0.025, 0.15  # of a hover that has no room
 _TILTED_SPARE_M = 0.005  # the margin that a grasp from above has from its own planner
 _RESTING_M = 0.008  # around a payload that is set down, where it may meet what it rests on
 
@@ -162,7 +163,23 @@ class FreeSpace:
         xy = pose.position[:2]
         clear = self.heights.clear_along(self._parts_at(pose), xy, xy)
         z = self.capped(max(z, clear + self.settings.transit_margin_m))
-        return Pose(vector(xy[0], xy[1], z), pose.rotation)
+        rungs = [
+            Pose(np.append(xy, each), pose.rotation)
+            for each in np.arange(z, z + _MOST_RISE_M, _RISE_M)
+        ]
+        free = (e for e in rungs if e.position[2] <= self.ceiling and self._has_room(e))
+        return next(free, rungs[0])
+
+    def _has_room(self, tcp: Pose) -> bool:
+        """For the tool and its payload, in unseen space too, which the heights do not show."""
+        arm, payload = self.arm, self.load.payload if self.load else None
+        gap_m = arm.opening_m if payload else self.heights.rig.gripper.max_opening_m
+        there = ArmPosture(tcp, np.array(arm.joints_rad), gap_m, payload, self.model)
+        try:
+            self._planner.check_standing(there, links=False)
+        except NoRoute:
+            return False
+        return True
 
     def hover_z(self, solid: Solid) -> float:
         """The height at which the lowest part of the tool hovers over a solid."""

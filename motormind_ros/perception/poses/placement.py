@@ -44,7 +44,7 @@ _TOOL_MARGIN_M, _TOOL_ABOVE_M = 0.008, 0.003
 _NOISE_M = 0.008  # of a height
 _TAKEN_M = 0.012  # what rises this far over a receiver's top is something else
 _HEAP_M = 0.03  # what rises this far over a container's rim is no support for what goes in
-_TIPS = 0.4  # of its width: one side that comes down by more takes its centre past its edge
+_TIPS = 0.25  # of a cube's width: with one side lower by more, it may go over
 # Costs are in metres of landing height.
 _TURN_COST = 0.006  # a radian
 _NARROW_COST, _CROWDED_COST, _PILE_COST = 0.003, 0.012, 0.02
@@ -218,16 +218,19 @@ class _Landing:
 
     def _tipped(self, xy: Array, yaws: Array, landing: Array, receiver: Solid) -> Array:
         """The lowest at which the payload may come to rest, if it tips from where it lands."""
-        own, parts, heights = self.load.solid, _halves(self.load.solid), self.heights
+        own, heights = self.load.solid, self.heights
         if receiver.hollow:
             heights = where.with_lowest_floor(heights, receiver)
-            if own.length < receiver.width - _NOISE_M:  # it would slip off the rim
-                parts.append(replace(own, length=own.length / 2, width=own.width / 2))
-        rest = np.min([landing, *(heights.lowest_tcp([e], xy, yaws, 0.0) for e in parts)], 0)
-        if not receiver.hollow:
+        sides = np.array([heights.lowest_tcp([e], xy, yaws, 0.0) for e in _halves(own)])
+        rest = np.minimum(landing, sides.min(axis=0))
+        if receiver.hollow and own.length < receiver.width - _NOISE_M:  # it would slip off the rim
+            middle = replace(own, length=own.length / 2, width=own.width / 2)
+            rest = np.minimum(rest, heights.lowest_tcp([middle], xy, yaws, 0.0))
+        if receiver.hollow is False:
             rest = np.where(rest > landing - _TAKEN_M, landing, rest)
-        # A tall thing that tips goes on to topple.
-        topples = landing - rest > _TIPS * own.width
+        # A tall thing goes on to topple, from a slope that is the gentler the taller it is.
+        steady_m = max(_TIPS * own.width * min(own.width / own.height, 1), _NOISE_M / 2)
+        topples = (np.ptp(sides, axis=0) > steady_m) | (landing - rest > own.width / 2)
         return np.asarray(rest - topples * max(own.height - own.width, 0) / 2)
 
     def _reachable(self, options: _Options) -> tuple[_Options, Array, Array]:
