@@ -98,6 +98,9 @@ class _EntityWaiter(_Waiter):
         super().__init__(node, crashed)
         kinds = "subscriptions", "timers", "clients", "services", "guards", "waitables"
         own = kinds[0] if isinstance(entity, Subscription) else kinds[1]
+        # The clock is in the node's exclusive group, whose release would not wake this thread.
+        entity.callback_group = Frequent()
+        entity.callback_group.add_entity(entity)
         self._part = SimpleNamespace(**{kind: [entity] if kind == own else [] for kind in kinds})
 
     @property

@@ -1,16 +1,21 @@
 """A node never lives on deaf: its waiting survives a destroyed handle, or ends the node."""
 
 import asyncio
+import itertools
 import subprocess
 import sys
 import threading
 import time
 
 import pytest
+import rclpy.clock
 from rclpy.exceptions import InvalidHandle
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.node import Node, SubscriptionEventCallbacks
+from rclpy.parameter import Parameter
 from rclpy.qos import qos_profile_sensor_data
+from rclpy.time import Time
+from rosgraph_msgs.msg import Clock
 from std_msgs.msg import String
 from support.logic import in_loop
 
@@ -90,6 +95,25 @@ async def test_a_frequent_topic_is_heard_in_order_on_the_loop_and_its_thread_end
             node.destroy_subscription(frequent)
             while waiters() > before + 1:
                 await asyncio.sleep(0.01)
+
+
+@in_loop
+async def test_the_clock_runs_on_during_and_after_a_slow_callback():
+    with ros_context() as context:
+        simulated = [Parameter("use_sim_time", value=True)]
+        node = Node("listener", context=context, parameter_overrides=simulated)
+        publisher, ticks = node.create_publisher(Clock, "/clock", 10), itertools.count(1)
+
+        def tick():
+            publisher.publish(Clock(clock=Time(seconds=next(ticks)).to_msg()))
+            time.sleep(0.02)
+
+        steady = rclpy.clock.Clock(clock_type=rclpy.clock.ClockType.STEADY_TIME)
+        node.create_timer(0.03, tick, clock=steady)
+        async with spinning(node):
+            while node.get_clock().now().nanoseconds < 20e9:
+                await asyncio.sleep(0.02)
+            assert node.get_clock().now().nanoseconds >= 20e9
 
 
 LEAVING = """

@@ -9,7 +9,7 @@ import numpy as np
 from motormind_ros.core.anchor_names import GRASP
 from motormind_ros.core.envelope.check import ArmPosture
 from motormind_ros.core.errors import NoAnchor
-from motormind_ros.core.geometry import Array, Pose, vector
+from motormind_ros.core.geometry import Array, Pose
 from motormind_ros.core.motion import ArmState, Payload
 from motormind_ros.core.observations import Anchor, Fix
 from motormind_ros.core.routes.planner import NoRoute, RoutePlanner
