@@ -1,6 +1,7 @@
 """Neighbours are named, lifted or pushed away, and a push keeps square to its object's sides."""
 
 import math
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -157,3 +158,41 @@ def test_another_turn_or_spot_is_tried_where_the_arm_is_blocked():
     assert length(place(lambda e: "no" * (length(e.pose.position - best) < 0.02)) - best) > 0.02
     with pytest.raises(NoAnchor, match="link 5"):
         place(lambda _: "link 5")
+
+
+def test_no_first_leg_is_pushed_whose_later_legs_the_arm_cannot_make():
+    thing, goal = block(0.42, -0.18), block(0.42, 0.18)
+
+    def in_the_way(stroke):
+        return "a pole" if stroke.positions[:, 1].max() > -0.05 else ""
+
+    arguments = known(thing), known(goal), Relation.NEAR, table_with(thing, goal), TCP, SETTINGS
+    with pytest.raises(NoAnchor, match="a pole"):
+        plan_push(*arguments, in_the_way=in_the_way)
+
+
+def test_no_push_is_planned_over_the_edge_of_a_stand():
+    stand, goal = block(0.42, -0.15, (0.2, 0.2), 0.08), block(0.42, 0.18)
+    thing = block(0.42, -0.15, top=0.12, bottom=0.08)
+    heights = table_with(thing, stand, goal)
+    with pytest.raises(NoAnchor, match="off what it stands on"):
+        plan_push(known(thing), known(goal), Relation.NEAR, heights, TCP, SETTINGS)
+
+
+def placed(receiver, relation, heights):
+    return plan_place(HELD_CUBE, known(receiver), relation, heights, TCP, 0.04, SETTINGS)
+
+
+def test_nothing_is_set_on_a_slope():
+    ramp = block(0.42, 0.1, (0.16, 0.14), 0.15)
+    level = table_with(ramp)
+    assert placed(ramp, Relation.ON, level).fall_m < 0.01
+    rise = np.where(level.above > 0, 0.7 * (level.centres[..., 0] - 0.5), 0).astype(np.float32)
+    with pytest.raises(NoAnchor, match="no level spot"):
+        placed(ramp, Relation.ON, replace(level, above=level.above + rise))
+
+
+def test_nothing_goes_in_what_is_seen_only_as_a_sliver():
+    sliver = block(0.42, 0.1, (0.075, 0.008), 0.01, hollow=None)
+    with pytest.raises(NoAnchor, match="only 8 mm across"):
+        placed(sliver, Relation.IN, table_with())

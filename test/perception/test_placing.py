@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from pathlib import Path
+from unittest import mock
 
 import numpy as np
 import pytest
@@ -11,6 +12,7 @@ from support.perception import Table, rig_with
 from motormind_ros.core.geometry import length, to_quaternion
 from motormind_ros.core.plan import Relation
 from motormind_ros.core.values import Truth
+from motormind_ros.perception.localization import payload
 from motormind_ros.perception.localization.payload import remeasured
 
 SCENES = Path(__file__).parents[1] / "scenes"
@@ -103,3 +105,12 @@ def test_what_is_too_long_for_a_cup_is_not_laid_on_its_rim(tmp_path):
     )
     survey = carried(arranged(tmp_path, cube=rod, there=there), Relation.IN)
     assert not survey.anchors and "would lie on the rim" in survey.remarks[-1]
+
+
+def test_a_payload_is_never_measured_shorter_than_it_was_seen_to_stand(tmp_path):
+    table = arranged(tmp_path, ("side",), cube=CUBE)
+    table.pick("cube")
+    grip, frame_set = table.service.grip, table.capture()
+    with mock.patch.object(payload, "_bottom", lambda known, *_: (known.bottom + 0.012, 0.0)):
+        seen = remeasured(grip, frame_set, table.service.robot(frame_set.arm))
+    assert seen.load.hang == pytest.approx(grip.load.hang, abs=0.001)

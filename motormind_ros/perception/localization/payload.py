@@ -98,6 +98,8 @@ def remeasured(grip: Grip, frame_set: FrameSet, robot: RobotGeometry) -> Grip:
     if not views:
         return grip
     bottom, error_m = _bottom(known, floor, views, grip.hang_error_m)
+    if grip.track and grip.track.located.measured:  # it reaches as low as it was seen to stand
+        bottom = min(bottom, max(grip.track.located.solid.underside + shift[2], known.bottom))
     solid = known if bottom == known.bottom else replace(known, bottom=bottom)
     solid = _with_sides(solid, views, robot)
     if solid is known and error_m == grip.hang_error_m:

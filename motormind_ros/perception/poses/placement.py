@@ -45,6 +45,7 @@ _NOISE_M = 0.008  # of a height
 _TAKEN_M = 0.012  # what rises this far over a receiver's top is something else
 _HEAP_M = 0.03  # what rises this far over a container's rim is no support for what goes in
 _TIPS = 0.25  # of a cube's width: with one side lower by more, it may go over
+_EDGE_M = 0.01  # how far depth and calibration may put an edge beyond where it is
 # Costs are in metres of landing height.
 _TURN_COST = 0.006  # a radian
 _NARROW_COST, _CROWDED_COST, _PILE_COST = 0.003, 0.012, 0.02
@@ -131,6 +132,8 @@ def _at(destination: Destination) -> _Options:
 
 def _onto(held: Solid, receiver: Located, relation: Relation, shared: bool) -> _Options:
     solid, turns = receiver.solid, list(_TURNS)
+    if relation is Relation.IN and solid.width < held.width / 2:  # or only a sliver of it is seen
+        raise NoAnchor(f"the receiver measures only {mm(solid.width)} across, so nothing goes in")
     spots, costs = where.spots_over(solid, relation, shared)
     if square := not (solid.round or held.round):
         turns += [wrapped(solid.yaw - held.yaw + each * math.pi / 2) for each in range(4)]
@@ -178,7 +181,8 @@ class _Landing:
         heights, load, solid, costs = self.heights, self.load, onto.solid, options.costs
         rest = landing = heights.lowest_tcp([load.solid], xy, yaws, _TIGHT_M)
         top, table_z = solid.top + load.hang, float(heights.rig.table.z_at(solid.xy))
-        if where.is_domed(solid) and solid.top > table_z + self.settings.max_fall_m:
+        high = solid.top > table_z + self.settings.max_fall_m
+        if high and where.is_domed(solid):
             raise NoAnchor("the receiver's top is rounded, so the load would fall off it")
         if solid.hollow is False:  # its own fit knows the top better than one cell does
             rest = landing = np.where(np.abs(landing - top) < _NOISE_M, top, landing)
@@ -189,6 +193,10 @@ class _Landing:
             costs = np.where(landing > top + _TAKEN_M, np.inf, costs)
             if np.isinf(costs).all():
                 raise NoAnchor("something else already stands there")
+            if high and solid.hollow is False and solid.width >= where.SMALL_TOP_M:
+                costs = np.where(where.is_level(heights, options.spots), costs, np.inf)
+                if np.isinf(costs).all():
+                    raise NoAnchor("the receiver has no level spot, so the load would slide off")
         elif solid.hollow and onto.measured:
             if (covered := landing > top + _HEAP_M).all():
                 raise InTheWay(
@@ -270,11 +278,16 @@ class _Landing:
 
 
 def _halves(solid: Solid) -> list[Solid]:
-    """The footprint to each side of its centre. It tips until all four are supported."""
-    along, across = turning(solid.yaw) * np.array([[solid.length], [solid.width]]) / 4
+    """The footprint to each side of its centre. It tips until all four are supported.
+
+    A support right under the centre may be only the smear of an edge, and is left out.
+    """
+    halves = np.array([solid.length, solid.width]) / 2
+    sizes = halves - np.minimum(_EDGE_M, halves / 2)
+    along, across = turning(solid.yaw) * (halves - sizes / 2)[:, None]
     narrow = 0.87 if solid.round else 1.0  # a disc is this wide halfway to its edge
-    short = replace(solid, length=solid.length / 2, width=solid.width * narrow, round=False)
-    thin = replace(solid, length=solid.length * narrow, width=solid.width / 2, round=False)
+    short = replace(solid, length=sizes[0], width=solid.width * narrow, round=False)
+    thin = replace(solid, length=solid.length * narrow, width=sizes[1], round=False)
     return [
         e.at(solid.xy + side * way)
         for e, way in ((short, along), (thin, across))

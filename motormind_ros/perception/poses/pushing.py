@@ -5,7 +5,7 @@ Only the first leg is given. The object is measured again after it, and the rest
 
 import heapq
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
@@ -51,6 +51,7 @@ _STEP_M = 0.008
 _STANDS_UP_M = 0.006  # over the pushed object's underside; anything lower is noise
 _MAT_M = 0.012
 _MOST_ROUTES = 400
+_MOST_BLOCKED, _YAWS_TRIED, _ALIKE_M = 6, 2, 0.025  # of later legs; each try is a route for the arm
 _TIGHT_COST = 0.5  # metres of cost for a metre of margin that is lacking
 
 
@@ -78,13 +79,42 @@ def plan_push(
     landmark = receiver.solid if receiver and relation.is_lateral else None
     others = heights.without(solid, _OWN_M)
     table = _Table(target, landmark, goals.least_gap_m, others, yaw_of(tcp), settings.max_fall_m)
-    return first_clear(table.strokes(routes_to(goals, solid)[:_MOST_ROUTES]), in_the_way)
+    routes, later = routes_to(goals, solid)[:_MOST_ROUTES], _LaterLegs(target, in_the_way)
+    return first_clear(table.strokes(routes, later), in_the_way)
 
 
 def slides_onto(receiver: Located, relation: Relation, rig: Rig) -> bool:
     """Whether the goal is a mat or a mark. Its edge may catch, so the arm must yield."""
     upon = relation in (Relation.IN, Relation.ON, Relation.CENTRED_ON)
     return upon and rig.arm.compliant and receiver.solid.height < _MAT_M
+
+
+@dataclass
+class _LaterLegs:
+    """Checks the whole arm on legs after the first, so that no push leads to a dead end."""
+
+    target: Located
+    in_the_way: Callable[[Stroke], str]
+    _clear: set[Stroke] = field(default_factory=set)
+    _blocked: list[tuple[Array, str]] = field(default_factory=list)  # by the TCP's positions
+
+    def check(self, strokes: Sequence[Stroke]) -> None:
+        """Raises `NoAnchor` unless one of a leg's best strokes is clear."""
+        if (best := strokes[0]) in self._clear:
+            return
+        for positions, cause in self._blocked:
+            alike = np.abs(positions - best.positions).max() < _ALIKE_M
+            if alike or len(self._blocked) == _MOST_BLOCKED:
+                raise NoAnchor(cause)
+        was = self.target.solid  # where the scene still has it, and its smear
+        was = replace(was, length=was.length + 2 * _OWN_M, width=was.width + 2 * _OWN_M)
+        rubbed = (replace(self.target, solid=was),)
+        for each in strokes[:_YAWS_TRIED]:
+            if not (cause := self.in_the_way(replace(each, rubbed=rubbed))):
+                self._clear.add(best)
+                return
+        self._blocked.append((best.positions, cause))
+        raise NoAnchor(cause)
 
 
 @dataclass(frozen=True, eq=False)
@@ -99,15 +129,23 @@ class _Table:
     most_fall_m: float
     _legs: dict[bytes, list[tuple[float, Stroke]] | NoAnchor] = field(default_factory=dict)
 
-    def strokes(self, routes: list[Route]) -> Iterator[Stroke]:
+    def strokes(self, routes: list[Route], later: _LaterLegs) -> Iterator[Stroke]:
         """The first legs of the routes that are free throughout, best first."""
-        found: list[tuple[float, int, Stroke]] = []
+        found: list[tuple[float, int, Stroke, list[list[Stroke]]]] = []
         given: set[Stroke] = set()
         causes: list[NoAnchor] = []
 
         def cheaper_than(cost: float) -> Iterator[Stroke]:
             while found and found[0][0] <= cost:
-                if (stroke := heapq.heappop(found)[2]) not in given:
+                _, _, stroke, legs = heapq.heappop(found)
+                if stroke in given:
+                    continue
+                try:
+                    for leg in legs:
+                        later.check(leg)
+                except NoAnchor as cause:
+                    causes.append(cause)
+                else:
                     given.add(stroke)
                     yield stroke
 
@@ -118,9 +156,10 @@ class _Table:
             except NoAnchor as cause:
                 causes.append(cause)
                 continue
-            later = route.cost + sum(each[0][0] for each in rest)
+            total = route.cost + sum(each[0][0] for each in rest)
+            legs = [[stroke for _, stroke in each] for each in rest]
             for index, (cost, stroke) in enumerate(first):
-                entry = (later + cost, number * len(routes) + index, stroke)
+                entry = (total + cost, number * len(routes) + index, stroke, legs)
                 heapq.heappush(found, entry)
         yield from cheaper_than(math.inf)
         if not given:

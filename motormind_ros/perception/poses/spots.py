@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
+from numpy.typing import NDArray
 
 from motormind_ros.core.errors import NoAnchor
 from motormind_ros.core.geometry import Array
@@ -15,7 +16,7 @@ from motormind_ros.perception.localization.point_cloud import LEAST_POINTS
 from motormind_ros.perception.localization.solid import Located, Solid, turning
 from motormind_ros.perception.scene.occupancy import CELL_M, HeightMap
 
-_SMALL_TOP_M = 0.12  # a narrower top has one spot
+SMALL_TOP_M = 0.12  # a narrower top has one spot
 _FREE_STEPS_M = np.linspace(-0.28, 0.28, 15)
 _OVER_STEPS = np.linspace(-0.4, 0.4, 13)  # of the receiver's length
 _INSET = 0.12  # of its width
@@ -24,6 +25,7 @@ _LEAST_CELLS, _FLOOR_SHARE, _FLOOR_PERCENTILE = 4, 0.25, 10
 # For each metre from the middle. A container that is to take more is filled from its walls inwards.
 _FREE_COST, _IN_COST, _ON_COST, _SHARED_COST = 0.03, 0.3, 0.6, -0.15
 _RESERVED_COST = 0.1
+_SLOPE, _SPAN_M = 0.36, 0.024  # a payload may slide from 20 degrees on, as measured over this span
 # So far below its top, a ball or a rod is wider by half than at the first depth. A cap is not.
 _CREST_M, _SHOULDER_M, _DOMED = 0.003, 0.012, 1.5
 
@@ -50,7 +52,7 @@ def free_spots(
 
 def spots_over(receiver: Solid, relation: Relation, shared: bool) -> tuple[Array, Array]:
     """In or on a receiver. A `shared` one is to take more."""
-    small = receiver.hollow is not True and receiver.width < _SMALL_TOP_M
+    small = receiver.hollow is not True and receiver.width < SMALL_TOP_M
     if relation is Relation.CENTRED_ON or small:
         return receiver.xy[None], np.zeros(1)
     cost = _ON_COST if relation is Relation.ON else _IN_COST
@@ -75,13 +77,22 @@ def has_floor(heights: HeightMap, receiver: Solid) -> bool:
 
 def is_domed(receiver: Solid) -> bool:
     """Whether a small top is seen to be rounded, so that nothing stays on it."""
-    if receiver.hollow or receiver.surface is None or receiver.width >= _SMALL_TOP_M:
+    if receiver.hollow or receiver.surface is None or receiver.width >= SMALL_TOP_M:
         return False
     seen = receiver.surface.seen
     crest, shoulder = (seen[seen[:, 2] > -each, :2] for each in (_CREST_M, _SHOULDER_M))
     if len(crest) < LEAST_POINTS:
         return False
     return bool((np.ptp(shoulder, axis=0) > _DOMED * np.ptp(crest, axis=0)).any())
+
+
+def is_level(heights: HeightMap, spots: Array) -> NDArray[np.bool_]:
+    """Which spots slope so little that a payload stays there."""
+    probe = Solid(np.zeros(2), 0.0, 0.0, 2 * CELL_M, 2 * CELL_M)
+    ring = Solid(np.zeros(2), 0.0, 0.0, 2 * _SPAN_M, 2 * _SPAN_M, round=True).outline(8)
+    around = (spots[:, None] + np.vstack([np.zeros(2), ring])).reshape(-1, 2)
+    z = heights.lowest_tcp([probe], around, np.zeros(len(around)), 0.0).reshape(len(spots), -1)
+    return np.asarray(z[:, 0] - z.min(axis=1) < _SLOPE * _SPAN_M)
 
 
 def over(heights: HeightMap, receiver: Solid, by_m: float) -> list[list[float]]:
