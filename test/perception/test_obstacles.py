@@ -78,3 +78,10 @@ def test_the_height_of_a_payload_follows_its_tilt(axis, yaw):
 
     assert clearance(upright) == pytest.approx(0.07)
     assert 0.15 < clearance(lying) <= 0.1701
+
+
+def test_a_packed_blocks_neighbours_are_named_with_a_way_to_make_room():
+    survey = table_of("packed").locate("pick", "blue block")
+    named, advice = survey.remarks[-1].split("To make room")
+    assert not survey.anchors and "'corn'" in named and "'orange'" in named
+    assert "push_aside" in advice or "pick" in advice
