@@ -27,6 +27,7 @@ from motormind_ros.perception.poses.release import Placement, drop_m, first_clea
 from motormind_ros.perception.scene.occupancy import HeightMap
 from motormind_ros.perception.scene.robot_geometry import (
     Load,
+    fingers,
     in_base,
     lowest_tcp_z,
     out_of_reach,
@@ -113,7 +114,7 @@ def plan_place(
         options = _Options.of([0.0, -math.pi / 2, math.pi / 2], lambda _: free)
     if not (onto or destination):
         heights = heights.lidded().with_unseen(settings.unseen_height_m)
-    landing = _Landing(load, heights, yaw_of(tcp), openings, settings)
+    landing = _Landing(load, heights, yaw_of(tcp), gap_m, openings, settings)
     if onto:
         return first_clear(landing.onto(options, onto, relation), in_the_way)
     taken = (
@@ -154,6 +155,7 @@ class _Landing:
     load: Load
     heights: HeightMap
     yaw: float  # the tool's, now
+    gap_m: float  # of the jaws, on the way down
     openings_m: Sequence[float]
     settings: PerceptionSettings
 
@@ -257,7 +259,8 @@ class _Landing:
         """`landing` is where the payload first touches, and `rest` the lowest that it may end."""
         rig, tilt, most_m = self.heights.rig, self.load.tilt, self.settings.max_fall_m
         drop = drop_m(rig, self.settings) + doubt_m
-        parts = (tool(rig, each, tilt) for each in self.openings_m)
+        closed = fingers(rig, self.gap_m, tilt)  # they may stand out beside the payload
+        parts = ([*closed, *tool(rig, each, tilt)] for each in self.openings_m)
         lowest = np.array([self.heights.lowest_tcp(e, xy, yaws, _TOOL_MARGIN_M) for e in parts])
         lowest = np.maximum(lowest + _TOOL_ABOVE_M, landing + drop)
         narrow = lowest[1] + _NARROW_COST < lowest[0]
