@@ -86,7 +86,8 @@ def test_only_the_neighbours_of_one_grasp_are_lifted_and_not_set_down_in_the_way
     room, words = refusal(**solids, bystander=block(0.55, 0.1))
     named, advice = words.split("To make room")
     assert all(f"'{each}'" in named for each in sides) and "bystander" not in words
-    assert [each for each in sides if f"pick '{each}'" in advice] in (["a", "b"], ["c", "d"])
+    # Two opposite ones, and a third, so that the fingers can keep away from the last.
+    assert sum(f"pick '{each}'" in advice for each in sides) == 3 and "push" not in advice
     heights = table_with(*solids.values())
     spot = plan_place(
         HELD_CUBE, None, Relation.OTHER, heights, TCP, 0.04, SETTINGS, reserved=room.reserved
@@ -127,8 +128,8 @@ def test_what_overhangs_a_known_object_ends_on_its_top():
     seen = np.array([[0.0, 0.0, 0.0], [0.03, 0.0, -0.02], [0.02, 0.0, -0.05]])
     merged = block(0.4, 0, (0.075, 0.045), 0.065, surface=Surface(seen, np.empty((0, 3))))
     tracks = tracks_of(sponge=merged, under=block(0.4, 0), beside=block(0.46, 0, top=0.05))
-    solid = above(tracks[0], tracks).located.solid
-    assert solid.bottom == 0.04 and len(solid.surface.seen) == 2
+    solid = (upper := above(tracks[0], tracks)).located.solid
+    assert solid.bottom == upper.support_z == 0.04 and len(solid.surface.seen) == 2
     assert above(tracks[1], tracks) is tracks[1]
 
 

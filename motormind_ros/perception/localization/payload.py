@@ -97,6 +97,10 @@ def remeasured(grip: Grip, frame_set: FrameSet, robot: RobotGeometry) -> Grip:
     ]
     if not views:
         return grip
+    if grip.track and grip.track.support_z is not None:
+        over_support = grip.track.support_z + float(shift[2])
+        if min(each.lowest for each in views) > over_support - _OTHER_HEIGHT_M:  # or that came too
+            floor = over_support
     bottom, error_m = _bottom(known, floor, views, grip.hang_error_m)
     if grip.track and grip.track.located.measured:  # it reaches as low as it was seen to stand
         bottom = min(bottom, max(grip.track.located.solid.underside + shift[2], known.bottom))

@@ -12,6 +12,7 @@ from itertools import combinations
 import numpy as np
 
 from motormind_ros.core.geometry import Array, length
+from motormind_ros.perception.localization.point_cloud import LEAST_POINTS
 from motormind_ros.perception.localization.solid import Solid, turning, wrapped
 from motormind_ros.perception.poses import footprints
 from motormind_ros.perception.scene.occupancy import HeightMap
@@ -24,6 +25,7 @@ _STACKED_M, _STACKED = 0.012, 0.4  # side by side, two overlap by less, or less 
 _TOP_M = 0.012  # of the height, whose points outline a flat-sided object
 _MOST = 0.5  # of its footprint
 _LEAST_SIDE_M = 0.008
+_END = 0.4  # of its length, from its middle
 _LONG, _TIP_M = 2.0, 0.02
 _FLUSH_M, _PARALLEL_RAD = 0.004, math.radians(8)
 _LOOSER = 1.35  # a square's bounds are this much larger at 10 degrees off its heading
@@ -42,24 +44,30 @@ def holds(container: Solid, thing: Solid) -> bool:
 
 
 def above(track: Track, others: Iterable[Track]) -> Track:
-    """The track without what it overhangs and lies on, which the jaws would take along."""
+    """The track without what it overhangs and lies on, which the jaws would take along.
+
+    It hides that one's top, so its own ends may show better how far down it reaches.
+    """
     solid = track.located.solid
     lower = (e.located.solid for e in others if e.confirmed and not e.stale)
     tops = [
         each.top
         for each in lower
         if each.length < solid.length and solid.outside_by(each.xy) < 0 and not each.hollow
-        if solid.bottom + _HIGHER_M < each.top < solid.top - _TOP_M
+        if each.top < solid.top - _TOP_M
     ]
     if not tops or solid.hollow or solid.surface is None:
         return track
-    seen, hidden = (
-        e[e[:, 2] > max(tops) - solid.top] for e in (solid.surface.seen, solid.surface.hidden)
-    )
-    solid = replace(
-        solid, bottom=max(tops), surface=replace(solid.surface, seen=seen, hidden=hidden)
-    )
-    return _with_solid(track, solid)
+    track = track if track.support_z is not None else replace(track, support_z=max(tops))
+    seen, hidden = solid.surface.seen, solid.surface.hidden
+    ends = (seen[side * seen[:, 0] > _END * solid.length, 2] for side in (-1, 1))
+    lows = [float(np.percentile(each, 2)) for each in ends if len(each) >= LEAST_POINTS]
+    bottom = max(*tops, *(solid.top + each for each in lows if each < -_TOP_M), solid.bottom)
+    if bottom < solid.bottom + _HIGHER_M:
+        return track
+    seen, hidden = (each[each[:, 2] > bottom - solid.top] for each in (seen, hidden))
+    surface = replace(solid.surface, seen=seen, hidden=hidden)
+    return _with_solid(track, replace(solid, bottom=bottom, surface=surface))
 
 
 def own_in(track: Track, listed: Sequence[Track]) -> Track | None:

@@ -94,7 +94,7 @@ class Room:
                 bottom = min(found.solid.bottom, track.located.solid.bottom)
                 found = replace(found, solid=replace(found.solid, bottom=bottom))
             track = replace(track, located=found, blobs=own.blobs, seen_s=own.seen_s)
-        return above(track, others)
+        return above(track, [*others, *(e for e in self.listed or () if e is not own)])
 
     def for_grasp(
         self,
@@ -238,8 +238,8 @@ def _grown(solid: Solid) -> Solid:
 def _with_smear(thing: Located) -> Located:
     """All the depth that goes when it is lifted away, with any base that was hidden."""
     solid, more_m = thing.solid, 2 * _OWN_M
-    sides = {"length": solid.length + more_m, "width": solid.width + more_m}
-    return replace(thing, solid=replace(solid, bottom=solid.bottom - solid.width, **sides))
+    wider = replace(solid, length=solid.length + more_m, width=solid.width + more_m)
+    return replace(thing, solid=replace(wider, bottom=solid.bottom - solid.width))
 
 
 def _lane(stroke: Stroke) -> Solid:

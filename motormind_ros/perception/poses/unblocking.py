@@ -74,7 +74,8 @@ def grasp_parts(solid: Solid, rig: Rig) -> list[list[Solid]]:
         widest_z = np.percentile(points[wide, 2], 95) if wide.any() else solid.centre[2]
         z = min(solid.top - _DEPTH_M, widest_z - _BELOW_WIDEST_M)
         parts = tool(rig, min(span_m + _PLAY_M, gripper.max_opening_m))[:3]
-        parts += tool(rig, span_m)[:2]  # as they close, the fingers pass what is flush with it
+        # Closing on it, they must miss what is flush with it, however poorly the two are parted.
+        parts += [replace(e, length=e.length + 2 * _SWELL_M) for e in tool(rig, span_m)[:2]]
         for slide in _SLIDES[: 1 if solid.round else None]:
             if reachable(rig, xy := solid.xy + slide * long_m * along):
                 tcp = pointing_down(xy, max(z, lowest_tcp_z(rig, xy)), yaw)

@@ -42,6 +42,7 @@ class Track:
     moved: bool = False  # by the robot, so a phrase that names its place is out of date
     stale: bool = False  # something happened to it, so it may be anywhere nearby
     remarks: tuple[str, ...] = ()
+    support_z: float | None = None  # the least top of a known object that it lies on
 
     @property
     def score(self) -> int:
@@ -97,6 +98,7 @@ class Track:
             moved=True,
             stale=stale,
             remarks=(),
+            support_z=None,
         )
 
 
