@@ -25,6 +25,7 @@ GRASP_PLANNERS: Registry[Callable[[PerceptionSettings], GraspPlanner]] = Registr
     {"top_down": lambda _: TopDownPlanner()},
 )
 _MOST_DOUBT_M = 0.025  # about the play of wide open jaws on each side of a small object
+_SHALLOWER_M = 0.006  # the whole-arm check keeps the palm so much higher than a planner may
 _ROUNDING_M = 1e-5
 _UNCHECKED = "the tool is not from above, and nothing checks the arm"
 
@@ -78,9 +79,11 @@ def sound_grasps(
 
 
 def _others(planned: Sequence[Grasp], request: GraspRequest) -> Iterator[Grasp]:
-    """Each with the camera on the other side, and then every approach to an object at rest."""
-    for grasp in planned:
-        yield replace(grasp, pose=grasp.pose @ Pose(rotation=np.diag([-1.0, -1.0, 1.0])))
+    """Each with the camera on the other side, then less deep; then all approaches, if at rest."""
+    turned = [replace(e, pose=e.pose @ Pose(rotation=np.diag([-1.0, -1.0, 1.0]))) for e in planned]
+    yield from turned
+    for grasp in *planned[:2], *turned[:2]:
+        yield replace(grasp, pose=grasp.pose.moved([0.0, 0.0, _SHALLOWER_M]), cramped=True)
     if not request.velocity.any():
         yield from (grasp for _, grasp in tilted_grasps(request, (0.0, *PITCHES_RAD)))
 

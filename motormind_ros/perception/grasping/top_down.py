@@ -28,6 +28,7 @@ from motormind_ros.perception.scene.robot_geometry import (
 _TIMING_S = 1.0  # how early or late the fingers may arrive at a moving object
 _BATCH = 60  # candidates are checked cheapest first, so many at a time
 _MOST_GRASPS = 8
+_ALIKE_M, _ALIKE_RAD = 0.005, 0.35
 _CRAMPED_M = 0.008
 _GRAZES_M = 0.016
 _RAISED_M = 0.002  # any higher, a candidate's own test of its slope no longer holds
@@ -78,7 +79,7 @@ class TopDownPlanner:
                 break
             ranked += _checked(candidates[start : start + _BATCH], request)
             ranked.sort(key=lambda pair: pair[0])
-        return [grasp for _, grasp in ranked[:_MOST_GRASPS]]
+        return _unlike([grasp for _, grasp in ranked])
 
 
 def _grazes(grasp: Grasp, request: GraspRequest) -> bool:
@@ -122,8 +123,22 @@ def _checked(candidates: list[GraspCandidate], request: GraspRequest) -> list[tu
                 bool(z[i] - wanted[i] > _CRAMPED_M),
             ),
         )
-        for i in [i for i in np.argsort(costs, kind="stable") if grips[i]][:_MOST_GRASPS]
+        for i in np.flatnonzero(grips)
     ]
+
+
+def _unlike(ranked: list[Grasp]) -> list[Grasp]:
+    """The best of each place and heading, since what blocks the arm at one blocks its like too."""
+    kept: list[Grasp] = []
+    for grasp in ranked:
+        offsets = (each.pose.offset_to(grasp.pose) for each in kept)
+        if not any(
+            length(shift) < _ALIKE_M and length(turn) < _ALIKE_RAD for shift, turn in offsets
+        ):
+            kept.append(grasp)
+        if len(kept) == _MOST_GRASPS:
+            break
+    return kept
 
 
 def _no_hold(request: GraspRequest) -> NoAnchor:

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -39,6 +40,7 @@ from motormind_ros.perception.scene.robot_geometry import (
 
 _RELEASE_PLAYS_M = 0.016, 0.008  # the narrower is for where the fingers have little room
 _TURNS = np.radians([0, -20, 20, -45, 45, -70, 70, -90, 90, -135, 135, 180])
+_FINER_TURNS = np.setdiff1d(np.radians(np.arange(-170, 180, 10)), _TURNS)
 _ONTO = (Relation.IN, Relation.ON, Relation.CENTRED_ON, Relation.OTHER)
 _TIGHT_M, _WARY_M, _USUAL_M, _ROOMY_M = 0.004, 0.012, 0.016, 0.05  # margins around the payload
 _TOOL_MARGIN_M, _TOOL_ABOVE_M = 0.008, 0.003
@@ -50,6 +52,7 @@ _EDGE_M = 0.01  # how far depth and calibration may put an edge beyond where it 
 # Costs are in metres of landing height.
 _TURN_COST = 0.006  # a radian
 _NARROW_COST, _CROWDED_COST, _PILE_COST = 0.003, 0.012, 0.02
+_GRAZE_COST, _TALL_M = 0.03, 0.04
 _NEAR_COST = 1.0  # a metre by which it goes down beside something
 _TIP_COST = 0.3  # a metre that it tips or slides down
 
@@ -97,7 +100,7 @@ def plan_place(
     if destination:
         onto, floor_z, options = None, destination.surface_z, _at(destination)
     elif onto:
-        options = _onto(held, onto, relation, shared)
+        options = _onto(held, onto, relation, shared, _TURNS)
         if not onto.measured and onto.solid.hollow is None and relation is Relation.IN:
             heights = heights.without(onto.solid, 0).with_solids([replace(onto.solid, hollow=True)])
     elif receiver and relation.is_lateral:
@@ -116,7 +119,13 @@ def plan_place(
         heights = heights.lidded().with_unseen(settings.unseen_height_m)
     landing = _Landing(load, heights, yaw_of(tcp), gap_m, openings, settings)
     if onto:
-        return first_clear(landing.onto(options, onto, relation), in_the_way)
+        try:
+            return first_clear(landing.onto(options, onto, relation), in_the_way)
+        except NoAnchor as cause:  # between tall things, the tool may fit at one heading only
+            with suppress(NoAnchor):
+                finer = _onto(held, onto, relation, False, _FINER_TURNS)
+                return first_clear(landing.onto(finer, onto, relation), in_the_way)
+            raise cause from None
     taken = (
         f"{destination.words} is occupied" if destination else "no spot there is seen to be free"
     )
@@ -131,8 +140,10 @@ def _at(destination: Destination) -> _Options:
     return _Options.of(turns, lambda _: (destination.spots, destination.costs))
 
 
-def _onto(held: Solid, receiver: Located, relation: Relation, shared: bool) -> _Options:
-    solid, turns = receiver.solid, list(_TURNS)
+def _onto(
+    held: Solid, receiver: Located, relation: Relation, shared: bool, usual: Array
+) -> _Options:
+    solid, turns = receiver.solid, list(usual)
     if relation is Relation.IN and solid.width < held.width / 2:  # or only a sliver of it is seen
         raise NoAnchor(f"the receiver measures only {mm(solid.width)} across, so nothing goes in")
     spots, costs = where.spots_over(solid, relation, shared)
@@ -266,6 +277,9 @@ class _Landing:
         narrow = lowest[1] + _NARROW_COST < lowest[0]
         z = np.where(narrow, lowest[1], lowest[0])
         costs = costs + z - rig.table.z_at(xy) + _NARROW_COST * narrow
+        # On its way down, the check keeps the tool further from what is tall.
+        passes = self.heights.lowest_tcp(tool(rig, self.openings_m[1], tilt), xy, yaws, _USUAL_M)
+        costs += _GRAZE_COST * (passes > z + _TALL_M)
         fall = z - rest + _NOISE_M / 2 * (z - rest > drop + 1e-6)  # a map errs high
         gentle = np.isfinite(costs) & (fall <= max(most_m, drop + 1e-6))
         if not gentle.any():

@@ -11,7 +11,8 @@ from motormind_ros.core.geometry import Array, Pose
 from motormind_ros.core.rig import Rig
 from motormind_ros.core.settings.perception import PerceptionSettings
 
-_MOST_TRIES, _TURNS_TRIED = 10, 2  # each try is a route for the whole arm
+_MOST_TRIES = 14  # each is a route for the whole arm
+_AHEAD_M = 0.04  # a point this far ahead of the TCP stands for the tool's heading
 _ALIKE_M = 0.012
 
 
@@ -36,8 +37,13 @@ class Placement:
 
     @property
     def positions(self) -> Array:
-        """The TCP's, where it comes down and where it lets go."""
-        return np.array([(self.beside or self.pose).position, self.pose.position])
+        """See `positions_of`: where it comes down and where it lets go."""
+        return positions_of(self.beside or self.pose, self.pose)
+
+
+def positions_of(start: Pose, end: Pose) -> Array:
+    """Points (3, 3) that move as a straight move's ends do, or as the tool turns."""
+    return np.array([start.position, end.position, end.apply([_AHEAD_M, 0.0, 0.0])])
 
 
 def drop_m(rig: Rig, settings: PerceptionSettings) -> float:
@@ -48,13 +54,12 @@ def drop_m(rig: Rig, settings: PerceptionSettings) -> float:
 def first_clear(ranked: Iterable[T], in_the_way: Callable[[T], str]) -> T:
     """The best that has nothing in its way. Raises `NoAnchor` with what stops the best of all.
 
-    A turn of the tool hardly moves the links, so a place that has failed twice is passed over,
-    and ever more widely.
+    What is like one that has failed, in place and in heading, is passed over, and ever more widely.
     """
     causes, failed = list[str](), list[Array]()
     for each in ranked:
-        reach_m = _ALIKE_M * (1 + len(failed) / 2)
-        if sum(np.abs(each.positions - e).max() < reach_m for e in failed) >= _TURNS_TRIED:
+        reach_m = _ALIKE_M * (1 + len(failed) / 5)
+        if any(np.abs(each.positions - e).max() < reach_m for e in failed):
             continue
         if not (cause := in_the_way(each)):
             return each

@@ -14,6 +14,7 @@ from motormind_ros.core.observations import Anchor
 from motormind_ros.core.rig import Rig
 from motormind_ros.core.scene.model import How, Touch
 from motormind_ros.perception.localization.solid import Located, Solid, heading, wrapped
+from motormind_ros.perception.poses.release import positions_of
 from motormind_ros.perception.scene.robot_geometry import lowest_tcp_z, pointing_down, reachable
 
 MOST_SKEW_RAD = math.radians(12.5)  # off a side's normal: the friction cone of a slippery finger
@@ -38,8 +39,8 @@ class Stroke:
 
     @property
     def positions(self) -> Array:
-        """The TCP's, at both ends."""
-        return np.array([self.start.position, self.end.position])
+        """See `positions_of`."""
+        return positions_of(self.start, self.end)
 
     def anchor(self, name: str, purpose: str, label: str, *more: Touch) -> Anchor:
         """Its end, with leave to push what `label` names, to rub its neighbours, and `more`."""
