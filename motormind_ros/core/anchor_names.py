@@ -10,3 +10,5 @@ ABOVE_PLACE = "above_place"
 BESIDE_PLACE = "beside_place"  # only where the payload slides the last of the way
 PLACE = "place"  # a release far from it is rejected
 RETREAT = "retreat"
+
+VIEWPOINT = "viewpoint"  # offered alone: the wrist camera sees what is unseen and in the way

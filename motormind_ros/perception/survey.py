@@ -10,6 +10,7 @@ from motormind_ros.core.motion import ArmState
 from motormind_ros.core.observations import Anchor, Measurement, Mount, Survey
 from motormind_ros.core.scene.model import Obstruction
 from motormind_ros.perception.camera.frame_set import FrameSet
+from motormind_ros.perception.poses.viewpoints import viewpoint
 from motormind_ros.perception.predicates.end_scene import EndScene
 from motormind_ros.perception.scene.grasp_state import Grip
 from motormind_ros.perception.skill_scene import SkillScene
@@ -71,7 +72,9 @@ def surveyed(blank: Survey, scene: SkillScene, skill: AnchorSource) -> Survey:
     if obstruction := _in_the_way(anchors, scene, skill, settled):
         remarks.append(f"no route for '{subgoal.target}': {obstruction.text}")
         anchors, settled = (), True
-    if not anchors and space.met_something_unnamed:
+    if not anchors and not skill.open_ended and (look := viewpoint(space, scene.room.viewpoints)):
+        anchors = (look,)
+    elif not anchors and space.met_something_unnamed:
         scene.room.wants_list = True
     payload = scene.robot.load.payload if scene.robot.load else None
     survey = replace(

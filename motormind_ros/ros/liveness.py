@@ -1,6 +1,5 @@
 """Which nodes have fallen silent. DDS itself takes 20 s to notice one that was killed."""
 
-import time
 from collections.abc import Callable
 from typing import Any
 
@@ -14,9 +13,7 @@ from motormind_ros.ros.graph import ROLES
 class Liveness:
     """A node that has never sent a heartbeat is never absent: it may be the user's own."""
 
-    def __init__(
-        self, node: Node, patience_s: float, clock: Callable[[], float] = time.monotonic
-    ) -> None:
+    def __init__(self, node: Node, patience_s: float, clock: Callable[[], float]) -> None:
         self._patience_s, self._clock = patience_s, clock
         self._heard_s: dict[str, float] = {}
         # Not through the I/O trace: a replay has the failed call, and needs no more.

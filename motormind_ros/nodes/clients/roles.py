@@ -1,6 +1,7 @@
 """The planner, executor and verifier, as the supervisor reaches them."""
 
 import math
+import time
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from functools import partial
@@ -41,7 +42,8 @@ class RoleClients:
         self.brief = Brief()
         self.earlier: tuple[EarlierMission, ...] = ()
         self._settings = node.settings
-        self.roll = Liveness(node, node.settings.safety.heartbeat_timeout_s + _WATCHDOG_FIRST_S)
+        patience_s = node.settings.safety.heartbeat_timeout_s + _WATCHDOG_FIRST_S
+        self.roll = Liveness(node, patience_s, time.monotonic)
 
         def needing(*nodes: str) -> Callable[[], str]:
             return partial(self.roll.absent, *nodes, "perception")

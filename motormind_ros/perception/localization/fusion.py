@@ -43,6 +43,7 @@ _SHAPE_SIGMA_M = 0.002
 _ONE_VIEW = 0.035  # sigma of a centre that is seen from one side, as a share of the length
 _CUT_OFF = 0.15  # the error of one that the image's border cuts off, likewise
 _MORE_DOUBT_M = 0.01  # a trimmed mask that falls further short of its own box has lost too much
+_POOR_M = 0.02  # among smaller error bars, the least says little of which mask is right
 _WHOLE = 0.85  # of an object's width
 _WITHIN = 0.9  # of a box lies in the image of the object that it bounds
 # Shares of a view's points: off a solid, and seen outside a box.
@@ -152,7 +153,9 @@ def hypotheses_from(
             groups |= dict.fromkeys(joined, joined)
     distinct = [_cross_checked(each, robot) for each in dict.fromkeys(groups.values())]
     found = [Hypothesis(_fused(group, robot, rays_only), group) for group in distinct]
-    return sorted(found, key=lambda e: (-len(e.views), not e.located.measured, e.located.error_m))
+    return sorted(
+        found, key=lambda e: (-len(e.views), not e.located.measured, e.located.error_m // _POOR_M)
+    )
 
 
 def _unlikeness(pair: tuple[Evidence, Evidence]) -> tuple[bool, float]:

@@ -84,6 +84,11 @@ class FreeSpace:
         return self._answers[asked]
 
     @property
+    def unseen_places(self) -> list[Array]:
+        """Where space that no camera has seen blocked an anchor, the first such first."""
+        return [each.place_m for each in self._answers.values() if each and each.unseen]
+
+    @property
     def met_something_unnamed(self) -> bool:
         """Whether some anchor was blocked by a thing that is seen, and that no track names."""
         return any(e and e.part and not (e.obstacle or e.unseen) for e in self._answers.values())

@@ -220,8 +220,8 @@ class _Landing:
             rest = self._tipped(xy, yaws, landing, solid)
             if solid.hollow or (solid.hollow is None and relation is Relation.IN):
                 # Unless it sits level on the contents, it may slide or roll to the very bottom.
-                piled = where.contents(heights, solid).lowest_tcp([load.solid], xy, yaws, 0.0)
-                piled = piled > heights.rig.table.z_at(xy) + load.hang + _NOISE_M
+                pile = where.contents(heights, solid).lowest_tcp([load.solid], xy, yaws, 0.0)
+                piled = pile > heights.rig.table.z_at(xy) + load.hang + _NOISE_M
                 floor = where.floor_z(heights, solid) + load.hang
                 rest = np.where(piled & (rest > landing - _NOISE_M), rest, np.minimum(rest, floor))
                 costs = costs + _PILE_COST * piled

@@ -10,7 +10,7 @@ import numpy as np
 
 from motormind_ros.core.errors import InTheWay, NoAnchor
 from motormind_ros.core.formatting import mm
-from motormind_ros.core.geometry import length
+from motormind_ros.core.geometry import Array, length
 from motormind_ros.core.rig import Rig
 from motormind_ros.perception.camera.frame_set import FrameSet
 from motormind_ros.perception.localization.solid import Located, Solid
@@ -58,6 +58,7 @@ class Room:
     reserved: list[Solid] = field(default_factory=list)  # nothing is to be set aside there
     planned: Collection[str] = ()  # the labels of what the plan moves anyway, however far off
     subjects: Collection[str] = ()  # the labels of what the task is about
+    viewpoints: list[Array] = field(default_factory=list)  # that the arm has been sent to
     _hemmed: Track | None = None  # the object that room is being made for
     _advised: tuple[Track, Sequence[Stroke]] | None = None  # the push for it, until that is taken
     _earlier: Sequence[Track] = ()

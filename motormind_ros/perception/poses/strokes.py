@@ -5,7 +5,7 @@ centre and stays within the friction cone of that side. Pushed any other way, it
 """
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -46,6 +46,10 @@ class Stroke:
         """Its end, with leave to push what `label` names, to rub its neighbours, and `more`."""
         touches = [each.fix(label).touch(How.PUSH) for each in self.pushed]
         touches += [each.fix("").touch() for each in self.rubbed]
+        if self.pushed:  # one camera may place the side that the fingers meet so much nearer
+            way = self.end.position - self.start.position
+            nearer = touches[0].pose.moved(-self.pushed[0].error_m * way / max(length(way), 1e-9))
+            touches.append(replace(touches[0], pose=nearer, how=How.TOUCH))
         return Anchor(
             name,
             purpose,

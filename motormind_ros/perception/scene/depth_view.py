@@ -23,6 +23,7 @@ _CLOUD_PIXELS = 80_000
 _FAR_M = np.float32(100)  # stands for a hole
 _THIN_PX = 5  # the filters that remove flying pixels also remove what is narrower than this
 _RAMP_PX = 5  # a stereo matcher spreads an edge over its window
+_RAMP_FOOT_M = 0.014  # so low, that ramp cannot be told from the table by its depth
 _STANDS_OUT_M = 0.03  # in front of what is on both sides of it
 _SMOOTH_M = 0.012  # between two neighbouring pixels of one thin thing
 _LEAST_THIN_PX = 12  # a shorter streak is noise
@@ -55,7 +56,9 @@ class DepthView:
         robot = _robot_pixels(measured, own, posed.camera.mount is Mount.WRIST)
         step, before_m = _step(posed), _before_the_robot_m(posed, measured, own)
         robot &= ~(posed.depth_m[::step, ::step] < before_m)
-        hits = points[raised[~(robot | _flying_pixels(posed))[measured][raised]]]
+        behind_edge, flying = (each[measured][raised] for each in _smeared_pixels(posed))
+        smear = flying | (behind_edge & (above[raised] < _RAMP_FOOT_M))
+        hits = points[raised[~(robot[measured][raised] | smear)]]
         rows, columns = _thin_pixels(posed)
         at = rows // step, columns // step
         apart = ~robot[at] | (_raw_m(posed)[rows, columns] < before_m[at])
@@ -162,14 +165,15 @@ def _raw_m(posed: PosedFrame) -> Image:
     return np.fmin(posed.frame.depth_m, _FAR_M)
 
 
-def _flying_pixels(posed: PosedFrame) -> Mask:
-    """Those of the grid that smear an edge: behind one side of it, and before the other."""
+def _smeared_pixels(posed: PosedFrame) -> tuple[Mask, Mask]:
+    """Those of the grid just behind an edge, and those of them that fly before what is beyond."""
     step, window = _step(posed), np.ones((_RAMP_PX, _RAMP_PX), np.uint8)
     raw = _raw_m(posed)
     nearest, farthest = (each(raw, window)[::step, ::step] for each in (cv2.erode, cv2.dilate))
     depth_m = posed.depth_m[::step, ::step]
     jump_m = posed.depth_tolerance_m(depth_m.astype(float)) + _SMOOTH_M / 3
-    return np.asarray((depth_m - nearest > jump_m) & (farthest - depth_m > jump_m))
+    behind_edge = np.asarray(depth_m - nearest > jump_m)
+    return behind_edge, behind_edge & (farthest - depth_m > jump_m)
 
 
 def _thin_pixels(posed: PosedFrame) -> tuple[Indices, Indices]:

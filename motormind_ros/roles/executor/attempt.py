@@ -64,7 +64,7 @@ class Attempt:
         self._rig = rig
         self._settings = settings
         self._afresh = bool(advice)
-        self._released = self._felt = False
+        self._released = self._felt = self._looked = False
         self._may_follow_through = settings.executor.follow_through
         self._went_to = ""  # unasked; the next survey may put that anchor a little higher
         self._idle_cycles = 0
@@ -210,7 +210,13 @@ class Attempt:
         if survey.missing:
             phrases = " or ".join(quoted(phrase) for phrase in survey.missing)
             raise AttemptEnd(Ending.NOT_FOUND, f"no camera finds {phrases}")
-        if not survey.anchors and not self._skill.open_ended:
+        if look := survey.anchor(names.VIEWPOINT):
+            route = way_to(look, self._skill, arm, survey, self._rig, self._settings)
+            if route.batches and not self._looked:
+                self._looked = True
+                await self._execute(route, arm, survey)
+                return await self._survey()
+        if look or not (survey.anchors or self._skill.open_ended):
             raise AttemptEnd(
                 Ending.NO_ANCHOR, "; ".join(survey.remarks) or "perception gave no anchor"
             )
