@@ -1,0 +1,118 @@
+"""What a crowded table asks of perception: whole balls, second views, and no load that tips."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from support.arranged import BLUE, GREEN, arranged, thing
+from support.world import RIG
+
+from motormind_ros.core.anchor_names import VIEWPOINT
+from motormind_ros.core.errors import NoAnchor
+from motormind_ros.core.geometry import length, vector
+from motormind_ros.core.plan import Relation
+from motormind_ros.core.settings.perception import PerceptionSettings
+from motormind_ros.perception.grasping.clearance import Clearance, Descents
+from motormind_ros.perception.localization.patch import Patch
+from motormind_ros.perception.localization.shape import solid_from
+from motormind_ros.perception.localization.solid import Located, Solid
+from motormind_ros.perception.localization.sphere import surface_of
+from motormind_ros.perception.poses.free_space import FreeSpace
+from motormind_ros.perception.poses.placement import plan_place
+from motormind_ros.perception.poses.viewpoints import viewpoint
+from motormind_ros.perception.scene.occupancy import HeightMap
+from motormind_ros.perception.scene.robot_geometry import Load, pointing_down
+
+HERE = np.array([0.42, 0.0])
+ALL = "scene", "side", "wrist"
+
+
+def fitted(points):
+    return solid_from([Patch(points, points[:, :2], 0.0, False, hollow=False)])
+
+
+def bare_table():
+    heights = HeightMap.empty(RIG)
+    heights.above[:] = 0
+    return heights
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_a_ball_is_whole_although_depth_loses_its_flanks(seed):
+    random = np.random.default_rng(seed)
+    size, bearing = random.uniform(0.04, 0.08), random.uniform(0, 6.3)
+    points = surface_of(HERE, 0.0, size)
+    towards = vector(np.cos(bearing), np.sin(bearing), 1) / np.sqrt(2)
+    seen = points[(points - [*HERE, size / 2]) @ towards > 0.2 * size]
+    ball = fitted(seen + random.normal(0, 0.0005, seen.shape))
+    assert ball.round and length(ball.xy - HERE) < 0.003
+    assert ball.width == pytest.approx(size, abs=0.004)
+
+
+@pytest.mark.parametrize("is_round", [True, False])
+def test_a_squat_can_or_a_cube_is_no_ball(is_round):
+    solid = Solid(HERE, 0.0, 0.06, 0.05, 0.05, round=is_round)
+    assert fitted(solid.points()[0]).width == pytest.approx(0.05, abs=0.004)
+
+
+@pytest.mark.parametrize(
+    ("aside_m", "z", "slips"), [(0.0, 0.025, False), (0.0, 0.04, True), (0.012, 0.025, True)]
+)
+def test_a_ball_is_taken_only_around_its_middle(aside_m, z, slips):
+    ball = Located(fitted(surface_of(HERE, 0.0, 0.06)), 0.006, "depth", (), measured=True)
+    descent = Descents(np.array([HERE + np.array([aside_m, 0])]), np.zeros(1), np.array([0.085]))
+    assert Clearance(ball, bare_table(), ()).squeezes_out(descent, np.array([z]))[0] == slips
+
+
+def funnel(slope, hollow):
+    """A container 160 mm wide, whose floor rises from its middle."""
+    heights = bare_table()
+    radii = np.linalg.norm(heights.centres - HERE, axis=-1)
+    heights.above[:] = np.where(radii < 0.08, 0.003 + slope * radii, 0)
+    solid = Solid(HERE, 0.0, 0.003 + slope * 0.08, 0.16, 0.16, round=True, hollow=hollow)
+    return heights, Located(solid, 0.006, "depth", (), measured=True)
+
+
+def placed(size, heights, receiver, in_the_way):
+    load = Load("", Solid(np.zeros(2), 0.02 - size[1], 0.02, size[0], size[0], round=True))
+    tcp, settings = pointing_down((0.4, -0.2), 0.3, 0.0), PerceptionSettings()
+    return plan_place(
+        load, receiver, Relation.IN, heights, tcp, size[0], settings, in_the_way=in_the_way
+    )
+
+
+def near_the_middle(placement):
+    return "a bottle" * bool(length(placement.pose.position[:2] - HERE) < 0.035)
+
+
+@pytest.mark.parametrize("hollow", [True, None])
+def test_a_fall_counts_to_the_bottom_of_a_slope(hollow):
+    placement = placed((0.02, 0.02), *funnel(0.45, hollow), near_the_middle)
+    assert placement.fall_m == pytest.approx(placement.pose.position[2] - 0.008, abs=0.008)
+
+
+def test_a_tall_thing_is_not_set_on_a_slope():
+    heights, receiver = funnel(0.45, True)
+    assert placed((0.045, 0.12), heights, receiver, lambda _: "").fall_m < 0.04
+    with pytest.raises(NoAnchor, match="a bottle"):
+        placed((0.045, 0.12), heights, receiver, near_the_middle)
+
+
+def test_what_the_fixed_cameras_half_see_is_measured_from_the_wrist_too(tmp_path):
+    bowl = thing("bowl", (0.15, 0.15, 0.05), (0.45, 0.0), BLUE)
+    ahead = thing("bottle", (0.07, 0.07, 0.2), (0.58, 0.03), BLUE)
+    beside = thing("bottle", (0.07, 0.07, 0.2), (0.46, -0.13), GREEN)
+    table = arranged(tmp_path, ALL, 0, bowl=bowl, ahead=ahead, beside=beside)
+    fix = table.locate("move", "bowl").target
+    assert "wrist" in fix.cameras and length(fix.centre_m[:2] - [0.45, 0.0]) < 0.01
+
+
+def test_unseen_space_that_is_in_the_way_is_looked_into_once(tmp_path, monkeypatch):
+    table = arranged(tmp_path, ALL, 0, cube=thing("block", (0.04,) * 3, (0.42, -0.12)))
+    space = FreeSpace(bare_table(), table.arm(), None, PerceptionSettings(), False)
+    assert viewpoint(space, []) is None
+    monkeypatch.setattr(FreeSpace, "unseen_places", [vector(0.5, 0.2, 0.1)])
+    look = viewpoint(space, tried := [])
+    assert look.name == VIEWPOINT
+    assert RIG.camera_in_base("wrist", look.pose).position[:2] == pytest.approx([0.5, 0.2])
+    assert viewpoint(replace(space), tried) is None
