@@ -111,6 +111,13 @@ def test_what_lies_on_the_target_comes_off_first():
         room.check_uncovered(room.listed[0], table_with(*solids.values()))
 
 
+def test_a_lid_comes_off_even_if_the_target_seems_to_stand_in_its_way():
+    lid = block(0.4, 0, (0.09, 0.04), 0.055, 0.04)
+    assert (
+        "To make room: pick 'lid'" in refusal(target=block(0.4, 0, (0.07, 0.07), 0.048), lid=lid)[1]
+    )
+
+
 def test_a_push_that_the_arm_cannot_make_is_not_advised():
     places = {"target": (0.4, 0), "a": (0.441, 0), "b": (0.4, 0.041), "c": (0.441, 0.041)}
     solids = {name: block(*xy) for name, xy in places.items()}

@@ -141,8 +141,10 @@ class Crowd:
         orders, left = self._lifts(np.zeros((len(self.objects), 2)), self.margin_m, ())
         if 0 in orders:
             return Remedy(orders[0][:-1])
-        if due := self._due():
-            return Remedy(due)
+        # What lies on it hides it, so the target itself may seem to be in that one's way.
+        lids = tuple(each for each in self._grasps if self._loads[0, each])
+        if first := lids or self._due():
+            return Remedy(first)
         pushes = (e for index in (0, *self.blockers()) for e in self._pushes(index, orders, left))
         ranked = sorted(pushes, key=lambda each: each.cost)[:_MOST_CHECKED]
         return next(filter(None, map(is_clear, ranked)), None)
