@@ -90,7 +90,7 @@ def neighbourhood(target: Track, listed: Sequence[Track]) -> list[Track]:
         each
         for each in listed
         if each is not own
-        and length(each.located.solid.xy - solid.xy) < _AROUND_M
+        and each.located.solid.outside_by(solid.xy) < _AROUND_M
         and not holds(each.located.solid, solid)
     ]
     sure = [first, *(each for each in others if each.confirmed)]
