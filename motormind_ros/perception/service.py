@@ -28,7 +28,6 @@ from motormind_ros.perception.localization.payload import remeasured, with_slip
 from motormind_ros.perception.pointing.destination import resolved
 from motormind_ros.perception.pointing.finding import find_place
 from motormind_ros.perception.poses.room import Room
-from motormind_ros.perception.predicates.end_scene import EndScene, attempts_for
 from motormind_ros.perception.predicates.scene_report import SceneReporter
 from motormind_ros.perception.scene.difference import Difference, Snapshot
 from motormind_ros.perception.scene.fusion import FusedScene
@@ -37,6 +36,7 @@ from motormind_ros.perception.scene.robot_geometry import Links, RobotGeometry
 from motormind_ros.perception.scene.turns import Turns
 from motormind_ros.perception.segmentation.interface import Segmenter
 from motormind_ros.perception.segmentation.registry import make_segmenter
+from motormind_ros.perception.skill_instances import SkillInstances
 from motormind_ros.perception.skill_scene import SkillScene
 from motormind_ros.perception.survey import AnchorSource, is_at_hover, surveyed
 from motormind_ros.perception.tracking.early_list import EarlyList
@@ -77,16 +77,12 @@ class PerceptionService:
         finder = Finder(source, segmenter or make_segmenter(settings))
         self._tracker = Tracker("", finder, self._grasp_state, tell, frames_after)
         self._source, self._planned = source, list[Requirement]()
+        self._skills = SkillInstances(skill_of)
         self._reporter = self._new_reporter()
         self._grasp_planner = make_grasp_planner(settings)
         self._later: tuple[str, ...] = ()
         self._plan = Plan((), ())  # the latest
         self._room = Room(rig)
-        self._skill_of, self._attempt = skill_of, Ids()
-        self._skills: dict[Subgoal, AnchorSource] = {}
-        self._attempted: list[tuple[str, AnchorSource]] = []  # by name, in this mission
-        # The attempts that the latest verdict on the task took in, by what they were to meet.
-        self._judged: dict[Requirement, list[AnchorSource]] = {}
         self._marks: list[Mark] = []
         self._earlier: FusedScene | None = None
         self._intrusions: list[Array] = []  # since the last survey
@@ -102,7 +98,7 @@ class PerceptionService:
 
     def skill(self, subgoal: Subgoal) -> AnchorSource:
         """The subgoal's skill, as it is before any attempt."""
-        return self._skill_of(subgoal)
+        return self._skills.make(subgoal)
 
     def robot(self, arm: ArmState) -> RobotGeometry:
         """The robot's shape in that state, with what the jaws hold."""
@@ -131,8 +127,7 @@ class PerceptionService:
     def on_arm_state(self, arm: ArmState) -> None:
         """Call this with every state of the arm."""
         self._grasp_state.on_arm_state(arm, self._tracker.tracks)
-        for skill in self._skills.values():
-            skill.on_arm_state(arm)
+        self._skills.on_arm_state(arm)
 
     def expect(self, plan: Plan) -> None:
         """Locate this plan's objects along with the first that is needed, in one question."""
@@ -144,30 +139,25 @@ class PerceptionService:
         if mission != self._tracker.mission:
             self._tracker = replace(self._tracker, mission=mission, tracks={}, busy=asyncio.Lock())
             self._earlier, self._reporter = None, self._new_reporter()
-            self._marks, self._attempted, self._room = [], [], Room(self._rig)
+            self._marks, self._room = [], Room(self._rig)
+            self._skills.new_mission()
             self._grasp_state.uncovered.clear()
             self._grasp_state.nudged.clear()
-            self._grasp_state.turns, self._judged = Turns(), {}
+            self._grasp_state.turns = Turns()
         return self._tracker
 
     def _new_reporter(self) -> SceneReporter:
         inventory = Inventory(self._source)
         self._tracker.finder = replace(self._tracker.finder, source=inventory)
-        return SceneReporter(self._tracker, inventory, self._settings, self._by_skill)
-
-    def _by_skill(self, subgoal: Subgoal, scene: EndScene) -> Measurement:
-        return self._skill_of(subgoal).measure(replace(scene, attempts=self._attempts_at(subgoal)))
-
-    def _attempts_at(self, subgoal: Subgoal) -> tuple[AnchorSource, ...]:
-        return tuple(skill for name, skill in self._attempted if name == subgoal.skill)
+        return SceneReporter(self._tracker, inventory, self._settings, self._skills.measure)
 
     async def _begin(self, reporter: SceneReporter, frame_set: FrameSet) -> Snapshot:
         """A plan does not name its mission, so it is taken for that of the next request."""
         now = Snapshot(frame_set, await self._robot(frame_set))
         reporter.begin(now, self._planned)
         self._planned = []
-        if self._attempt.mission == self._tracker.mission:
-            for point in self._worked_at():
+        if self._skills.attempt.mission == self._tracker.mission:
+            for point in self._skills.worked_at:
                 reporter.allow_motion_at(point)
         return now
 
@@ -182,7 +172,9 @@ class PerceptionService:
             await self._remeasure_payload(frame_set)
             now = await self._begin(reporter, frame_set)
             robot, self._room.listed, self._room.wants_list = now.robot, None, False
-            skill = self._skill_for(ids, subgoal)
+            if ids != self._skills.attempt and self._skills.worked_at:
+                tracker.tracks.clear()  # a drawer takes along what is in it
+            skill = self._skills.of(ids, subgoal)
             if subgoal.id:  # or it is the way home, which touches nothing
                 self._marks = []
             if skill.grasps:
@@ -279,20 +271,6 @@ class PerceptionService:
             if self.grip is grip:  # unless it was let go meanwhile
                 self._grasp_state.grip = seen
 
-    def _skill_for(self, ids: Ids, subgoal: Subgoal) -> AnchorSource:
-        """A skill keeps its state for one attempt."""
-        if ids != self._attempt:
-            if self._worked_at():  # a drawer takes along what is in it
-                self._tracker.tracks.clear()
-            self._attempt, self._skills = ids, {}
-        if subgoal not in self._skills:
-            self._skills[subgoal] = self._skill_of(subgoal)
-            self._attempted.append((subgoal.skill, self._skills[subgoal]))
-        return self._skills[subgoal]
-
-    def _worked_at(self) -> list[Array]:
-        return [each.worked_at for each in self._skills.values() if each.worked_at is not None]
-
     def _scene(
         self,
         tracker: Tracker,
@@ -316,9 +294,9 @@ class PerceptionService:
             self._room,
             shared=_is_shared(subgoal, self._plan.subgoals),
             places=tuple(filter(None, (resolved(e, tracker.located) for e in subgoal.places))),
-            attempts=self._attempts_at(subgoal),
+            attempts=self._skills.attempts_at(subgoal),
             phrases=tuple(tracker.tracks),
-            judged=tuple(e for each in served for e in self._judged.get(each, ())),
+            judged=self._skills.judged(served),
         )
 
     def _fused(self, frame_set: FrameSet, robot: RobotGeometry) -> FusedScene:
@@ -354,9 +332,7 @@ class PerceptionService:
             )
             if report.changed:
                 self._marks = []
-            for each in requirements:
-                if step := each.subgoal:
-                    self._judged[each] = attempts_for(step, self._attempts_at(step))
+            self._skills.on_verdict(requirements)
             return report
 
     async def magnify(

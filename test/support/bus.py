@@ -23,7 +23,6 @@ from support.bags import serialised
 from motormind_ros.arm_drivers.xarm import link as xarm_link
 from motormind_ros.ros import calls
 from motormind_ros.ros.discovery.published import type_name
-from motormind_ros.ros.liveness import Liveness
 
 _LATENCY_S = 1e-4  # so that what is caused comes later than its cause
 
@@ -193,7 +192,6 @@ class Bus:
                 **clients,
             ),
             mock.patch("time.monotonic", loop.time),
-            mock.patch.object(Liveness.__init__, "__defaults__", (loop.time,)),
         ):
             yield
 
