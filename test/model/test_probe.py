@@ -102,7 +102,7 @@ def test_no_model_is_one_failed_finding():
 
 def test_each_distinct_endpoint_is_probed_once():
     found, server = examine(Viewer(), owner="vllm", monitor__name="small", planner__timeout_s=90)
-    assert [request["model"] for request in server.requests] == ["m"] * 23 + ["small"] * 9
+    assert [request["model"] for request in server.requests] == ["m"] * 25 + ["small"] * 9
     assert "-p model.monitor.profile:=vllm" in found["model (monitor)"].detail
 
 

@@ -20,6 +20,7 @@ from motormind_ros.perception.localization.sphere import surface_of
 from motormind_ros.perception.poses.free_space import FreeSpace
 from motormind_ros.perception.poses.placement import plan_place
 from motormind_ros.perception.poses.viewpoints import viewpoint
+from motormind_ros.perception.scene.narrow_holes import filled
 from motormind_ros.perception.scene.occupancy import HeightMap
 from motormind_ros.perception.scene.robot_geometry import Load, pointing_down
 
@@ -116,3 +117,15 @@ def test_unseen_space_that_is_in_the_way_is_looked_into_once(tmp_path, monkeypat
     assert look.name == VIEWPOINT
     assert RIG.camera_in_base("wrist", look.pose).position[:2] == pytest.approx([0.5, 0.2])
     assert viewpoint(replace(space), tried) is None
+
+
+@pytest.mark.parametrize(
+    ("width_px", "grey", "expected_m"),
+    [(8, 150, 0.8), (8, 240, 0.5), (8, 10, 0.0), (40, 150, 0.0)],
+    ids=["stereo's shadow", "a speck on the near thing", "a dark pole", "a glass"],
+)
+def test_only_a_narrow_hole_in_the_colour_of_one_side_is_filled(width_px, grey, expected_m):
+    depth_m, rgb = np.full((4, 100), 0.8, np.float32), np.full((4, 100, 3), 150, np.uint8)
+    depth_m[:, 60:], rgb[:, 60:] = 0.5, 240
+    depth_m[:, 60 - width_px : 60], rgb[:, 60 - width_px : 60] = 0, grey
+    assert filled(depth_m, rgb, 400.0)[:, 60 - width_px : 60] == pytest.approx(expected_m)

@@ -71,8 +71,8 @@ def measure_count(
     truth = Truth.UNKNOWN
     if members and not sure <= requirement.count <= most:
         truth = Truth.FALSE
-    elif members and sure == most:  # to find none of a kind is no proof that there is none
-        truth = Truth.TRUE
+    elif sure == most == requirement.count and (members or not requirement.reference):
+        truth = Truth.TRUE  # but a receiver may hide what no view has found
     found = f"{sure}" if sure == most else f"between {sure} and {most}"
     where = f"{requirement.relation.value.replace('_', ' ')} '{requirement.reference}'"
     return Measurement(

@@ -14,6 +14,7 @@ from motormind_ros.core.observations import Mount
 from motormind_ros.core.scene.voxels import Indices, Points
 from motormind_ros.perception.camera.frame import Intrinsics
 from motormind_ros.perception.camera.posed_frame import PosedFrame
+from motormind_ros.perception.scene.narrow_holes import filled
 from motormind_ros.perception.scene.robot_body import RobotBody
 
 Mask = NDArray[np.bool_]
@@ -96,7 +97,10 @@ class DepthView:
     def _surface(self) -> tuple[Image, Mask]:
         """The depth, which is 0 in a hole, and where it hides what is behind."""
         step = _step(self.posed)
-        depth_m = np.nan_to_num(self.posed.depth_m[::step, ::step])
+        frame, grid = self.posed.frame, np.s_[::step, ::step]
+        depth_m = np.nan_to_num(self.posed.depth_m[grid])
+        likely_m = filled(depth_m, frame.rgb[grid], frame.intrinsics.fx / step)
+        depth_m = np.where(self.robot, depth_m, likely_m)
         is_thing = ~self.robot
         if self.posed.camera.mount is Mount.WRIST:  # most of its holes are only too near
             is_thing &= depth_m > 0
