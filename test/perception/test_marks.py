@@ -1,14 +1,19 @@
 """A close-up shows each object where it is now, under the phrases that it now has."""
 
 import asyncio
+from types import SimpleNamespace
 
 import numpy as np
 from support.perception import Table
-from support.world import move
+from support.world import RIG, move
 
 from motormind_ros.core.plan import Relation
 from motormind_ros.core.values import Ids
 from motormind_ros.perception.localization.boxes import overlap
+from motormind_ros.perception.localization.solid import Located, Solid
+from motormind_ros.perception.scene.grasp_state import GraspState
+from motormind_ros.perception.tracking.marking import marks_of
+from motormind_ros.perception.tracking.tracks import Track
 
 IDS = Ids("mission")
 
@@ -45,3 +50,13 @@ def test_crops_follow_a_change_of_the_table_and_phrases_a_correction():
     other = min(crops.keys() - before.values())
     asyncio.run(table.service.identify(IDS, "blue cube", other, "Dice"))
     assert numbers_and_crops(table)[0] == before | {"blue cube": other, "dice": before["blue cube"]}
+
+
+def test_an_object_whose_track_has_spilt_gets_one_number():
+    def track(length_m, error_m):
+        solid = Solid(np.array([0.4, 0.0]), 0.0, 0.03, length_m, length_m / 2)
+        return Track("brick", Located(solid, error_m, "depth", ("scene",)), confirmed=True)
+
+    tracker = SimpleNamespace(tracks={"brick": track(0.2, 0.05)}, grasp_state=GraspState(RIG))
+    (mark,) = marks_of(tracker, [track(0.06, 0.008)], ["brick"], SimpleNamespace(time_s=0.0))
+    assert (mark.phrases, mark.track.located.solid.length) == (("brick",), 0.06)

@@ -5,6 +5,7 @@ checked for the tool alone first, which is quick, and a move that has failed is 
 """
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from itertools import pairwise
 
@@ -81,7 +82,12 @@ class RoutePlanner:
             return self.follow(start, [*steps.rise(start.pose, transit_z, self.limits), home])
         except NoRoute:
             there = Anchor("", "", self._chain.tcp(self._chain.home_rad))
+        try:
             route = self.to(start, there, transit_z)
+        except NoRoute as failure:  # a stretched arm can fold, although it cannot rise
+            with suppress(NoRoute):
+                return self.follow(start, [home])
+            raise failure from None
         end = self.follow(route.end, [home]).end
         return Route((*route.steps, home), route.touches, end)
 

@@ -12,11 +12,12 @@ from motormind_ros.perception.camera.crop_sheet import crop_sheet
 from motormind_ros.perception.camera.frame_set import FrameSet
 from motormind_ros.perception.localization.boxes import area
 from motormind_ros.perception.tracking.association import voter_id
-from motormind_ros.perception.tracking.matching import coincide
+from motormind_ros.perception.tracking.matching import coincide, measurements_of
 from motormind_ros.perception.tracking.tracker import Tracker
 from motormind_ros.perception.tracking.tracks import IDENTIFIED, Track, key
 
 MOST_MARKS = 16  # more crops in one picture would be no larger than in the frame
+_SURER = 1.5  # times smaller, of an error bar
 _LEAST_IN_VIEW = 0.25  # of a box's area
 
 
@@ -41,7 +42,7 @@ def marks_of(
         )
     keys = list(map(key, wanted))
     tracked = sorted(tracker.tracks.items(), key=lambda each: each[0] not in keys)
-    found = [Mark(track, (phrase,)) for phrase, track in tracked if not track.stale]
+    found = [Mark(_as_listed(e, others), (phrase,)) for phrase, e in tracked if not e.stale]
     size_m = (marks + found)[0].track.located.solid.length if marks + found else 0.0
     # On a crowded table, those that could most easily be mistaken for it come first.
     found += map(Mark, sorted(others, key=lambda each: abs(each.located.solid.length - size_m)))
@@ -55,6 +56,15 @@ def marks_of(
         else:
             marks.append(mark)
     return sorted(marks[:MOST_MARKS], key=lambda each: tuple(each.track.located.solid.xy))
+
+
+def _as_listed(track: Track, listed: Sequence[Track]) -> Track:
+    """A mask that has run onto a container would give its object a second number."""
+    own = measurements_of(track, track.located.solid, listed)[:1]
+    surer = [e for e in own if key(e.label) == key(track.label) and e.confirmed]
+    if surer and _SURER * surer[0].located.error_m < track.located.error_m:
+        return replace(track, located=surer[0].located)
+    return track
 
 
 def with_payload_moved(marks: Sequence[Mark], tracker: Tracker, frame_set: FrameSet) -> list[Mark]:
