@@ -2,10 +2,10 @@ rosbag2_bagfile_information:
   version: 8
   storage_identifier: mcap
   starting_time:
-    nanoseconds_since_epoch: 8219999999
+    nanoseconds_since_epoch: 1552000000
   duration:
-    nanoseconds: 123912000001
-  message_count: 1832
+    nanoseconds: 201507999999
+  message_count: 2943
   compression_format: ''
   compression_mode: ''
   relative_file_paths:
@@ -13,10 +13,10 @@ rosbag2_bagfile_information:
   files:
   - path: mission_0.mcap
     starting_time:
-      nanoseconds_since_epoch: 8219999999
+      nanoseconds_since_epoch: 1552000000
     duration:
-      nanoseconds: 123912000001
-    message_count: 1832
+      nanoseconds: 201507999999
+    message_count: 2943
   custom_data:
     motormind_format_version: '1'
   ros_distro: ''
@@ -64,7 +64,7 @@ rosbag2_bagfile_information:
         \   sec: 9223372036\n    nsec: 854775807\n  avoid_ros_namespace_conventions:
         false\n"
       type_description_hash: ''
-    message_count: 825
+    message_count: 1245
   - topic_metadata:
       name: /motormind/trace
       type: motormind_ros/msg/Trace
@@ -75,7 +75,18 @@ rosbag2_bagfile_information:
         \   sec: 9223372036\n    nsec: 854775807\n  avoid_ros_namespace_conventions:
         false\n"
       type_description_hash: ''
-    message_count: 952
+    message_count: 1646
+  - topic_metadata:
+      name: /motormind/exposures
+      type: motormind_ros/msg/Exposure
+      serialization_format: cdr
+      offered_qos_profiles: "- history: 1\n  depth: 10\n  reliability: 1\n  durability:
+        2\n  deadline:\n    sec: 9223372036\n    nsec: 854775807\n  lifespan:\n    sec:
+        9223372036\n    nsec: 854775807\n  liveliness: 1\n  liveliness_lease_duration:\n
+        \   sec: 9223372036\n    nsec: 854775807\n  avoid_ros_namespace_conventions:
+        false\n"
+      type_description_hash: ''
+    message_count: 12
   - topic_metadata:
       name: /motormind/events
       type: motormind_ros/msg/Event
@@ -87,17 +98,6 @@ rosbag2_bagfile_information:
         false\n"
       type_description_hash: ''
     message_count: 18
-  - topic_metadata:
-      name: /motormind/exposures
-      type: motormind_ros/msg/Exposure
-      serialization_format: cdr
-      offered_qos_profiles: "- history: 1\n  depth: 10\n  reliability: 1\n  durability:
-        2\n  deadline:\n    sec: 9223372036\n    nsec: 854775807\n  lifespan:\n    sec:
-        9223372036\n    nsec: 854775807\n  liveliness: 1\n  liveliness_lease_duration:\n
-        \   sec: 9223372036\n    nsec: 854775807\n  avoid_ros_namespace_conventions:
-        false\n"
-      type_description_hash: ''
-    message_count: 15
   - topic_metadata:
       name: /motormind/batches
       type: motormind_ros/msg/Batch
