@@ -22,7 +22,7 @@ from motormind_ros.bench.report.statistics import figures, summarise
 from motormind_ros.bench.report.tables import summary_table
 from motormind_ros.bench.runner.attended import Session
 from motormind_ros.bench.runner.journal import described
-from motormind_ros.bench.runner.missions import campaign
+from motormind_ros.bench.runner.missions import SUITE_CAMERAS_HZ, campaign
 from motormind_ros.bench.runner.operator import Operator
 from motormind_ros.bench.runner.trial_list import TrialList, load_trial_list
 from motormind_ros.bench.runner.trials import chosen
@@ -165,6 +165,8 @@ def _simulated(setup: Setup, name: str, suite: Suite) -> Setup:
         setup = setup.changed({"sim.scene": suite.first_scene})
     if owner_of(scene := setup.settings.sim.scene) != suite.backend:
         raise UsageError(f"the suite {name} cannot run on {scene}: drop --sim, or sim.scene")
+    if suite.missions and not {"sim.speed", "sim.camera_rate_hz"} & setup.overrides.keys():
+        setup = setup.changed({"sim.camera_rate_hz": SUITE_CAMERAS_HZ})
     return setup.simulated()
 
 

@@ -17,6 +17,7 @@ from motormind_ros.core.trial import Trial
 from motormind_ros.ros.setup import STAND_IN, Setup
 
 STAND_IN_SPEED = 3.0  # a real model's delay is in wall time, so with one the world keeps real time
+SUITE_CAMERAS_HZ = 5.0  # unless a speed is set: more frames would take the CPU from the world
 _KEY = ("scene", "task", "seed")
 
 
