@@ -35,6 +35,7 @@ _EDGE_LEVELS = 80, 160  # Canny's
 _STRONG = 0.6  # of the strongest edges about a finger, which are its outline's
 _LEAST_EDGE_PX = 40
 _DECISIVE = 3  # times as many edges must be found only elsewhere as only in their place
+_TOGETHER = 0.4  # of their shift, by which the two fingers' may differ
 _FOUND, _IN_PLACE = 0.6, 0.4  # shares of the edges, to say that they have moved, or have not
 
 
@@ -129,22 +130,27 @@ def _tracked(
 def finger_turn_deg(then: EarlierView, now: EarlierView, rig: Rig) -> float | None:
     """How far the fingers have shifted in a wrist camera's picture; 0 unless both clearly have.
 
-    None if one is not found: what is near behind a finger can pass for it. The jaws must be open
-    equally wide in both pictures.
+    None unless both are found, and have shifted alike: what is behind a finger can pass for it. The
+    jaws must be open equally wide in both pictures.
     """
     shifts_px = []
     for side in (-1, 1):
-        shifts_px.append(_finger_shift_px(then, now, _finger_region(then, rig, side), rig))
-        if shifts_px[-1] == 0:
+        shift = _finger_shift_px(then, now, _finger_region(then, rig, side), rig)
+        if shift is not None and not shift.any():
             return 0.0
-    found = [each for each in shifts_px if each is not None]
-    return then.degrees(max(found)) if len(found) == len(shifts_px) else None
+        shifts_px.append(shift)
+    one, other = shifts_px
+    if one is None or other is None:
+        return None
+    least_px = min(length(one), length(other))
+    together = length(one - other) < _TOGETHER * least_px + _STILL_PX
+    return then.degrees(least_px) if together else None
 
 
 def _finger_shift_px(
     then: EarlierView, now: EarlierView, region: NDArray[np.bool_], rig: Rig
-) -> float | None:
-    """How far the strongest edges of that region have gone. None if they are not found."""
+) -> Array | None:
+    """The shift (across, down) of the strongest edges of that region. None if they are not found."""
     strengths = np.where(region, then.edges, 0)
     if np.count_nonzero(strengths) < _LEAST_EDGE_PX:
         return None
@@ -165,12 +171,12 @@ def _finger_shift_px(
     found, shift = edges[rows + down, columns + across], np.array([across, down]) - float(reach)
     gained, lost = (found & ~stayed).sum(), (stayed & ~found).sum()
     if found.mean() < _FOUND or gained < max(_DECISIVE * lost, _LEAST_EDGE_PX / 2):
-        return 0.0 if stayed.mean() > _IN_PLACE else None
+        return np.zeros(2) if stayed.mean() > _IN_PLACE else None
     # A dark finger on a dark ground has no edges, and those of the ground move with the arm.
     pixel = then.step * np.array([[columns[found].mean(), rows[found].mean()]])
     ground = then.posed.on_plane(pixel, float(rig.table.z_at(then.arm.pose.position)))
     by_arm = (now.posed.project(np.nan_to_num(ground)) - pixel)[0] / then.step
-    return None if length(shift - by_arm) < length(shift) / 2 else length(shift)
+    return None if length(shift - by_arm) < length(shift) / 2 else np.asarray(shift)
 
 
 def _finger_region(view: EarlierView, rig: Rig, side: int) -> NDArray[np.bool_]:
