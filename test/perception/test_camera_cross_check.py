@@ -17,6 +17,7 @@ from motormind_ros.core.errors import Code, MotorMindError
 from motormind_ros.core.settings.perception import PerceptionSettings
 from motormind_ros.episodes.frame_folders.folder import read_folder
 from motormind_ros.episodes.frame_folders.rig import staged
+from motormind_ros.perception.camera.cross_check.earlier_view import EarlierView, finger_turn_deg
 from motormind_ros.perception.camera.frame_set import FrameSet
 from motormind_ros.perception.camera.plane_fit import fit_plane, on_largest_plane
 from motormind_ros.perception.scene.robot_geometry import pointing_down
@@ -117,6 +118,15 @@ def test_a_camera_without_depth_is_held_to_its_earlier_picture_until_it_is_put_b
     bump(table.cameras, "side", turn_deg=(0, 0, -2))
     checks.begin("third")
     assert checks.look() == list(ALL)
+
+
+@pytest.mark.parametrize(("right_px", "moved"), [(-30, True), (30, False)])
+def test_a_wrist_camera_has_moved_only_if_both_fingers_shift_alike(table, right_px, moved):
+    frame, arm = table.cameras.capture("wrist"), table.arm()
+    left, right = np.hsplit(frame.rgb, 2)
+    rgb = np.hstack([np.roll(left, -30, axis=1), np.roll(right, right_px, axis=1)])
+    then, now = (EarlierView.of(each, table.rig, arm) for each in (frame, replace(frame, rgb=rgb)))
+    assert bool(finger_turn_deg(then, now, table.rig)) == moved
 
 
 def test_stated_errors_a_dimmed_light_and_things_that_move_between_frames_raise_nothing(table):

@@ -150,7 +150,7 @@ def finger_turn_deg(then: EarlierView, now: EarlierView, rig: Rig) -> float | No
 def _finger_shift_px(
     then: EarlierView, now: EarlierView, region: NDArray[np.bool_], rig: Rig
 ) -> Array | None:
-    """The shift (across, down) of the strongest edges of that region. None if they are not found."""
+    """The shift (across, down) of that region's strongest edges. None if they are not found."""
     strengths = np.where(region, then.edges, 0)
     if np.count_nonzero(strengths) < _LEAST_EDGE_PX:
         return None
