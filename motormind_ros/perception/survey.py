@@ -88,7 +88,7 @@ def surveyed(blank: Survey, scene: SkillScene, skill: AnchorSource) -> Survey:
         settled=settled,
         remarks=tuple(remarks),
         scene=space.model,
-        obstruction=obstruction,
+        obstruction=None if anchors else obstruction or next(iter(space.obstructions), None),
     )
     return skill.amended(survey, scene)
 

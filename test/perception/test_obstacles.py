@@ -12,6 +12,7 @@ from support.world import RIG, move
 from motormind_ros.core.geometry import vector
 from motormind_ros.core.plan import Relation
 from motormind_ros.core.rig import Box
+from motormind_ros.core.scene.model import Obstruction
 from motormind_ros.core.settings.perception import PerceptionSettings
 from motormind_ros.perception.localization.solid import Solid
 from motormind_ros.perception.poses.free_space import FreeSpace
@@ -47,6 +48,13 @@ def test_no_grasp_from_above_is_offered_where_a_link_would_come_down_on_a_bottle
     assert not any(each.name == "grasp" and not each.through for each in survey.anchors)
     table.world.place_object("bottle", 0.52, 0.02)
     assert not table.locate("pick", "blue cube", afresh=True).anchor("grasp").through
+
+
+def test_a_refusal_carries_what_blocked_the_best_way(monkeypatch):
+    met = Obstruction("the palm would hit 'bottle'", "palm", "bottle")
+    monkeypatch.setattr(FreeSpace, "_in_the_way", lambda *_: met)
+    survey = table_of("push-topples").locate("push", "book", "bowl", Relation.NEAR)
+    assert not survey.anchors and survey.obstruction is met
 
 
 def test_a_push_goes_round_a_bottle_that_it_would_topple():

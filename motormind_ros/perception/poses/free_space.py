@@ -84,14 +84,19 @@ class FreeSpace:
         return self._answers[asked]
 
     @property
+    def obstructions(self) -> list[Obstruction]:
+        """What has blocked the anchors that were asked about, and so the best one first."""
+        return list(filter(None, self._answers.values()))
+
+    @property
     def unseen_places(self) -> list[Array]:
         """Where space that no camera has seen blocked an anchor, the first such first."""
-        return [each.place_m for each in self._answers.values() if each and each.unseen]
+        return [each.place_m for each in self.obstructions if each.unseen]
 
     @property
     def met_something_unnamed(self) -> bool:
         """Whether some anchor was blocked by a thing that is seen, and that no track names."""
-        return any(e and e.part and not (e.obstacle or e.unseen) for e in self._answers.values())
+        return any(each.part and not (each.obstacle or each.unseen) for each in self.obstructions)
 
     def _in_the_way(self, anchors: Sequence[Anchor], takes: Payload | None) -> Obstruction | None:
         rig, arm = self.heights.rig, self.arm
