@@ -50,6 +50,13 @@ def test_a_ball_is_whole_although_depth_loses_its_flanks(seed):
     assert ball.width == pytest.approx(size, abs=0.004)
 
 
+def test_a_ball_behind_something_still_reaches_the_table():
+    points = surface_of(HERE, 0.0, 0.06)
+    seen = points[points[:, 2] > 0.032]
+    ball = solid_from([Patch(seen, seen[:, :2], 0.027, False, hollow=False, table_z=0.0)])
+    assert (ball.bottom, ball.width) == pytest.approx((0.0, 0.06), abs=0.003)
+
+
 @pytest.mark.parametrize("is_round", [True, False])
 def test_a_squat_can_or_a_cube_is_no_ball(is_round):
     solid = Solid(HERE, 0.0, 0.06, 0.05, 0.05, round=is_round)

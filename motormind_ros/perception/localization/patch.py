@@ -57,6 +57,7 @@ class Patch:
     hollow: bool | None = None  # None if this view shows neither an opening nor a closed top
     doubt_m: float = 0.0  # how far a poor mask or patchy depth may have moved its centre
     top_seen: bool = True
+    table_z: float | None = None  # under it, if that is known
 
 
 def patch_of(sighting: Sighting, robot: RobotGeometry) -> Patch | None:
@@ -97,6 +98,7 @@ def patch_of(sighting: Sighting, robot: RobotGeometry) -> Patch | None:
         hollow,
         _doubt_m(window, own, heights < -least_m, neighbours),
         not (at_border & high).any() or _spans_a_top(points[high]),
+        table_z,
     )
 
 

@@ -58,8 +58,10 @@ def solid_from(patches: Sequence[Patch]) -> Solid:
         hidden = [_within(each, np.vstack(seen)) for each in hidden]
     top = max(top_of(each.points) for each in patches)
     bottom = min(_bottom(patches), top - _LEAST_HEIGHT_M)
-    if ball := _ball(seen, bottom, top):
-        return ball
+    # What hides a ball's lower half can pass for its support, but its curve tells its size.
+    for base in dict.fromkeys([bottom, patches[0].table_z]):
+        if base is not None and (ball := _ball(seen, base, top)):
+            return ball
     views = [_upper(np.vstack(pair), bottom)[:, :2] for pair in zip(seen, hidden, strict=True)]
     yaw, is_round = footprint_axis(views)
     axes = turning(yaw)

@@ -10,6 +10,7 @@ from motormind_ros.core.observations import Change, ChangeKind, Mount
 from motormind_ros.core.plan import MissionState, Phase
 from motormind_ros.core.rig import Rig
 from motormind_ros.core.settings.perception import PerceptionSettings
+from motormind_ros.core.values import Truth
 from motormind_ros.perception.camera.cross_check.attribution import misplaced
 from motormind_ros.perception.camera.cross_check.depth_view import ERROR_FACTOR, DepthView
 from motormind_ros.perception.camera.cross_check.earlier_view import (
@@ -23,6 +24,7 @@ from motormind_ros.perception.camera.frame_set import FrameSet
 _NEW_VIEW_M = 0.08  # when the tool has gone so far, depth has something new to tell
 _TABLE_RANGE_M = 0.6  # at which a camera's position error is taken as an angle
 _LEAST_TURN_DEG = 0.7  # a stand sways by less
+_CLEAR_M = 0.1  # of the TCP over the table
 _SAME_OPENING_M = 0.001
 _KEPT_OPENINGS = 4
 
@@ -78,10 +80,13 @@ class CameraChecker:
     def _examine(self, frame_set: FrameSet, before: FrameSet | None) -> dict[str, str]:
         """What is wrong with each camera. Depth that has changed since `before` is not used."""
         arm, faults = frame_set.arm, {}
+        # What the fingers hold, or have just let go, has stronger edges than they have.
+        height_m = arm.pose.position[2] - self._rig.table.z_at(arm.pose.position)
+        fingers_show = frame_set.still and arm.hold is not Truth.TRUE and height_m > _CLEAR_M
         views = {
             name: EarlierView.of(frame, self._rig, arm)
             for name, frame in frame_set.frames.items()
-            if frame_set.still or self._rig.cameras[name].mount is Mount.FIXED
+            if fingers_show or self._rig.cameras[name].mount is Mount.FIXED
         }
         at = self._checked_at
         due = at is None or length(arm.pose.position - at) > _NEW_VIEW_M
