@@ -24,8 +24,9 @@ class Pour(Handling):
     summary = "empty a container"
     planner_text = (
         "grasp the target, which is the container, empty all of it into the receiver, and set it "
-        "down upright where it was. It needs no pick or place. Its requirement has relation other, "
-        "the container as subject, the receiver as reference, and a text that says what ends where."
+        "down upright where it was. It needs no pick or place. Its relation and its requirement's "
+        "are other. The requirement has the container as subject, the receiver as reference, and "
+        "a text that says what ends where."
     )
     executor_text = (
         "(1) Go to above_target, if it is offered. (2) Go to grasp, and close. (3) Go to tipped, "

@@ -40,13 +40,14 @@ class Reorient(Handling):
     summary = "stand up, lay down, turn, face"
     planner_text = (
         "grasp the target, turn it, and set it down where it was. It needs no pick or place. Its "
-        "requirement has relation other, with the target as subject. Its fields are to and "
-        "degrees, which is 0 unless said here. to is one of: upright, to stand a lying thing on "
-        "end, with one place on the end that must go up unless either will do; on_side, to lay it "
-        "down; over, to put its underside on top; turned, by degrees anticlockwise from above; "
-        "facing, with one place on the part that must face the receiver or, with no receiver, "
-        "the heading degrees (0 forward, 90 left); facing_robot, with such a place. For a thin "
-        "part, you may mark the target's top edge over it."
+        "relation and its requirement's are other, with the target as subject. Its receiver is "
+        '"" unless said here. Its fields are to and degrees, which is 0 unless said here. to is '
+        "one of: upright, to stand a lying thing on end, with one place on the end that must go up "
+        "unless either will do; on_side, to lay it down; over, to put its underside on top; "
+        "turned, by degrees anticlockwise from above; facing, with one place on the part that "
+        "must face the receiver or, with no receiver, the heading degrees (0 forward, 90 left); "
+        "facing_robot, with such a place. For a thin part, you may mark the target's top edge "
+        "over it."
     )
     executor_text = (
         "(1) Go to above_target, if it is offered. (2) Go to grasp, and close. (3) Go to place, "

@@ -30,13 +30,13 @@ def asked(tcp, target=None):
     ("turn", "degrees", "words"),
     [
         ("turn_left", 0, "pointing straight down, closing along left\n"),
-        ("turn_left", 20, "pointing straight down, closing along left turned 20 degrees left\n"),
-        ("turn_right", 80, "closing along forward turned 10 degrees left\n"),
+        ("turn_left", 20, "straight down, closing along left plus 20 degrees anticlockwise\n"),
+        ("turn_right", 80, "closing along forward plus 10 degrees anticlockwise\n"),
         ("tilt_forward", 45, "pointing 45 degrees from down towards forward, closing along left"),
         ("tilt_right", 90, "pointing right, closing along straight "),
     ],
 )
-def test_the_orientation_is_given_in_the_words_of_the_turn_that_led_to_it(turn, degrees, words):
+def test_the_orientation_is_given_from_the_nearest_direction(turn, degrees, words):
     assert words in asked(DOWN.moved(vector(), TURNS[turn] * np.radians(degrees)))
 
 

@@ -122,7 +122,7 @@ def _facing_words(tool: Pose) -> str:
 
 
 def _direction_words(unit: Array) -> str:
-    """Such as "left", "back turned 20 degrees left" or "45 degrees from down towards left"."""
+    """Such as "left", "back plus 20 degrees clockwise" or "45 degrees from down towards left"."""
     from_down = round(math.degrees(math.acos(min(max(-unit[2], -1.0), 1.0))))
     if min(from_down, 180 - from_down) < _ALIGNED_DEG:
         return "straight down" if from_down < 90 else "straight up"
@@ -130,7 +130,7 @@ def _direction_words(unit: Array) -> str:
     nearest, off = round(quarters), round(90 * (quarters - round(quarters)))
     heading = _HEADINGS[nearest % 4]
     if abs(off) >= _ALIGNED_DEG:
-        heading += f" turned {abs(off)} degrees {'left' if off > 0 else 'right'}"
+        heading += f" plus {abs(off)} degrees {'anticlockwise' if off > 0 else 'clockwise'}"
     level = abs(from_down - 90) < _ALIGNED_DEG
     return heading if level else f"{from_down} degrees from down towards {heading}"
 

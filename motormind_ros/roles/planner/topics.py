@@ -17,7 +17,7 @@ class Topic:
     summary: str
 
 
-LOOK = Topic("look", "earlier or later events")
+LOOK = Topic("look", "earlier or later events, on the watched camera")
 PLACES = Topic("places", "a spot, corner, region, offset, row or heading; which look-alike")
 ANSWER, ASK = Topic("answer", "a question"), Topic("ask", "the user, if unclear which")
 TOPICS = (LOOK, PLACES, ANSWER, ASK)

@@ -19,6 +19,10 @@ _DEFINITIONS = {
         "left_of, right_of: it rests to the robot's left or right of the other object, with at "
         "most 400 mm between them. in_front_of: nearer to the robot's base. behind: farther."
     ),
+    (Relation.AT,): (
+        "at: it rests at the place so described. Code measures the millimetres, so judge whether "
+        "that is the place which the task means."
+    ),
     (Relation.HELD, Relation.RELEASED): (
         "held: it is in the jaws, clear of what it stood on. released: it is out of the jaws."
     ),
@@ -26,11 +30,13 @@ _DEFINITIONS = {
         "upright: it stands the right way up. at_rest: it has stopped moving."
     ),
 }
+_OTHER = "other: none of these. Judge the requirement's text."
 
 
 def definitions(relations: Collection[Relation]) -> str:
     """Of these relations. Free words may mean any, so with those, or with none, it gives all."""
     named = {each for group in _DEFINITIONS for each in group}
-    wanted = set(relations) if relations and named.issuperset(relations) else named
-    texts = (text for group, text in _DEFINITIONS.items() if wanted.intersection(group))
-    return "\n".join(listed("What the relations mean", texts))
+    free = not (relations and named.issuperset(relations))
+    wanted = named if free else set(relations)
+    texts = [text for group, text in _DEFINITIONS.items() if wanted.intersection(group)]
+    return "\n".join(listed("What the relations mean", texts + [_OTHER] * free))
