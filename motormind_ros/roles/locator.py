@@ -92,6 +92,10 @@ def build_request(query: Query, boxes: BoxReader) -> Request[LocatorReply]:
     return Request(Role.LOCATOR, query.ids, system, parts, LocatorReply)
 
 
+def _in_one_view(found: Sequence[Detection]) -> list[Detection]:
+    return [replace(each, listed=tuple(other.box for other in found)) for each in found]
+
+
 def read_reply(reply: LocatorReply, query: Query, boxes: BoxReader) -> dict[str, Detection]:
     """Only the chosen boxes must be sound. Raises `Rejected`."""
     phrased = _phrased(query)
@@ -103,7 +107,14 @@ def read_reply(reply: LocatorReply, query: Query, boxes: BoxReader) -> dict[str,
             f"`choices` needs exactly one entry for each phrase number from 1 to {count}; only a "
             "phrase whose note asks for every object may have more"
         )
-    found: dict[str, list[Detection]] = {}
+    sound = []
+    for listed in reply.objects:
+        with contextlib.suppress(Rejected):
+            sound.append(
+                Detection(short_label(listed.label), boxes.to_unit(listed.box, query.view))
+            )
+    sound = _in_one_view(sound)
+    found = {EVERYTHING: sound} if sound and count < len(query.wanted) else {}
     for choice in dict.fromkeys(reply.choices if phrased else ()):
         if not 0 <= choice.object <= len(reply.objects):
             raise Rejected(
@@ -115,11 +126,7 @@ def read_reply(reply: LocatorReply, query: Query, boxes: BoxReader) -> dict[str,
             label = short_label(listed.label)
             box = boxes.to_unit(listed.box, query.view)
             phrase = phrased[choice.phrase - 1].phrase
-            found.setdefault(phrase, []).append(Detection(label, box))
-    for listed in reply.objects if count < len(query.wanted) else ():
-        with contextlib.suppress(Rejected):
-            each = Detection(short_label(listed.label), boxes.to_unit(listed.box, query.view))
-            found.setdefault(EVERYTHING, []).append(each)
+            found.setdefault(phrase, []).append(Detection(label, box, listed=sound[0].listed))
     return {phrase: replace(first, others=tuple(rest)) for phrase, (first, *rest) in found.items()}
 
 
@@ -142,11 +149,14 @@ class Locator:
         """
         boxes = self.asker.boxes(Role.LOCATOR)
 
-        def entry(each: ListedWithKind) -> Entry:
-            box = boxes.to_unit(each.box, query.view)
-            return Entry(each.kind, Detection(short_label(each.label), box))
+        def entries(reply: ListReply) -> list[Entry]:
+            found = [
+                Detection(short_label(each.label), boxes.to_unit(each.box, query.view))
+                for each in reply.objects
+            ]
+            return [*map(Entry, (each.kind for each in reply.objects), _in_one_view(found))]
 
         system = prompt("locator") + prompt("locator_list")
         parts = (query.view, "\n".join([*_view_lines(query, boxes), f"Task: {quoted(task)}"]))
         request = Request(Role.LOCATOR, query.ids, system, parts, ListReply, needed)
-        return await self.asker.ask(request, lambda reply: [*map(entry, reply.objects)])
+        return await self.asker.ask(request, entries)

@@ -55,7 +55,7 @@ async def test_a_pick_ends_by_measurement_and_the_model_is_told_what_was_measure
         (propose({"action": "jump"}), "jump"),
         (propose(to("nowhere")), "above_target, grasp"),
         (propose(UP, done=True), "one or the other"),
-        (propose(), "from 1 to 6"),
+        (propose() | {"actions": []}, "from 1 to 6"),
         (propose(*[UP] * 7), "from 1 to 6"),
         (propose(CLOSE), "260 mm above the target"),
     ],
@@ -308,3 +308,12 @@ async def test_nothing_is_proposed_until_a_synchronous_monitor_has_looked():
     assert asker.requests == []
     looked.set()
     assert (await running).ending is Ending.CLAIMED_DONE
+
+
+@in_loop
+async def test_the_model_can_give_a_subgoal_up_and_nothing_moves():
+    ports = AttemptPorts()
+    reply = propose() | {"assessment": "Two are held."}
+    report = await attempt(ports, ScriptedAsker(reply)).run()
+    assert (report.ending, ports.batches) == (Ending.STALLED, [])
+    assert "Two are held." in report.reason

@@ -69,6 +69,7 @@ class Table:
         then = next(world for time_s, world in self.looks[::-1] if time_s == asked_s)
         then = self.world.at(then)
         boxes, found = self.cameras.true_boxes(camera, then), {}
+        listed = tuple(boxes.values())
         for wanted in query.wanted:
             if wanted.phrase == EVERYTHING:  # a model chooses among the boxes that it lists
                 chosen = {e.label: e.box for one in found.values() for e in (one, *one.others)}
@@ -80,7 +81,9 @@ class Table:
                 names = [n for n in self.meant(camera, wanted.phrase, then, boxes) if n in boxes]
                 each = [Detection(name, noisy_box(boxes[name], self.chance)) for name in names]
             if each:
-                found[wanted.phrase] = Detection(each[0].label, each[0].box, tuple(each[1:]))
+                found[wanted.phrase] = Detection(
+                    each[0].label, each[0].box, tuple(each[1:]), listed
+                )
         await asyncio.sleep(0)  # so that a look that was asked for meanwhile comes first
         wait(self.world, asked_s + self.latency_s - self.world.time)
         return found

@@ -123,7 +123,12 @@ class PerceptionTrial:
             for each in query.wanted
         }
         self._boxed_s = self._cpu_s()
-        return {name: jittered(folder, each, self._seed) for name, each in things.items() if each}
+        listed = tuple(jittered(folder, each, self._seed).box for each in folder.info.objects)
+        return {
+            name: replace(jittered(folder, each, self._seed), listed=listed)
+            for name, each in things.items()
+            if each
+        }
 
     async def segment(self, request: SegmentRequest) -> Sequence[Mask | None]:
         """The run's segmenter, whose first mask is kept for scoring."""

@@ -1,7 +1,7 @@
 """Bounding boxes in images, and the `BoxSource` protocol that gives them."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Protocol
 
 import numpy as np
@@ -14,6 +14,7 @@ from motormind_ros.perception.localization.solid import Solid
 from motormind_ros.perception.segmentation.interface import BoxPrompt, Mask
 
 EVERYTHING = ""  # as a phrase of which `every` object is wanted: all that the source can box
+_NESTED = 0.7  # of the smaller box lies in the other if it is of a part, or of the contents
 
 
 @dataclass(frozen=True)
@@ -44,6 +45,8 @@ class Detection:
     label: str
     box: tuple[float, float, float, float]  # left, top, right, bottom as fractions of the view
     others: tuple["Detection", ...] = ()  # the rest of the kind, if `every` one was wanted
+    # The box of every object in that view, as far as the source knows them:
+    listed: tuple[tuple[float, float, float, float], ...] = field(default=(), compare=False)
 
 
 class BoxSource(Protocol):
@@ -62,13 +65,20 @@ class Sighting:
     label: str
     box: Array  # left, top, right, bottom in the frame's pixels
     mask: Mask | None = None  # a segmenter's, of the whole frame
+    neighbours: tuple[Array, ...] = ()  # the boxes of other objects that reach into its own
 
     @classmethod
     def of(cls, posed: PosedFrame, detection: Detection) -> "Sighting":
         # A fraction counts from the image's corner, and a pixel from the first pixel's centre.
-        return cls(
-            posed, detection.label, np.array(detection.box) * np.tile(posed.size_px, 2) - 0.5
+        box, *listed = (
+            np.array([detection.box, *detection.listed]) * np.tile(posed.size_px, 2) - 0.5
         )
+        neighbours = (
+            each
+            for each in listed
+            if 0 < shared_area(box, each) < _NESTED * min(area(box), area(each))
+        )
+        return cls(posed, detection.label, box, neighbours=tuple(neighbours))
 
     @property
     def middle(self) -> Array:
@@ -82,7 +92,7 @@ class Sighting:
 
     @property
     def prompt(self) -> BoxPrompt:
-        return BoxPrompt(self.box, self.sigma_px)
+        return BoxPrompt(self.box, self.sigma_px, self.neighbours)
 
     def fits(self, solid: Solid, error_m: float = 0.0) -> bool:
         """Whether the box is about where the solid's image is, and about as large."""

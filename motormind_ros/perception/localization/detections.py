@@ -60,6 +60,10 @@ def _words(text: str) -> frozenset[str]:
     return frozenset(re.findall(r"[^\W_]+", text.casefold()))
 
 
+def _boxes(objects: Sequence[Detected]) -> tuple[tuple[float, float, float, float], ...]:
+    return tuple(_four(each.box) for each in objects)
+
+
 def _four(box: Sequence[float]) -> tuple[float, float, float, float]:
     left, top, right, bottom = box
     return left, top, right, bottom
@@ -117,7 +121,7 @@ class ByLabel:
                 best = _best(wanted, fitting)
                 rest = [each for each in fitting if wanted.every and each is not best]
                 first, *others = (self._named(each) for each in (best, *_distinct(best, rest)))
-                found[wanted.phrase] = replace(first, others=tuple(others))
+                found[wanted.phrase] = replace(first, others=tuple(others), listed=_boxes(objects))
             elif objects and wanted.phrase not in self._mentioned:
                 labels = ", ".join(sorted({each.label for each in objects})[:_MOST_LABELS])
                 self._tell(
@@ -166,5 +170,5 @@ class ByModel:
                     labels.setdefault(objects[int(np.argmax(shares))], pointed.label)
             if labels:
                 first, *others = (Detection(label, _four(of.box)) for of, label in labels.items())
-                found[phrase] = replace(first, others=tuple(others))
+                found[phrase] = replace(first, others=tuple(others), listed=_boxes(objects))
         return found

@@ -12,6 +12,7 @@ from motormind_ros.perception.localization.point_cloud import (
     bounds,
     clusters,
     thinned,
+    top_of,
     view_axes,
 )
 from motormind_ros.perception.segmentation.interface import Mask
@@ -36,6 +37,7 @@ def support_height(
 
     A neighbour that hides its base touches its lowest points too. But a support is a level surface
     that reaches back along both its sides, or else something of another colour that lies under it.
+    What is level with its top is a flush neighbour, which may be all around it.
     """
     lowest = float(np.percentile(points[:, 2], 1))
     near_base = (others[:, 2] > lowest - 2 * _CONTACT_M) & (others[:, 2] < lowest + _CONTACT_M)
@@ -55,6 +57,8 @@ def support_height(
         if (touching & part).sum() < _SOME:
             continue
         level = float(np.percentile(others[touching & part, 2], 70))
+        if level > top_of(points) - _LEVEL_M:
+            continue
         flat = part & (np.abs(others[:, 2] - level) < _LEVEL_M)
         beside = flat & (away > near + 0.3 * (far - near))
         around = min((beside & (side > 0.25)).sum(), (beside & (side < -0.25)).sum()) >= _SOME

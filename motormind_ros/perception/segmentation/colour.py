@@ -31,6 +31,29 @@ def colour_odds(window: Window, among: Mask) -> Array:
     return _odds(window, inside, around)
 
 
+def of_neighbours(window: Window, among: Mask) -> Mask:
+    """The cells in a neighbour's box that have its colours, and not the object's.
+
+    Where two boxes overlap, a cell may be of either. So each one's colours are read where they
+    do not, from the cells `among`.
+    """
+    x, y = window.pixels[0, :, 0], window.pixels[:, 0, 1]
+    wide = window.prompt.sigma_px * [-1, -1, 1, 1] / 2
+    boxed = [
+        among & np.outer((y > top) & (y < bottom), (x > left) & (x < right))
+        for left, top, right, bottom in (each + wide for each in window.prompt.neighbours)
+    ]
+    inside, found = among & (window.beyond < 0), np.zeros(among.shape, bool)
+    for theirs in boxed:
+        odds = _odds(window, inside & ~theirs, theirs & (window.beyond > 0.5))
+        if (plain := theirs & (cv2.blur(odds, (3, 3)) < -_OWN_ODDS)).any():
+            # A blurred edge and print have the colours of neither, and go with what is around them.
+            plain = ndimage.binary_dilation(plain, iterations=2, mask=odds < _OWN_ODDS)
+            labels = ndimage.label(~plain & (among | np.isnan(window.depth_m)))[0]
+            found |= plain | (theirs & ~np.isin(labels, labels[inside & ~theirs & ~plain]))
+    return found
+
+
 def without_fringe(window: Window, cells: Mask) -> Mask:
     """The cells without the border that stereo adds, which has the background's colours."""
     reach = max(_FRINGE_PX / window.step, 1.0)

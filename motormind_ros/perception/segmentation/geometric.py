@@ -19,6 +19,7 @@ from motormind_ros.perception.scene.robot_geometry import RobotGeometry
 from motormind_ros.perception.segmentation.colour import (
     by_colour,
     colour_odds,
+    of_neighbours,
     with_holes,
     without_fringe,
 )
@@ -44,6 +45,8 @@ _NEEDED = 3.0  # a part must fill this much more of the box, in squared edge sig
 _LEAK_COST = 40.0  # and this much more if all of it ran on beyond the box
 _TOUCHING_M, _NEAR_M = 0.012, 0.04
 _LEAKY = 0.2  # of a part
+_SPILT = 0.02  # of a mask
+_PARTED = 12.0  # the squared edge sigmas by which a mask may fall shorter without a neighbour
 _WHOLLY, _KNOB_SHARE = 0.02, 0.15
 _LARGEST_TOP = 1.7  # of the face; a larger one is a neighbour's too
 _FACE_M = 0.006  # the scatter of points about one upright plane
@@ -84,7 +87,9 @@ def mask_in_box(posed: PosedFrame, robot: RobotGeometry, prompt: BoxPrompt) -> M
     window = Window.around(posed, prompt)
     if posed.has_depth:
         surface = window.elevation(robot).foreground
-        cells = _by_shape(window, surface)
+        cells = _by_shape(window, surface, surface)
+        if cells is not None and window.prompt.neighbours:
+            cells = _without_neighbours(window, surface, cells)
         if cells is None or not _fills(window, cells):  # too flat, dark or clear for depth
             coloured = by_colour(window, ~surface | (window.beyond < 0))
             cells = cells if coloured is None else coloured
@@ -118,11 +123,26 @@ def _fills(window: Window, cells: Mask) -> bool:
     return bool((short_px[:2] + short_px[2:] < (1 - _FILLED) * size_px).all())
 
 
-def _by_shape(window: Window, surface: Mask) -> Mask | None:
+def _without_neighbours(window: Window, surface: Mask, cells: Mask) -> Mask:
+    """Segment again if the cells have run out of the box over what has a neighbour's colours.
+
+    Colour alone would rob a printed object, or one in uneven light.
+    """
+    theirs = of_neighbours(window, surface)
+    if (cells & theirs & (window.beyond > 0)).sum() < _SPILT * cells.sum():
+        return cells
+    other = _by_shape(window, surface, surface & ~theirs)
+    if other is None or _shortfall(window, other) > _shortfall(window, cells) + _PARTED:
+        return cells
+    return other
+
+
+def _by_shape(window: Window, raised: Mask, surface: Mask) -> Mask | None:
+    """The object among the cells `surface`, which are those of the `raised` that it may be."""
     if (surface & (window.beyond < 1)).sum() < LEAST_POINTS:
         return None
     regions = oversegment(window, surface)
-    odds = colour_odds(window, surface)
+    odds = colour_odds(window, raised)
     # A change from the box's own colours to those around it says more than one within a print.
     sides = (regions.sum_of(odds) / regions.sizes)[regions.pairs]
     contrast = ramp(np.abs(sides[:, 0] - sides[:, 1]), *_CONTRAST)

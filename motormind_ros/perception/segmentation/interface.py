@@ -22,6 +22,7 @@ class BoxPrompt:
 
     box: Array  # left, top, right, bottom
     sigma_px: Array  # the standard deviation of each of those edges
+    neighbours: tuple[Array, ...] = ()  # the boxes of other objects that reach into it, if known
 
 
 @dataclass(frozen=True, eq=False)

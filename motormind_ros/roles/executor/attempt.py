@@ -104,8 +104,10 @@ class Attempt:
                 return
         proposal, resolved = await self._io.unless_stopped(self._propose(observation, survey))
         self._io.tell(self._io.ids, EventKind.PROPOSAL, proposal.assessment)
-        if resolved is None:
+        if resolved is None and proposal.done:
             raise AttemptEnd(Ending.CLAIMED_DONE, proposal.assessment)
+        if resolved is None:
+            raise AttemptEnd(Ending.STALLED, f"the executor gave up: {quoted(proposal.assessment)}")
         try:
             if self._may_have_slipped(observation.arm):
                 observation, survey = await self._survey()
@@ -246,7 +248,8 @@ class Attempt:
         def check(proposal: Proposal) -> None:
             reply = proposal.model_dump_json()
             try:
-                routes[reply] = None if proposal.done else self._resolve(proposal, arm, survey)
+                ends = proposal.done or proposal.actions is None
+                routes[reply] = None if ends else self._resolve(proposal, arm, survey)
             except NoRoute as failure:  # the reply was sound
                 routes[reply] = failure
 
