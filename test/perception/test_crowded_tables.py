@@ -72,6 +72,26 @@ def test_a_ball_is_taken_only_around_its_middle(aside_m, z, slips):
     assert Clearance(ball, bare_table(), ()).squeezes_out(descent, np.array([z]))[0] == slips
 
 
+@pytest.mark.parametrize(
+    ("shape", "size_m", "slips"),
+    [
+        ("mug", (0.057, 0.057, 0.078), True),
+        ("can", (0.06, 0.06, 0.1), True),
+        ("fruit", (0.049, 0.049, 0.049), True),
+        ("block", (0.05, 0.05, 0.05), False),
+        ("block", (0.04, 0.036, 0.036), False),
+    ],
+)
+@pytest.mark.parametrize("yaw", [-2.1, 0.5])
+def test_only_flat_sides_are_gripped_off_the_middle(tmp_path, shape, size_m, slips, yaw):
+    table = arranged(tmp_path, it=thing(shape, size_m, (0.32, 0.14), BLUE, yaw=yaw))
+    table.locate("move", "it")
+    target = table.service.tracks["it"].located
+    xy = target.solid.xy + 0.016 * np.array([np.cos(yaw), np.sin(yaw)])
+    descent = Descents(xy[None], np.array([yaw]), np.array([0.085]))
+    assert Clearance(target, bare_table(), ()).squeezes_out(descent, np.array([0.02]))[0] == slips
+
+
 def funnel(slope, hollow):
     """A container 160 mm wide, whose floor rises from its middle."""
     heights = bare_table()

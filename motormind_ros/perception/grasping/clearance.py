@@ -12,7 +12,7 @@ from motormind_ros.core.rig import Rig
 from motormind_ros.perception.camera.posed_frame import PosedFrame
 from motormind_ros.perception.localization.occlusion import is_free
 from motormind_ros.perception.localization.point_cloud import thinned
-from motormind_ros.perception.localization.solid import Located, Solid
+from motormind_ros.perception.localization.solid import Located, Solid, turning
 from motormind_ros.perception.scene.occupancy import HeightMap
 from motormind_ros.perception.scene.robot_geometry import fingers, tool
 
@@ -26,6 +26,9 @@ _FRINGE_REACH_M = 0.006
 _SLOPE_BAND_M, _NARROWER_M = 0.008, 0.002  # of height, and by so much on each side within it
 # The top eighth of a ball is two thirds as wide as the ball, and a bottle is taller than wide.
 _CROWN, _DOMED, _SQUAT = 0.125, 0.8, 0.7
+_OVAL = 1.35  # of length over width
+_DIAGONALS = np.array([[1, 1], [1, -1], [-1, 1], [-1, -1]])
+_CORNERED = 0.82  # of the way to the footprint's corners, where a circle reaches 0.71
 _STRAYS = 2  # so many of the target's points may be noise
 _LEAST_ENCLOSED = 8  # of `_MOST_POINTS`: fewer are a wisp of smeared depth
 
@@ -148,7 +151,7 @@ class Clearance:
         return np.asarray((below - at > _NARROWER_M) & (at - above > _NARROWER_M))
 
     def squeezes_out(self, descents: Descents, z: Array) -> NDArray[np.bool_]:
-        """Whether the pads miss the widest part of a ball, or of a cylinder that lies across."""
+        """Whether the pads may miss the widest part of a ball, or of a cylinder in any pose."""
         gripper, solid, points = self.scene.rig.gripper, self.target.solid, self.points[1]
         across, along = descents.local(points)
         between = across < gripper.finger_width_m / 2
@@ -158,8 +161,20 @@ class Clearance:
         )
         domed = (crown < _DOMED * whole) & (2 * whole > _SQUAT * solid.height) & (not solid.hollow)
         high = z - gripper.tip_beyond_tcp_m > solid.centre[2] - _ABOVE_M
-        aside = descents.local(solid.centre[None])[0][:, 0] > gripper.finger_width_m / 6
-        return np.asarray(domed & (high | (aside & solid.round)))
+        off_pads, off_gap = (each[:, 0] for each in descents.local(solid.centre[None]))
+        around = off_gap < descents.openings_m / 2  # and not astride a rim
+        aside = around & (off_pads > gripper.finger_width_m / 6)
+        return np.asarray((domed & high) | (aside & self._is_rounded))
+
+    @cached_property
+    def _is_rounded(self) -> bool:
+        """Seen from above. A handle keeps a mug from being `round`, but is only one corner."""
+        solid, points = self.target.solid, self.points[1]
+        if solid.round or solid.length > _OVAL * solid.width:
+            return solid.round
+        unit = (points[:, :2] - solid.xy) @ turning(solid.yaw).T / [solid.length, solid.width]
+        corners = _nearly_highest(_DIAGONALS @ unit.T, _STRAYS)
+        return bool(np.median(corners) < _CORNERED)
 
     def unseen(self, descents: Descents, z: Array) -> Array:
         """The share, from 0 to 1, of the fingertips that ends where no camera shows free space."""
