@@ -71,6 +71,14 @@ def test_the_panda_drags_a_plate_from_inside_and_the_xarm_pushes_from_behind():
     assert 0 < start_y(PANDA) < 0.05 and start_y(XARM) < -0.065
 
 
+def test_a_plate_is_dragged_round_what_is_in_its_way():
+    post = Solid(np.array([0.43, 0.16]), 0.0, 0.02, 0.03, 0.03)
+    mark = Solid(np.array([0.5, 0.32]), 0.0, 0.002, 0.14, 0.14)
+    heights = HeightMap.empty(PANDA).with_solids([PLATE, post])
+    stroke = plan_push(located(PLATE), located(mark), Relation.ON, heights, TCP, SETTINGS)
+    assert not stroke.last and stroke.end.position[0] > stroke.start.position[0] + 0.02
+
+
 def test_a_handles_anchors_follow_the_jaws_from_lining_up_to_retreat():
     grip = pointing_down([0.6, -0.1], 0.15, 0.0).moved(vector(), [-1.2, 0, 0])
     skill, ground = (

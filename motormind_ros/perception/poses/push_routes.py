@@ -41,6 +41,11 @@ class Goals:
     costs: Array
     least_gap_m: float = math.inf
 
+    def best(self) -> "Goals":
+        """Only the cheapest."""
+        index = [int(self.costs.argmin())]
+        return Goals(self.spots[index], self.costs[index], self.least_gap_m)
+
 
 @dataclass(frozen=True, eq=False)
 class Route:
@@ -123,6 +128,8 @@ def routes_to(goals: Goals, thing: Solid) -> list[Route]:
             bends = [[ahead]]
             if index in best:
                 bends += [[each * first, each * first + across] for each in _SIDESTEPS_M]
+                if thing.round and length(across) > length(ahead):  # it takes any corner
+                    bends += [[way / 2 + each * first] for each in _SIDESTEPS_M]
             for bend in bends:
                 places = [thing.xy, *(thing.xy + each for each in bend), goal]
                 if min(length(b - a) for a, b in pairwise(places)) > _SHORTEST_LEG_M:

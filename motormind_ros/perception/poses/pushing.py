@@ -22,6 +22,7 @@ from motormind_ros.perception.localization.solid import Located, Solid
 from motormind_ros.perception.pointing.destination import Destination
 from motormind_ros.perception.poses import footprints
 from motormind_ros.perception.poses.beside import ANY_GAP, Gap
+from motormind_ros.perception.poses.dragging import drags, is_dragged, pressing_z
 from motormind_ros.perception.poses.push_routes import Route, goals_for, routes_to
 from motormind_ros.perception.poses.release import first_clear
 from motormind_ros.perception.poses.strokes import (
@@ -33,15 +34,12 @@ from motormind_ros.perception.poses.strokes import (
 )
 from motormind_ros.perception.scene.occupancy import CELL_M, HeightMap
 from motormind_ros.perception.scene.robot_geometry import (
-    lowest_tcp_z,
     out_of_reach,
-    pointing_down,
     reachable,
     tool,
     yaw_of,
 )
 
-_PRESS_M = 0.008
 _OWN_M = 0.008  # the height map's cells this near to an object are that object
 _GRAZE_M = 0.002  # footprints may overlap by this much on the way, which is within their error
 _LEAST_MARGIN_M, _AMPLE_MARGIN_M = 0.004, 0.016  # around what is pushed
@@ -70,15 +68,18 @@ def plan_push(
     """The first leg of the best route. Raises `NoAnchor`, or `InTheWay` of what is pushed."""
     rig, solid = heights.rig, target.solid
     goals = goals_for(solid, receiver, relation, gap, settings.beside_m, destination)
-    if rig.arm.compliant and is_flat_dish(solid):
-        return _drag(target, goals.spots[int(goals.costs.argmin())], heights, tcp)
+    drag_z = pressing_z(solid, heights) if is_dragged(solid, rig) else None
+    if is_flat_dish(solid):  # so wide that its other goals lie a long way round the receiver
+        goals = goals.best()
     if would_topple(solid, rig):
         raise NoAnchor("it is so tall that a push would topple it")
     if receiver and slides_onto(receiver, relation, rig):
         heights = heights.without(receiver.solid, _OWN_M)
     landmark = receiver.solid if receiver and relation.is_lateral else None
     others = heights.without(solid, _OWN_M)
-    table = _Table(target, landmark, goals.least_gap_m, others, yaw_of(tcp), settings.max_fall_m)
+    table = _Table(
+        target, landmark, goals.least_gap_m, others, yaw_of(tcp), settings.max_fall_m, drag_z
+    )
     routes, later = routes_to(goals, solid)[:_MOST_ROUTES], _LaterLegs(target, in_the_way)
     return first_clear(table.strokes(routes, later), in_the_way)
 
@@ -127,6 +128,7 @@ class _Table:
     others: HeightMap  # with the landmark
     yaw: float  # the tool's, now
     most_fall_m: float
+    drag_z: float | None  # the height of the TCP, if it is dragged
     _legs: dict[bytes, list[tuple[float, Stroke]] | NoAnchor] = field(default_factory=dict)
 
     def strokes(self, routes: list[Route], later: _LaterLegs) -> Iterator[Stroke]:
@@ -134,6 +136,7 @@ class _Table:
         found: list[tuple[float, int, Stroke, list[list[Stroke]]]] = []
         given: set[Stroke] = set()
         causes: list[NoAnchor] = []
+        at_the_end: list[InTheWay] = []  # of the routes that are free up to their last leg
 
         def cheaper_than(cost: float) -> Iterator[Stroke]:
             while found and found[0][0] <= cost:
@@ -151,17 +154,24 @@ class _Table:
 
         for number, route in enumerate(routes):
             yield from cheaper_than(route.cost)  # a check only adds to a cost
+            free: list[list[tuple[float, Stroke]]] = []
             try:
-                first, *rest = (self._leg(*each) for each in route.legs())
+                for each in route.legs():
+                    free.append(self._leg(*each))
             except NoAnchor as cause:
                 causes.append(cause)
+                if isinstance(cause, InTheWay) and len(free) == len(route.places) - 2:
+                    at_the_end += [cause] * bool(cause.places_m)
                 continue
+            first, *rest = free
             total = route.cost + sum(each[0][0] for each in rest)
             legs = [[stroke for _, stroke in each] for each in rest]
             for index, (cost, stroke) in enumerate(first):
                 entry = (total + cost, number * len(routes) + index, stroke, legs)
                 heapq.heappush(found, entry)
         yield from cheaper_than(math.inf)
+        if not given and at_the_end and isinstance(causes[0], InTheWay):
+            raise min(at_the_end, key=lambda each: len(each.places_m))  # the least to clear away
         if not given:
             raise causes[0] if causes else NoAnchor("it is there already")
 
@@ -182,6 +192,9 @@ class _Table:
         self._check_support(solid, way)
         tight = _TIGHT_COST * max(_AMPLE_MARGIN_M - self._margin_m(solid, way), 0.0)
         located = replace(self.target, solid=solid)
+        if self.drag_z is not None:
+            found = drags(located, way, last, self.drag_z, self.others, self.yaw)
+            return [(cost + tight, stroke) for cost, stroke in found]
         ways = approaches(located, way, rig, self.yaw)
         if not (allowed := ways.within_reach(rig, way)).any():
             ends = ways.starts[0], ways.touches[0] + way
@@ -250,20 +263,3 @@ def _named(rig: Rig, xy: Array) -> str:
         if (np.abs(np.clip(xy, box.min_m[:2], box.max_m[:2]) - xy) <= CELL_M).all():
             return f"the keep-out box '{name}'"
     return f"something at x {xy[0] * 1e3:.0f}, y {xy[1] * 1e3:.0f} mm"
-
-
-def _drag(target: Located, goal: Array, heights: HeightMap, tcp: Pose) -> Stroke:
-    """The fingertips press into a dish ahead of its middle, so it trails them and cannot veer."""
-    rig, dish = heights.rig, target.solid
-    along = (goal - dish.xy) / max(length(goal - dish.xy), 1e-9)
-    start, end = (each + dish.width / 4 * along for each in (dish.xy, goal))
-    if not reachable(rig, np.array([start, end])).all():
-        raise NoAnchor(out_of_reach(rig, goal))
-    *jaws, palm = tool(rig, 0.0)[:3]
-    present, path = yaw_of(tcp), np.linspace(start, end, 12)
-    floor = float(heights.lowest_tcp(jaws, start[None], np.array([present]), 0.0)[0])
-    z = max(floor - _PRESS_M, lowest_tcp_z(rig, start))
-    for yaw in present + np.array(sorted(np.radians(np.arange(-90, 90, 15)), key=abs)):
-        if heights.lowest_tcp([palm], path, np.full(12, yaw), _TOOL_MARGIN_M).max() < z:
-            return Stroke(pointing_down(start, z, yaw), pointing_down(end, z, yaw), (target,))
-    raise NoAnchor("something stands in the way of the gripper")
