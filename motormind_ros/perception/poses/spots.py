@@ -8,6 +8,7 @@ from dataclasses import replace
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy import ndimage
 
 from motormind_ros.core.errors import NoAnchor
 from motormind_ros.core.geometry import Array
@@ -21,6 +22,7 @@ _FREE_STEPS_M = np.linspace(-0.28, 0.28, 15)
 _OVER_STEPS = np.linspace(-0.4, 0.4, 13)  # of the receiver's length
 _INSET = 0.12  # of its width
 _WALL_M, _CONTENTS_M = 0.008, 0.012  # a wall's thickness, and the least height of what lies inside
+_HOLE_CELLS = 3
 _LEAST_CELLS, _FLOOR_SHARE, _FLOOR_PERCENTILE = 4, 0.25, 10
 # For each metre from the middle. A container that is to take more is filled from its walls inwards.
 _FREE_COST, _IN_COST, _ON_COST, _SHARED_COST = 0.03, 0.3, 0.6, -0.15
@@ -117,8 +119,10 @@ def contents(heights: HeightMap, container: Solid) -> HeightMap:
 
 def floor_z(heights: HeightMap, container: Solid) -> float:
     """The base-frame height of the lowest part of its inside; its bottom, if none is seen."""
-    inside = heights.above[container.outside_by(heights.centres) < -2 * _WALL_M]
-    if len(seen := inside[np.isfinite(inside)]) < _LEAST_CELLS:
+    inside = (container.outside_by(heights.centres) < -2 * _WALL_M) & np.isfinite(heights.above)
+    # Through a hole in the depth of a raised floor, the map still has what was under it.
+    seen = ndimage.grey_closing(np.nan_to_num(heights.above), size=_HOLE_CELLS)[inside]
+    if len(seen) < _LEAST_CELLS:
         return container.bottom
     return float(heights.rig.table.z_at(container.xy) + np.percentile(seen, _FLOOR_PERCENTILE))
 
