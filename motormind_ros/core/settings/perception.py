@@ -90,6 +90,13 @@ class PerceptionSettings(Section):
     beside_m: float = Field(
         default=0.03, gt=0, le=0.3, description="The gap left when placing beside an object."
     )
+    max_slope_rad: float = Field(
+        default=0.0,
+        ge=0,
+        le=0.8,
+        description="The steepest top that holds a payload, as a rack with a ledge does. On one of "
+        "over 20°, the payload is laid at the foot of the slope.",
+    )
     pull_m: float = Field(
         default=0.18,
         gt=0,

@@ -20,7 +20,8 @@ from motormind_ros.perception.poses import spots as where
 from motormind_ros.perception.poses.abutting import DESCENT_GAP_M, slides
 from motormind_ros.perception.poses.beside import ANY_GAP, Gap, spots_beside
 from motormind_ros.perception.poses.landing import NOISE_M, TURN_COST, Landing, Options
-from motormind_ros.perception.poses.release import Placement, first_clear
+from motormind_ros.perception.poses.release import Placement, drop_m, first_clear
+from motormind_ros.perception.poses.slopes import placements_on, slope_of
 from motormind_ros.perception.scene.occupancy import HeightMap
 from motormind_ros.perception.scene.robot_geometry import (
     Load,
@@ -57,6 +58,9 @@ def plan_place(
     widest, held = heights.rig.gripper.max_opening_m, in_base(load.solid, tcp)
     openings = [min(gap_m + each, widest) for each in _RELEASE_PLAYS_M]
     onto, aims = receiver if relation in _ONTO else None, gap.aims(settings.beside_m)
+    if onto and relation is Relation.ON and (slope := slope_of(onto.solid, settings.max_slope_rad)):
+        ways = placements_on(slope, load, tcp, openings[0], drop_m(heights.rig, settings))
+        return first_clear(ways, in_the_way)
     floor_z, anywhere = None, False
     if destination:
         onto, floor_z, options = None, destination.surface_z, _at(destination)

@@ -26,6 +26,7 @@ _PRESETS = {
     "motion.state_rate_hz": 5.0,
     "perception.beside_m": 0.045,
     "perception.max_fall_m": 0.13,  # its basket is that deep, and too narrow for the Panda's hand
+    "perception.max_slope_rad": 0.6,  # its rack has a ledge, which no camera shows
     "monitor.trigger": "timer",
     "cameras.stale_s": 30.0,
     "cameras.start_s": 120.0,
