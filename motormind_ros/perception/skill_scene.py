@@ -268,9 +268,16 @@ class SkillScene:
 
     def find_handle(self) -> mechanisms.Mechanism:
         """The grip on the target as a drawer's handle. This takes a camera with `fine_depth`."""
-        return mechanisms.find_handle(
-            *self._fine_points(), self.rig, self.arm.pose, self.settings.pull_m
-        )
+        assert self.target_track is not None
+        try:
+            handle = mechanisms.find_handle(
+                *self._fine_points(), self.rig, self.arm.pose, self.settings.pull_m
+            )
+        except InTheWay as cause:
+            raise self.room.for_push(self.target_track, None, cause) from None
+        others = (each for each in self.tracks if each is not self.target_track)
+        self.room.check_not_under(mechanisms.lane_of(handle, self.settings.pull_m), others)
+        return handle
 
     def find_knob(self) -> mechanisms.Mechanism:
         """The grip on the target as a knob. This takes a camera with `fine_depth`."""

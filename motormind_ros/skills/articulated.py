@@ -12,7 +12,7 @@ from motormind_ros.core.errors import NoAnchor
 from motormind_ros.core.geometry import Pose, from_rpy, length, vector
 from motormind_ros.core.observations import Anchor, Survey
 from motormind_ros.core.rig import Rig
-from motormind_ros.core.scene.model import How, Touch
+from motormind_ros.core.scene.model import How, Obstruction, Touch
 from motormind_ros.core.values import Truth
 from motormind_ros.skills.move import Move
 
@@ -63,7 +63,12 @@ class Articulated(Move):
                     raise NoAnchor("that takes a compliant arm and a camera with fine depth")
                 self._mechanism = self.find(scene)
             except NoAnchor as error:
-                return replace(survey, remarks=(*survey.remarks, f"it cannot be worked: {error}"))
+                why = f"it cannot be worked: {error}"
+                survey = replace(survey, remarks=(*survey.remarks, why))
+                # The model may try by itself what depth does not show, but not what is blocked.
+                if scene.room.listed is not None or scene.room.wants_list:
+                    return replace(survey, anchors=(), obstruction=Obstruction(why))
+                return survey
         return self._with_work(survey, scene, self._mechanism) if self._mechanism else survey
 
     def _with_work(self, survey: Survey, scene: SkillScene, mechanism: Mechanism) -> Survey:

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from motormind_ros.core.errors import NoAnchor
+from motormind_ros.core.errors import InTheWay, NoAnchor
 from motormind_ros.core.geometry import Pose, from_rotvec, vector
 from motormind_ros.core.rig import load_rig
 from motormind_ros.perception.grasping.jaws import settable
@@ -41,6 +41,13 @@ def test_a_handle_is_gripped_from_its_open_side_and_pulls_away_from_its_face(yaw
 def test_a_handle_just_above_the_table_is_refused():
     with pytest.raises(NoAnchor, match="no room"):
         find_handle(vector(0.6, 0.025, 0.03), cabinet(0.03) + vector(0.6), RIG, TCP, 0.18)
+
+
+def test_what_stands_before_a_handle_is_pointed_out():
+    cloud = np.vstack([cabinet(0.12), block([0, 0.1, 0.12], [0.03, 0.06, 0.24])]) + vector(0.6)
+    with pytest.raises(InTheWay) as refusal:
+        find_handle(vector(0.6, 0.025, 0.12), cloud, RIG, TCP, 0.18)
+    assert np.allclose(refusal.value.places_m, [0.6, 0.1], atol=0.031)
 
 
 def test_a_knob_is_gripped_from_above_across_its_narrow_side():

@@ -5,14 +5,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from motormind_ros.core.errors import NoAnchor
+from motormind_ros.core.errors import InTheWay, NoAnchor
 from motormind_ros.core.geometry import Array, Pose, length, vector
 from motormind_ros.core.rig import Rig
 from motormind_ros.perception.camera.frame_set import FrameSet
 from motormind_ros.perception.grasping.jaws import settable
 from motormind_ros.perception.localization.faces import upright_face
 from motormind_ros.perception.localization.point_cloud import LEAST_POINTS, clusters
-from motormind_ros.perception.localization.solid import wrapped
+from motormind_ros.perception.localization.solid import Solid, wrapped
 from motormind_ros.perception.scene.robot_geometry import (
     RobotGeometry,
     corners,
@@ -32,6 +32,7 @@ _PLAY_M = 0.016
 _PITCHES = np.radians(np.arange(0, 91, 5))  # below level
 _BEST_PITCH = math.radians(30)  # keeps the wrist off the table, and the pads on the bar
 _KNOB_DEPTH_M = 0.015
+_DRAWER_M = 0.24  # the width that is assumed
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,6 +61,14 @@ def find_handle(centre: Array, cloud: Array, rig: Rig, tcp: Pose, pull_m: float)
     if (found := _bar(level, centre)) is None:
         raise NoAnchor("depth shows no bar that stands out from an upright face there")
     return _handle(*found, cloud, rig, tcp, pull_m)
+
+
+def lane_of(handle: Mechanism, pull_m: float) -> Solid:
+    """What its drawer will pass over, at the handle's height."""
+    assert handle.outwards is not None
+    x, y, z = handle.grip.position + pull_m / 2 * handle.outwards
+    yaw = math.atan2(handle.outwards[1], handle.outwards[0])
+    return Solid(np.array([x, y]), z - _ABOVE_M, z + _ABOVE_M, pull_m, _DRAWER_M, yaw)
 
 
 def find_knob(centre: Array, cloud: Array, rig: Rig, tcp: Pose) -> Mechanism:
@@ -106,7 +115,8 @@ def _handle(bar: Array, out: Array, cloud: Array, rig: Rig, tcp: Pose, pull_m: f
     cloud = cloud[np.abs((cloud - point) @ axes[1]) < widest_m / 2]
     local = cloud @ axes.T
     others = cloud[((local < low - 0.004) | (local > high + 0.004)).any(axis=1)]
-    ahead = others[(others - point) @ out > 2 * _BAR_M]  # the rest comes along, or stays behind
+    is_ahead = (others - point) @ out > 2 * _BAR_M  # the rest comes along, or stays behind
+    ahead, furniture = others[is_ahead], others[~is_ahead]
     options = []
     for pitch in _PITCHES:
         z = -math.cos(pitch) * out - math.sin(pitch) * up
@@ -115,15 +125,17 @@ def _handle(bar: Array, out: Array, cloud: Array, rig: Rig, tcp: Pose, pull_m: f
         boxes = [(pose @ part, size) for part, size in _parts(rig, opening)]
         tips = np.vstack([corners(*box) for box in boxes])
         if (tips[:, 2] - rig.table.z_at(tips)).min() > rig.workspace.floor_margin_m + 0.004:
-            on_the_way = (
-                _depth(ahead - pulled * out, boxes) for pulled in np.arange(0, pull_m, 0.04)
-            )
-            touch_m = _depth(others, boxes)
-            cost = touch_m + 0.3 * max(on_the_way) + 0.002 * abs(pitch - _BEST_PITCH)
-            options.append((cost, touch_m, pose))
-    _, touch_m, pose = min(options, key=lambda option: option[0], default=(0.0, math.inf, tcp))
-    if touch_m > _BAR_M:
+            if (touch_m := _depths(furniture, boxes).max(initial=0.0)) > _BAR_M:
+                continue
+            pulls = [_depths(ahead - each * out, boxes) for each in np.arange(0, pull_m, 0.04)]
+            touch_m = pulls[0].max(initial=touch_m)
+            cost = touch_m + 0.3 * np.max(pulls, initial=0.0) + 0.002 * abs(pitch - _BEST_PITCH)
+            options.append((cost, touch_m, pose, ahead[np.max(pulls, axis=0) > 0, :2]))
+    if not options:
         raise NoAnchor("the table and the furniture leave the gripper no room at that handle")
+    _, touch_m, pose, struck = min(options, key=lambda option: option[0])
+    if touch_m > _BAR_M:
+        raise InTheWay("something stands in front of that handle", struck.tolist())
     return Mechanism(pose, opening, out)
 
 
@@ -140,13 +152,13 @@ def _parts(rig: Rig, opening_m: float) -> list[tuple[Pose, Array]]:
     ]
 
 
-def _depth(points: Array, boxes: list[tuple[Pose, Array]]) -> float:
-    """How far the deepest point lies inside any box."""
-    deepest = 0.0
+def _depths(points: Array, boxes: list[tuple[Pose, Array]]) -> Array:
+    """How far each point lies inside any box; 0 outside them all."""
+    deepest = np.zeros(len(points))
     for pose, size in boxes:  # one coordinate after another in memory, which is far faster
         local = pose.rotation.T @ points.T - (pose.position @ pose.rotation)[:, None]
         inside = (size[:, None] / 2 - np.abs(local)).min(axis=0)
-        deepest = float(inside.max(initial=deepest))
+        deepest = np.maximum(deepest, inside)
     return deepest
 
 

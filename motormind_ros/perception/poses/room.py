@@ -165,6 +165,21 @@ class Room:
         self.reserved = [_grown(each) for each in (*lane, *(e.located.solid for e in struck))]
         return _advising(words, map(_LIFT.format, named))
 
+    def check_not_under(self, lane: Solid, tracks: Iterable[Track]) -> None:
+        """Raises `NoAnchor` if a drawer that fills this lane would cover what is to be taken."""
+        under = [
+            each
+            for each in tracks
+            if not (each.moved or each.stale) and each.located.solid.top < lane.bottom
+            if lane.gap_to(each.located.solid) < 0 or lane.outside_by(each.located.solid.xy) < 0
+        ]
+        cause = NoAnchor("the open drawer would cover what has to be picked up")
+        if under and self._listed(cause):
+            under = [each for each in under if key(each.label) in self.planned]
+        if under:
+            self.reserved = [_grown(each) for each in (lane, *(e.located.solid for e in under))]
+            raise _advising(cause.message, (_LIFT.format(_named(each)) for each in under))
+
     def for_place(self, receiver: Track | None, cause: InTheWay) -> NoAnchor:
         """A refusal to set down, with the objects that are in or over the receiver."""
         return _naming(cause, self._struck(cause, receiver))

@@ -218,7 +218,7 @@ class Attempt:
                 self._looked = True
                 await self._execute(route, arm, survey)
                 return await self._survey()
-        if look or not (survey.anchors or self._skill.open_ended):
+        if look or not (survey.anchors or (self._skill.open_ended and not survey.obstruction)):
             raise AttemptEnd(
                 Ending.NO_ANCHOR, "; ".join(survey.remarks) or "perception gave no anchor"
             )

@@ -9,12 +9,14 @@ from motormind_ros.core.plan import Relation
 from motormind_ros.sim.libero.goal import GoalCondition, LiberoGoal
 from motormind_ros.sim.stand_in import executor, judges, planner
 from motormind_ros.sim.stand_in.question import Question, Unanswerable
+from motormind_ros.sim.stand_in.room import with_room_made
 from motormind_ros.sim.stand_in.server import ANSWERS, Answers
 from motormind_ros.sim.tasks.grammar import Clause, words
 
 _Answer = Callable[[Question], dict[str, Any]]
 
 _GRIPPED, _WORKED, _CLEAR = "The jaws grip it.", "It moves.", "The gripper is clear."
+_DEAD_END = re.compile(r"no (anchor|route)(?!.*To make room)")
 _VERBS = {"open": "open", "close": "close", "turnon": "turn on", "turnoff": "turn off"}
 _SKILLS = dict.fromkeys(("open", "close"), "slide_drawer") | dict.fromkeys(
     ("turnon", "turnoff"), "turn_knob"
@@ -95,7 +97,7 @@ def plan(question: Question, libero_goal: LiberoGoal) -> dict[str, Any]:
         handle = f"{condition.reference}_handle"
         shut = handle in libero_goal.scene.objects and (Relation.OTHER, handle, "") not in facts
         clause = _clause(libero_goal, condition)
-        if "push" in words(task) and "no anchor" not in question.text:  # or else it carries
+        if "push" in words(task) and not _DEAD_END.search(question.text):  # or else it carries
             clause = replace(clause, pushed=True)
         needs_empty_jaws = condition.relation is Relation.OTHER or clause.pushed
         if holding and (needs_empty_jaws or question.held() - {condition.subject}):
@@ -110,6 +112,8 @@ def plan(question: Question, libero_goal: LiberoGoal) -> dict[str, Any]:
         steps += [] if holding or clause.pushed else [planner.pick_step(clause, index)]
         steps.append(planner.put_step(clause, index))
         holding = False
+    if "To make room" in question.text.rpartition(": not done, ")[2]:  # older advice is spent
+        steps[:1] = with_room_made(question, steps[:1])
     reply = {
         "rationale": "These steps are left, by what the images show.",
         "note": "",
