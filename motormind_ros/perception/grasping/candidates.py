@@ -33,6 +33,7 @@ _ROUND_LEVER_COST = 0.7  # off its middle, the jaws squeeze a round thing out
 _THICK_COST = 0.5
 # Held by two corners, a block balances there until it slips, so a narrower grip nearby is better.
 _CORNER_COST, _WITHIN_45_DEG = 0.25, range(-3, 4)
+_MOST_CORNER_M = 0.008  # wider than that grip: beyond, stiff jaws shoot it out as it slips
 # Held by its ends, a slender thing pops out of the jaws. That is worse than any turn of the wrist.
 _SLENDER, _ENDWISE_COST = 2.0, 0.012
 _LEAST_RIM_POINTS = 4
@@ -88,7 +89,7 @@ def antipodal_grasps(
             tapers = np.fmax(np.fmax(spans - upper, wider - spans - skews), 0)
             sound = (spans <= gripper.max_opening_m - LEAST_PLAY_M) & (tapers < _MOST_TAPER_M)
             sound &= (spans > _WHOLE * solid.width) | (not solid.hollow)
-            sound &= (skews < _MOST_SKEW_M) | rig.arm.compliant
+            sound &= ((skews < _MOST_SKEW_M) & (corners < _MOST_CORNER_M)) | rig.arm.compliant
             for i in np.flatnonzero(sound & ((z is usual) | (z > usual + 0.004))):
                 middle = (low[i] + high[i]) / 2
                 middle *= abs(middle) > _CENTRED_M
