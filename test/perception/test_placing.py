@@ -14,6 +14,7 @@ from motormind_ros.core.plan import Relation
 from motormind_ros.core.values import Truth
 from motormind_ros.perception.localization import payload
 from motormind_ros.perception.localization.payload import remeasured
+from motormind_ros.perception.localization.solid import Solid
 
 SCENES = Path(__file__).parents[1] / "scenes"
 CUBE = thing("block", (0.04, 0.04, 0.04), (0.42, -0.12), BLUE)
@@ -114,3 +115,10 @@ def test_a_payload_is_never_measured_shorter_than_it_was_seen_to_stand(tmp_path)
     with mock.patch.object(payload, "_bottom", lambda known, *_: (known.bottom + 0.012, 0.0)):
         seen = remeasured(grip, frame_set, table.service.robot(frame_set.arm))
     assert seen.load.hang == pytest.approx(grip.load.hang, abs=0.001)
+
+
+def test_a_thin_payload_does_not_reach_down_through_all_that_it_hides(monkeypatch):
+    known = Solid(np.array([0.44, -0.09]), 0.106, 0.126, 0.073, 0.047)
+    view = mock.Mock(lowest=0.103, sees_lower_edge=lambda: False)
+    monkeypatch.setattr(payload, "is_free", lambda points, _: points[:, 2] < 0.075)
+    assert 0.09 < payload._bottom(known, 0.063, [view], 0.04)[0] < 0.103

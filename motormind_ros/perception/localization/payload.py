@@ -37,6 +37,7 @@ _STRAYS = 6  # so many of the lowest points may be noise
 _EDGE_M = 0.005  # the height of the band of points that is its lower edge
 _UNDER_M, _FREE_SHARE = 0.01, 0.6  # an edge is seen if so much is free this far below it
 _FLAT = 0.8  # of its length and width; the crest of a ball or a rod spans less
+_CURVES_ON = 0.5  # of the height that is seen; a ball's underside hides less
 _NOISE_M = 0.002
 _NARROWER_M = 0.001  # than at closing; less may be the pads that settle
 _OTHER_HEIGHT_M, _OTHER_SIDE_M = 0.008, 0.012  # less may be smear, or calibration
@@ -154,6 +155,9 @@ def _bottom(
         axis = np.column_stack([np.tile(known.xy, (len(heights), 1)), heights])
         free = np.any([is_free(axis, each.posed) for each in views], axis=0)
         bottom = min(float(heights[free].max(initial=heights[0])), lowest)
+        # A wide, thin thing hides its axis for far longer than it could curve on.
+        if edge or abs(lowest - known.bottom) < _OTHER_HEIGHT_M:
+            bottom = max(bottom, min(known.bottom, lowest - _CURVES_ON * (known.top - lowest)))
     if lowest > known.bottom - 2 * _NOISE_M and abs(bottom - known.bottom) < _OTHER_HEIGHT_M:
         return known.bottom, min(error_m, max(lowest - bottom, 0.0))
     return bottom, lowest - bottom
