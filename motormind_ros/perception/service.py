@@ -292,11 +292,21 @@ class PerceptionService:
             self._grasp_state,
             self._grasp_planner,
             self._room,
-            shared=_is_shared(subgoal, self._plan.subgoals),
+            later=self._later_loads(subgoal),
             places=tuple(filter(None, (resolved(e, tracker.located) for e in subgoal.places))),
             attempts=self._skills.attempts_at(subgoal),
             phrases=tuple(tracker.tracks),
             judged=self._skills.judged(served),
+        )
+
+    def _later_loads(self, subgoal: Subgoal) -> tuple[str, ...]:
+        """The phrases of what later steps of the plan take to its receiver."""
+        later = list(dropwhile(lambda each: each.id != subgoal.id, self._plan.subgoals))[1:]
+        return tuple(
+            key(each.target)
+            for each in later
+            if key(each.receiver) == key(subgoal.receiver) and each.relation is subgoal.relation
+            if not self.skill(each).grasps
         )
 
     def _fused(self, frame_set: FrameSet, robot: RobotGeometry) -> FusedScene:
@@ -353,14 +363,6 @@ class PerceptionService:
         tracker = self._tracker_of(ids.mission)
         async with tracker.busy:
             self._marks = reassign(tracker, self._marks, phrase, number, former)
-
-
-def _is_shared(subgoal: Subgoal, steps: Sequence[Subgoal]) -> bool:
-    """Whether a later step of its plan takes something else to its receiver."""
-    later = list(dropwhile(lambda each: each.id != subgoal.id, steps))[1:]
-    return any(
-        key(e.receiver) == key(subgoal.receiver) and e.relation is subgoal.relation for e in later
-    )
 
 
 def _has_withdrawn(robot: RobotGeometry, track: Track | None) -> bool:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
-from motormind_ros.core.errors import InTheWay, NoAnchor
+from motormind_ros.core.errors import InTheWay, NoAnchor, TooUncertain
 from motormind_ros.core.geometry import Array, length, vector
 from motormind_ros.core.motion import ArmState
 from motormind_ros.core.observations import Anchor, Mount
@@ -16,7 +16,7 @@ from motormind_ros.core.scene.model import How, Touch
 from motormind_ros.core.settings.perception import PerceptionSettings
 from motormind_ros.perception.camera.frame_set import FrameSet
 from motormind_ros.perception.grasping.interface import Grasp, GraspPlanner, GraspRequest
-from motormind_ros.perception.grasping.selection import choose_grasp
+from motormind_ros.perception.grasping.selection import choose_grasp, sound_grasps
 from motormind_ros.perception.localization.point_cloud import bounds
 from motormind_ros.perception.localization.solid import Located, Solid
 from motormind_ros.perception.pointing.caps import Cap, measure_cap
@@ -62,7 +62,7 @@ class SkillScene:
     remarks: list[str] = field(default_factory=list)  # for the executor's model; a skill may add
     places: tuple[Place, ...] = ()  # the subgoal's, each resolved to its `position`
     attempts: tuple[Any, ...] = ()  # the mission's instances of this skill so far, oldest first
-    shared: bool = False  # the plan sets more in the receiver later
+    later: tuple[str, ...] = ()  # the phrases of what the plan sets in the receiver after this
     phrases: tuple[str, ...] = ()  # that each of `tracks` is kept under
     # Those of `attempts` that served the same requirement, and failed a verdict on the task.
     judged: tuple[Any, ...] = ()
@@ -207,6 +207,7 @@ class SkillScene:
             # Or whatever depth has missed of its inside would count as level with its rim.
             receiver = replace(receiver, solid=replace(receiver.solid, hollow=True))
             heights = self._heights(self.tracks, receiver.solid)
+        known = {name: e.located.solid for name, e in zip(self.phrases, self.tracks, strict=True)}
         try:
             return plan_place(
                 grip.load,
@@ -218,7 +219,8 @@ class SkillScene:
                 self.settings,
                 gap,
                 destination=self.destination(),
-                shared=self.shared,
+                later=[known.get(each, grip.load.solid) for each in self.later],
+                others=[e.located.solid for e in self.tracks if not e.stale],
                 reserved=self.room.reserved,
                 in_the_way=in_the_way,
             )
@@ -238,8 +240,15 @@ class SkillScene:
             lifted = (each.fix("").touch(How.WORK) for each in gone)
             return not self.space.in_the_way(stroke.anchor("", "", "", *lifted))
 
+        def has_grasp(thing: Located) -> bool:
+            request = GraspRequest(thing, self.ground, self.arm.pose)
+            try:
+                return any(sound_grasps(self.grasp_planner, request, others=False))
+            except NoAnchor as refusal:
+                return isinstance(refusal, TooUncertain)  # a closer look comes with its turn
+
         yaw = yaw_of(self.arm.pose)
-        return self.room.for_grasp(self.target_track, cause, self.ground, yaw, is_open)
+        return self.room.for_grasp(self.target_track, cause, self.ground, yaw, is_open, has_grasp)
 
     def plan_push_aside(self, in_the_way: Callable[[Stroke], str]) -> Stroke:
         """The push of the target that makes most room for the last grasp that was refused."""

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from support.grasping import table_with
+from support.grasping import plan_grasp, table_with
 from support.world import RIG
 
 from motormind_ros.core.errors import NoAnchor
@@ -19,10 +19,12 @@ from motormind_ros.perception.poses.placement import plan_place
 from motormind_ros.perception.poses.pushing import plan_push
 from motormind_ros.perception.poses.room import Room
 from motormind_ros.perception.poses.strokes import MOST_SKEW_RAD, skew_rad
+from motormind_ros.perception.poses.unblocking import Crowd
 from motormind_ros.perception.scene.robot_geometry import Load, in_base, pointing_down
 from motormind_ros.perception.tracking.tracks import Track
 
 TCP, SETTINGS = pointing_down((0.4, 0.0), 0.3, 0.0), PerceptionSettings()
+SQUARE = {"target": (0.4, 0), "a": (0.441, 0), "b": (0.4, 0.041), "c": (0.441, 0.041)}
 HELD_CUBE = Load("cube", Solid(np.zeros(2), -0.02, 0.02, 0.04, 0.04))
 
 
@@ -96,11 +98,46 @@ def test_only_the_neighbours_of_one_grasp_are_lifted_and_not_set_down_in_the_way
 
 
 def test_four_cubes_in_a_square_are_parted_by_pushing_a_row():
-    places = {"target": (0.4, 0), "a": (0.441, 0), "b": (0.4, 0.041), "c": (0.441, 0.041)}
-    room, words = refusal(**{name: block(*xy) for name, xy in places.items()})
+    room, words = refusal(**{name: block(*xy) for name, xy in SQUARE.items()})
     pushed = next(each for each in room.listed if f"push_aside '{each.label}'" in words)
     stroke = room.push_aside(pushed, table_with(), 0.0, lambda _: "")
     assert "pick" not in words and (len(stroke.pushed), len(stroke.rubbed)) == (2, 2)
+
+
+def test_what_can_be_lifted_off_the_edge_goes_before_any_push_unless_it_has_no_grasp():
+    solids = {name: block(*xy) for name, xy in SQUARE.items()}
+    solids["can"] = block(0.351, 0.02, (0.055, 0.055), 0.09, round=True)
+    room, words = refusal(**solids)
+    assert "To make room: pick 'can'" in words and "push" not in words
+    arguments = room.listed[0], NoAnchor("no"), table_with(*solids.values()), 0
+    words = room.for_grasp(*arguments, has_grasp=lambda _: False).message
+    assert "To make room: push_aside" in words
+
+
+def test_no_row_is_pushed_into_something_off_its_centre_or_close_to_a_bystander():
+    solids = {name: block(*xy) for name, xy in SQUARE.items()}
+    solids["bar"] = block(0.42, 0.087, (0.1, 0.05), 0.025)
+    solids["far"] = block(0.42, -0.14, (0.2, 0.12), 0.03)
+    located = [known(each) for each in solids.values()]
+    crowd = Crowd(located, (), (0,), RIG, 0.0, 0.005)
+    strokes = [push.strokes[0] for index in range(4) for push in crowd.pushes_of(index)]
+    assert strokes and all(abs(e.end.position[1] - e.start.position[1]) < 0.01 for e in strokes)
+
+
+def test_a_doubtful_piece_does_not_replace_an_earlier_measurement(monkeypatch):
+    monkeypatch.setattr("motormind_ros.perception.poses.room.lies_still", lambda *_: True)
+    room, (whole,) = Room(RIG), tracks_of(cube=block(0.4, 0))
+    piece = replace(whole, located=replace(known(block(0.4, 0, (0.03, 0.025))), error_m=0.02))
+    for each in whole, piece:
+        room.take([each], None)
+    assert room.listed == [whole]
+
+
+def test_a_block_is_not_taken_by_its_corners():
+    own, *others = (block(*xy) for xy in SQUARE.values())
+    spilt = replace(own, length=0.047, width=0.046)
+    with pytest.raises(NoAnchor, match="no room"):
+        plan_grasp(known(spilt), table_with(own, *others), TCP)
 
 
 def test_what_lies_on_the_target_comes_off_first():
@@ -119,8 +156,7 @@ def test_a_lid_comes_off_even_if_the_target_seems_to_stand_in_its_way():
 
 
 def test_a_push_that_the_arm_cannot_make_is_not_advised():
-    places = {"target": (0.4, 0), "a": (0.441, 0), "b": (0.4, 0.041), "c": (0.441, 0.041)}
-    solids = {name: block(*xy) for name, xy in places.items()}
+    solids = {name: block(*xy) for name, xy in SQUARE.items()}
     room, heights = Room(RIG, tracks := tracks_of(**solids)), table_with(*solids.values())
 
     def goes_left(stroke, _=()):
@@ -148,10 +184,10 @@ def test_a_solid_that_has_spilt_into_its_neighbour_gives_way():
 
 def test_a_bowl_that_is_to_take_two_cubes_has_them_side_by_side():
     bowl, there = block(0.42, 0.1, (0.16, 0.16), 0.05, hollow=True, round=True), []
-    for shared in True, False:
+    for later in [HELD_CUBE.solid], []:
         heights = table_with(bowl, *there)
         spot = plan_place(
-            HELD_CUBE, known(bowl), Relation.IN, heights, TCP, 0.04, SETTINGS, shared=shared
+            HELD_CUBE, known(bowl), Relation.IN, heights, TCP, 0.04, SETTINGS, later=later
         )
         there.append(in_base(HELD_CUBE.solid, spot.pose))
     assert there[0].gap_to(there[1]) > 0 and max(each.bottom for each in there) < 0.02

@@ -8,8 +8,10 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
+from numpy.typing import NDArray
 
 from motormind_ros.core.errors import InTheWay, NoAnchor
 from motormind_ros.core.formatting import mm
@@ -32,8 +34,10 @@ from motormind_ros.perception.scene.robot_geometry import (
 )
 
 _TIGHT_M, _WARY_M, _USUAL_M, _ROOMY_M = 0.004, 0.012, 0.016, 0.05  # margins around the payload
-_TOOL_MARGIN_M, _TOOL_ABOVE_M = 0.008, 0.003
+TOOL_MARGIN_M, TOOL_ABOVE_M = 0.008, 0.003
 NOISE_M = 0.008  # of a height
+LEVEL_M = 0.006  # between the supports of a payload that stays on a pile
+_FEET, _PROBE_M = 0.8, 0.002  # of its sides: over the crest of a rod, or an edge, one finds no hold
 _TAKEN_M = 0.012  # what rises this far over a receiver's top is something else
 _HEAP_M = 0.03  # what rises this far over a container's rim is no support for what goes in
 _TIPS = 0.25  # of a cube's width: with one side lower by more, it may go over
@@ -72,6 +76,15 @@ class Landing:
     gap_m: float  # of the jaws, on the way down
     openings_m: Sequence[float]
     settings: PerceptionSettings
+    others: Sequence[Solid] = ()  # the objects that are known
+
+    @cached_property
+    def bearing(self) -> HeightMap:
+        """The heights without what is rounded, since that rolls from under a load."""
+        above = self.heights.above.copy()
+        for each in filter(where.rolls, self.others):
+            above[each.outside_by(self.heights.centres) < _EDGE_M] = 0
+        return replace(self.heights, above=above)
 
     def level(
         self, options: Options, floor_z: float | None, anywhere: bool, taken: str
@@ -125,8 +138,13 @@ class Landing:
                 # Unless it sits level on the contents, it may slide or roll to the very bottom.
                 pile = where.contents(heights, solid).lowest_tcp([load.solid], xy, yaws, 0.0)
                 piled = pile > heights.rig.table.z_at(xy) + load.hang + NOISE_M
-                floor = where.floor_z(heights, solid) + load.hang
-                rest = np.where(piled & (rest > landing - NOISE_M), rest, np.minimum(rest, floor))
+                floor = np.full(len(xy), where.floor_z(heights, solid) + load.hang)
+                if piled.any():  # off a pile it topples too, but may find no gap to fall into
+                    lying = where.deepest_z(heights, solid, load.solid) - _topple_m(load.solid)
+                    floor[piled] = lying + load.hang
+                stays = piled & (rest > landing - NOISE_M)
+                stays &= stays.any() and self._sits(xy, yaws, landing)
+                rest = np.where(stays, rest, np.minimum(rest, floor))
                 costs = costs + _PILE_COST * piled
             costs = costs + _TIP_COST * (landing - rest)
             below_rim = rest < top - NOISE_M
@@ -155,7 +173,14 @@ class Landing:
         # A tall thing goes on to topple, from a slope that is the gentler the taller it is.
         steady_m = max(_TIPS * own.width * min(own.width / own.height, 1), NOISE_M / 2)
         topples = (np.ptp(sides, axis=0) > steady_m) | (landing - rest > own.width / 2)
-        return np.asarray(rest - topples * max(own.height - own.width, 0) / 2)
+        return np.asarray(rest - topples * _topple_m(own))
+
+    def _sits(self, xy: Array, yaws: Array, landing: Array) -> NDArray[np.bool_]:
+        """Whether it cannot roll, and lands with all of its corners on something."""
+        own = self.load.solid
+        probes = (Solid(each, own.bottom, own.top, _PROBE_M, _PROBE_M) for each in feet(own))
+        under = np.min([self.bearing.lowest_tcp([e], xy, yaws, 0.0) for e in probes], axis=0)
+        return np.asarray((under > landing - LEVEL_M) & (not where.rolls(own)))
 
     def _reachable(self, options: Options) -> tuple[Options, Array, Array]:
         """Those that the TCP may go to, with its positions and yaws."""
@@ -175,8 +200,8 @@ class Landing:
         drop = drop_m(rig, self.settings) + doubt_m
         closed = fingers(rig, self.gap_m, tilt)  # they may stand out beside the payload
         parts = ([*closed, *tool(rig, each, tilt)] for each in self.openings_m)
-        lowest = np.array([self.heights.lowest_tcp(e, xy, yaws, _TOOL_MARGIN_M) for e in parts])
-        lowest = np.maximum(lowest + _TOOL_ABOVE_M, landing + drop)
+        lowest = np.array([self.heights.lowest_tcp(e, xy, yaws, TOOL_MARGIN_M) for e in parts])
+        lowest = np.maximum(lowest + TOOL_ABOVE_M, landing + drop)
         narrow = lowest[1] + _NARROW_COST < lowest[0]
         z = np.where(narrow, lowest[1], lowest[0])
         costs = costs + z - rig.table.z_at(xy) + _NARROW_COST * narrow
@@ -195,6 +220,17 @@ class Landing:
             height = max(float(z[i]), lowest_tcp_z(rig, xy[i]))
             pose, opening_m = tilted(xy[i], height, yaws[i], tilt), self.openings_m[int(narrow[i])]
             yield Placement(pose, opening_m, height - rest[i], height_error_m=2 * doubt_m)
+
+
+def _topple_m(solid: Solid) -> float:
+    """How far its centre comes down as it falls on its side."""
+    return max(solid.height - solid.width, 0) / 2
+
+
+def feet(solid: Solid) -> Array:
+    """Four points (4, 2) near its edge. It sits firmly where all are supported."""
+    inner = replace(solid, length=_FEET * solid.length, width=_FEET * solid.width)
+    return inner.outline(8)[1::2]
 
 
 def _halves(solid: Solid) -> list[Solid]:

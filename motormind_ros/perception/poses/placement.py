@@ -20,6 +20,7 @@ from motormind_ros.perception.poses import spots as where
 from motormind_ros.perception.poses.abutting import DESCENT_GAP_M, slides
 from motormind_ros.perception.poses.beside import ANY_GAP, Gap, spots_beside
 from motormind_ros.perception.poses.landing import NOISE_M, TURN_COST, Landing, Options
+from motormind_ros.perception.poses.packing import is_tight, packed
 from motormind_ros.perception.poses.release import Placement, drop_m, first_clear
 from motormind_ros.perception.poses.slopes import placements_on, slope_of
 from motormind_ros.perception.scene.occupancy import HeightMap
@@ -46,14 +47,16 @@ def plan_place(
     gap: Gap = ANY_GAP,
     *,
     destination: Destination | None = None,
-    shared: bool = False,
+    later: Sequence[Solid] = (),
+    others: Sequence[Solid] = (),
     reserved: Sequence[Solid] = (),
     in_the_way: Callable[[Placement], str] = lambda _: "",
 ) -> Placement:
     """The best placement that nothing is `in_the_way` of. Raises `NoAnchor` with the cause.
 
-    `gap_m` is that of the jaws, and `gap` the one to leave beside the receiver. A `shared` receiver
-    is to take more. Where any free spot will do, the `reserved` footprints are left free.
+    `gap_m` is that of the jaws, and `gap` the one to leave beside the receiver. The receiver is
+    to take the `later` loads too. Where any spot will do, the `reserved` footprints are left free.
+    `others` are the objects that are known, of which the rounded ones bear nothing.
     """
     widest, held = heights.rig.gripper.max_opening_m, in_base(load.solid, tcp)
     openings = [min(gap_m + each, widest) for each in _RELEASE_PLAYS_M]
@@ -65,7 +68,7 @@ def plan_place(
     if destination:
         onto, floor_z, options = None, destination.surface_z, _at(destination)
     elif onto:
-        options = _onto(held, onto, relation, shared, _TURNS)
+        options = _onto(held, onto, relation, bool(later), _TURNS)
         if not onto.measured and onto.solid.hollow is None and relation is Relation.IN:
             heights = heights.without(onto.solid, 0).with_solids([replace(onto.solid, hollow=True)])
     elif receiver and relation.is_lateral:
@@ -82,19 +85,42 @@ def plan_place(
         options = Options.of([0.0, -math.pi / 2, math.pi / 2], lambda _: free)
     if not (onto or destination):
         heights = heights.lidded().with_unseen(settings.unseen_height_m)
-    landing = Landing(load, heights, yaw_of(tcp), gap_m, openings, settings)
+    landing = Landing(load, heights, yaw_of(tcp), gap_m, openings, settings, others)
     if onto:
-        try:
-            return first_clear(landing.onto(options, onto, relation), in_the_way)
-        except NoAnchor as cause:  # between tall things, the tool may fit at one heading only
-            with suppress(NoAnchor):
-                finer = _onto(held, onto, relation, False, _FINER_TURNS)
-                return first_clear(landing.onto(finer, onto, relation), in_the_way)
-            raise cause from None
+        return _first_onto(landing, options, held, onto, relation, later, in_the_way)
     taken = (
         f"{destination.words} is occupied" if destination else "no spot there is seen to be free"
     )
     return first_clear(landing.level(options, floor_z, anywhere, taken), in_the_way)
+
+
+def _first_onto(
+    landing: Landing,
+    usual: Options,
+    held: Solid,
+    receiver: Located,
+    relation: Relation,
+    later: Sequence[Solid],
+    in_the_way: Callable[[Placement], str],
+) -> Placement:
+    """At a usual spot, unless a container is short of room. Raises the refusal of those spots."""
+
+    def first(options: Options) -> Placement:
+        return first_clear(landing.onto(options, receiver, relation), in_the_way)
+
+    packs = relation is Relation.IN and receiver.solid.hollow and receiver.measured
+    if tight := packs and is_tight(landing.heights, receiver.solid, held, later):
+        with suppress(NoAnchor):
+            return first(packed(landing, receiver.solid, later))
+    try:
+        return first(usual)
+    except NoAnchor as cause:  # between tall things, the tool may fit at one heading only
+        with suppress(NoAnchor):
+            return first(_onto(held, receiver, relation, False, _FINER_TURNS))
+        if packs and not tight:
+            with suppress(NoAnchor):
+                return first(packed(landing, receiver.solid, later))
+        raise cause from None
 
 
 def _at(destination: Destination) -> Options:

@@ -37,6 +37,7 @@ from motormind_ros.perception.tracking.tracks import Track, key
 _MARGINS_M = 0.005, 0.012, 0.02  # widened until the solids explain why there was no grasp
 _LANE_SPOTS = 6
 _UNMOVED_M = 0.012  # two measurements of a packed object differ by less
+_AS_SURE_M = 0.002  # of two error bars
 _WAYS = 4  # to make each push, that the whole arm is checked for
 _WORKING_M = 0.09  # the gripper takes up this much around what it works on
 _STANDS_UP_M, _OWN_M = 0.008, 0.008
@@ -64,11 +65,11 @@ class Room:
     _earlier: Sequence[Track] = ()
 
     def take(self, listed: Sequence[Track], frame_set: FrameSet) -> None:
-        """A new list. Masks spill over among flush objects, so a smaller earlier solid is kept."""
+        """A new list. Of an object that has not moved, the better measurement is kept."""
 
         def better(now: Track) -> Track:
             then = own_in(now, [e for e in self._earlier if e.confirmed and e.label == now.label])
-            if then is None or (now.confirmed and _area(now) <= _area(then)):
+            if then is None or (now.confirmed and _is_better(now, then)):
                 return now
             return then if lies_still(then, frame_set) else now
 
@@ -104,10 +105,12 @@ class Room:
         heights: HeightMap,
         yaw: float,
         is_open: Callable[[Stroke, Sequence[Located]], bool] = lambda *_: True,
+        has_grasp: Callable[[Located], bool] = lambda _: True,
     ) -> NoAnchor:
         """A refusal to grasp, with any neighbours that are in the way, and the remedy.
 
         `is_open` says whether the arm can make a stroke, once those objects have been lifted away.
+        `has_grasp` says whether the grasp planner can take a neighbour as things stand.
         """
         solid = target.located.solid
         others = heights.without(solid, _OWN_M)
@@ -128,12 +131,18 @@ class Room:
             ways = list(dropwhile(lambda each: not is_open(each, gone), push.strokes[:_WAYS]))
             return replace(push, strokes=tuple(ways)) if ways else None
 
-        remedy = crowd.remedy(is_clear)
+        asked = set[int]()
+        while remedy := crowd.remedy(is_clear):
+            lifts = set(crowd.direct(remedy.lifts)) - asked
+            asked |= lifts
+            if not (refused := {each for each in lifts if not has_grasp(crowd.objects[each])}):
+                break
+            crowd = replace(crowd, refused={*crowd.refused, *refused})
         contained = any(holds(each.located.solid, solid) for each in listed)
         if remedy is None or (contained and remedy.pushed is not None):  # that would go along
             return NoAnchor(words)
         self._hemmed, self._advised = target, None
-        self.reserved = [_grown(crowd.objects[each].solid) for each in (0, *remedy.lifts)]
+        self.reserved = [_grown(crowd.objects[each].solid) for each in (*crowd.near, *remedy.lifts)]
         steps = [_LIFT.format(named[each]) for each in remedy.lifts]
         if remedy.pushed is not None:
             self.reserved.append(_lane(remedy.strokes[0]))
@@ -227,6 +236,12 @@ class Room:
         )
         objects = [each.located for each in tracks]
         return [Crowd(objects, anyway, subjects, self.rig, yaw, each) for each in _MARGINS_M]
+
+
+def _is_better(one: Track, other: Track) -> bool:
+    """Surer or, if they are about as sure, smaller: masks spill over among flush objects."""
+    surer_m = other.located.error_m - one.located.error_m
+    return surer_m > 0 if abs(surer_m) > _AS_SURE_M else _area(one) <= _area(other)
 
 
 def _area(track: Track) -> float:

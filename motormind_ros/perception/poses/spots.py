@@ -20,6 +20,8 @@ from motormind_ros.perception.scene.occupancy import CELL_M, HeightMap
 SMALL_TOP_M = 0.12  # a narrower top has one spot
 _FREE_STEPS_M = np.linspace(-0.28, 0.28, 15)
 _OVER_STEPS = np.linspace(-0.4, 0.4, 13)  # of the receiver's length
+_GAP_STEPS = np.linspace(-0.5, 0.5, 51)  # likewise
+_LATITUDES_RAD, _SWOLLEN_M = np.radians([20, 45, 65, 90]), 0.008
 _INSET = 0.12  # of its width
 _WALL_M, _CONTENTS_M = 0.008, 0.012  # a wall's thickness, and the least height of what lies inside
 _HOLE_CELLS = 3
@@ -30,6 +32,7 @@ _RESERVED_COST = 0.1
 _SLOPE, _SPAN_M = 0.36, 0.024  # a payload may slide from 20 degrees on, as measured over this span
 # So far below its top, a ball or a rod is wider by half than at the first depth. A cap is not.
 _CREST_M, _SHOULDER_M, _DOMED = 0.003, 0.012, 1.5
+_ROD = 0.7  # of its width: a rod is higher than that, and its crest is narrower
 
 
 def _grid(centre: Array, steps: Array, yaw: float, cost_per_m: float) -> tuple[Array, Array]:
@@ -88,6 +91,16 @@ def is_domed(receiver: Solid) -> bool:
     return bool((np.ptp(shoulder, axis=0) > _DOMED * np.ptp(crest, axis=0)).any())
 
 
+def rolls(solid: Solid) -> bool:
+    """Whether it is seen to be a ball or a lying rod, whose crest is a narrow strip."""
+    if solid.surface is None or solid.hollow or solid.length < 2 * solid.width:
+        return is_domed(solid)
+    crest = solid.surface.seen[solid.surface.seen[:, 2] > -_CREST_M, 1]
+    if len(crest) < LEAST_POINTS or solid.height < _ROD * solid.width:
+        return is_domed(solid)
+    return bool(np.ptp(np.percentile(crest, [5, 95])) < _ROD * solid.width)
+
+
 def is_level(heights: HeightMap, spots: Array) -> NDArray[np.bool_]:
     """Which spots slope so little that a payload stays there."""
     probe = Solid(np.zeros(2), 0.0, 0.0, 2 * CELL_M, 2 * CELL_M)
@@ -125,6 +138,30 @@ def floor_z(heights: HeightMap, container: Solid) -> float:
     if len(seen) < _LEAST_CELLS:
         return container.bottom
     return float(heights.rig.table.z_at(container.xy) + np.percentile(seen, _FLOOR_PERCENTILE))
+
+
+def inner_ball(solid: Solid) -> list[Solid]:
+    """The largest ball within a solid, as discs about the origin. Its bottom is at 0.
+
+    They are narrower by what the height map adds to the things around a gap.
+    """
+    radius_m = min(solid.width, solid.height) / 2
+    sides = np.maximum(2 * radius_m * np.sin(_LATITUDES_RAD) - _SWOLLEN_M, 0.0)
+    bottoms = radius_m * (1 - np.cos(_LATITUDES_RAD))
+    return [
+        Solid(np.zeros(2), bottom, radius_m, side, side, round=True)
+        for bottom, side in zip(bottoms, sides, strict=True)
+    ]
+
+
+def deepest_z(heights: HeightMap, container: Solid, load: Solid) -> float:
+    """The lowest that a load can slide or roll to: the floor, unless no gap is wide enough."""
+    spots, _ = _grid(container.xy, _GAP_STEPS * container.length, container.yaw, 0.0)
+    spots = spots[container.outside_by(spots) < -min(load.width, load.height) / 2]
+    ends = with_lowest_floor(heights, container).lowest_tcp(
+        inner_ball(load), spots, np.zeros(len(spots)), 0.0
+    )
+    return max(float(ends.min()) - CELL_M if len(ends) else -np.inf, floor_z(heights, container))
 
 
 def with_lowest_floor(heights: HeightMap, container: Solid) -> HeightMap:

@@ -6,9 +6,9 @@ checked in full when its turn comes. Objects are named by their index, and the t
 
 import math
 from collections.abc import Callable, Collection, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from itertools import compress
+from itertools import chain, compress
 
 import numpy as np
 from numpy.typing import NDArray
@@ -45,10 +45,16 @@ _MOST_CHECKED = 8  # pushes; each takes routes for the whole arm
 _SWELL_M = 0.006  # two solids of objects that only touch may overlap by this much
 _RUBBED_M = 0.012  # depth and its error bar swell two objects this far towards each other
 _PUSHES_M = np.arange(0.03, 0.16, 0.012)
+_OVERRUN_M = 0.02  # what is pushed may end this far from where it is meant to
+_CENTRED = 0.6  # of a pusher's half width: what it meets further off centre would spin
+_CRAMPED_M = 0.015  # what is this near may be why the grasp planner has refused an object
 _SURER_M = 0.004  # more margin around where a push is only predicted to leave things
 _SQUARE_RAD = 1.5 * MOST_SKEW_RAD  # what is shoved further off square would turn aside
 # In lifts. An object that cannot be lifted yet needs a push at least.
 _STUCK_COST, _SHOVED_COST, _PUSH_COST_PER_M, _FAULT_PER_M = 5.0, 0.3, 3.0, 20.0
+_PACKED_COST = 0.6  # each neighbour that cannot be lifted, since it may block the next push
+_CLEAR_M, _SHORT_COST_PER_M = 0.035, 15.0  # what ends nearer to the rest still cramps a grasp
+_ROLLS_COST = 1.5  # a round thing rolls or veers
 
 
 @dataclass(frozen=True, eq=False)
@@ -93,6 +99,8 @@ class Crowd:
     rig: Rig
     yaw: float  # the tool's, now
     margin_m: float
+    refused: Collection[int] = ()  # these have less room than their solids show
+    _left: dict[Order, float] = field(default_factory=dict, init=False)
 
     @cached_property
     def _solids(self) -> list[Solid]:
@@ -107,9 +115,14 @@ class Crowd:
         return np.array([each.top for each in self._solids])
 
     @cached_property
+    def near(self) -> list[int]:
+        """The target, and then its neighbours by their distance."""
+        gaps = gap_m(self._shapes[0], self._shapes)
+        return [0, *(int(each) for each in gaps.argsort() if each and gaps[each] < NEIGHBOUR_M)]
+
+    @cached_property
     def _movable(self) -> list[int]:
-        near = np.flatnonzero(gap_m(self._shapes[0], self._shapes) < NEIGHBOUR_M)
-        return sorted({*near.tolist(), *self.moved_anyway})
+        return sorted({*self.near, *self.moved_anyway})
 
     @cached_property
     def _loads(self) -> NDArray[np.bool_]:
@@ -134,35 +147,43 @@ class Crowd:
         return sorted(set().union(*each)) if all(each) else []
 
     def remedy(self, is_clear: Callable[[Remedy], Remedy | None]) -> Remedy | None:
-        """A push is the last resort, and may only begin the work. None if nothing helps.
+        """Lifts if they will do, or else a push, which may only begin the work.
 
         `is_clear` gives a push with only those strokes that the arm can make, if it has any.
+        Without one, a lift still thins the crowd. None if nothing in it can be moved.
         """
-        orders, left = self._lifts(np.zeros((len(self.objects), 2)), self.margin_m, ())
+        orders, _ = self._lifts(np.zeros((len(self.objects), 2)), self.margin_m, ())
         if 0 in orders:
             return Remedy(orders[0][:-1])
         # What lies on it hides it, so the target itself may seem to be in that one's way.
         lids = tuple(each for each in self._grasps if self._loads[0, each])
         if first := lids or self._due():
             return Remedy(first)
-        pushes = (e for index in (0, *self.blockers()) for e in self._pushes(index, orders, left))
+        pushed = dict.fromkeys([0, *self.blockers(), *(e for e in self.near if e not in orders)])
+        pushes = (e for index in pushed for e in self._pushes(index, orders))
         ranked = sorted(pushes, key=lambda each: each.cost)[:_MOST_CHECKED]
-        return next(filter(None, map(is_clear, ranked)), None)
+        loose = [Remedy((each,)) for each in self.near if orders.get(each) == (each,)]
+        return next(chain(filter(None, map(is_clear, ranked)), loose), None)
 
     def _due(self) -> Order:
-        """Lifts from the crowd that the task needs anyway, and that a push might rule out.
+        """What can be lifted off the crowd's edge. A lift is exact, and gives a push more room.
 
         Trying one costs little, so the tool keeps no margin here.
         """
         orders, _ = self._lifts(np.zeros((len(self.objects), 2)), 0.0, ())
-        stuck = self._shapes[[e for e in self._movable if e == 0 or orders.get(e) != (e,)]]
-        free = [e for e in self.subjects if e and orders.get(e) == (e,)]
-        return tuple(e for e in free if gap_m(self._shapes[e], stuck).min() < _RUBBED_M)
+        free = [e for e in self._movable if e and orders.get(e) == (e,) and e not in self.refused]
+        stuck = self._shapes[[e for e in self._movable if e not in free]]
+        loose = (e for e in free if e in self.near or e in self.subjects)
+        return tuple(e for e in loose if gap_m(self._shapes[e], stuck).min() < _RUBBED_M)
+
+    def direct(self, lifts: Order) -> list[int]:
+        """Those of these lifts that count on no other before them."""
+        orders, _ = self._lifts(np.zeros((len(self.objects), 2)), 0.0, ())
+        return [each for each in lifts if orders.get(each) == (each,)]
 
     def pushes_of(self, index: int) -> list[Remedy]:
         """Those that help and need nothing lifted first, best first."""
-        _, left = self._lifts(np.zeros((len(self.objects), 2)), self.margin_m, ())
-        return sorted(self._pushes(index, {}, left), key=lambda each: each.cost)
+        return sorted(self._pushes(index, {}), key=lambda each: each.cost)
 
     def _blocked(
         self, shifts: Array, margin_m: float, gone: Collection[int]
@@ -172,6 +193,9 @@ class Crowd:
         for index, (parts, high) in self._grasps.items():
             near = gap_m(moved(parts, shifts[index])[:, :, None], shapes) < margin_m
             rows = (near & high).any(axis=1) | self._loads[index]
+            if index in self.refused:
+                rows |= gap_m(shapes[index], shapes) < _CRAMPED_M
+                rows[:, index] = False
             blocked[index] = [set(np.flatnonzero(row).tolist()).difference(gone) for row in rows]
         return blocked
 
@@ -192,28 +216,26 @@ class Crowd:
             len(_joined(each & orders.keys(), orders)) + _STUCK_COST * len(each - orders.keys())
             for each in blocked.get(0, [])
         )
-        return orders, min(left, default=math.inf)
+        packed = 0 if 0 in orders else len(set(self.near).difference(orders, gone))
+        return orders, min(left, default=math.inf) + _PACKED_COST * packed
 
     def _effort(self, order: Order) -> tuple[int, float]:
         """Of as many lifts, those of low things are the safer."""
         return len(order), sum(self._solids[each].height for each in order)
 
-    def _pushes(self, index: int, orders: dict[int, Order], left: float) -> Iterator[Remedy]:
-        """Each push of one object, after some of these lifts, that leaves less than `left`."""
+    def _pushes(self, index: int, orders: dict[int, Order]) -> Iterator[Remedy]:
+        """One object's best push each way that, after some of these lifts, loosens the crowd."""
         solid = self._solids[index]
         count = (8 if solid.round else 4) * self._slides(index)
         for turn in range(count):
-            yield from self._along(
-                index, heading(solid.yaw + turn * math.tau / count), orders, left
-            )
+            pushes = self._along(index, heading(solid.yaw + turn * math.tau / count), orders)
+            yield from sorted(pushes, key=lambda each: each.cost)[:1]
 
-    def _along(
-        self, index: int, along: Array, orders: dict[int, Order], left: float
-    ) -> Iterator[Remedy]:
+    def _along(self, index: int, along: Array, orders: dict[int, Order]) -> Iterator[Remedy]:
         rig, ways = self.rig, approaches(self.objects[index], along, self.rig, self.yaw)
-        starts = (
-            pointing_down(xy, ways.z, e) for xy, e in zip(ways.starts, ways.yaws, strict=True)
-        )
+        solid = self._solids[index]
+        z = max(ways.z, min(ways.highest_z, solid.centre[2]))  # for the palm to clear the rest
+        starts = (pointing_down(xy, z, e) for xy, e in zip(ways.starts, ways.yaws, strict=True))
         parts = [[in_base(part, each) for part in tool(rig, 0.0)] for each in starts]
         shapes = np.array([list(map(footprint, each)) for each in parts])
         high = np.array([part.bottom for part in parts[0]])[:, None] < self._tops + _ABOVE_M
@@ -231,18 +253,33 @@ class Crowd:
             if lifts is None or any(travels[each] for each in lifts):
                 return
             _, then = self._lifts(travels[:, None] * along, self.margin_m + _SURER_M, lifts)
-            if then >= left:
+            if then >= self._left_by(lifts):
                 continue
             costs = ways.costs - np.delete(gaps, lifts, axis=1).min(
                 axis=1, initial=2 * self.margin_m
             )
             best = sorted((int(i) for i in able if needs[i] <= set(lifts)), key=costs.__getitem__)
             row, rubbed = self._touched(travels, along, lifts)
-            strokes = [Stroke(*ways.poses(i, shift, ways.z, rig), row, rubbed=rubbed) for i in best]
-            cost = len(lifts) + then + _SHOVED_COST * len(row) + _PUSH_COST_PER_M * push_m
-            yield Remedy(lifts, index, tuple(strokes), cost + _FAULT_PER_M * costs[best[0]])
-            if not then:
+            strokes = [Stroke(*ways.poses(i, shift, z, rig), row, rubbed=rubbed) for i in best]
+            cost = len(lifts) + then + _SHOVED_COST * len(row + rubbed) + _PUSH_COST_PER_M * push_m
+            cost += _ROLLS_COST * solid.round + _FAULT_PER_M * costs[best[0]]
+            short_m = max(_CLEAR_M - self._parted_m(travels, along, lifts), 0.0)
+            yield Remedy(lifts, index, tuple(strokes), cost + _SHORT_COST_PER_M * short_m)
+            if not (then or short_m):
                 return
+
+    def _parted_m(self, travels: Array, along: Array, gone: Order) -> float:
+        """The gap between the pushed row, where it ends, and the neighbours that stay."""
+        row, stay = travels > 0, [e for e in self.near if not travels[e] and e not in gone]
+        ends = moved(self._shapes[row], travels[row, None] * along)
+        return float(gap_m(ends[:, None], self._shapes[stay]).min(initial=np.inf))
+
+    def _left_by(self, lifts: Order) -> float:
+        """The cost that these lifts alone leave, which a push after them has to lessen."""
+        if lifts not in self._left:
+            unmoved = np.zeros((len(self.objects), 2))
+            self._left[lifts] = self._lifts(unmoved, self.margin_m + _SURER_M, lifts)[1]
+        return self._left[lifts]
 
     def _touched(self, travels: Array, along: Array, gone: Order) -> list[tuple[Located, ...]]:
         """The row that is pushed, and what it slides along."""
@@ -266,6 +303,10 @@ class Crowd:
             own = self._solids[first := pushing.pop()]
             # Narrower, so that what it only rubs along is not in its way.
             core = footprint(replace(own, length=own.length - _SWELL_M, width=own.width - _SWELL_M))
+            lane = swept(self._shapes[first], travels[first] * along)
+            apart = gap_m(self._shapes[first], self._shapes) > _OVERRUN_M
+            apart[self.near] = False
+            struck.update(np.flatnonzero(apart & (gap_m(lane, self._shapes) < _OVERRUN_M)).tolist())
             for other, solid in enumerate(self._solids):
                 if travels[other] or (solid.xy - own.xy) @ along < 0:
                     continue
@@ -273,7 +314,7 @@ class Crowd:
                 if free_m >= travels[first]:
                     continue
                 aside = np.array([-along[1], along[0]])
-                centred = abs((solid.xy - own.xy) @ aside) < own.radius_towards(aside)
+                centred = abs((solid.xy - own.xy) @ aside) < _CENTRED * own.radius_towards(aside)
                 flat = not (own.round or solid.round) and abs(skew_rad(solid, along)) < _SQUARE_RAD
                 low = solid.top < own.bottom + self.rig.gripper.palm_behind_tcp_m
                 free = self._slides(other) and (
