@@ -86,6 +86,8 @@ def packed(landing: Landing, container: Solid, later: Sequence[Solid]) -> Option
 def _gripped(solid: Solid) -> Solid:
     """In the tool's level frame, as a plain grasp across it would hold it."""
     hang_m = max(_GRIPPED * solid.height, solid.height - _DEEPEST_M)
+    if not solid.round and solid.length < 2 * solid.width:  # neighbours in its mask pass for a dome
+        solid = replace(solid, surface=None)
     return replace(solid, xy=np.zeros(2), yaw=0.0, bottom=-hang_m, top=solid.height - hang_m)
 
 
