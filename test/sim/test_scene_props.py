@@ -104,11 +104,20 @@ def test_the_boxes_that_collide_lie_within_3_mm_of_any_hull(seed, count):
     assert (tips @ hull.equations[:, :3].T + hull.equations[:, 3]).max() < 0.003
 
 
-def test_a_materials_texture_is_found_and_the_right_way_up(scene_of, tmp_path):
+@pytest.mark.parametrize(
+    ("library", "texture"),
+    [
+        ("t.mtl", ".\\my print.png"),
+        ('"t.mtl"', "My Print.PNG"),
+        (".\\t.mtl", "C:\\me\\my print.png"),
+    ],
+)
+def test_a_materials_texture_is_found_and_the_right_way_up(scene_of, tmp_path, library, texture):
     image = Image.new("RGB", (8, 8), "blue")
     image.paste("red", (0, 4, 8, 8))
     image.save(tmp_path / "my print.png")
-    files = {"t.obj": f"mtllib t.mtl\n{obj()}".encode(), "t.mtl": b"map_Kd .\\my print.png\r\n"}
+    files = {"t.obj": f"mtllib {library}\n{obj()}", "t.mtl": f"map_Kd {texture}\r\n"}
+    files = {name: text.encode() for name, text in files.items()}
     geometry = scene_of(mesh("file: t.obj, unit: mm"), files=files).objects["m"].mesh.geometry()
     u, v = (geometry.texture_uv[0, 0] * (len(geometry.texture) - 1)).astype(int)
     assert geometry.texture[v, u].tolist() == [255, 0, 0]  # an OBJ's 0, 0 is the bottom left

@@ -56,11 +56,20 @@ def file_bytes(path: Path) -> bytes:
 def textures_of(path: Path, triangles: Triangles) -> list[Path]:
     """The images that an OBJ's materials name. A library that was not copied with it names none."""
     found = []
-    for library in filter(Path.is_file, (path.parent / each for each in triangles.libraries)):
+    for library in filter(Path.is_file, (_named_by(path, each) for each in triangles.libraries)):
         for name in re.findall(r"(?im)^\s*map_kd\s+(.*\S)", _text(file_bytes(library))):
             plain = name.split()[-1] if name.startswith("-") else name  # after its options
-            found.append(library.parent / plain.replace("\\", "/"))
+            found.append(_named_by(library, plain))
     return list(dict.fromkeys(found))
+
+
+def _named_by(path: Path, name: str) -> Path:
+    """The file that one names. Another machine's path means the file of that name beside it."""
+    given = path.parent / name.strip('"').replace("\\", "/")
+    if given.is_file():
+        return given
+    beside = (e for e in path.parent.iterdir() if e.name.casefold() == given.name.casefold())
+    return min(beside, default=given)
 
 
 def _text(content: bytes) -> str:
