@@ -43,7 +43,7 @@ class Place:
     turn_rad: float | None = None  # or how far to turn that about z, from how it stands
     point_m: tuple[float, ...] = ()
     normal: tuple[float, ...] = ()  # empty if no depth has shown the surface there
-    outline_m: tuple[float, ...] = ()  # a region's corners: x, y, x, y and so on
+    outline_m: tuple[float, ...] = ()  # a region's corners, or an earlier footprint's: x, y, x, …
     error_m: float = 0.0  # meant to cover the truth 19 times in 20
     method: str = ""  # "depth", "rays", "plane", "objects" or "earlier"
     cameras: tuple[str, ...] = ()
@@ -55,7 +55,7 @@ class Place:
 
     @property
     def outline(self) -> Array:
-        """A region's convex outline (N, 2). A point has no rows."""
+        """Its convex outline (N, 2). A marked point has no rows."""
         return np.array(self.outline_m).reshape(-1, 2)
 
     @property

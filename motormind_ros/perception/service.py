@@ -25,8 +25,8 @@ from motormind_ros.perception.grasping.selection import make_grasp_planner
 from motormind_ros.perception.localization.boxes import BoxSource
 from motormind_ros.perception.localization.finder import Finder
 from motormind_ros.perception.localization.payload import remeasured, with_slip
-from motormind_ros.perception.pointing.destination import resolved
-from motormind_ros.perception.pointing.finding import find_place
+from motormind_ros.perception.pointing.finding import find_place, find_support
+from motormind_ros.perception.pointing.supports import Supports
 from motormind_ros.perception.poses.room import Room
 from motormind_ros.perception.predicates.scene_report import SceneReporter
 from motormind_ros.perception.scene.difference import Difference, Snapshot
@@ -100,6 +100,10 @@ class PerceptionService:
         """The subgoal's skill, as it is before any attempt."""
         return self._skills.make(subgoal)
 
+    def landmarks(self, subgoal: Subgoal) -> list[str]:
+        """The phrases of the objects that its places follow."""
+        return self._tracker.supports.landmarks(subgoal.places)
+
     def robot(self, arm: ArmState) -> RobotGeometry:
         """The robot's shape in that state, with what the jaws hold."""
         return RobotGeometry.of(self._rig, arm, self._links, self.grip.load if self.grip else None)
@@ -138,6 +142,7 @@ class PerceptionService:
     def _tracker_of(self, mission: str) -> Tracker:
         if mission != self._tracker.mission:
             self._tracker = replace(self._tracker, mission=mission, tracks={}, busy=asyncio.Lock())
+            self._tracker.supports = Supports()
             self._earlier, self._reporter = None, self._new_reporter()
             self._marks, self._room = [], Room(self._rig)
             self._skills.new_mission()
@@ -180,7 +185,7 @@ class PerceptionService:
             if skill.grasps:
                 self._grasp_state.pick_target = key(subgoal.target)
             held = robot.load.phrase if robot.load else ""
-            landmarks = [phrase for each in subgoal.places for phrase in each.objects]
+            landmarks = self.landmarks(subgoal)
             phrases = dict.fromkeys([*skill.objects(robot.load is not None), *landmarks])
             needed = [each for each in phrases if key(each) not in ("", held)]
             later = [phrase for phrase in self._later if key(phrase) != held]
@@ -190,6 +195,8 @@ class PerceptionService:
             missing: list[str] = []
             if not await self._take_from_list(ids, now, needed, later):
                 missing = await tracker.ensure(ids, frame_set, robot, needed, later, afresh)
+            if support := await find_support(ids, subgoal, tracker):
+                missing += await tracker.ensure(ids, frame_set, robot, support, (), False)
             if skill.releases and _has_withdrawn(robot, tracker.get(subgoal.target)):
                 # The first of the two observations that show it at rest.
                 await tracker.follow(frame_set, robot, [subgoal.target])
@@ -280,6 +287,7 @@ class PerceptionService:
         fused: FusedScene,
     ) -> SkillScene:
         served = self._plan.requirements[subgoal.requirement :][:1]
+        places = (tracker.supports.resolved(each, tracker.located) for each in subgoal.places)
         return SkillScene(
             subgoal,
             frame_set,
@@ -293,7 +301,7 @@ class PerceptionService:
             self._grasp_planner,
             self._room,
             later=self._later_loads(subgoal),
-            places=tuple(filter(None, (resolved(e, tracker.located) for e in subgoal.places))),
+            places=tuple(filter(None, places)),
             attempts=self._skills.attempts_at(subgoal),
             phrases=tuple(tracker.tracks),
             judged=self._skills.judged(served),

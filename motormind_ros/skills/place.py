@@ -51,7 +51,7 @@ class Place(Skill):
     )
 
     # The choice among equally good spots is kept until what it rests on changes.
-    _planned: tuple[Grip, Located | None, Placement] | None = None
+    _planned: tuple[Grip, tuple[Located | None, object], Placement] | None = None
 
     def objects(self, holding: bool) -> Sequence[str]:
         return [self.subgoal.receiver] if holding else []
@@ -72,19 +72,19 @@ class Place(Skill):
         return _anchors(placement, scene, scene.grip)
 
     def _placement(self, scene: SkillScene, grip: Grip) -> Placement:
-        gap = scene.safe_gap()
+        gap, goal = scene.safe_gap(), (scene.receiver, scene.places)
         if self._planned and self._planned[0] == grip:
-            _, receiver, last = self._planned
+            _, planned_for, last = self._planned
             low = scene.arm.pose.position[2] < last.pose.position[2] + _DOWN_M
             # A slide may nudge the receiver, which is then not chased.
-            if receiver == scene.receiver or (last.beside is not None and low):
+            if planned_for == goal or (last.beside is not None and low):
                 return last
 
         def in_the_way(placement: Placement) -> str:
             found = scene.space.in_the_way(*_anchors(placement, scene, grip)[1:])
             return found.text if found else ""
 
-        self._planned = grip, scene.receiver, scene.plan_placement(gap, in_the_way)
+        self._planned = grip, goal, scene.plan_placement(gap, in_the_way)
         return self._planned[2]
 
     def wants_wrist_view(self, scene: SkillScene) -> bool:

@@ -12,6 +12,7 @@ from support.frames import real_frames
 from support.world import RIG
 
 from motormind_ros.bench.real.trial import ASIDE_DEG, FrameInputs, PerceptionTrial
+from motormind_ros.core.earlier import EarlierPose
 from motormind_ros.core.errors import NoAnchor
 from motormind_ros.core.geometry import length, vector
 from motormind_ros.core.places import ImageMark, Place
@@ -23,9 +24,12 @@ from motormind_ros.episodes.frame_folders.folder import read_folder
 from motormind_ros.perception.localization.solid import Located, Solid
 from motormind_ros.perception.pointing.destination import destination, inside_by, resolved
 from motormind_ros.perception.pointing.marks import pointed
+from motormind_ros.perception.pointing.supports import Supports
 from motormind_ros.perception.predicates.places import at_place
 from motormind_ros.perception.scene.robot_geometry import Load, in_tool, pointing_down
 from motormind_ros.perception.scene.turns import Turns
+from motormind_ros.perception.tracking.tracks import Track
+from motormind_ros.roles.planner.dialogue import earlier_place
 
 BARE, TOP = vector(0.52, -0.14, 0), vector(0.45, 0.12, 0.08)
 CUBES = {"left": (0.36, -0.05), "right": (0.36, -0.17)}
@@ -167,6 +171,33 @@ def test_an_end_state_is_measured_against_the_place_and_its_heading(found, truth
     between = Place("there", objects=("a", "b"), left_m=0.1, heading_rad=math.pi / 2)
     place = resolved(between, {"a": brick(0.4, 0.1), "b": brick(0.5, -0.1)}.get)
     assert at_place(found, place)[0] is truth
+
+
+@pytest.mark.parametrize(("sides_m", "truth"), [((0.044, 0.04), True), ((0.14, 0.04), False)])
+def test_what_lies_where_it_once_stood_is_not_back(sides_m, truth):
+    def resting(sides_m, top_m):
+        return Located(Solid(BARE[:2], 0.0, top_m, *sides_m), 0.007, "depth", (), measured=True)
+
+    place = earlier_place("back", 1, [EarlierPose("it", resting((0.04, 0.04), 0.14).fix("it"))])
+    assert (at_place(resting(sides_m, 0.04), place)[0] is Truth.TRUE) == truth
+
+
+def test_a_marked_place_follows_what_it_lies_on_unless_that_is_to_go_there():
+    def track(label, xy, top_m, *sides_m, yaw=0.0):
+        solid = Solid(np.array(xy), 0.0, top_m, *sides_m, yaw, hollow=label == "tray")
+        return Track(label, Located(solid, 0.007, "depth", ()), confirmed=True)
+
+    tray, mat = track("tray", (0.4, 0.0), 0.02, 0.2, 0.1), track("mat", (0.4, 0), 0.002, 0.4, 0.3)
+    corner = Place("corner", point_m=(0.48, 0.03, 0.005), method="depth")
+    assert Supports().attach(corner, [mat, tray], tray) is None
+    assert (
+        Supports().attach(corner, [tray, track("tray", (0.4, 0.3), 0.02, 0.2, 0.1)], None) is None
+    )
+    (supports := Supports()).attach(corner, [mat, tray], None)
+    assert supports.landmarks([corner]) == ["tray"]
+    moved = track("tray", (0.45, 0.1), 0.02, 0.2, 0.1, yaw=math.asin(0.6) - math.pi)
+    found = supports.resolved(corner, {"tray": moved.located}.get)
+    assert found.point_m == pytest.approx((0.496, 0.172, 0.005))
 
 
 def test_an_object_is_given_its_turn_only_once():

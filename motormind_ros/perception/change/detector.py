@@ -17,7 +17,7 @@ from motormind_ros.core.formatting import mm, quoted
 from motormind_ros.core.geometry import Array, length
 from motormind_ros.core.motion import ArmState, Batch, BatchResult
 from motormind_ros.core.observations import Change, ChangeKind, Mount
-from motormind_ros.core.plan import MissionState, Phase, Subgoal
+from motormind_ros.core.plan import MissionState, Phase, Relation, Subgoal
 from motormind_ros.core.rig import Rig
 from motormind_ros.core.scene.model import SceneModel
 from motormind_ros.core.settings import Settings
@@ -50,6 +50,8 @@ class TrackSource(Protocol):
     def grip(self) -> Grip | None: ...
 
     def skill(self, subgoal: Subgoal) -> AnchorSource: ...
+
+    def landmarks(self, subgoal: Subgoal) -> list[str]: ...
 
 
 @dataclass
@@ -164,6 +166,10 @@ class ChangeDetector:
             ChangeKind.TARGET_MOVED: subgoal.target,
             ChangeKind.RECEIVER_MOVED: subgoal.receiver,
         }
+        landmarks = self._known.landmarks(subgoal)
+        if landmarks and subgoal.relation is Relation.AT and subgoal.receiver in needed:
+            # What a destination follows stands for the receiver.
+            phrases[ChangeKind.RECEIVER_MOVED], needed = landmarks[0], [*needed, landmarks[0]]
         return {
             kind: WatchedObject.of(phrase, track, seen, self._attempt.watches.get(kind))
             for kind, phrase in phrases.items()

@@ -7,11 +7,13 @@ from dataclasses import dataclass, replace
 from motormind_ros.core.errors import NoAnchor
 from motormind_ros.core.formatting import quoted
 from motormind_ros.core.places import ImageMark, Place
+from motormind_ros.core.plan import Relation, Subgoal
 from motormind_ros.core.values import Ids
-from motormind_ros.perception.localization.boxes import Detection, Query
+from motormind_ros.perception.localization.boxes import EVERYTHING, Detection, Query
 from motormind_ros.perception.localization.finder import Hint
 from motormind_ros.perception.pointing.destination import check_reach, resolved
 from motormind_ros.perception.pointing.marks import pointed, sighting_of
+from motormind_ros.perception.predicates.counting import find_all
 from motormind_ros.perception.scene.difference import Snapshot
 from motormind_ros.perception.tracking.association import associate
 from motormind_ros.perception.tracking.tracker import Tracker
@@ -41,7 +43,25 @@ async def find_place(ids: Ids, place: Place, now: Snapshot, tracker: Tracker) ->
             check_reach(found, now.robot.rig)
     except NoAnchor as error:
         return place, error.message
+    if place.marks and not place.objects:
+        tracker.supports.pending[found.point_m] = now
     return found, ""
+
+
+async def find_support(ids: Ids, subgoal: Subgoal, tracker: Tracker) -> list[str]:
+    """Track what its destination was marked on. Returns that object's phrase, the first time."""
+    if subgoal.relation is not Relation.AT or not subgoal.places:
+        return []
+    place, supports = subgoal.places[0], tracker.supports
+    if (then := supports.pending.get(place.point_m)) is None:
+        return []
+    members = await find_all(ids, then.frame_set, then.robot, tracker, EVERYTHING)
+    track = supports.attach(place, [each.track for each in members], tracker.get(subgoal.target))
+    if track is None:
+        return []
+    if tracker.get(track.label) is None:
+        tracker.keep(ids, track.label, replace(track, votes=IDENTIFIED))
+    return [track.label]
 
 
 async def _found(ids: Ids, place: Place, now: Snapshot, tracker: Tracker) -> Place:

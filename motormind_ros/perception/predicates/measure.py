@@ -14,7 +14,6 @@ from motormind_ros.core.plan import Relation, Requirement, Subgoal
 from motormind_ros.core.settings.perception import PerceptionSettings
 from motormind_ros.core.values import Truth
 from motormind_ros.perception.localization.solid import Located
-from motormind_ros.perception.pointing.destination import resolved
 from motormind_ros.perception.poses.beside import Gap
 from motormind_ros.perception.predicates.counting import measure_count
 from motormind_ros.perception.predicates.end_scene import EndScene
@@ -215,8 +214,8 @@ class Evaluation(Refresher):
     def _geometry(self, name: str, requirement: Requirement) -> Measurement:
         """The relation in this observation alone, whether or not the object is at rest."""
         relation, subject = requirement.relation, requirement.subject
-        reference = requirement.reference
-        places = tuple(resolved(each, self._located) for each in requirement.places)
+        reference, supports = requirement.reference, self.tracker.supports
+        places = tuple(supports.resolved(each, self._located) for each in requirement.places)
         if requirement.subgoal:
             tracks = self._track(subject), self._track(reference)
             return self.by_skill(
@@ -224,7 +223,7 @@ class Evaluation(Refresher):
             )
         if self.robot.load and name == self.robot.load.phrase:
             return Measurement(Truth.FALSE, f"'{subject}' is still in the jaws")
-        named = [phrase for each in requirement.places for phrase in each.objects]
+        named = supports.landmarks(requirement.places)
         named += [] if relation in OF_ONE or places else [reference]
         about = {name: subject} | {key(each): each for each in named}
         for each, phrase in about.items():

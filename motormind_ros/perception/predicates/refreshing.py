@@ -106,7 +106,7 @@ class Refresher:
         placed = [each for each in requirements if is_about_objects(each)]
         named = [each.subject for each in placed if each.count is None]
         named += [each.reference for each in placed if each.relation not in OF_ONE]
-        named += [phrase for each in placed for place in each.places for phrase in place.objects]
+        named += self.tracker.supports.landmarks([e for each in placed for e in each.places])
         named = list(filter(key, named))
         counts = [each for each in placed if each.count is not None]
         for left in range(MOST_QUESTIONS, -1, -1):

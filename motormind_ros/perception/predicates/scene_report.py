@@ -123,7 +123,7 @@ class SceneReporter:
         wanted = self._requirements
         objects = [each.subject for each in wanted if each.count is None]
         objects += [each.reference for each in wanted]
-        objects += [phrase for each in wanted for place in each.places for phrase in place.objects]
+        objects += self.tracker.supports.landmarks([e for each in wanted for e in each.places])
         kinds = [each.subject for each in wanted if each.count is not None]
         return list(filter(key, objects)), list(filter(key, kinds))
 

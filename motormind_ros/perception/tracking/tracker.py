@@ -13,6 +13,7 @@ from motormind_ros.perception.camera.frame_set import FramesAfter, FrameSet
 from motormind_ros.perception.camera.posed_frame import PosedFrame
 from motormind_ros.perception.localization.finder import Finder, Hint, ViewResult
 from motormind_ros.perception.localization.solid import Located
+from motormind_ros.perception.pointing.supports import Supports
 from motormind_ros.perception.scene.grasp_state import GraspState
 from motormind_ros.perception.scene.robot_geometry import RobotGeometry
 from motormind_ros.perception.tracking.association import (
@@ -56,6 +57,7 @@ class Tracker:
     tracks: dict[str, Track] = field(default_factory=dict)
     busy: asyncio.Lock = field(default_factory=asyncio.Lock)
     query_count: int = 0  # how often the views have been asked
+    supports: Supports = field(default_factory=Supports)
 
     def get(self, phrase: str) -> Track | None:
         return self.tracks.get(key(phrase))

@@ -13,6 +13,7 @@ from motormind_ros.core.earlier import EarlierMission, EarlierPose
 from motormind_ros.core.formatting import quoted
 from motormind_ros.core.places import EARLIER, Place
 from motormind_ros.core.plan import Relation, Requirement
+from motormind_ros.perception.localization.solid import turning
 from motormind_ros.perception.pointing.destination import LONG
 from motormind_ros.roles.requests import listed
 
@@ -87,12 +88,14 @@ def earlier_place(text: str, number: int, poses: Sequence[EarlierPose]) -> Place
     (x, y, z), (long_m, wide_m, height_m) = fix.centre_m.tolist(), fix.size_m.tolist()
     # A footprint gives the heading only up to its symmetry, and the gripper's turn settles that.
     turned = abs(turned_rad) > _LEAST_TURN_RAD
+    corners = [(-1, -1), (1, -1), (1, 1), (-1, 1)] * fix.size_m[:2] / 2 @ turning(fix.yaw_rad)
     return Place(
         text,
         heading_rad=fix.yaw_rad if turned or long_m > LONG * wide_m else None,
         turn_rad=-turned_rad if turned else None,
         point_m=(x, y, z - height_m / 2),
         normal=(0.0, 0.0, 1.0),
+        outline_m=tuple((corners + fix.centre_m[:2]).ravel().tolist()),
         error_m=fix.error_m,
         method=EARLIER,
     )

@@ -1,0 +1,83 @@
+"""The object that a destination was marked on, so that a tray's corner goes along with the tray."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from motormind_ros.core.geometry import Array, from_rpy, length
+from motormind_ros.core.places import Place
+from motormind_ros.perception.localization.solid import Located, Solid, wrapped
+from motormind_ros.perception.pointing.destination import heading_period, resolved
+from motormind_ros.perception.scene.difference import Snapshot
+from motormind_ros.perception.tracking.tracks import Track, key, same_object
+
+_ON_M = 0.01  # a mark's height may be this far beyond its object's
+_UNMOVED_M = 0.012  # two measurements of a large object that has not moved differ by less
+
+Point = tuple[float, ...]  # a measured place's `point_m`, which tells it from any other
+
+
+@dataclass
+class Supports:
+    """One mission's. What lies under a mark is looked for only once something is to go there."""
+
+    pending: dict[Point, Snapshot] = field(default_factory=dict)  # on which each was marked
+    _under: dict[Point, Track] = field(default_factory=dict)  # as it stood then
+
+    def attach(self, place: Place, listed: Sequence[Track], mover: Track | None) -> Track | None:
+        """The smallest of all the objects that the place lies on, which it follows from now on.
+
+        That is never the `mover`, which is to go there, nor one that shares its label with
+        another, since it could not be told from that one after a move.
+        """
+        self.pending.pop(place.point_m, None)
+        under = [each for each in listed if each.confirmed and _bears(each.located.solid, place)]
+        if not under:
+            return None
+        track = min(under, key=lambda each: each.located.solid.length)
+        if sum(key(each.label) == key(track.label) for each in listed) > 1 or not key(track.label):
+            return None
+        if mover and same_object(
+            replace(mover.located, solid=mover.first or mover.located.solid), track.located
+        ):
+            return None
+        self._under[place.point_m] = track
+        return track
+
+    def landmarks(self, places: Sequence[Place]) -> list[str]:
+        """The phrases of the objects that these places follow."""
+        under = [self._under[each.point_m].label for each in places if each.point_m in self._under]
+        return [*(phrase for each in places for phrase in each.objects), *under]
+
+    def resolved(self, place: Place, located: Callable[[str], Located | None]) -> Place | None:
+        """As `destination.resolved`, and moved as the object under it has been."""
+        found, under = resolved(place, located), self._under.get(place.point_m)
+        if found is None or under is None:
+            return found
+        now = located(under.label)
+        return _carried(found, under.located.solid, now.solid) if now else None
+
+
+def _bears(solid: Solid, place: Place) -> bool:
+    lowest = solid.top if solid.hollow is False else solid.bottom
+    level = lowest - _ON_M < place.point_m[2] < solid.top + _ON_M
+    return bool(level and solid.outside_by(place.position) < 0)
+
+
+def _carried(place: Place, then: Solid, now: Solid) -> Place:
+    """An outline does not tell a half turn, so the object is taken to have turned the least."""
+    turn_rad = 0.0 if then.round else wrapped(now.yaw - then.yaw, heading_period(then))
+    rotation = from_rpy(0.0, 0.0, turn_rad)[:2, :2]
+
+    def moved(xy: Array) -> Array:
+        return np.asarray((xy - then.xy) @ rotation.T + now.xy)
+
+    xy = moved(place.position[:2])
+    if length(xy - place.position[:2]) < _UNMOVED_M:
+        return place
+    return replace(
+        place,
+        point_m=(*xy.tolist(), place.point_m[2] + now.top - then.top),
+        outline_m=tuple(moved(place.outline).ravel().tolist()),
+    )
