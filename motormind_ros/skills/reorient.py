@@ -79,7 +79,8 @@ class Reorient(Handling):
             # A revised plan's new mark is new evidence of how it rests.
             alike = earlier(self, scene.attempts)
             begun = [e.work for e in alike if e.work and e.subgoal.places == self.subgoal.places]
-            self.work = begun[-1] if begun else Reorienting(self._goal(scene))
+            faces = self.fields.to.startswith("facing")
+            self.work = begun[-1] if begun else Reorienting(self._goal(scene), faces)
             if begun and not scene.grip:
                 self.work.released(scene)
                 self.work.correct(scene.target, lambda: self._goal_after_toppling(scene))

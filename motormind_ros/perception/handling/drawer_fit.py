@@ -157,3 +157,21 @@ def furniture_m(drawer: Drawer, clouds: Clouds, out_m: float) -> tuple[float, fl
         return 0.0, 0.0
     own = -above[:, 0] - out_m <= depths[ends[0]]
     return float(depths[ends[0] - LEAST_POINTS]), top_of(above[own])
+
+
+def overfull_m(drawer: Drawer, clouds: Clouds, out_m: float) -> float:
+    """How far something in the part that stands out rises above its front; 0 if nothing does."""
+    rises = [0.0]
+    for _, points in clouds:
+        local = drawer.frame.inverse().apply(points)
+        x, y, z = local[np.abs(local[:, 1]) < drawer.width_m / 2].T
+        front, columns = np.abs(x) < 1.5 * _SKIN_M, np.floor(y / _BAR_M)
+        # Column by column, since what leans on the front hides only a part of its edge.
+        tops = [z[front & (columns == each)].max() for each in np.unique(columns[front])]
+        if len(tops) < drawer.width_m / _BAR_M / 2:
+            continue
+        over = z[(x < 0) & (x > _BAR_M - out_m)] - np.median(tops)
+        over = np.sort(over[over > _FLUSH_M])
+        if len(over) > 4 * LEAST_POINTS and over[0] < _HOLE_M:  # or it is a shelf above
+            rises.append(float(over[-LEAST_POINTS]))
+    return max(rises)

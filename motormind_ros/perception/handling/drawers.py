@@ -27,6 +27,7 @@ from motormind_ros.perception.handling.drawer_fit import (
     clouds_of,
     fit_drawer,
     furniture_m,
+    overfull_m,
     standing_out_m,
 )
 from motormind_ros.perception.localization.point_cloud import LEAST_POINTS
@@ -119,6 +120,11 @@ class Sliding:
         half_m = min(max(rise_m, _AROUND_M), _TALLEST_HALF_M)
         shift_m = self._goal_m - free_m
         _check_way(drawer, clouds, shift_m, half_m)
+        if not self.opening and (over_m := overfull_m(drawer, clouds, out_m)):
+            raise NoAnchor(
+                f"something in the drawer stands {mm(over_m)} above its front and would jam it, "
+                "so that has to be taken out or laid down first"
+            )
         self.touches = _touches(scene.subgoal.target, drawer, out_m, shift_m, half_m)
         if not self.opening:
             shift_m = min(shift_m + _FIRST_SHORT_M + drawer.error_m, 0.0)

@@ -30,6 +30,7 @@ from motormind_ros.perception.handling.stages import (
     spots_around,
 )
 from motormind_ros.perception.localization.solid import Located, Solid, heading
+from motormind_ros.perception.poses.spots import has_floor
 from motormind_ros.perception.scene.robot_geometry import in_base, lowest_tcp_z, reachable, yaw_of
 from motormind_ros.perception.skill_scene import SkillScene
 
@@ -55,6 +56,7 @@ class Pouring:
 
     arc: Arc = ()
     tipped: bool = False  # the arm has been measured at the arc's end
+    _over: Located | None = None  # the receiver that the arc was planned for
     _left_as: Solid | None = None
 
     def taking(self, scene: SkillScene) -> Anchor:
@@ -74,9 +76,10 @@ class Pouring:
     def carrying(self, scene: SkillScene) -> Anchor:
         """`tipped`, then `upright`, then `place`. Raises `NoAnchor`."""
         hold, tcp = Hold.present(scene), scene.arm.pose
-        self.arc = self.arc or _found(scene, [hold])[1]
-        self.tipped |= _is_at(tcp, self.arc[-1])
+        self.tipped |= bool(self.arc) and _is_at(tcp, self.arc[-1])
         if not self.tipped:
+            if not self.arc or scene.receiver is not self._over:
+                self.arc, self._over = _found(scene, [hold])[1], scene.receiver
             return _tipping(self.arc)
         if (tcp.rotation @ hold.tcp.rotation.T)[2, 2] < math.cos(_THERE_RAD):
             purpose = "Back along the same arc, until it is upright."
@@ -118,6 +121,8 @@ def _found(scene: SkillScene, holds: Iterable[Hold]) -> tuple[Hold, Arc]:
     if receiver.solid.width < _LEAST_MOUTH_M + 2 * receiver.error_m:
         size = f"{mm(receiver.solid.width)} wide, and placed only to {mm(receiver.error_m)}"
         raise NoAnchor(f"the receiver is {size}, so it would be spilt")
+    if receiver.solid.hollow is False and not has_floor(scene.ground, receiver.solid):
+        raise NoAnchor("depth shows the receiver to be closed, flat or full, so it would be spilt")
 
     def plans(hold: Hold) -> Iterator[tuple[Anchor]]:
         return ((_tipping(each),) for each in _arcs(scene, hold, receiver))

@@ -23,6 +23,7 @@ from motormind_ros.perception.handling.orientation import (
     is_elongated,
     rests_as,
 )
+from motormind_ros.perception.handling.protrusions import raised_around, with_room_first
 from motormind_ros.perception.handling.stages import (
     Hold,
     Search,
@@ -40,6 +41,7 @@ _LEAN_COST = 0.01  # metres of contact, for the square of each lean in radians
 _OUTWARD_RAD = 8.0  # of turn, that it is worth not to end pointing away from the base
 _MOST_SET_DOWNS = 16  # that are tried with one grasp that is not yet made
 _ROOM_M = 0.12  # around a spot that it is moved to, for the leaning gripper
+_NUDGES_M = 0.015, 0.03  # from its own spot, to make room for a handle
 _LEVEL = -1e-3  # the least that the tool may point down
 _AS_IT_RESTS = np.eye(3)
 
@@ -49,13 +51,16 @@ class Reorienting:
     """One object's way to its goal. It outlives an attempt, since the object has turned by then."""
 
     goal: Orientation  # as the object rests, or rested before the present grip
+    is_marked: bool = False  # the goal's axis points at a part that the planner has marked
     left_as: Solid | None = None  # where the last release should have left it
     _hold: Hold | None = None
     _moved_aside: bool = False
+    _around: Array | None = None  # the raised cells (N, 2) around it, before the present grip
 
     def taking(self, scene: SkillScene) -> Anchor:
         """The next grasp. Raises `NoAnchor`."""
-        search = Search(scene)
+        assert scene.target is not None
+        search, self._around = Search(scene), raised_around(scene.ground, scene.target.solid)
 
         def plans(hold: Hold) -> Iterator[tuple[Anchor]]:
             return ((each,) for each in islice(self._advancing(scene, hold), _MOST_SET_DOWNS))
@@ -133,6 +138,10 @@ class Reorienting:
         spots = [own, *spots_around(own)]
         if not self.goal.tips:
             turn = self.goal.turn_rad - _squared_rad(hold)
+            if self._around is not None:
+                nearest = [own, *spots_around(own, _NUDGES_M), *spots[1:]]
+                front = self.goal.axis[:2] if self.is_marked else None
+                spots = with_room_first(nearest, hold.rested.solid, turn, self._around, front)
             yield from set_downs(scene, hold, _AS_IT_RESTS, ((each, turn) for each in spots))
         elif (tip := self._tip(hold.tcp)) is not None:
             tipped = Pose(hold.tcp.position, tip @ hold.tcp.rotation)

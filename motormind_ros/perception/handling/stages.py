@@ -31,6 +31,8 @@ _ABOVE_M = 0.04  # from where it comes straight down
 _RETREAT_M = 0.08  # over what was set down, so that oblique cameras see under the fingers
 _MOST_ERROR_DROP_M = 0.008  # a tall thing topples from a longer fall
 _SPARE_FALL_M = 0.003  # that the table may add, by keeping the tool up
+_BESIDE_M = 0.008  # between what is set down and its neighbours
+_LEVEL_M = 0.007  # depth shows a surface up to this much too high
 _RINGS_M, _AROUND = (0.06, 0.12, 0.2), 8  # of the spots that are tried around its own
 _MOST_QUESTIONS = 400  # to the whole-arm check in one search, which keeps that to a few seconds
 
@@ -110,10 +112,10 @@ def plain_holds(scene: SkillScene) -> Iterator[Hold]:
             yield Hold.planned(scene, grasp)
 
 
-def spots_around(xy: Array) -> list[Array]:
+def spots_around(xy: Array, rings_m: Iterable[float] = _RINGS_M) -> list[Array]:
     """Other places on the table for an object's centre, nearest first."""
     angles = np.arange(_AROUND) * math.tau / _AROUND
-    return [xy + radius * heading(angle) for radius in _RINGS_M for angle in angles]
+    return [xy + radius * heading(angle) for radius in rings_m for angle in angles]
 
 
 def set_downs(
@@ -122,7 +124,8 @@ def set_downs(
     """The anchor `place` for each spot and turn about z, with the object first tipped by `tip`.
 
     `tip` is a rotation in the base frame, from how the object rested. Nothing is yielded where the
-    table would keep the tool so high that the object falls.
+    table would keep the tool so high that the object falls, or where something else stands: the
+    whole-arm check lets a payload meet whatever it is set down on.
     """
     rig, rested = scene.rig, hold.rested.solid
     tipped = Pose(rotation=tip @ hold.tcp.rotation)
@@ -132,17 +135,29 @@ def set_downs(
     drop_m = max(scene.settings.drop_m, rig.workspace.floor_margin_m)
     drop_m += min(hold.rested.error_m, _MOST_ERROR_DROP_M) * math.hypot(*tip[:2, 2])
     tool_m = -min(each.bottom for each in tool(rig, opening_m, load.tilt))
+    others = _tops_around(scene, rested)
     for spot, turn_rad in ways:
         rotation = from_rpy(0.0, 0.0, turn_rad) @ tipped.rotation
         xy = spot - in_base(load.solid, Pose(rotation=rotation)).xy
         own = np.array_equal(spot, rested.xy)
-        z = (rested.bottom if own else float(rig.table.z_at(spot))) + load.hang + drop_m
+        floor = rested.bottom if own else float(rig.table.z_at(spot))
+        landing = in_base(load.solid, Pose(np.append(xy, 0.0), rotation))
+        if (landing.outside_by(others[others[:, 2] > floor + _LEVEL_M]) < _BESIDE_M).any():
+            continue
+        z = floor + load.hang + drop_m
         lowest = lowest_tcp_z(rig, xy) + tool_m - rig.gripper.tip_beyond_tcp_m
         if reachable(rig, xy) and lowest - z < _SPARE_FALL_M:
             pose = Pose(np.append(xy, max(z, lowest)), rotation)
             purpose = "The payload hangs just above its spot, as it must rest; open the jaws here."
             above = pose.moved(vector(z=_ABOVE_M))
             yield Anchor(names.PLACE, purpose, pose, True, opening_m, (above,))
+
+
+def _tops_around(scene: SkillScene, own: Solid) -> Array:
+    """The top (N, 3) of each raised cell, as if that object were gone."""
+    heights = scene.space.heights.without(own, _BESIDE_M)
+    cells, above = (each[heights.above > 0] for each in (heights.centres, heights.above))
+    return np.column_stack([cells, above + scene.rig.table.z_at(cells)])
 
 
 def resting(hold: Hold, tcp: Pose, rig: Rig) -> Solid:
