@@ -114,12 +114,26 @@ class Press(Skill):
             purpose = "The presses are made: straight back from the button."
             return [Anchor(names.RETREAT, purpose, away, through=(tcp,), touches=touches)]
         obstructions = []
-        for rotation in _facing(cap.normal, tcp.rotation):
+        for rotation in self._fitting(cap, stroke_m, scene):
             anchors = self._pressing(cap, rotation, stroke_m, left, touches)
             if (obstruction := scene.space.in_the_way(*anchors)) is None:
                 return anchors
             obstructions.append(obstruction.text)
         raise NoAnchor(obstructions[0])
+
+    def _fitting(self, cap: Cap, stroke_m: float, scene: SkillScene) -> list[Array]:
+        """The orientations in which the fingertips meet only the cap. Raises `NoAnchor`."""
+        rotations, gripper = _facing(cap.normal, scene.arm.pose.rotation), scene.rig.gripper
+        if scene.rig.arm.compliant:  # which goes down onto a button's housing too
+            return rotations
+        half_m = np.array([gripper.finger_width_m / 2, gripper.finger_thickness_m])
+        own_m = scene.target.solid.length / 2 if scene.target else math.inf
+        if free := [e for e in rotations if not cap.is_crowded(e, half_m, stroke_m, own_m)]:
+            return free
+        raise NoAnchor(
+            f"the closed fingertips are {mm(2 * half_m[0])} by {mm(2 * half_m[1])}, and would also "
+            "press what is next to the button"
+        )
 
     def _has_pressed(self, cap: Cap) -> bool:
         own = self._cap

@@ -26,6 +26,10 @@ objects:
           position_m: [0.45, 0.05], yaw_deg: 0, fixed: true}
   button: {shape: button, size_m: [0.03, 0.03, 0.016], colour: [0.9, 0.1, 0.1], phrases: [button],
            on: panel, position_m: [0, -0.07], travel_m: 0.008}
+  key: {shape: button, size_m: [0.018, 0.018, 0.014], colour: [0.1, 0.7, 0.2], phrases: [key],
+             on: panel, position_m: [0.03, 0.02], travel_m: 0.008}
+  next_key: {shape: button, size_m: [0.018, 0.018, 0.014], colour: [0.1, 0.3, 0.9], on: panel,
+             phrases: [next one], position_m: [0.03, 0.043], travel_m: 0.008}
 """
 CAP = vector(0.45, -0.02, 0.046)
 TIP_M = RIG.gripper.tip_beyond_tcp_m
@@ -73,10 +77,16 @@ def test_a_stroke_goes_straight_into_the_middle_of_the_cap_and_within_its_travel
     assert length(np.ptp(tips[:, :2], axis=0)) < 1e-6 and length(tips[0, :2] - CAP[:2]) < 0.01
 
 
-@pytest.mark.parametrize("place", [at(0.45, 0.1, 0.03), at(0.35, -0.2, 0.0)])
+@pytest.mark.parametrize("place", [at(0.42, 0.13, 0.03), at(0.35, -0.2, 0.0)])
 def test_a_stiff_arm_does_not_press_a_flat_surface(table, place):
     found = survey(table, press(f"flat {place}", "", place))
     assert not found.anchors and "nothing is measured to stand out" in found.remarks[-1]
+
+
+@pytest.mark.parametrize("subgoal", [press("c", "key"), press("d", "", at(0.48, 0.07, 0.044))])
+def test_a_button_is_not_pressed_if_the_fingertips_would_press_the_next_too(table, subgoal):
+    found = survey(table, subgoal)
+    assert not found.anchors and "would also press what is next" in found.remarks[-1]
 
 
 def test_after_a_stop_only_the_strokes_that_are_left_are_made(table):

@@ -26,6 +26,7 @@ _LEAST_BAND_M = 0.002  # points this near to the cap's plane are on it, however 
 _CORE = 0.5  # the share of a cap's points, from its middle outwards, that give its height
 _LEAST_POINTS = 12
 _SURROUND_M = (0.007, 0.018)  # beyond the cap's edge: past its smear, and under the fingers
+_ROW = 1.6  # what is this much longer than wide may be several caps, which depth has joined
 _LEAST_ERROR_M = 0.001  # depth has a bias that no number of pixels averages out
 
 
@@ -38,6 +39,25 @@ class Cap:
     radius_m: float
     proud_m: float  # how far it stands out from what surrounds it
     error_m: float  # along the normal; meant to cover the truth 19 times in 20
+    aside_m: float = 0.0  # the error across it
+    edge_m: float = _CAP_M  # the radius within which it is taken to be one cap
+    # For each view, from its centre to the points (N, 3) that stand out from its surround.
+    raised: tuple[Array, ...] = ()
+
+    def is_crowded(self, tool: Array, half_m: Array, stroke_m: float, own_m: float) -> bool:
+        """Whether fingertips would meet something else, such as the next button, in a stroke.
+
+        `tool` is their rotation and `half_m` their half sides. The cap reaches at most `own_m`.
+        Each view smears the cap another way, so half of them must show it.
+        """
+
+        def shows(raised: Array) -> bool:
+            across = (raised @ tool)[raised @ self.normal > -stroke_m, :2]
+            other = np.linalg.norm(across, axis=1) > min(own_m, self.edge_m) + _SURROUND_M[0]
+            beside_m = np.linalg.norm(np.maximum(np.abs(across) - half_m, 0.0), axis=1)
+            return bool((other & (beside_m < self.aside_m)).sum() >= _LEAST_POINTS)
+
+        return sum(map(shows, self.raised)) >= max(len(self.raised) / 2, 1)
 
 
 def measure_cap(
@@ -59,7 +79,16 @@ def measure_cap(
     spread_m = max(abs(float((each.centre - centre) @ normal)) for each in caps)
     error_m = max(sum(each.error_m**-2 for each in caps) ** -0.5, spread_m, _LEAST_ERROR_M)
     radius_m = float(np.median([each.radius_m for each in caps]))
-    return Cap(centre, normal, radius_m, float(np.median([e.proud_m for e in caps])), error_m)
+    return Cap(
+        centre,
+        normal,
+        radius_m,
+        float(np.median([each.proud_m for each in caps])),
+        error_m,
+        min(each.aside_m for each in caps),
+        float(np.median([each.edge_m for each in caps])),
+        tuple(each.raised[0] for each in caps),
+    )
 
 
 def _in_view(guess: Array, normal: Array, posed: PosedFrame, robot: RobotGeometry) -> Cap | None:
@@ -79,9 +108,10 @@ def _in_view(guess: Array, normal: Array, posed: PosedFrame, robot: RobotGeometr
     if near.sum() < _LEAST_POINTS:
         return None
     level, middle = float(np.percentile(heights[near], 75)), vector()  # its side lies lower
+    band_m = max(2 * sigma_m, _LEAST_BAND_M)
     for _ in range(4):
         apart = np.linalg.norm(across - middle, axis=1)
-        on = (apart < _CAP_M) & (np.abs(heights - level) < max(2 * sigma_m, _LEAST_BAND_M))
+        on = (apart < _CAP_M) & (np.abs(heights - level) < band_m)
         if on.sum() < _LEAST_POINTS:
             return None
         middle = across[on].mean(axis=0)
@@ -94,4 +124,8 @@ def _in_view(guess: Array, normal: Array, posed: PosedFrame, robot: RobotGeometr
     # Levelling on the table has taken the calibration's error out of heights, and only of those.
     shift_m = posed.calibration_sigma(guess) * length(normal[:2])
     error_m = SIGMAS_95 * math.hypot(sigma_m / 2, shift_m)
-    return Cap(guess + middle + level * normal, normal, radius_m, max(proud_m, 0.0), error_m)
+    centre, aside_m = guess + middle + level * normal, SIGMAS_95 * posed.calibration_sigma(guess)
+    raised = points[heights > level - proud_m + 2 * band_m] - centre
+    narrow_m, long_m = 2 * np.sqrt(np.linalg.eigvalsh(np.cov(across[on].T))[1:].clip(0))
+    edge_m = float(narrow_m) if long_m > _ROW * narrow_m else radius_m
+    return Cap(centre, normal, radius_m, max(proud_m, 0.0), error_m, aside_m, edge_m, (raised,))
