@@ -240,3 +240,10 @@ def test_nothing_goes_in_what_is_seen_only_as_a_sliver():
     sliver = block(0.42, 0.1, (0.075, 0.008), 0.01, hollow=None)
     with pytest.raises(NoAnchor, match="only 8 mm across"):
         placed(sliver, Relation.IN, table_with())
+
+
+@pytest.mark.parametrize(("gap_m", "pushes"), [(0.002, True), (0.032, False)])
+def test_a_neighbour_is_pushed_only_if_it_plainly_leaves_no_room(gap_m, pushes):
+    book = block(0.4, 0.075 + gap_m, (0.14, 0.1), 0.025)
+    _, words = refusal(target=block(0.4, 0, (0.11, 0.05), 0.025), book=book)
+    assert "In the way: 'book'" in words and ("push_aside" in words) == pushes

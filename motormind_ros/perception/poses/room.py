@@ -35,6 +35,7 @@ from motormind_ros.perception.tracking.reacquisition import lies_still
 from motormind_ros.perception.tracking.tracks import Track, key
 
 _MARGINS_M = 0.005, 0.012, 0.02  # widened until the solids explain why there was no grasp
+_PUSH_MARGIN_M = _MARGINS_M[0]  # a push is inexact, so none is made where a grasp nearly fits
 _LANE_SPOTS = 6
 _UNMOVED_M = 0.012  # two measurements of a packed object differ by less
 _AS_SURE_M = 0.002  # of two error bars
@@ -126,7 +127,11 @@ class Room:
         named = list(map(_named, tracks))
         words = f"{cause.message}. In the way: {', '.join(named[e] for e in crowd.blockers())}"
 
+        hemmed_in = crowd.margin_m <= _PUSH_MARGIN_M
+
         def is_clear(push: Remedy) -> Remedy | None:
+            if not hemmed_in:
+                return None
             gone = [_with_smear(tracks[each].located) for each in push.lifts]
             ways = list(dropwhile(lambda each: not is_open(each, gone), push.strokes[:_WAYS]))
             return replace(push, strokes=tuple(ways)) if ways else None
