@@ -39,7 +39,7 @@ class Slope:
 
 def slope_of(receiver: Solid, steepest_rad: float) -> Slope | None:
     """Its largest flat face that slopes, but no more than so, if that is much of it."""
-    if steepest_rad <= _GENTLEST_RAD or receiver.surface is None or receiver.round:
+    if steepest_rad <= _GENTLEST_RAD or receiver.surface is None:
         return None
     points = receiver.points()[0]
     if (plane := _sloping_plane(points, steepest_rad)) is None:
