@@ -221,7 +221,9 @@ class Tracker:
             if track and earlier and not existing[phrase]:  # the same one, found again
                 first = earlier.first or track.first
                 if track.located.measured:
-                    track = replace(track, located=reconciled(track.located, earlier.located, True))
+                    stale = not self._bears_a_load(earlier)
+                    located = reconciled(track.located, earlier.located, stale)
+                    track = replace(track, located=located)
                 self.keep(ids, phrase, replace(track, first=first, moved=earlier.moved))
             elif track:
                 self.keep(ids, phrase, track)
@@ -232,6 +234,14 @@ class Tracker:
                 self.tracks.pop(key(phrase), None)
                 missing.append(phrase)
         return missing
+
+    def _bears_a_load(self, track: Track) -> bool:
+        """Whether the robot has set something on it, which a new mask of it may take in."""
+        solid = track.located.solid
+        return not track.moved and any(
+            each.moved and not each.stale and solid.outside_by(each.located.solid.xy) < 0
+            for each in self.tracks.values()
+        )
 
     async def existing_tracks(
         self, followed: TrackUpdate | None, frame_set: FrameSet, robot: RobotGeometry
