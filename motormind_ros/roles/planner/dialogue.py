@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Annotated
 
+import numpy as np
 from pydantic import Field
 
 from motormind_ros.core.asking import Rejected, Reply
@@ -18,6 +19,7 @@ from motormind_ros.perception.pointing.destination import LONG
 from motormind_ros.roles.requests import listed
 
 _MOST_CHARACTERS = 1000
+_CORNERS = np.array([(-1, -1), (1, -1), (1, 1), (-1, 1)]) / 2
 _LEAST_TURN_RAD = math.radians(10)  # an object that was turned by less lies as it did
 
 
@@ -88,7 +90,7 @@ def earlier_place(text: str, number: int, poses: Sequence[EarlierPose]) -> Place
     (x, y, z), (long_m, wide_m, height_m) = fix.centre_m.tolist(), fix.size_m.tolist()
     # A footprint gives the heading only up to its symmetry, and the gripper's turn settles that.
     turned = abs(turned_rad) > _LEAST_TURN_RAD
-    corners = [(-1, -1), (1, -1), (1, 1), (-1, 1)] * fix.size_m[:2] / 2 @ turning(fix.yaw_rad)
+    corners = _CORNERS * fix.size_m[:2] @ turning(fix.yaw_rad)
     return Place(
         text,
         heading_rad=fix.yaw_rad if turned or long_m > LONG * wide_m else None,
