@@ -31,6 +31,7 @@ from motormind_ros.perception.scene.robot_geometry import (
 )
 
 _RELEASE_PLAYS_M = 0.016, 0.008  # the narrower is for where the fingers have little room
+_QUARTERS = np.array([-1, 0, 1]) * math.pi / 2
 _TURNS = np.radians([0, -20, 20, -45, 45, -70, 70, -90, 90, -135, 135, 180])
 _FINER_TURNS = np.setdiff1d(np.radians(np.arange(-170, 180, 10)), _TURNS)
 _ONTO = (Relation.IN, Relation.ON, Relation.CENTRED_ON, Relation.OTHER)
@@ -120,7 +121,20 @@ def _first_onto(
         if packs and not tight:
             with suppress(NoAnchor):
                 return first(packed(landing, receiver.solid, later))
+        if packs and (piles := _on_contents(held, receiver.solid, landing.others)):
+            with suppress(NoAnchor):
+                return first(piles)
         raise cause from None
+
+
+def _on_contents(held: Solid, container: Solid, others: Sequence[Solid]) -> Options | None:
+    """Squarely on each thing in the container. The usual spots are too coarse to sit firmly."""
+    inside = [e for e in others if container.outside_by(e.xy) < 0 and e.width < container.width / 2]
+    if not inside:
+        return None
+    spots = np.repeat([each.xy for each in inside], len(_QUARTERS), axis=0)
+    turns = np.ravel([wrapped(e.yaw - held.yaw, math.pi / 2) + _QUARTERS for e in inside])
+    return Options(spots, turns, TURN_COST * np.abs(turns))
 
 
 def _at(destination: Destination) -> Options:
