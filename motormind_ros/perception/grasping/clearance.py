@@ -1,18 +1,20 @@
 """Collision checks for the open gripper on a vertical approach, and what it then encloses."""
 
+import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy import ndimage
 
-from motormind_ros.core.geometry import Array
+from motormind_ros.core.geometry import Array, Pose
 from motormind_ros.core.rig import Rig
 from motormind_ros.perception.camera.posed_frame import PosedFrame
 from motormind_ros.perception.localization.occlusion import is_free
 from motormind_ros.perception.localization.point_cloud import thinned
-from motormind_ros.perception.localization.solid import Located, Solid, turning
+from motormind_ros.perception.localization.solid import Located, Solid, turning, wrapped
 from motormind_ros.perception.scene.occupancy import HeightMap
 from motormind_ros.perception.scene.robot_geometry import fingers, tool
 
@@ -22,7 +24,12 @@ _MARGIN_M = 0.004  # around the tool, against a neighbour
 _OWN_MARGIN_M = 0.001  # against the target, whose points are finer than the height map
 _ABOVE_M = 0.002
 _OWN_REACH_M = 0.008  # the height map's cells this near to the target's points are the target
+_RING_CELLS, _SAME_TOP_M = 2, 0.005
 _FRINGE_REACH_M = 0.006
+_SIDE_MARGIN_M = 0.006  # around a tilted finger, whose place depends on the height as well
+_FINGER_STEP_M, _FINGER_WAY_M = 0.008, 0.08  # sampled so far back from its tip
+_ROOF_M = 0.02
+_MOST_ASKEW_RAD = math.radians(17)
 _SLOPE_BAND_M, _NARROWER_M = 0.008, 0.002  # of height, and by so much on each side within it
 # The top eighth of a ball is two thirds as wide as the ball, and a bottle is taller than wide.
 _CROWN, _DOMED, _SQUAT = 0.125, 0.8, 0.7
@@ -65,7 +72,16 @@ class Clearance:
 
     @cached_property
     def _neighbours(self) -> HeightMap:
-        return self.scene.without(self.target.solid, _OWN_REACH_M + self._offset_m)
+        """Without the target, but with the level tops of other things that run on up to it."""
+        solid, seen = self.target.solid, np.nan_to_num(self.scene.above)
+        rest = self.scene.without(solid, _OWN_REACH_M + self._offset_m)
+        above, top_m = rest.above, solid.top - float(self.scene.rig.table.z_at(solid.xy))
+        doubtful = (above < seen) & (np.abs(seen - top_m) > 2 * _SAME_TOP_M)
+        doubtful[doubtful] = solid.outside_by(self.scene.centres[doubtful]) > self._offset_m
+        for _ in range(_RING_CELLS):
+            beside = ndimage.grey_dilation(np.nan_to_num(above), size=3)
+            above = np.where(doubtful & (np.abs(seen - beside) < _SAME_TOP_M), seen, above)
+        return replace(rest, above=above)
 
     @cached_property
     def _fringe(self) -> HeightMap:
@@ -151,7 +167,7 @@ class Clearance:
         return np.asarray((below - at > _NARROWER_M) & (at - above > _NARROWER_M))
 
     def squeezes_out(self, descents: Descents, z: Array) -> NDArray[np.bool_]:
-        """Whether the pads may miss the widest part of a ball, or of a cylinder in any pose."""
+        """Whether the pads may miss a ball's or a cylinder's widest part, or meet two corners."""
         gripper, solid, points = self.scene.rig.gripper, self.target.solid, self.points[1]
         across, along = descents.local(points)
         between = across < gripper.finger_width_m / 2
@@ -164,17 +180,34 @@ class Clearance:
         off_pads, off_gap = (each[:, 0] for each in descents.local(solid.centre[None]))
         around = off_gap < descents.openings_m / 2  # and not astride a rim
         aside = around & (off_pads > gripper.finger_width_m / 6)
-        return np.asarray((domed & high) | (aside & self._is_rounded))
+        turns = np.abs([wrapped(each - solid.yaw, math.pi / 2) for each in descents.yaws])
+        askew = around & (turns > _MOST_ASKEW_RAD) & (not self.scene.rig.arm.compliant)
+        rounded = solid.round or (solid.length < _OVAL * solid.width and not self._has_corners)
+        return np.asarray((domed & high) | (aside & rounded) | (askew & self._has_corners))
 
     @cached_property
-    def _is_rounded(self) -> bool:
+    def _has_corners(self) -> bool:
         """Seen from above. A handle keeps a mug from being `round`, but is only one corner."""
         solid, points = self.target.solid, self.points[1]
-        if solid.round or solid.length > _OVAL * solid.width:
-            return solid.round
         unit = (points[:, :2] - solid.xy) @ turning(solid.yaw).T / [solid.length, solid.width]
         corners = _nearly_highest(_DIAGONALS @ unit.T, _STRAYS)
-        return bool(np.median(corners) < _CORNERED)
+        return not solid.round and bool(np.median(corners) > _CORNERED)
+
+    def grazes(self, tcp: Pose, opening_m: float) -> bool:
+        """Whether a finger at any tilt comes too near to a neighbour, there or on its way in.
+
+        Heights say nothing of the space under a shelf, which is left to the whole-arm check.
+        """
+        gripper, solid, heights = self.scene.rig.gripper, self.target.solid, self._neighbours
+        probe = [Solid(np.zeros(2), 0.0, 0.0, 0.001, 0.001)]
+        if self.scene.lowest_tcp(probe, solid.xy[None], np.zeros(1), 0.0)[0] > solid.top + _ROOF_M:
+            return False
+        x = np.linspace(-0.5, 0.5, 5) * gripper.finger_width_m
+        y = np.outer([-1, 1], opening_m / 2 + np.array([0, gripper.finger_thickness_m]))
+        z = gripper.tip_beyond_tcp_m - np.arange(0, _FINGER_WAY_M, _FINGER_STEP_M)
+        points = tcp.apply(np.stack(np.meshgrid(x, y, z), axis=-1).reshape(-1, 3))
+        under = heights.lowest_tcp(probe, points[:, :2], np.zeros(len(points)), _SIDE_MARGIN_M)
+        return bool(((under > points[:, 2]) & (under > solid.bottom + _SAME_TOP_M)).any())
 
     def unseen(self, descents: Descents, z: Array) -> Array:
         """The share, from 0 to 1, of the fingertips that ends where no camera shows free space."""

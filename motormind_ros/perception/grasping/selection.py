@@ -115,7 +115,8 @@ def _fault(grasp: Grasp, request: GraspRequest) -> str:
     if not (pose.is_finite and 0 < grasp.opening_m <= rig.gripper.max_opening_m):
         return "is not one that the jaws can take"
     if not grasp.is_from_above:
-        return tilted_fault(grasp, request)
+        fault = tilted_fault(grasp, request)
+        return fault or "passes too near to a neighbour" * clearance.grazes(pose, grasp.opening_m)
     xy, z = pose.position[:2], pose.position[2:]
     if not reachable(rig, xy) or z[0] < lowest_tcp_z(rig, xy) - _ROUNDING_M:
         return "is out of reach"
