@@ -5,11 +5,12 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from support.arranged import BLUE, GREEN, arranged, thing
+from support.grasping import table_with
 from support.world import RIG
 
 from motormind_ros.core.anchor_names import VIEWPOINT
 from motormind_ros.core.errors import NoAnchor
-from motormind_ros.core.geometry import length, vector
+from motormind_ros.core.geometry import Pose, from_rpy, length, vector
 from motormind_ros.core.plan import Relation
 from motormind_ros.core.settings.perception import PerceptionSettings
 from motormind_ros.perception.grasping.clearance import Clearance, Descents
@@ -90,6 +91,33 @@ def test_only_flat_sides_are_gripped_off_the_middle(tmp_path, shape, size_m, sli
     xy = target.solid.xy + 0.016 * np.array([np.cos(yaw), np.sin(yaw)])
     descent = Descents(xy[None], np.array([yaw]), np.array([0.085]))
     assert Clearance(target, bare_table(), ()).squeezes_out(descent, np.array([0.02]))[0] == slips
+
+
+@pytest.mark.parametrize(("askew_deg", "slips"), [(0, False), (12, False), (30, True), (88, False)])
+def test_a_block_is_not_gripped_by_its_corners(askew_deg, slips):
+    cube = Located(Solid(HERE, 0.0, 0.04, 0.044, 0.04, yaw=0.5), 0.008, "depth", (), measured=True)
+    descent = Descents(HERE[None], np.array([0.5 + np.radians(askew_deg)]), np.array([0.085]))
+    assert Clearance(cube, bare_table(), ()).squeezes_out(descent, np.array([0.016]))[0] == slips
+
+
+def ball_beside(neighbour):
+    ball = fitted(surface_of(HERE, 0.0, 0.06))
+    target = Located(ball, 0.007, "depth", (), measured=True)
+    return Clearance(target, table_with(ball, neighbour), ())
+
+
+def test_closing_fingers_pass_over_a_low_neighbour_whose_corner_nearly_touches_the_target():
+    sponge = Solid(HERE + np.array([0.031, -0.05]), 0.0, 0.027, 0.05, 0.05, yaw=np.pi / 4)
+    descent = Descents(HERE[None], np.array([np.pi / 2]), np.array([0.085]))
+    assert ball_beside(sponge).over_neighbours(descent)[0] > 0.027
+
+
+@pytest.mark.parametrize(("gap_m", "grazes"), [(0.003, True), (0.014, False)])
+def test_a_tilted_finger_keeps_a_margin_from_a_tall_neighbour(gap_m, grazes):
+    outer_m = 0.04 + RIG.gripper.finger_thickness_m
+    carton = Solid(HERE + np.array([0, outer_m + gap_m + 0.025]), 0.0, 0.15, 0.08, 0.05)
+    tcp = Pose(vector(*HERE, 0.03), from_rpy(np.pi, -1.0, 0.0))
+    assert ball_beside(carton).grazes(tcp, 0.08) == grazes
 
 
 def funnel(slope, hollow):
