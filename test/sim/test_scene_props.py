@@ -137,6 +137,7 @@ def test_a_hollow_mesh_of_convex_parts_holds_things(scene_of):
 @pytest.mark.parametrize(
     ("keys", "content", "cause"),
     [
+        ("file: x.obj", obj().encode("utf-16"), "not UTF-8"),
         ("file: a.obj", b"", r"measures 60 x 40 x 20 m.*unit"),
         ("file: none.obj", b"", "cannot read .*none.obj"),
         ("file: x.glb", b"", "not an OBJ, STL or MSH"),

@@ -48,9 +48,12 @@ def read_triangles(path: Path) -> Triangles:
 def file_bytes(path: Path) -> bytes:
     """Of a mesh, a texture or a material library. Raises `ValueError`."""
     try:
-        return read_limited(path, MAX_MESH_BYTES, "MiB")
+        content = read_limited(path, MAX_MESH_BYTES, "MiB")
     except UsageError as error:
         raise ValueError(error.message) from None
+    if path.suffix.lower() in (".obj", ".mtl") and b"\0" in content:
+        raise ValueError(f"{path.name} is not UTF-8 text; save it as that")
+    return content
 
 
 def textures_of(path: Path, triangles: Triangles) -> list[Path]:
@@ -73,8 +76,7 @@ def _named_by(path: Path, name: str) -> Path:
 
 
 def _text(content: bytes) -> str:
-    wide = content[:2] in (b"\xff\xfe", b"\xfe\xff")
-    return "\n".join(content.decode("utf-16" if wide else "utf-8-sig", "replace").splitlines())
+    return "\n".join(content.decode("utf-8-sig", "replace").splitlines())
 
 
 def _check_count(triangles: int) -> None:
