@@ -56,8 +56,9 @@ class Perception(BaseNode):
         segmenter, labels = segmentation(self, lambda: self._hub)
         locator = Locator(make_asker(self))
         source = grounding(self, self._hub, locator)
+        self._frame_sets, self._world_clock = FrameSets(), WorldClock(self)
         self._early_list = EarlyList(
-            source, locator.list_all, self._frames_after, self, self.io_trace.read
+            source, locator.list_all, self._frames_after, self._world_clock, self.io_trace.read
         )
         self._lists_ahead, self._mission = settings.list_ahead and source is locator, MissionState()
         self._service = PerceptionService(
@@ -73,7 +74,6 @@ class Perception(BaseNode):
         )
         self._detector = host_change_detector(self, self._hub, self._service)
         host_film(self, self._hub)
-        self._frame_sets, self._world_clock = FrameSets(), WorldClock(self)
         self._frame_cache = FrameCache(settings.handover_s, self.now)
         self._traced_frame_set = TracedFrameSets(self, self._take)
         self._camera_checker = host_camera_checker(self)

@@ -25,6 +25,7 @@ _PRESETS = {
     "motion.state_rate_hz": 5.0,
     "perception.lift_m": 0.115,  # it counts a container as lifted from 100 mm
     "perception.unseen_height_m": 0.0,
+    "perception.list_ahead": False,  # it would spend the world's time to save the model's
     "verifier.earlier_s": 0.0,
     # Covers are shuffled and cubes come and go by the task's own rules, and nobody else is there.
     "monitor.enabled": False,
