@@ -25,7 +25,7 @@ from motormind_ros.perception.grasping.selection import make_grasp_planner
 from motormind_ros.perception.localization.boxes import BoxSource
 from motormind_ros.perception.localization.finder import Finder
 from motormind_ros.perception.localization.payload import remeasured, with_slip
-from motormind_ros.perception.pointing.finding import find_place, find_support
+from motormind_ros.perception.pointing.finding import find_place, find_supports
 from motormind_ros.perception.pointing.supports import Supports
 from motormind_ros.perception.poses.room import Room
 from motormind_ros.perception.predicates.scene_report import SceneReporter
@@ -177,7 +177,8 @@ class PerceptionService:
             await self._remeasure_payload(frame_set)
             now = await self._begin(reporter, frame_set)
             robot, self._room.listed, self._room.wants_list = now.robot, None, False
-            if ids != self._skills.attempt and self._skills.worked_at:
+            begins = ids != self._skills.attempt
+            if begins and self._skills.worked_at:
                 tracker.tracks.clear()  # a drawer takes along what is in it
             skill = self._skills.of(ids, subgoal)
             if subgoal.id:  # or it is the way home, which touches nothing
@@ -185,7 +186,7 @@ class PerceptionService:
             if skill.grasps:
                 self._grasp_state.pick_target = key(subgoal.target)
             held = robot.load.phrase if robot.load else ""
-            landmarks = self.landmarks(subgoal)
+            landmarks = [] if skill.grasps and robot.load else self.landmarks(subgoal)
             phrases = dict.fromkeys([*skill.objects(robot.load is not None), *landmarks])
             needed = [each for each in phrases if key(each) not in ("", held)]
             later = [phrase for phrase in self._later if key(phrase) != held]
@@ -195,8 +196,8 @@ class PerceptionService:
             missing: list[str] = []
             if not await self._take_from_list(ids, now, needed, later):
                 missing = await tracker.ensure(ids, frame_set, robot, needed, later, afresh)
-            if support := await find_support(ids, subgoal, tracker):
-                missing += await tracker.ensure(ids, frame_set, robot, support, (), False)
+            if begins and (supports := await find_supports(ids, subgoal, tracker, now)):
+                missing += await tracker.ensure(ids, frame_set, robot, supports, (), False)
             if skill.releases and _has_withdrawn(robot, tracker.get(subgoal.target)):
                 # The first of the two observations that show it at rest.
                 await tracker.follow(frame_set, robot, [subgoal.target])

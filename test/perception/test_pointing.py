@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 from support.arranged import BLUE, arranged, thing
 from support.frames import real_frames
-from support.world import RIG
+from support.world import RIG, wait
 
 from motormind_ros.bench.real.trial import ASIDE_DEG, FrameInputs, PerceptionTrial
 from motormind_ros.core.earlier import EarlierPose
@@ -198,6 +198,19 @@ def test_a_marked_place_follows_what_it_lies_on_unless_that_is_to_go_there():
     moved = track("tray", (0.45, 0.1), 0.02, 0.2, 0.1, yaw=math.asin(0.6) - math.pi)
     found = supports.resolved(corner, {"tray": moved.located}.get)
     assert found.point_m == pytest.approx((0.496, 0.172, 0.005))
+
+
+@pytest.mark.parametrize("shift", [vector(), vector(-0.02, -0.05)])
+def test_a_trace_follows_what_it_was_marked_on_and_asks_only_after_a_change(tmp_path, shift):
+    board = thing("block", (0.12, 0.16, 0.08), TOP[:2], BLUE)
+    table = arranged(tmp_path, board=board)
+    table.frames, ends = table.capture(), [TOP + vector(y=each) for each in (-0.05, 0.05)]
+    places = [asked(table, Place("end", (mark(table, "scene", each),)))[0] for each in ends]
+    table.world.set_object("board", board[-1].moved(shift))
+    wait(table.world, 0.2)
+    traced = table.locate("trace", "", places=tuple(places)).anchor("traced")
+    assert traced.pose.position[:2] == pytest.approx((ends[-1] + shift)[:2], abs=0.012)
+    assert bool(table.queries) == shift.any()
 
 
 def test_an_object_is_given_its_turn_only_once():

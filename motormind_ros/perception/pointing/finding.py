@@ -14,7 +14,7 @@ from motormind_ros.perception.localization.finder import Hint
 from motormind_ros.perception.pointing.destination import check_reach, resolved
 from motormind_ros.perception.pointing.marks import pointed, sighting_of
 from motormind_ros.perception.predicates.counting import find_all
-from motormind_ros.perception.scene.difference import Snapshot
+from motormind_ros.perception.scene.difference import Difference, Snapshot
 from motormind_ros.perception.tracking.association import associate
 from motormind_ros.perception.tracking.tracker import Tracker
 from motormind_ros.perception.tracking.tracks import IDENTIFIED, key
@@ -48,20 +48,29 @@ async def find_place(ids: Ids, place: Place, now: Snapshot, tracker: Tracker) ->
     return found, ""
 
 
-async def find_support(ids: Ids, subgoal: Subgoal, tracker: Tracker) -> list[str]:
-    """Track what its destination was marked on. Returns that object's phrase, the first time."""
-    if subgoal.relation is not Relation.AT or not subgoal.places:
-        return []
-    place, supports = subgoal.places[0], tracker.supports
-    if (then := supports.pending.get(place.point_m)) is None:
-        return []
-    members = await find_all(ids, then.frame_set, then.robot, tracker, EVERYTHING)
-    track = supports.attach(place, [each.track for each in members], tracker.get(subgoal.target))
-    if track is None:
-        return []
-    if tracker.get(track.label) is None:
-        tracker.keep(ids, track.label, replace(track, votes=IDENTIFIED))
-    return [track.label]
+async def find_supports(ids: Ids, subgoal: Subgoal, tracker: Tracker, now: Snapshot) -> list[str]:
+    """Track what its places were marked on. Returns those objects' phrases, the first time.
+
+    A destination is followed until the last verdict. Other marks are used at once, so they are
+    left alone if nothing on the table has changed since they were made.
+    """
+    supports, is_destination = tracker.supports, subgoal.relation is Relation.AT
+    mover = tracker.get(subgoal.target) if is_destination else None
+    phrases = []
+    for then, places in supports.unattached(subgoal.places).items():
+        if not (is_destination or await asyncio.to_thread(_has_changed, then, now)):
+            continue
+        members = await find_all(ids, then.frame_set, then.robot, tracker, EVERYTHING)
+        listed = [each.track for each in members]
+        for track in filter(None, (supports.attach(each, listed, mover) for each in places)):
+            if tracker.get(track.label) is None:
+                tracker.keep(ids, track.label, replace(track, votes=IDENTIFIED))
+            phrases.append(track.label)
+    return list(dict.fromkeys(phrases))
+
+
+def _has_changed(then: Snapshot, now: Snapshot) -> bool:
+    return Difference(then, now).found
 
 
 async def _found(ids: Ids, place: Place, now: Snapshot, tracker: Tracker) -> Place:

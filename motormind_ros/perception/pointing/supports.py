@@ -1,4 +1,4 @@
-"""The object that a destination was marked on, so that a tray's corner goes along with the tray."""
+"""The object that a place was marked on, so that a tray's corner goes along with the tray."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
@@ -20,10 +20,18 @@ Point = tuple[float, ...]  # a measured place's `point_m`, which tells it from a
 
 @dataclass
 class Supports:
-    """One mission's. What lies under a mark is looked for only once something is to go there."""
+    """One mission's. What lies under a mark is looked for only once a subgoal uses it."""
 
     pending: dict[Point, Snapshot] = field(default_factory=dict)  # on which each was marked
     _under: dict[Point, Track] = field(default_factory=dict)  # as it stood then
+
+    def unattached(self, places: Sequence[Place]) -> dict[Snapshot, list[Place]]:
+        """Those for which that is still to do, by the observation on which they were marked."""
+        marked: dict[Snapshot, list[Place]] = {}
+        for each in places:
+            if then := self.pending.get(each.point_m):
+                marked.setdefault(then, []).append(each)
+        return marked
 
     def attach(self, place: Place, listed: Sequence[Track], mover: Track | None) -> Track | None:
         """The smallest of all the objects that the place lies on, which it follows from now on.
@@ -68,10 +76,10 @@ def _bears(solid: Solid, place: Place) -> bool:
 def _carried(place: Place, then: Solid, now: Solid) -> Place:
     """An outline does not tell a half turn, so the object is taken to have turned the least."""
     turn_rad = 0.0 if then.round else wrapped(now.yaw - then.yaw, heading_period(then))
-    rotation = from_rpy(0.0, 0.0, turn_rad)[:2, :2]
+    rotation = from_rpy(0.0, 0.0, turn_rad)
 
     def moved(xy: Array) -> Array:
-        return np.asarray((xy - then.xy) @ rotation.T + now.xy)
+        return np.asarray((xy - then.xy) @ rotation[:2, :2].T + now.xy)
 
     xy = moved(place.position[:2])
     if length(xy - place.position[:2]) < _UNMOVED_M:
@@ -79,5 +87,6 @@ def _carried(place: Place, then: Solid, now: Solid) -> Place:
     return replace(
         place,
         point_m=(*xy.tolist(), place.point_m[2] + now.top - then.top),
+        normal=tuple((rotation @ place.normal).tolist()) if place.normal else (),
         outline_m=tuple(moved(place.outline).ravel().tolist()),
     )
