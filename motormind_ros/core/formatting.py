@@ -81,6 +81,11 @@ def offset_words(translation_m: Array, rotation_rad: Array | None = None) -> str
     return ", ".join(parts) or _STILL
 
 
+def position_words(point_m: Array) -> str:
+    """A base-frame point, with or without its height, such as "forward 380 mm, right 133 mm"."""
+    return ", ".join(_along(vector(*point_m) * 1000, DIRECTIONS, "mm")) or "the base"
+
+
 def tool_words(arm: ArmState) -> str:
     """Where the TCP is, for a model or a log."""
     tilt = math.degrees(math.acos(min(max(-arm.pose.rotation[2, 2], -1.0), 1.0)))

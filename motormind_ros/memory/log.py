@@ -34,6 +34,7 @@ class MissionLog:
         self.entries = 0
         self.log: deque[Entry] = deque(maxlen=settings.log_lines)
         self.older_lines = 0
+        self.settled: set[str] = set()  # the ids of the subgoals that were measured to be done
         self._most_notes = settings.notes
         self._publish, self._fold = publish, fold
         # By role, so that the executor's many notes never push out the planner's few.
@@ -62,6 +63,9 @@ class MissionLog:
             if step not in self._totals and len(self._totals) >= MAX_TOTALS:
                 step = f"{subgoal.skill}, all others"
             self._totals.setdefault(step, Counter())[verdict.done] += 1
+            skill = skill_of(subgoal)
+            if verdict.done and verdict.basis == Basis.MEASURED and not skill.open_ended:
+                self.settled.add(subgoal.id)
         text = verdict_words(subgoal, verdict) + " (not measured)" * (verdict.basis == Basis.MODEL)
         return self._add(verdict.ids, EntryKind.VERDICT, "verifier", time_s, text)
 

@@ -156,7 +156,7 @@ class MemoryService:
         if not (record := self._of(ids)):
             return Recollection()
         reviewed = Recollection(demonstration=record.demonstration, looks=record.looks)
-        written = reviewed if frames_only else self._written(record)
+        written = reviewed if frames_only else self._written(record, ids)
         written = replace(written, time_s=self._time_s(record))
         if not (record.unseen and self._settings.frames):
             return written
@@ -191,9 +191,15 @@ class MemoryService:
     def _time_s(self, record: _Record) -> float:
         return self._ports.clock.now() - record.began_s
 
-    def _written(self, record: _Record) -> Recollection:
+    def _written(self, record: _Record, ids: Ids) -> Recollection:
         log, summary, uses = record.log, record.running_summary, self._settings.uses
         lines = list(log.log) if uses("log") else []
+        if ids.attempt:  # to the executor, a finished step's verdict says all that its moves do
+            lines = [
+                each
+                for each in lines
+                if each.kind is not EntryKind.ACTION or each.ids.subgoal not in log.settled
+            ]
         remarks = []
         if lines and log.older_lines:
             remarks.append(f"{log.older_lines} older lines of the log are only in the totals")

@@ -1,9 +1,8 @@
 """The locator: one unmarked image in, labelled boxes and a choice for each phrase out."""
 
 import asyncio
-import contextlib
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 
 from pydantic import Field
@@ -53,11 +52,15 @@ class ListReply(Reply):
     objects: list[ListedWithKind]
 
 
+def _was_labelled_otherwise(wanted: Wanted) -> bool:
+    return key(wanted.label) not in ("", key(wanted.phrase))
+
+
 def _phrase(number: int, wanted: Wanted) -> str:
     line = f"Phrase {number}: {quoted(wanted.phrase)}"
     if wanted.every:
         line += "\n  Note: choose every object that fits."
-    if key(wanted.label) not in ("", key(wanted.phrase)):
+    if _was_labelled_otherwise(wanted):
         line += f"\n  Note: earlier this meant {quoted(wanted.label)}."
     if wanted.expected:
         x, y = wanted.expected
@@ -82,18 +85,37 @@ def _view_lines(query: Query, boxes: BoxReader) -> list[str]:
 def build_request(query: Query, boxes: BoxReader) -> Request[LocatorReply]:
     """The question about one view, with boxes in the convention of the locator's model."""
     lines = _view_lines(query, boxes)
-    phrases = [_phrase(number, wanted) for number, wanted in enumerate(_phrased(query), 1)]
+    phrased = _phrased(query)
+    phrases = [_phrase(number, wanted) for number, wanted in enumerate(phrased, 1)]
     if phrases:
         lines += [f"Directions: {bearings(query.posed.pose)}.", *phrases]
     system = (
         f"{prompt('locator')}\n{prompt('locator_choices' if phrases else 'locator_no_choices')}"
     )
+    if any(each.every for each in phrased):
+        system += prompt("locator_every")
+    if any(each.expected or _was_labelled_otherwise(each) for each in phrased):
+        system += prompt("locator_earlier")
     parts = (query.view, "\n".join(lines))
     return Request(Role.LOCATOR, query.ids, system, parts, LocatorReply)
 
 
 def _in_one_view(found: Sequence[Detection]) -> list[Detection]:
     return [replace(each, listed=tuple(other.box for other in found)) for each in found]
+
+
+def _sound(
+    objects: Sequence[Listed], chosen: Collection[int], query: Query, boxes: BoxReader
+) -> dict[int, Detection]:
+    """Those with a usable box, by their position from 1. Raises `Rejected` for a chosen one."""
+    sound = {}
+    for number, each in enumerate(objects, 1):
+        try:
+            sound[number] = Detection(short_label(each.label), boxes.to_unit(each.box, query.view))
+        except Rejected:
+            if number in chosen:
+                raise
+    return dict(zip(sound, _in_one_view(list(sound.values())), strict=True))
 
 
 def read_reply(reply: LocatorReply, query: Query, boxes: BoxReader) -> dict[str, Detection]:
@@ -107,26 +129,18 @@ def read_reply(reply: LocatorReply, query: Query, boxes: BoxReader) -> dict[str,
             f"`choices` needs exactly one entry for each phrase number from 1 to {count}; only a "
             "phrase whose note asks for every object may have more"
         )
-    sound = []
-    for listed in reply.objects:
-        with contextlib.suppress(Rejected):
-            sound.append(
-                Detection(short_label(listed.label), boxes.to_unit(listed.box, query.view))
-            )
-    sound = _in_one_view(sound)
-    found = {EVERYTHING: sound} if sound and count < len(query.wanted) else {}
-    for choice in dict.fromkeys(reply.choices if phrased else ()):
+    choices = dict.fromkeys(reply.choices if phrased else ())
+    for choice in choices:
         if not 0 <= choice.object <= len(reply.objects):
             raise Rejected(
                 f"phrase {choice.phrase} chooses object {choice.object}, but `objects` has "
                 f"{len(reply.objects)} entries; count from 1, or write 0 for none"
             )
+    sound = _sound(reply.objects, {each.object for each in choices}, query, boxes)
+    found = {EVERYTHING: list(sound.values())} if sound and count < len(query.wanted) else {}
+    for choice in choices:
         if choice.object:
-            listed = reply.objects[choice.object - 1]
-            label = short_label(listed.label)
-            box = boxes.to_unit(listed.box, query.view)
-            phrase = phrased[choice.phrase - 1].phrase
-            found.setdefault(phrase, []).append(Detection(label, box, listed=sound[0].listed))
+            found.setdefault(phrased[choice.phrase - 1].phrase, []).append(sound[choice.object])
     return {phrase: replace(first, others=tuple(rest)) for phrase, (first, *rest) in found.items()}
 
 

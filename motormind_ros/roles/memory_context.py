@@ -1,6 +1,7 @@
 """The memory in a request, and the parts of a reply that go back to it."""
 
-from collections.abc import Iterable
+import textwrap
+from collections.abc import Iterable, Sequence
 from typing import Annotated
 
 from pydantic import Field
@@ -12,9 +13,11 @@ from motormind_ros.core.observations import View
 from motormind_ros.core.rig import Rig
 from motormind_ros.core.settings.memory import MemorySettings
 from motormind_ros.core.values import Ids
+from motormind_ros.roles.pictures import changing_region, cropped
 from motormind_ros.roles.requests import listed
 
 _CHARS_PER_WORD = 12  # bounds text that has no spaces, such as Chinese
+_OPENING_CHARS = 60
 _SHOWN, _EARLIER = ("Demonstration", "demonstration"), ("Earlier frames", "earlier")
 _WATCHED = ("Watched frames", "watched")
 
@@ -41,17 +44,30 @@ def check_words(what: str, text: str, max_words: int) -> None:
         raise Rejected(f"the {what} is {words} words long, and the limit is {max_words}")
 
 
-def recalled_lines(recalled: Recollection, settings: MemorySettings) -> list[str]:
-    """The log, notes and summary as a request's lines."""
+def recalled_lines(
+    recalled: Recollection, settings: MemorySettings, below: Sequence[str] = ()
+) -> list[str]:
+    """The log, notes and summary as a request's lines. `below` are later lines of that request."""
     lines = [
         *listed("Totals of the whole mission, counted by code", recalled.totals),
-        *listed("Log, oldest first", recalled.log),
+        *listed("Log, oldest first", (_unless_told(each, below) for each in recalled.log)),
     ]
     if recalled.summary:
         lines.append(f"Summary (advice, not evidence): {quoted(recalled.summary)}")
     verbatim = settings.uses("note_history")
     title = "Notes (advice, not evidence), oldest first" if verbatim else "Not yet in the summary"
     return [*lines, *listed(title, recalled.notes), *listed("Left out", recalled.remarks)]
+
+
+def _unless_told(line: str, below: Sequence[str]) -> str:
+    """A long line of the log is given whole only once in a request."""
+    text = line.partition(": ")[2]
+    if len(text) > 2 * _OPENING_CHARS and any(text in each for each in below):
+        return (
+            line.replace(text, textwrap.shorten(text, _OPENING_CHARS, placeholder=" ..."))
+            + " (in full below)"
+        )
+    return line
 
 
 def filmed_lines(rig: Rig, settings: MemorySettings) -> list[str]:
@@ -79,6 +95,12 @@ def grounding_parts(recalled: Recollection) -> list[str | View]:
 
 def _parts(footage: Footage, title: str, when: str) -> list[str | View]:
     parts: list[str | View] = [f"{title}: {footage.text}"] if footage.text else []
-    for frame in footage.frames:
-        parts += [f"Image: {when}, {frame.arrival_s:.1f} s", frame]
+    if region := changing_region(footage.frames):
+        parts.append(
+            f"A crop shows only across {region.left} to {region.right}%, down {region.top} to "
+            f"{region.bottom}% of the first frame's view. The rest did not change."
+        )
+    for index, frame in enumerate(footage.frames):
+        label = f"Image: {when}, {frame.arrival_s:.1f} s"
+        parts += [f"{label}, crop", cropped(frame, region)] if region and index else [label, frame]
     return parts

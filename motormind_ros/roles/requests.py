@@ -57,7 +57,9 @@ def subgoal_lines(instruction: str, subgoal: Subgoal) -> list[str]:
         lines.append(f"Receiver: {quoted(subgoal.receiver)}")
         lines.append("The receiver is where the target goes later, in another subgoal.")
     elif subgoal.receiver:
-        lines += [f"Receiver: {quoted(subgoal.receiver)}", f"Relation: {subgoal.relation.value}"]
+        lines.append(f"Receiver: {quoted(subgoal.receiver)}")
+        if subgoal.relation is not Relation.OTHER:
+            lines.append(f"Relation: {subgoal.relation.value}")
         if gap := gap_words(subgoal.min_gap_m, subgoal.max_gap_m):
             lines.append(f"Distance: {gap}")
     if subgoal.places and not skill_of(subgoal).grasps:
@@ -70,9 +72,12 @@ def subgoal_lines(instruction: str, subgoal: Subgoal) -> list[str]:
 def requirement_line(index: int, requirement: Requirement) -> str:
     """One requirement with its number, in words and as the relation that is measured."""
     relation, place = requirement.relation, requirement.place
-    relation = Relation.OTHER if relation is Relation.BY_SKILL else relation  # its text says it
-    reference = place.text if place else requirement.reference
-    parts = [quoted(requirement.subject), relation.value, quoted(reference)]
+    phrases = requirement.subject, place.text if place else requirement.reference
+    named = [quoted(each) for each in phrases if each]
+    if relation in (Relation.OTHER, Relation.BY_SKILL):
+        parts = ["as worded" + f", about {' and '.join(named)}" * bool(named)]
+    else:
+        parts = [*named[:1], relation.value, *named[1:]]
     if gap := gap_words(requirement.min_gap_m, requirement.max_gap_m):
         parts.append(gap)
     if requirement.count is not None:

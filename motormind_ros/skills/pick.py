@@ -30,8 +30,8 @@ class Pick(Skill):
         "grasp the target and lift it clear. Approaching and opening the jaws are part of it."
     )
     executor_text = (
-        "(1) Go to above_target. (2) Go to grasp, and close. (3) Once the jaws hold something, go "
-        "to lift. The robot may do parts 1 and 3 without asking you."
+        "(1) Go to above_target. (2) Go to grasp, and close. The robot then lifts, or lists an "
+        "anchor for that."
     )
     achieves = frozenset({Relation.HELD})
     hold_after = Truth.TRUE

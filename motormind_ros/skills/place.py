@@ -36,11 +36,11 @@ class Place(Skill):
     name = "place"
     planner_text = (
         "carry the held target, set it down in the relation to the receiver, let go, and "
-        'withdraw. With receiver "" it goes to a free spot on the table.'
+        'withdraw. For a free spot on the table, write receiver "" and relation other.'
     )
     executor_text = (
-        "(1) Go to above_place. (2) Go to place, and open. (3) Go to retreat. The robot may do "
-        "part 3 without asking you."
+        "(1) Go to above_place. (2) Go to place, and open. The robot then withdraws, or lists an "
+        "anchor for that."
     )
     takes_receiver = True
     achieves = frozenset(Relation) - {Relation.HELD}

@@ -51,7 +51,7 @@ def verdict(start, *steps, envelope=ENVELOPE):
         ((400, 0, 50), [wait(1), move(z=-50)], "step 2 (move) would take the fingers 6.2 mm below"),
         ((400, 0, 50), [move(x=240)], "TCP 20.1 mm beyond the reach of 620 mm"),
         ((300, 0, 300), [move(z=150)], "palm 22.1 mm beyond the workspace's upper limit"),
-        ((300, 300, 200), [move(y=100)], "beyond the workspace's left limit (y = 450 mm)"),
+        ((300, 300, 200), [move(y=100)], "beyond the workspace's left limit (left 450 mm)"),
         ((170, 100, 100), [move(y=-200)], "nearer to the base than 180 mm"),
         ((400, -180, 130), [move(y=-180)], "fingers"),
         ((400, 0, 100), [move(y=260)], "260 mm, 10 mm over the limit of 250 mm"),

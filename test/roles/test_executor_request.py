@@ -29,11 +29,19 @@ def asked(tcp, target=None):
 @pytest.mark.parametrize(
     ("turn", "degrees", "words"),
     [
-        ("turn_left", 0, "pointing straight down, closing along left\n"),
-        ("turn_left", 20, "straight down, closing along left plus 20 degrees anticlockwise\n"),
-        ("turn_right", 80, "closing along forward plus 10 degrees anticlockwise\n"),
-        ("tilt_forward", 45, "pointing 45 degrees from down towards forward, closing along left"),
-        ("tilt_right", 90, "pointing right, closing along straight "),
+        ("turn_left", 0, "pointing straight down, closing on a line that runs left\n"),
+        (
+            "turn_left",
+            20,
+            "straight down, closing on a line that runs left (20 degrees towards back)\n",
+        ),
+        ("turn_right", 80, "closing on a line that runs forward (10 degrees towards left)\n"),
+        (
+            "tilt_forward",
+            45,
+            "pointing 45 degrees from down towards forward, closing on a line that",
+        ),
+        ("tilt_right", 90, "pointing right, closing on a line that runs straight "),
     ],
 )
 def test_the_orientation_is_given_from_the_nearest_direction(turn, degrees, words):

@@ -119,12 +119,12 @@ class Limits:
         self._offsets = np.array([floor, *space.min_m, *-np.array(space.max_m)])
         self._below = self._normals[:, 2] > 0
         self._planes = [f"below the floor limit (table + {space.floor_margin_m * 1000:g} mm)"] + [
-            f"beyond the workspace's {side} limit ({axis} = {value * 1000:g} mm)"
+            f"beyond the workspace's {side} limit ({axis} {value * 1000:g} mm)"
             for sides, corner in [
                 (("back", "right", "lower"), space.min_m),
                 (("forward", "left", "upper"), space.max_m),
             ]
-            for side, axis, value in zip(sides, "xyz", corner, strict=True)
+            for side, axis, value in zip(sides, ("forward", "left", "up"), corner, strict=True)
         ]
         self._reaches = [
             ("TCP", f"beyond the reach of {rig.arm.reach_m * 1000:g} mm from the base"),

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from motormind_ros.core.envelope.margins import FINGERS, PAYLOAD, Sweep
 from motormind_ros.core.envelope.sizes import Refusal
 from motormind_ros.core.errors import MotorMindError
-from motormind_ros.core.formatting import quoted
+from motormind_ros.core.formatting import position_words, quoted
 from motormind_ros.core.geometry import Array, Pose, vector
 from motormind_ros.core.scene.model import How, Obstruction, SceneModel, Touch
 from motormind_ros.core.scene.proximity import Near, Shapes, box_distances, near_voxels
@@ -159,7 +159,7 @@ class SceneCheck:
         share = near.poses[hit] / max(len(moving.centres_m) - 1, 1)
         tcp, name = sweep.pose(round(share * (len(sweep.positions) - 1))), self._name_at(place)
         what = quoted(name) if name else "space that no camera sees" if unseen else "something"
-        where = "x {:.0f}, y {:.0f}, z {:.0f} mm".format(*place * 1000)
+        where = position_words(place)
         subject = part if part.startswith("link") else f"the {part}"
         obstruction = Obstruction(
             f"{subject} would hit {what} at {where}", part, name, place, tcp, unseen

@@ -47,6 +47,12 @@ class PerceptionSettings(Section):
     view_size_px: int = Field(
         default=640, ge=128, le=4096, description="The longest side of the images a model sees."
     )
+    context_size_px: int = Field(
+        default=448,
+        ge=128,
+        le=4096,
+        description="The same for the executor, and for a routine plan's second and later views.",
+    )
     jpeg_quality: int = Field(
         default=85, ge=30, le=100, description="The quality of the images a model sees."
     )

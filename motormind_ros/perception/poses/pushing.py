@@ -13,6 +13,7 @@ import numpy as np
 from scipy import ndimage
 
 from motormind_ros.core.errors import InTheWay, NoAnchor
+from motormind_ros.core.formatting import position_words
 from motormind_ros.core.geometry import Array, Pose, length
 from motormind_ros.core.plan import Relation
 from motormind_ros.core.rig import Rig
@@ -262,4 +263,4 @@ def _named(rig: Rig, xy: Array) -> str:
     for name, box in rig.workspace.keep_out.items():
         if (np.abs(np.clip(xy, box.min_m[:2], box.max_m[:2]) - xy) <= CELL_M).all():
             return f"the keep-out box '{name}'"
-    return f"something at x {xy[0] * 1e3:.0f}, y {xy[1] * 1e3:.0f} mm"
+    return f"something at {position_words(xy[:2])}"

@@ -9,7 +9,7 @@ from itertools import dropwhile
 import numpy as np
 
 from motormind_ros.core.errors import InTheWay, NoAnchor
-from motormind_ros.core.formatting import mm
+from motormind_ros.core.formatting import position_words
 from motormind_ros.core.geometry import Array, length
 from motormind_ros.core.rig import Rig
 from motormind_ros.perception.camera.frame_set import FrameSet
@@ -254,8 +254,7 @@ def _area(track: Track) -> float:
 
 
 def _named(track: Track) -> str:
-    x, y = track.located.solid.xy
-    return f"'{track.label or 'object'}' (x {mm(x)}, y {mm(y)})"
+    return f"'{track.label or 'object'}' ({position_words(track.located.solid.xy)})"
 
 
 def _naming(cause: NoAnchor, things: Sequence[Track]) -> NoAnchor:

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from motormind_ros.core.formatting import mm
+from motormind_ros.core.formatting import mm, position_words
 from motormind_ros.core.geometry import length
 from motormind_ros.core.observations import EffectKind, SideEffect
 from motormind_ros.core.plan import Relation
@@ -54,8 +54,8 @@ def side_effects(
             effects.append(SideEffect(EffectKind.MOVED, phrase, "", f"'{phrase}' {motion}"))
         told.append(solid)
     for phrase, track in where.missing.items():
-        x, y = track.located.solid.xy
-        text = f"'{phrase}' has left its place at x {mm(x)}, y {mm(y)}, and no camera finds it"
+        was = position_words(track.located.solid.xy)
+        text = f"'{phrase}' has left its place at {was}, and no camera finds it"
         effects.append(SideEffect(EffectKind.MOVED, phrase, "", text))
     return effects
 

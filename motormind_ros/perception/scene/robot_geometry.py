@@ -13,6 +13,7 @@ from itertools import pairwise, product
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from motormind_ros.core.formatting import position_words
 from motormind_ros.core.geometry import Array, Pose, from_rpy, vector
 from motormind_ros.core.motion import ArmState, Payload
 from motormind_ros.core.observations import Mount
@@ -76,7 +77,7 @@ def reachable(rig: Rig, xy: Array) -> NDArray[np.bool_]:
 def out_of_reach(rig: Rig, xy: Array) -> str:
     """In words, why the TCP may not go to this base-frame point."""
     return (
-        f"it lies at x {xy[0] * 1e3:.0f}, y {xy[1] * 1e3:.0f} mm, outside the workspace or the "
+        f"it lies at {position_words(xy[:2])}, outside the workspace or the "
         f"reach of {rig.arm.inner_reach_m * 1e3:.0f} to {rig.arm.reach_m * 1e3:.0f} mm"
     )
 

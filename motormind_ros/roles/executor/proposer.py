@@ -16,8 +16,9 @@ from motormind_ros.core.values import Ids
 from motormind_ros.roles.executor.actions import Proposal
 from motormind_ros.roles.executor.attempt_io import AttemptEnd
 from motormind_ros.roles.executor.prediction import Prediction
-from motormind_ros.roles.executor.request import Turn, executor_request
+from motormind_ros.roles.executor.request import Turn, executor_request, recent_turns
 from motormind_ros.roles.memory_context import check_words, decision, filmed_lines, recalled_lines
+from motormind_ros.roles.pictures import scaled
 from motormind_ros.roles.requests import brief_lines
 from motormind_ros.skills.base import Skill
 
@@ -94,7 +95,9 @@ class Proposer:
         recalled = await self.memory.recall(self.ids)
         brief = replace(self.brief, criteria="")  # those are the whole task's
         background = [*brief_lines(brief), *filmed_lines(self.rig, memory)]
-        background += recalled_lines(recalled, memory)
+        background += recalled_lines(
+            recalled, memory, recent_turns(turn.history, self.settings.executor)
+        )
         if turn.advice:
             background.append(f"Why the last attempt failed: {quoted(turn.advice)}")
         request = executor_request(
@@ -112,4 +115,7 @@ class Proposer:
         """Geometry has used every view. The model only checks the object and the way."""
         watched = self.settings.memory.filmed(self.rig)
         two = [each for each in views if each.mount is Mount.WRIST or each.camera == watched]
-        return views if self.settings.executor.views == "all" or len(two) < 2 else two
+        if self.settings.executor.views == "all":
+            return views
+        size_px = self.settings.perception.context_size_px
+        return [scaled(each, size_px) for each in (two if len(two) > 1 else views)]

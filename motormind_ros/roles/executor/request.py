@@ -59,7 +59,7 @@ def executor_request(
             f"Whatever you write, each translate or push goes {mm(settings.fixed_step_m)}, "
             f"and each rotate {settings.fixed_turn_deg:g} degrees."
         )
-    recent = turn.history[max(len(turn.history) - settings.history, 0) :]
+    recent = recent_turns(turn.history, settings)
     parts = (
         "\n".join(task),
         *footage_parts(footage),
@@ -70,13 +70,18 @@ def executor_request(
     return Request(Role.EXECUTOR, turn.survey.ids, _system_prompt(turn, settings), parts, reply)
 
 
+def recent_turns(history: Sequence[str], settings: ExecutorSettings) -> Sequence[str]:
+    """Those that a request shows."""
+    return history[max(len(history) - settings.history, 0) :]
+
+
 def _state_lines(turn: Turn) -> list[str]:
     arm, survey, tool = turn.arm, turn.survey, turn.arm.pose
     clearance = "unknown" if survey.clearance_m is None else mm(survey.clearance_m)
     below = f"Height of the fingertips, or their load, over what is straight below: {clearance}"
     after = "the grasp and its lift" if turn.lifted else "the move under way"
     anchors = (
-        f"{each.name}: {'not yet measured' if turn.lifted else _way_words(each, tool)}. "
+        f"{each.name}: {'measured by then' if turn.lifted else _way_words(each, tool)}. "
         + each.purpose
         for each in survey.anchors
     )
@@ -88,7 +93,7 @@ def _state_lines(turn: Turn) -> list[str]:
         *_fix_lines("target", survey.target, tool),
         *_fix_lines("receiver", None if turn.skill.grasps else survey.receiver, tool),
         *listed("Remarks", survey.remarks),
-        f"Aim: {'final' if survey.settled else 'provisional'}",
+        *[f"Aim: {'final' if survey.settled else 'provisional'}"] * (not turn.predicted),
         *listed("Anchors", anchors),
     ]
 
@@ -110,7 +115,7 @@ def _reach_words(rig: Rig) -> str:
     )
     return (
         f"{rig.arm.inner_reach_m * 1000:.0f} to {mm(rig.arm.reach_m)} around the base, within "
-        f"forward {low[0]} to {high[0]}, left {low[1]} to {high[1]}, up to {high[2]} mm"
+        f"forward {low[0]} to {high[0]}, left {low[1]} to {high[1]}, height up to {high[2]} mm"
     )
 
 
@@ -118,11 +123,12 @@ def _facing_words(tool: Pose) -> str:
     """Where the fingers point, and the line along which they close."""
     _, closing, pointing = tool.rotation.T
     across = closing if closing[1] >= 0 else -closing
-    return f"pointing {_direction_words(pointing)}, closing along {_direction_words(across)}"
+    line = _direction_words(across)
+    return f"pointing {_direction_words(pointing)}, closing on a line that runs {line}"
 
 
 def _direction_words(unit: Array) -> str:
-    """Such as "left", "back plus 20 degrees clockwise" or "45 degrees from down towards left"."""
+    """Such as "left (20 degrees towards back)" or "45 degrees from down towards left"."""
     from_down = round(math.degrees(math.acos(min(max(-unit[2], -1.0), 1.0))))
     if min(from_down, 180 - from_down) < _ALIGNED_DEG:
         return "straight down" if from_down < 90 else "straight up"
@@ -130,7 +136,9 @@ def _direction_words(unit: Array) -> str:
     nearest, off = round(quarters), round(90 * (quarters - round(quarters)))
     heading = _HEADINGS[nearest % 4]
     if abs(off) >= _ALIGNED_DEG:
-        heading += f" plus {abs(off)} degrees {'anticlockwise' if off > 0 else 'clockwise'}"
+        heading += (
+            f" ({abs(off)} degrees towards {_HEADINGS[(nearest + (1 if off > 0 else -1)) % 4]})"
+        )
     level = abs(from_down - 90) < _ALIGNED_DEG
     return heading if level else f"{from_down} degrees from down towards {heading}"
 

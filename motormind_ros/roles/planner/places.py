@@ -45,8 +45,11 @@ def place_lines(views: Sequence[View], boxes: BoxReader, rig: Rig) -> list[str]:
         f"{quoted(name)}: {span_words(box.min_m, box.max_m)}"
         for name, box in rig.workspace.keep_out.items()
     )
+    cameras: dict[str, list[str]] = {}
+    for view in views:
+        cameras.setdefault(boxes.describe(view), []).append(quoted(view.camera))
     return [
-        *listed("Boxes", (f"{quoted(view.camera)}: {boxes.describe(view)}" for view in views)),
+        *listed("Boxes", (f"{', '.join(names)}: {how}" for how, names in cameras.items())),
         *listed("The robot must keep out of", keep_out),
     ]
 

@@ -12,7 +12,7 @@ from motormind_ros.core.errors import Code, MotorMindError
 from motormind_ros.core.formatting import jaw_words, mm, quoted, tool_words
 from motormind_ros.core.memory import SILENCE, Brief, Memory
 from motormind_ros.core.motion import ArmState
-from motormind_ros.core.observations import Observer
+from motormind_ros.core.observations import Observer, View
 from motormind_ros.core.places import PlaceFinder
 from motormind_ros.core.plan import Plan
 from motormind_ros.core.rig import Rig
@@ -26,6 +26,7 @@ from motormind_ros.roles.memory_context import (
     footage_parts,
     recalled_lines,
 )
+from motormind_ros.roles.pictures import scaled
 from motormind_ros.roles.planner.dialogue import earlier_lines, earlier_poses
 from motormind_ros.roles.planner.looks import Look, Viewing, words_for
 from motormind_ros.roles.planner.places import (
@@ -39,6 +40,7 @@ from motormind_ros.roles.planner.replies import FirstPlan, Revision, reply_types
 from motormind_ros.roles.planner.topics import LOOK, PLACES, Offer
 from motormind_ros.roles.requests import (
     brief_lines,
+    fixed,
     labelled,
     listed,
     requirement_line,
@@ -79,6 +81,7 @@ class Planner:
         self._rig, self._routine = rig, Offer(planned_skills(rig))
         self._max_subgoals = settings.mission.max_subgoals
         self._settings = settings.memory
+        self._context_px = settings.perception.context_size_px
         self._tell = tell
         self._numbers = itertools.count(1)
         self._planned_for: str | None = None  # the latest mission
@@ -94,7 +97,7 @@ class Planner:
         elif demonstration:
             viewing.parts.append("Demonstration: shown for an earlier plan of this mission.")
         offer = self._offer if ids.mission == self._planned_for else self._routine
-        offer = offer.including([LOOK.name] if demonstration else [])
+        offer = offer.including([LOOK.name] if demonstration or self._settings.films else [])
         offer = replace(offer, follows_up=bool(so_far.earlier))
         observation = await self._senses.observe(ids)
         recalled = await self._memory.recall(ids)
@@ -107,6 +110,8 @@ class Planner:
         while True:
             arm, views = observation.arm, observation.views
             boxes = self._asker.boxes(Role.PLANNER) if PLACES in offer.topics else None
+            if offer.chosen <= {LOOK.name} and not (boxes or so_far.plan):
+                views = self._with_small_context(views)
             lines = [
                 f"Task: {quoted(instruction)}",
                 *brief_lines(so_far.brief),
@@ -114,7 +119,7 @@ class Planner:
                 *_robot_lines(self._rig, arm),
                 *camera_directions(self._rig, views, arm.pose),
                 *(place_lines(views, boxes, self._rig) if boxes else ()),
-                *recalled_lines(recalled, self._settings),
+                *recalled_lines(recalled, self._settings, so_far.history),
                 *_so_far_lines(so_far),
                 f"Time now: {arm.stamp_s - began_s:.1f} s",
                 *filmed_lines(self._rig, self._settings),
@@ -157,6 +162,12 @@ class Planner:
                 refused.append(problem)
                 if len(refused) == _POINTING_TRIES:
                     return Plan(plan.requirements, (), plan.rationale, problem)
+
+    def _with_small_context(self, views: Sequence[View]) -> tuple[View, ...]:
+        """For a routine plan, the other cameras only add what the watched one cannot see."""
+        main = next((e for e in views if e.camera == self._settings.camera), None)
+        main = main or next(iter([*fixed(views), *views]), None)
+        return tuple(each if each is main else scaled(each, self._context_px) for each in views)
 
     def _read(
         self, reader: ReplyReader, viewing: Viewing, now_s: float, reply: FirstPlan | Revision

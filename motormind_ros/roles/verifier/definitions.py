@@ -30,7 +30,7 @@ _DEFINITIONS = {
         "upright: it stands the right way up. at_rest: it has stopped moving."
     ),
 }
-_OTHER = "other: none of these. Judge the requirement's text."
+_OTHER = "as worded: none of these. Judge the requirement's text."
 
 
 def definitions(relations: Collection[Relation]) -> str:

@@ -43,6 +43,7 @@ from motormind_ros.roles.verifier.wording import task_lines
 from motormind_ros.skills.registry import skill_of
 
 _EARLIER_STAGES = "Required by earlier stages, which passed ({} in all, latest last)"
+_ONE_STAGE = "These are of one stage, and more follows: what is left for later is not missing."
 _SHOWN_STAGES = 12
 _WHOLE_TASK = Stages()
 
@@ -227,7 +228,7 @@ class Verifier:
         requirements, passed = findings.requirements, stages.passed
         start = self._task_of(findings.ids, instruction, now).start
         heading = [*stated, *(requirement_line(*each) for each in enumerate(requirements))]
-        heading += ["These are of one stage, and more follows."] * stages.more
+        heading += [_ONE_STAGE] * stages.more
         heading += listed(_EARLIER_STAGES.format(len(passed)), map(quoted, passed[-_SHOWN_STAGES:]))
         return Case(
             findings.ids,

@@ -64,7 +64,7 @@ def _place(question: Question, oracle: Oracle, mark: Mark) -> dict[str, Any]:
     text = f"{forward_mm:g} mm forward and {left_mm:g} mm left of the {phrase(mark.body)}"
     place = marking.place(text, forward_mm=forward_mm, left_mm=left_mm)
     seen = oracle.sighting(mark.body, mark.point)
-    form = seen and re.search(rf'^- "{seen[0]}": (Write a box.*)$', question.text, re.MULTILINE)
+    form = seen and re.search(rf'^- .*"{seen[0]}".*: (Write a box.*)$', question.text, re.MULTILINE)
     if not (seen and form):
         return place
     camera, x, y = seen

@@ -68,7 +68,7 @@ def _push(question: Question, anchors: dict[str, str]) -> dict[str, Any]:
 
 def _next_step(question: Question, anchors: dict[str, str]) -> tuple[str, str, str]:
     """An assessment, the anchor to go to, and what the jaws do there."""
-    final = question.line("Aim") == "final"
+    final = question.line("Aim") != "provisional"
     slides = not _may_move_to(question) and anchors.get("beside_place") != "reached"
     steps = [
         ("The jaws hold the target, so lift it.", "lift", ""),

@@ -164,7 +164,7 @@ def _attempt(question: Question, shown: _Shown, description: str) -> dict[str, A
     if skill == "pick":
         relation, receiver = Relation.HELD, ""
     else:
-        relation = Relation(question.line("Relation")) if receiver else Relation.RELEASED
+        relation = Relation(question.line("Relation") or "other") if receiver else Relation.RELEASED
     done = bool(so(relation, target, receiver)) ^ errs(f"{skill} {target}")
     held = {name for how, name, _ in shown.facts if how is Relation.HELD}
     return {

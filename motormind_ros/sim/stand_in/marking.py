@@ -1,7 +1,5 @@
 """The stand-in as it points: true points as boxes in the images of a request that show them."""
 
-import json
-import re
 from typing import Any
 
 import numpy as np
@@ -27,12 +25,11 @@ def marked(question: Question, text: str, point_m: Array) -> dict[str, Any]:
     boxes: dict[str, Any] = {}
     shown = [(e, at) for e in question.seen("now") if (at := _spot(e, point_m)) is not None]
     for (camera, box), (truth, (x, y)) in zip(keys, shown, strict=False):
-        name = re.escape(json.dumps(truth.camera))
-        if convention := re.search(rf"^- {name}: (Write a box.*)$", question.text, re.MULTILINE):
+        if convention := question.box_convention(truth.camera):
             drawn = x - _HALF_SIDE, y - _HALF_SIDE, x + _HALF_SIDE, y + _HALF_SIDE
             if question.noisy:
                 drawn = noisy_box(drawn, question.chance(f"{text} {truth.camera}"))
-            boxes |= {camera: truth.camera, box: written(drawn, convention[1])}
+            boxes |= {camera: truth.camera, box: written(drawn, convention)}
     return place(text, **boxes)
 
 

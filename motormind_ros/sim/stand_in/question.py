@@ -18,6 +18,11 @@ if TYPE_CHECKING:
 
 QUOTE = r'"(?:[^"\\]|\\.)*"'
 ROW = ("leftmost", "middle", "rightmost")  # of look-alikes, in the robot's directions
+_MEASURED = rf"({QUOTE}) (\w+)(?: ({QUOTE}))?"
+_AS_WORDED = rf"as worded(?:, about ({QUOTE})(?: and ({QUOTE}))?)?"
+_REQUIREMENT = re.compile(
+    rf"^Requirement \d+: {QUOTE} \((?:{_MEASURED}|{_AS_WORDED})([^)]*)\)", re.MULTILINE
+)
 
 
 class Unanswerable(Exception):
@@ -52,6 +57,13 @@ class Question:
     def quote(self, label: str) -> str:
         """The quoted text on that line, or nothing."""
         return str(json.loads(self.line(label) or '""'))
+
+    def box_convention(self, camera: str) -> str:
+        """How a box is to be written in that camera's image, or nothing."""
+        found = re.search(
+            rf"^- .*{re.escape(json.dumps(camera))}.*: (Write a box.*)$", self.text, re.M
+        )
+        return found[1] if found else ""
 
     def seen(self, when: str) -> list["FrameTruth"]:
         """What the images show whose label starts with `when`."""
@@ -127,19 +139,16 @@ class Question:
 
     def requirements(self) -> list[tuple[Relation, str, str]]:
         """The relation, subject and reference of each listed requirement."""
-        found = re.findall(
-            rf"^Requirement \d+: {QUOTE} \(({QUOTE}) (\w+) ({QUOTE})", self.text, re.M
-        )
-        return [(Relation(how), json.loads(what), json.loads(where)) for what, how, where in found]
+        return [(each.relation, each.subject, each.reference) for each in self.clauses()]
 
     def clauses(self) -> list[Clause]:
         """Each listed requirement, with its count and its gaps."""
-        form = rf"^Requirement \d+: {QUOTE} \(({QUOTE}) (\w+) ({QUOTE})([^)]*)\)"
         clauses = []
-        for what, how, where, rest in re.findall(form, self.text, re.M):
+        for what, how, where, about, other, rest in _REQUIREMENT.findall(self.text):
             counted = re.search(r"for exactly (\d+) such objects", rest)
             count, (least, most) = int(counted[1]) if counted else None, _bounds(rest)
-            clause = Clause(Relation(how), json.loads(what), json.loads(where), count)
+            subject, reference = (json.loads(e or '""') for e in (what or about, where or other))
+            clause = Clause(Relation(how or "other"), subject, reference, count)
             clauses.append(replace(clause, min_gap_m=least, max_gap_m=most))
         return clauses
 

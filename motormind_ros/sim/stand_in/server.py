@@ -27,6 +27,7 @@ from motormind_ros.sim.stand_in import (
     monitor,
     planner,
 )
+from motormind_ros.sim.stand_in.crops import whole_images
 from motormind_ros.sim.stand_in.dispatch import with_abilities, within_offer
 from motormind_ros.sim.stand_in.failing import Outage, fail
 from motormind_ros.sim.stand_in.frame_lookup import FrameTruth
@@ -77,20 +78,21 @@ def complete(
     role = asked_for.get("name")
     if role not in ANSWERS:
         raise Unanswerable(f"the stand-in answers only the roles {', '.join(ANSWERS)}")
-    said: list[str] = []
-    images: list[bytes] = []
+    shown: list[str | bytes] = []
     characters = 0
     for message in request["messages"]:
         content = message["content"]
         parts: list[Any] = [{"text": content}] if isinstance(content, str) else content
         for part in parts:
             if "text" not in part:
-                images.append(base64.b64decode(part["image_url"]["url"].partition(",")[2]))
+                shown.append(base64.b64decode(part["image_url"]["url"].partition(",")[2]))
                 continue
             characters += len(part["text"])
             if message["role"] == "user":
-                said.append(part["text"])
-    truths = tuple(map(frame_lookup.recognise, images))
+                shown.append(part["text"])
+    said = [each for each in shown if isinstance(each, str)]
+    images = [each for each in shown if isinstance(each, bytes)]
+    truths = tuple(map(frame_lookup.recognise, whole_images(shown)))
     question = Question(role, "\n".join(said), truths, frame_lookup.scene, noisy, seed)
     reply = answers[role](question)
     if "subgoals" in reply and "schema" in asked_for:
