@@ -168,7 +168,7 @@ def test_a_route_goes_over_or_around_in_few_moves_that_the_envelope_passes(thing
 
 def test_with_no_route_the_obstacle_is_named():
     start = posture(400, -200, 100, scene_of(CUBE), opening_m=0.0)
-    with pytest.raises(NoRoute, match='the fingers would hit "cube" at x') as raised:
+    with pytest.raises(NoRoute, match='the fingers would hit "cube" at forward') as raised:
         RoutePlanner(RIG, SETTINGS).to(
             start, Anchor("", "", start.pose.moved([0, 0.2, -0.07])), 0.1
         )

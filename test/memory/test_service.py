@@ -278,3 +278,22 @@ async def test_totals_start_again_with_a_new_instruction():
     saw = await mind.service.recall(IDS)
     assert saw.totals == ('before the task changed, place "cube" in "bowl": 1 done, 0 not done',)
     assert saw.log[-1].endswith('the task became "two more"')
+
+
+@in_loop
+async def test_the_executor_gets_only_the_verdict_of_a_finished_step_and_the_planner_its_moves():
+    mind, step = Mind(), replace(PLACE, id=IDS.subgoal)
+    mind.act()
+    await mind.judge(subgoal=step, done=False)
+    assert "jaws to 0 mm" in await mind.text()
+    await mind.judge(subgoal=step)
+    assert "jaws to 0 mm" not in await mind.text() and ": done" in await mind.text()
+    assert "jaws to 0 mm" in (await mind.service.recall(Ids("m"))).log[0]
+
+
+def test_a_long_line_of_the_log_is_given_whole_only_once():
+    text = "move up 10 mm; " * 10
+    recalled = Recollection(log=(f"1. At 2.0 s: {text}",))
+    assert text in recalled_lines(recalled, MemorySettings())[1]
+    line = recalled_lines(recalled, MemorySettings(), [f"Measured: {text}"])[1]
+    assert line.startswith("- 1. At 2.0 s: move up 10 mm") and text not in line

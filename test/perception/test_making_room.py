@@ -18,6 +18,7 @@ from motormind_ros.perception.poses.neighbours import above, neighbourhood
 from motormind_ros.perception.poses.placement import plan_place
 from motormind_ros.perception.poses.pushing import plan_push
 from motormind_ros.perception.poses.room import Room
+from motormind_ros.perception.poses.spots import floor_z
 from motormind_ros.perception.poses.strokes import MOST_SKEW_RAD, skew_rad
 from motormind_ros.perception.poses.unblocking import Crowd
 from motormind_ros.perception.scene.robot_geometry import Load, in_base, pointing_down
@@ -247,3 +248,21 @@ def test_a_neighbour_is_pushed_only_if_it_plainly_leaves_no_room(gap_m, pushes):
     book = block(0.4, 0.075 + gap_m, (0.14, 0.1), 0.025)
     _, words = refusal(target=block(0.4, 0, (0.11, 0.05), 0.025), book=book)
     assert "In the way: 'book'" in words and ("push_aside" in words) == pushes
+
+
+def test_what_an_open_drawer_would_cover_is_moved_first_if_the_plan_takes_it():
+    lane = block(0.45, 0, (0.18, 0.24), top=0.15, bottom=0.09)
+    tracks = tracks_of(bowl=block(0.45, 0.05), spoon=block(0.45, -0.05), cup=block(0.45, 0.3))
+    Room(RIG, tracks, planned=["cup"]).check_not_under(lane, tracks)
+    with pytest.raises(NoAnchor) as refused:
+        Room(RIG, tracks, planned=["bowl", "cup"]).check_not_under(lane, tracks)
+    advice = "To make room: pick 'bowl' (forward 450 mm, left 50 mm) and place it elsewhere"
+    assert refused.value.message.endswith(advice)
+
+
+def test_holes_in_the_depth_of_a_raised_floor_do_not_lower_it():
+    drawer = block(0.45, 0, (0.2, 0.2), top=0.16, bottom=0.1, hollow=True)
+    heights = table_with(drawer, replace(drawer, top=0.11, hollow=False))
+    whole_z = floor_z(heights, drawer)
+    heights.above[::2, ::2] = 0  # the table, as it was seen before the drawer opened
+    assert floor_z(heights, drawer) == whole_z == pytest.approx(0.11 + RIG.table.z_at(drawer.xy))

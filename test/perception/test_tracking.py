@@ -3,6 +3,7 @@
 import asyncio
 from dataclasses import replace
 from functools import cache
+from unittest import mock
 
 import cv2
 import numpy as np
@@ -16,9 +17,12 @@ from motormind_ros.core.plan import Relation, Requirement
 from motormind_ros.core.values import Ids, Truth
 from motormind_ros.perception.localization.boxes import Sighting
 from motormind_ros.perception.localization.finder import ViewResult
+from motormind_ros.perception.localization.solid import Located, Solid
 from motormind_ros.perception.tracking.association import associate
 from motormind_ros.perception.tracking.lighting import SHADE_WITH_DEPTH, Light, differ
 from motormind_ros.perception.tracking.reacquisition import TrackStatus, follow
+from motormind_ros.perception.tracking.tracker import Tracker
+from motormind_ros.perception.tracking.tracks import Track
 
 METHODS = "depth", "rays"
 FIXED = rig_with(("scene", "side"))
@@ -303,3 +307,16 @@ def test_a_box_without_area_chooses_nothing():
         associate([track], [answer], frame_set, table.service.robot(frame_set.arm), 0).score
         < track.score
     )
+
+
+@pytest.mark.parametrize(("load_at", "top_m"), [(HERE, 0.02), (AWAY, 0.06)])
+def test_a_receiver_keeps_its_height_when_a_new_mask_takes_in_its_load(load_at, top_m):
+    def track(xy, top, side, **more):
+        solid = Solid(np.array(xy), 0.0, top, side, side)
+        return Track("", Located(solid, 0.008, "depth", (), measured=True), **more)
+
+    tracks = {"plate": track(HERE, 0.02, 0.15), "cube": track(load_at, 0.06, 0.04, moved=True)}
+    tracker = Tracker("m", None, None, lambda *_: None, None, tracks)
+    with mock.patch.object(tracker, "query_views", return_value={"plate": track(HERE, 0.06, 0.15)}):
+        asyncio.run(tracker.ask(Ids("m"), None, None, ["plate"], {}))
+    assert tracker.get("plate").located.solid.top == top_m

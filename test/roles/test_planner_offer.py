@@ -5,6 +5,7 @@ import math
 
 import pytest
 from support.logic import IDS, RIG, ScriptedAsker, arm_at, in_loop, planner_of, text_of
+from support.model_server import view
 
 from motormind_ros.core.observations import Mount, Observation, View
 from motormind_ros.model.schema import outline, plain_schema
@@ -14,7 +15,8 @@ from motormind_ros.sim.stand_in.server import CHARACTERS_PER_TOKEN, PIXELS_PER_T
 # The first request for "put the red cube in the bowl" when pick, place, push and move were all the
 # skills: its prompt, text and two images, with the schema in outline and in full.
 ROUTINE_TOKENS = {outline: 2521, lambda schema: json.dumps(schema, separators=(",", ":")): 2857}
-VIEWS = tuple(View(name, each.mount, 640, 480, b"") for name, each in RIG.cameras.items())
+JPEG = view(640, 480).jpeg
+VIEWS = tuple(View(name, each.mount, 640, 480, JPEG) for name, each in RIG.cameras.items())
 GIVE_UP = {"rationale": "r", "requirements": [], "subgoals": [], "impossible": "no"}
 
 
@@ -38,13 +40,21 @@ async def test_the_routine_request_costs_no_more_for_all_the_rare_skills(written
 
 @in_loop
 async def test_what_the_model_needs_is_explained_in_a_second_request_and_nothing_else():
-    asker = await requests(GIVE_UP | {"needs": [" Look"], "impossible": None})
+    asker = await requests(GIVE_UP | {"needs": [" Answer"], "impossible": None})
     first, second = (set(plain_schema(each.reply)["properties"]) for each in asker.requests)
-    assert second - first == {"look"}
-    assert ["spans" in each.system for each in asker.requests] == [False, True]
+    assert second - first == {"answer"}
+    assert ["how_many" in each.system for each in asker.requests] == [False, True]
 
 
 @in_loop
 async def test_a_name_that_is_not_in_the_index_goes_back_with_those_that_are():
     asker = await requests(GIVE_UP | {"needs": ["juggle"], "impossible": None})
-    assert '"juggle" is not in the index, which has look, places' in asker.corrections[0]
+    assert '"juggle" is not in the index, which has places, answer' in asker.corrections[0]
+
+
+@in_loop
+async def test_a_look_needs_no_second_request_and_only_a_routine_plan_gets_small_views():
+    routine, wider = (await requests(GIVE_UP | {"needs": ["answer"], "impossible": None})).requests
+    assert "look" in plain_schema(routine.reply)["properties"]
+    assert [each.width for each in routine.parts if isinstance(each, View)] == [640, 448, 448]
+    assert [each.width for each in wider.parts if isinstance(each, View)] == [640] * 3

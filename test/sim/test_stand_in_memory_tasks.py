@@ -21,6 +21,7 @@ from motormind_ros.sim.cameras import Cameras
 from motormind_ros.sim.director import Director
 from motormind_ros.sim.scene import load_scene
 from motormind_ros.sim.stand_in import executor, locator, memory, planner
+from motormind_ros.sim.stand_in.crops import whole_images
 from motormind_ros.sim.stand_in.frame_lookup import FrameLookup
 from motormind_ros.sim.stand_in.question import ROW, Question
 from motormind_ros.sim.tasks.goals import ways_to
@@ -81,7 +82,8 @@ class Episode:
                 text = "\n".join(part for part in request.parts if isinstance(part, str))
                 views = [part for part in request.parts if isinstance(part, View)]
                 episode.images += len(views)
-                truths = tuple(episode.frame_lookup.recognise(view.jpeg) for view in views)
+                images = whole_images([getattr(each, "jpeg", each) for each in request.parts])
+                truths = tuple(map(episode.frame_lookup.recognise, images))
                 assert all(truths)
                 question = Question("planner", text, truths, episode.world.scene, seed=guess)
                 reply = json.dumps(planner.answer(question))
