@@ -1,7 +1,7 @@
 """Sends the memory one camera's frames during a mission, from the perception node."""
 
 import asyncio
-import contextlib
+import math
 
 from motormind_ros.core.errors import MotorMindError
 from motormind_ros.core.plan import MissionState, Phase
@@ -26,14 +26,16 @@ def host_film(node: BaseNode, hub: CameraHub) -> None:
         (running.clear if state.phase in (Phase.IDLE, Phase.ENDED) else running.set)()
 
     async def send() -> None:
+        # The frames set the pace: a simulator's clock can outrun a sleep that polls it.
+        taken_s, pause_s = -math.inf, _EARLY / settings.frame_rate_hz
         while await running.wait():
-            taken_s = node.now()
-            with contextlib.suppress(MotorMindError):  # the heartbeat tells of a camera's faults
-                frame = (await hub.fresh([camera]))[camera]
-                taken_s, size_px = frame.arrival_s, settings.frame_size_px
-                publish(await asyncio.to_thread(view_of, frame, node.rig, size_px, quality))
-            pause_s = _EARLY / settings.frame_rate_hz
-            await node.sleep(min(taken_s + pause_s - node.now(), pause_s))
+            try:
+                frame = (await hub.fresh([camera], (taken_s, taken_s + pause_s)))[camera]
+            except MotorMindError:  # the heartbeat tells of a camera's faults
+                await node.sleep(pause_s)
+                continue
+            taken_s, size_px = frame.arrival_s, settings.frame_size_px
+            publish(await asyncio.to_thread(view_of, frame, node.rig, size_px, quality))
 
     subscribe_untraced(node, topics.MISSION, follow)
     node.spawn(send())

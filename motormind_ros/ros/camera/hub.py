@@ -63,11 +63,18 @@ class CameraHub:
         checked = {name: self.feeds[name].wrong_unit(frame, tcp) for name, frame in frames.items()}
         return {name: problem for name, problem in checked.items() if problem}
 
-    async def fresh(self, names: list[str] | None = None) -> dict[str, Frame]:
-        """From every camera, or from those named, a frame that arrived after this call."""
+    async def fresh(
+        self, names: list[str] | None = None, skipped_s: tuple[float, float] = (0.0, 0.0)
+    ) -> dict[str, Frame]:
+        """From every camera, or from those named, a frame that arrived after this call.
+
+        It is none that arrived within the span `skipped_s` of ROS time.
+        """
         asked_wall_s, asked_s = time.monotonic(), self._node.now()
 
         def usable(sample: Sample) -> bool:
+            if skipped_s[0] <= sample.arrival_s < skipped_s[1]:
+                return False
             # A frame still on its way at the call shows the arm where it was before.
             credible = sample.stamp_s and sample.arrival_s - sample.stamp_s < _MAX_LATENCY_S
             return sample.wall_s > asked_wall_s and not (credible and sample.stamp_s < asked_s)

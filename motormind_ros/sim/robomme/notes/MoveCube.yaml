@@ -3,7 +3,8 @@ notes: >-
   it is hooked along the table with the peg. Look closely at whether the cube leaves the table.
   The objects now lie elsewhere than in the video. To hook, grip the peg 45 mm from the end that
   is nearer to the robot, and set it down on the table afterwards. The task counts only once the
-  jaws are open, so open them fully after a push or a hook. Another way than the one shown loses
-  the task.
+  jaws are over 40 mm apart. A place opens them less, so after a push or a hook, end with a move
+  that opens them fully. Another way than the one shown loses the task.
 criteria: >-
-  The cube is on the disc, it got there in the way that the video shows, and the jaws are open.
+  The cube is on the disc, it got there in the way that the video shows, and the jaws are over
+  40 mm apart.
