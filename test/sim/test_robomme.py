@@ -195,6 +195,31 @@ def test_the_world_steps_only_while_it_is_waited_for(tmp_path):
     assert "low square frame" in asked and "a hint" not in asked
 
 
+def test_the_memory_misses_no_frame_of_a_world_that_runs_fast(tmp_path):
+    def planner(question):
+        reply = {"rationale": "", "requirements": [], "subgoals": [], "impossible": "it is bare"}
+        look = {"source": "live", "spans": [{"from_s": 0, "to_s": 5}], "points": []}
+        return reply | ({} if "Earlier frames" in question.text else {"look": look})
+
+    graph = RoboMmeLockstep(
+        "BinFill", 0, SMALL | A_MODEL, fake.interpreter(tmp_path), planner=planner
+    )
+    graph.run()
+    assert "Of 21 frames from 0.0 to 5.0 s" in str(graph.heard[topics.MODEL_CALLS.name])
+
+
+def test_listing_objects_ahead_does_not_wait_for_a_world_that_stands_still(tmp_path):
+    def planner(question):
+        reply = waiting(0)(question)
+        reply["requirements"][0] |= {"relation": "held", "subject": "cube"}
+        reply["subgoals"][0] |= {"skill": "pick", "target": "cube"}
+        return reply
+
+    settings = SMALL | {"perception.list_ahead": True, "mission.replans": 0, "mission.retries": 0}
+    graph = RoboMmeLockstep("BinFill", 0, settings, fake.interpreter(tmp_path), planner=planner)
+    assert "no camera finds" in graph.run()["reason"]
+
+
 @pytest.mark.parametrize(("verdict", "said"), [("fail", "was failed"), ("timeout", "1300 steps")])
 def test_the_benchmarks_verdict_ends_the_mission(tmp_path, verdict, said):
     python = fake.interpreter(tmp_path, verdict=verdict, at=10)

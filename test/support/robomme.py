@@ -21,6 +21,7 @@ from motormind_ros.sim.stand_in.server import complete
 
 PYTHON = os.environ.get("MOTORMIND_ROBOMME_PYTHON", "")
 needs_robomme = pytest.mark.skipif(not PYTHON, reason="MOTORMIND_ROBOMME_PYTHON is not set")
+_STEP_WALL_S = 0.005  # of a step that is not drawn
 
 
 class RoboMmeLockstep(Lockstep):
@@ -33,7 +34,13 @@ class RoboMmeLockstep(Lockstep):
         return self.play(Trial("lockstep", "", sim.scene, "", sim.seed))[0]
 
     def _start_twin(self):
-        stand_in, goals = SimpleNamespace(), []
+        blind = SimpleNamespace(recognise=lambda _: None, scene=None)  # for a run with no oracle
+        stand_in = SimpleNamespace(complete=lambda e: complete(e, blind, False, 0, self._answers))
+        goals, step = [], sim_node.RoboMmeNode._step
+
+        async def slow_step(node):
+            await asyncio.sleep(_STEP_WALL_S)
+            await step(node)
 
         def serving(_, frame_lookup, now, seed, answers):
             answers = {**answers, **self._answers}
@@ -59,6 +66,7 @@ class RoboMmeLockstep(Lockstep):
 
         for patch in (
             mock.patch.object(sim_node, "StandInServer", serving),
+            mock.patch.object(sim_node.RoboMmeNode, "_step", slow_step),
             mock.patch.object(bus, "_Goal", Goal),
             mock.patch.multiple(Connection, _send=send, _open=lambda *_, **__: None),
         ):

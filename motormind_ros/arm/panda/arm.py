@@ -26,7 +26,7 @@ from motormind_ros.core.waiting import Notifier, wall_s
 STEP_S = 0.05
 RESPONSE = 5.3  # per second: the steady speed for each metre or radian commanded
 _GAIN = 7.0  # per second, on the error
-_INTEGRAL_GAIN = 0.1  # per step, once the line has been run through
+_INTEGRAL_GAIN = 0.1  # per step, once the tool has slowed at the line's end
 _LEASH_M = 0.02  # the point that the tool follows waits when it is this far ahead
 _LEVER_M = 0.15  # a turn counts as the travel of a point this far from the TCP
 _ARRIVED_M = 0.0015
@@ -120,7 +120,7 @@ class Panda:
         self._halted = False
 
     async def move(self, target: Pose, speed: Speed, until_contact: bool) -> bool:
-        start = now = self._latest().pose
+        start = before = now = self._latest().pose
         way = np.array(start.offset_to(target))
         most = np.array([speed.linear_m_s, speed.angular_rad_s])
         seconds = max(*np.linalg.norm(way, axis=1) / most / _CRUISE, STEP_S)
@@ -134,7 +134,9 @@ class Panda:
             pace = min(pace + change, top_pace, math.sqrt(2 * change * (1 - share)), 1 - share)
             pace *= behind_m < _LEASH_M
             share = min(share + pace, 1.0)
-            if share == 1:  # friction and a payload leave an error that a velocity does not remove
+            # Friction and a payload leave an error that a velocity does not remove. An overshoot
+            # goes by itself, and would wind the integral up.
+            if share == 1 and _apart(before, now) < _ARRIVED_M:
                 bias += _INTEGRAL_GAIN * error
             velocity = way * pace / STEP_S + _GAIN * (error + bias)
             velocity /= max(*np.linalg.norm(velocity, axis=1) / most, 1.0)
