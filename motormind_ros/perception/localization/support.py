@@ -54,9 +54,12 @@ def support_height(
     away, aside = (others[:, :2] @ axes.T).T
     side = (aside - (left + right) / 2) / max(left - right, 1e-3)
     for part in clusters(others, 2 * window.cell_m):
-        if (touching & part).sum() < _SOME:
+        # A bowl may show only its inside, which is far from all that shows of its support.
+        apart = (touching & part).sum() < _SOME
+        contact = part & (under & below if apart else touching)
+        if contact.sum() < _SOME:
             continue
-        level = float(np.percentile(others[touching & part, 2], 70))
+        level = float(np.percentile(others[contact, 2], 70))
         if level > top_of(points) - _LEVEL_M:
             continue
         flat = part & (np.abs(others[:, 2] - level) < _LEVEL_M)
@@ -66,8 +69,10 @@ def support_height(
         band = part & ~under & (np.abs(others[:, 2] - level) < 3 * _LEVEL_M)
         planar = (flat & ~under).sum() >= max(LEAST_POINTS, _PLANAR * band.sum())
         # A container's lowest points are on its floor, which no neighbour hides.
-        if (around and planar) or (hollow and (flat & under).sum() >= LEAST_POINTS):
+        if (around and planar) or (hollow and not apart and (flat & under).sum() >= LEAST_POINTS):
             return min(level, lowest)
+        if apart:
+            continue
         if under[part & below].mean() > 0.8 and foreign[part & below].mean() > _FOREIGN:
             # The top of what lies flush under it is lost in the crease.
             return min(float(np.percentile(others[part & below, 2], 98)) + _LEVEL_M, lowest)
