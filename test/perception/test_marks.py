@@ -60,3 +60,17 @@ def test_an_object_whose_track_has_spilt_gets_one_number():
     tracker = SimpleNamespace(tracks={"brick": track(0.2, 0.05)}, grasp_state=GraspState(RIG))
     (mark,) = marks_of(tracker, [track(0.06, 0.008)], ["brick"], SimpleNamespace(time_s=0.0))
     assert (mark.phrases, mark.track.located.solid.length) == (("brick",), 0.06)
+
+
+def test_a_sliver_that_one_view_misplaces_gets_no_number_of_its_own():
+    solid = Solid(np.array([0.4, 0.0]), 0.2, 0.3, 0.04, 0.04)
+    known = Track("bottle", Located(solid, 0.01, "depth", ("scene",)), confirmed=True)
+    tracker = SimpleNamespace(tracks={"bottle": known}, grasp_state=GraspState(RIG))
+    posed = SimpleNamespace(name="side", box_around=lambda _: np.array([100, 0, 140, 30]))
+
+    def marks(*box):
+        afar = Located(solid.at([0.3, -0.7]), 0.05, "plane", ("side",))
+        listed = Track("bottle", afar, blobs=(SimpleNamespace(posed=posed, box=np.array(box)),))
+        return marks_of(tracker, [listed], ["bottle"], SimpleNamespace(time_s=0.0))
+
+    assert len(marks(110, 0, 130, 10)) == 1 and len(marks(210, 0, 230, 10)) == 2

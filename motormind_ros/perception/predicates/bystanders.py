@@ -31,6 +31,7 @@ from motormind_ros.perception.tracking.reacquisition import TrackStatus, TrackUp
 from motormind_ros.perception.tracking.tracks import Track, key
 
 _FRONT_M = 0.03  # what stands this near to a handle, at any height, is the same furniture
+_SAME_SIDE_M = 0.012  # between two measurements of a length
 _UNNAMED = "object"  # for what has no label
 
 
@@ -177,7 +178,10 @@ class Bystanders:
         for each in strays:
             there = (e.label for e in listed if coincide(e.located.solid, each.track.located.solid))
             label = each.track.label or next(there, "")
-            if own := _listed_again(label, solid, where, listed):
+            own = _listed_again(label, solid, where, listed)
+            if not label and len(strays) == 1:
+                own = _merged_with(solid, each.track.located.solid, where)
+            if own:
                 kept = replace(each.track, first=where.named[own].track.first, moved=True)
                 current.tracker.tracks[own], where.named[own] = kept, replace(each, track=kept)
                 continue
@@ -234,6 +238,20 @@ def _listed_again(
 
     put = [name for name, each in where.named.items() if each.track.moved and is_alike(each.track)]
     return put[0] if len(put) == 1 and sum(map(is_alike, listed)) == 1 else ""
+
+
+def _merged_with(receiver: Solid, newcomer: Solid, where: ObjectLocations) -> str:
+    """The named object that a lone newcomer is, if that one's mask has run onto the receiver.
+
+    The robot has put it there, and it had the newcomer's footprint before.
+    """
+    for name, each in where.named.items():
+        track, first = each.track, each.track.first
+        if track.moved and first and coincide(track.located.solid, receiver):
+            misses_m = first.length - newcomer.length, first.width - newcomer.width
+            if max(map(abs, misses_m)) < _SAME_SIDE_M < receiver.width - first.width:
+                return name
+    return ""
 
 
 def _sought(

@@ -10,7 +10,7 @@ from motormind_ros.core.geometry import vector
 from motormind_ros.core.observations import CloseUp, Crop, MarkedObject
 from motormind_ros.perception.camera.crop_sheet import crop_sheet
 from motormind_ros.perception.camera.frame_set import FrameSet
-from motormind_ros.perception.localization.boxes import area
+from motormind_ros.perception.localization.boxes import area, shared_area
 from motormind_ros.perception.tracking.association import voter_id
 from motormind_ros.perception.tracking.matching import coincide, measurements_of
 from motormind_ros.perception.tracking.tracker import Tracker
@@ -18,7 +18,7 @@ from motormind_ros.perception.tracking.tracks import IDENTIFIED, Track, key
 
 MOST_MARKS = 16  # more crops in one picture would be no larger than in the frame
 _SURER = 1.5  # times smaller, of an error bar
-_LEAST_IN_VIEW = 0.25  # of a box's area
+_LEAST_IN_VIEW, _MOSTLY = 0.25, 0.5  # of a box's area
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,6 +43,7 @@ def marks_of(
     keys = list(map(key, wanted))
     tracked = sorted(tracker.tracks.items(), key=lambda each: each[0] not in keys)
     found = [Mark(_as_listed(e, others), (phrase,)) for phrase, e in tracked if not e.stale]
+    others = [e for e in others if not any(_is_glimpse_of(e, mark.track) for mark in found)]
     size_m = (marks + found)[0].track.located.solid.length if marks + found else 0.0
     # On a crowded table, those that could most easily be mistaken for it come first.
     found += map(Mark, sorted(others, key=lambda each: abs(each.located.solid.length - size_m)))
@@ -56,6 +57,18 @@ def marks_of(
         else:
             marks.append(mark)
     return sorted(marks[:MOST_MARKS], key=lambda each: tuple(each.track.located.solid.xy))
+
+
+def _is_glimpse_of(listed: Track, known: Track) -> bool:
+    """Whether one view has listed a piece of a known object, and put it elsewhere along its ray."""
+    if listed.confirmed or not known.confirmed or key(listed.label) != key(known.label):
+        return False
+    hull, blobs = known.located.solid.hull(), listed.blobs
+    return any(
+        shared_area(each.box, each.posed.box_around(hull)) > _MOSTLY * area(each.box)
+        for each in blobs
+        if (each.posed.name,) == listed.located.cameras and not listed.located.measured
+    )
 
 
 def _as_listed(track: Track, listed: Sequence[Track]) -> Track:
