@@ -89,11 +89,19 @@ class NoAnchor(MotorMindError):
 
 
 class InTheWay(NoAnchor):
-    """Something that might be moved stands at these places (x, y), in the base frame."""
+    """Something that might be moved stands at these places (x, y), in the base frame.
 
-    def __init__(self, message: str, places_m: Sequence[Sequence[float]]) -> None:
+    `route_m` are places that the target is to pass or end at, which have to stay free.
+    """
+
+    def __init__(
+        self,
+        message: str,
+        places_m: Sequence[Sequence[float]],
+        route_m: Sequence[Sequence[float]] = (),
+    ) -> None:
         super().__init__(message)
-        self.places_m = places_m
+        self.places_m, self.route_m = places_m, route_m
 
 
 class TooUncertain(NoAnchor):

@@ -171,10 +171,25 @@ class _Table:
                 entry = (total + cost, number * len(routes) + index, stroke, legs)
                 heapq.heappush(found, entry)
         yield from cheaper_than(math.inf)
-        if not given and at_the_end and isinstance(causes[0], InTheWay):
+        if given:
+            return
+        if not causes:
+            raise NoAnchor("it is there already")
+        if taken := self._at_every_goal(routes):
+            raise taken
+        if at_the_end and isinstance(causes[0], InTheWay):
             raise min(at_the_end, key=lambda each: len(each.places_m))  # the least to clear away
-        if not given:
-            raise causes[0] if causes else NoAnchor("it is there already")
+        raise causes[0]
+
+    def _at_every_goal(self, routes: list[Route]) -> InTheWay | None:
+        """What stands at the best goal, if none is free. That must go, whatever the route."""
+        goals = list(dict.fromkeys(tuple(each.places[-1].tolist()) for each in routes))
+        ends = (self.target.solid.at(each) for each in goals)
+        taken = [self._edges[each.outside_by(self._edges) < 0] for each in ends]
+        if not all(map(len, taken)):
+            return None
+        words = f"{_named(self.others.rig, taken[0][0])} stands where the push is to end"
+        return InTheWay(words, taken[0].tolist(), goals[:1])
 
     def _leg(self, start: Array, end: Array, last: bool) -> list[tuple[float, Stroke]]:
         """Each yaw's best stroke, best first. Raises `NoAnchor` if there is none."""
@@ -255,7 +270,8 @@ class _Table:
         if (hit := nearer & (gaps < _LEAST_MARGIN_M)).any():
             first = cells[np.argwhere(hit)[0, 1]]
             words = f"{_named(self.others.rig, first)} is in the way of what is pushed"
-            raise InTheWay(words, cells[(nearer & (gaps < 0)).any(axis=0)].tolist())
+            struck = cells[(nearer & (gaps < 0)).any(axis=0)]
+            raise InTheWay(words, struck.tolist(), [(solid.xy + way).tolist()])
         return float(gaps[nearer].min(initial=_AMPLE_MARGIN_M))
 
 

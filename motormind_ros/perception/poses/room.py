@@ -175,7 +175,8 @@ class Room:
         if not all(grasp_parts(each.located.solid, self.rig) for each in struck):
             return NoAnchor(words)
         solid, farthest = target.located.solid, (receiver or struck[-1]).located.solid
-        lane = [solid.at(each) for each in np.linspace(solid.xy, farthest.xy, _LANE_SPOTS)]
+        spots = *np.linspace(solid.xy, farthest.xy, _LANE_SPOTS), *np.array(cause.route_m)
+        lane = [solid.at(each) for each in spots]
         self.reserved = [_grown(each) for each in (*lane, *(e.located.solid for e in struck))]
         return _advising(words, map(_LIFT.format, named))
 
