@@ -19,6 +19,7 @@ gripper:
   pad_length_m: 0.03
   palm_behind_tcp_m: 0.037
   palm_size_m: [0.064, 0.208]
+  dangles_plates: true
 table:
   height_m: 0.0
 workspace:

@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 from support.grasping import plan_grasp
 
+from motormind_ros.core.errors import InTheWay, NoAnchor
 from motormind_ros.core.geometry import vector
 from motormind_ros.core.motion import ArmState
 from motormind_ros.core.observations import Survey
@@ -20,11 +21,12 @@ from motormind_ros.perception.poses.free_space import FreeSpace
 from motormind_ros.perception.poses.mechanisms import Mechanism
 from motormind_ros.perception.poses.pushing import plan_push
 from motormind_ros.perception.scene.occupancy import HeightMap
-from motormind_ros.perception.scene.robot_geometry import pointing_down
+from motormind_ros.perception.scene.robot_geometry import in_base, pointing_down
 from motormind_ros.ros.setup import bundled
 from motormind_ros.skills.slide_drawer import SlideDrawer
 
 PANDA, XARM = (load_rig(bundled(f"rig.{name}.yaml")) for name in ("libero", "sim"))
+STIFF = load_rig(bundled("rig.libero.d455.yaml"))
 TCP = pointing_down([0.45, 0], 0.3, 0.0)
 PLATE = Solid(np.array([0.5, 0.0]), 0.0, 0.017, 0.13, 0.13, round=True, hollow=True)
 SETTINGS = PerceptionSettings()
@@ -57,7 +59,9 @@ def test_a_plate_is_pinched_though_its_floor_keeps_the_inner_finger_high():
 
 def test_a_pinched_plate_dangles_only_from_the_panda():
     pinch = pointing_down([0.5, 0.06], 0.01, 0.0)
-    assert as_held(PLATE, pinch, 0.005, PANDA).bottom < -0.12
+    for rig in PANDA, STIFF:
+        held = as_held(PLATE, pinch, 0.005, rig)
+        assert held.bottom < -0.12 and in_base(held, pinch).xy[1] > 0.09
     assert as_held(PLATE, pinch, 0.005, XARM).bottom == pytest.approx(-0.01)
 
 
@@ -77,6 +81,26 @@ def test_a_plate_is_dragged_round_what_is_in_its_way():
     heights = HeightMap.empty(PANDA).with_solids([PLATE, post])
     stroke = plan_push(located(PLATE), located(mark), Relation.ON, heights, TCP, SETTINGS)
     assert not stroke.last and stroke.end.position[0] > stroke.start.position[0] + 0.02
+
+
+def test_what_stands_at_the_goal_of_a_push_is_named_before_the_rest():
+    posts = [Solid(np.array([0.5, y]), 0.0, 0.02, 0.03, 0.03) for y in (0.1, 0.36)]
+    mark = Solid(np.array([0.5, 0.32]), 0.0, 0.002, 0.14, 0.14)
+    heights = HeightMap.empty(XARM).with_solids([PLATE, *posts])
+    with pytest.raises(InTheWay) as refusal:
+        plan_push(located(PLATE), located(mark), Relation.ON, heights, TCP, SETTINGS)
+    assert posts[1].outside_by(np.array(refusal.value.places_m)).max() < 0
+    assert np.allclose(refusal.value.route_m, [mark.xy])
+
+
+def test_a_lone_tin_with_a_shallow_rim_is_refused_for_its_width():
+    rings = [(0.048, 0.1), (0.046, 0.1), *((each, 0.0985) for each in np.arange(0, 0.04, 0.004))]
+    turns = np.linspace(0, 2 * np.pi, 80, endpoint=False)
+    points = np.array([[0.5 + r * np.cos(a), r * np.sin(a), z] for r, z in rings for a in turns])
+    tin = Solid(PLATE.xy, 0.0, 0.1, 0.096, 0.096, round=True, hollow=True)
+    tin = replace(tin, surface=Surface(tin.to_own_frame(points), np.empty((0, 3))))
+    with pytest.raises(NoAnchor, match="96 mm wide"):
+        plan_grasp(located(tin), HeightMap.empty(PANDA), TCP)
 
 
 def test_a_handles_anchors_follow_the_jaws_from_lining_up_to_retreat():

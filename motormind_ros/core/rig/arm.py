@@ -101,3 +101,6 @@ class Gripper(Section):
     palm_size_m: tuple[Extent, Extent] = Field(
         (0.075, 0.165), description="Along the TCP's x and y."
     )
+    dangles_plates: bool = Field(
+        False, description="The pads turn a pinched plate's rim upright, so it hangs from them."
+    )

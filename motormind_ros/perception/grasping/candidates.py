@@ -7,7 +7,7 @@ import numpy as np
 
 from motormind_ros.core.geometry import Array, length
 from motormind_ros.core.rig import Rig
-from motormind_ros.perception.grasping.jaws import LEAST_PLAY_M, RIM_INSET_M, settable
+from motormind_ros.perception.grasping.jaws import LEAST_PLAY_M, RIM_INSET_M, is_flat_dish, settable
 from motormind_ros.perception.localization.container import rim_points
 from motormind_ros.perception.localization.solid import Located, Solid, heading, turning, wrapped
 
@@ -18,6 +18,7 @@ _SLIDES = np.array([0, -0.1, 0.1, -0.2, 0.2, -0.33, 0.33])  # along the object, 
 _PALM_GAP_M = 0.015
 _SHALLOW_M = 0.014
 _RIM_DEPTH_M = 0.02
+_DEEPER_M = 0.007  # further into a plate that will dangle, or it slips out as it swings down
 _CENTRED_M = 0.003  # nearer than this to the solid's middle, the solid is the better estimate
 _BAND_M = 0.008  # of height at the fingertips, and of width beside them, in which slope is measured
 # How much narrower the object may be 15° further round. Beyond that, the jaws would turn it.
@@ -31,9 +32,9 @@ _PLAY_COST, _LEVER_COST, _SPAN_COST, _SKEW_COST, _TAPER_COST = 0.15, 0.25, 0.08,
 _RIM_COST, _RIM_LEVER_COST = 0.003, 0.2  # a pinched container swings, so across is better
 _ROUND_LEVER_COST = 0.7  # off its middle, the jaws squeeze a round thing out
 _THICK_COST = 0.5
+_STRETCH_COST = 0.3  # up on furniture the arm has less reach, and needs some to hover and lift
 # Held by two corners, a block balances there until it slips, so a narrower grip nearby is better.
 _CORNER_COST, _WITHIN_45_DEG = 0.25, range(-3, 4)
-_MOST_CORNER_M = 0.008  # wider than that grip: beyond, stiff jaws shoot it out as it slips
 # Held by its ends, a slender thing pops out of the jaws. That is worse than any turn of the wrist.
 _SLENDER, _ENDWISE_COST = 2.0, 0.012
 _LEAST_RIM_POINTS = 4
@@ -89,7 +90,7 @@ def antipodal_grasps(
             tapers = np.fmax(np.fmax(spans - upper, wider - spans - skews), 0)
             sound = (spans <= gripper.max_opening_m - LEAST_PLAY_M) & (tapers < _MOST_TAPER_M)
             sound &= (spans > _WHOLE * solid.width) | (not solid.hollow)
-            sound &= ((skews < _MOST_SKEW_M) & (corners < _MOST_CORNER_M)) | rig.arm.compliant
+            sound &= (skews < _MOST_SKEW_M) | rig.arm.compliant
             for i in np.flatnonzero(sound & ((z is usual) | (z > usual + 0.004))):
                 middle = (low[i] + high[i]) / 2
                 middle *= abs(middle) > _CENTRED_M
@@ -141,14 +142,16 @@ def rim_grasps(target: Located, seen: Array, rig: Rig) -> list[GraspCandidate]:
     solid = target.solid
     rim = rim_points(seen, solid.bottom)
     found, level = [], float(np.median(rim[:, 2])) if len(rim) else solid.top
+    deeper_m = _DEEPER_M * (rig.gripper.dangles_plates and is_flat_dish(solid))
     for before, point, after in zip(np.roll(rim, 1, 0), rim, np.roll(rim, -1, 0), strict=True):
         yaw, bend = _tangent(solid, before, point, after)
-        xy = point[:2] + RIM_INSET_M * heading(yaw + math.pi / 2)
+        xy = point[:2] + (RIM_INSET_M + deeper_m) * heading(yaw + math.pi / 2)
         z = point[2] - min(_RIM_DEPTH_M, 0.6 * solid.height)
         # A short lever, a straight piece of wall, and the side nearer the base.
         cost = (
             _RIM_COST + _RIM_LEVER_COST * length(xy - solid.xy) + 0.01 * bend + 0.005 * length(xy)
         )
+        cost += _STRETCH_COST * max(math.hypot(*xy, z) - rig.arm.reach_m, 0)
         # What leans on the rim, or a handle, makes it higher or thicker there.
         along, inwards = turning(yaw) @ (seen[:, :2] - xy).T
         near = (np.abs(along) < rig.gripper.finger_width_m) & (np.abs(inwards) < 1.5 * _ROOMY_M)
@@ -158,7 +161,7 @@ def rim_grasps(target: Located, seen: Array, rig: Rig) -> list[GraspCandidate]:
         cost += max(seen[crest, 2].max() - level, 0) + _THICK_COST * inwards[crest].std()
         wanted = _ROOMY_M + 2 * target.error_m
         for gap in sorted({wanted, min(wanted, 1.5 * _ROOMY_M)}):
-            opening = settable(rig, math.ceil(gap / _STEP_M) * _STEP_M)
+            opening = settable(rig, math.ceil((gap + deeper_m) / _STEP_M) * _STEP_M)
             found.append(
                 GraspCandidate(xy, z, yaw, opening, cost + _PLAY_COST * (wanted - gap), True)
             )

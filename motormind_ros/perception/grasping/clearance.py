@@ -12,6 +12,7 @@ from scipy import ndimage
 from motormind_ros.core.geometry import Array, Pose
 from motormind_ros.core.rig import Rig
 from motormind_ros.perception.camera.posed_frame import PosedFrame
+from motormind_ros.perception.grasping.jaws import is_flat_dish
 from motormind_ros.perception.localization.occlusion import is_free
 from motormind_ros.perception.localization.point_cloud import thinned
 from motormind_ros.perception.localization.solid import Located, Solid, turning, wrapped
@@ -97,6 +98,11 @@ class Clearance:
         """The lowest at which nothing else touches the tool, or lies between the fingers."""
         return self._over(self._neighbours, tool, descents)
 
+    def palm_room_m(self, descents: Descents, z: Array) -> Array:
+        """How far above the neighbours the palm and what is behind it stay, with a wide margin."""
+        body = tool(self.scene.rig, self.scene.rig.gripper.max_opening_m)[2:]
+        return z - self._neighbours.lowest_tcp(body, descents.xy, descents.yaws, _OWN_REACH_M)
+
     def over_fringe(self, descents: Descents) -> Array:
         """Likewise for what sticks out of the target a little: smear, a handle, or its contents."""
         return self._over(self._fringe, fingers, descents)
@@ -123,7 +129,10 @@ class Clearance:
         palm = (across < gripper.palm_size_m[0] / 2) & (along < gripper.palm_size_m[1] / 2)
         z = points[:, 2].astype(np.float32)
         lowest = np.where(palm, z - np.float32(gripper.palm_behind_tcp_m - _MARGIN_M), -np.inf)
-        lowest = np.where(finger, z + np.float32(gripper.tip_beyond_tcp_m + _ABOVE_M), lowest)
+        # An arm that yields may touch a plate's floor, and so gets more of the rim.
+        touches = self.scene.rig.arm.compliant and is_flat_dish(self.target.solid)
+        tip_m = gripper.tip_beyond_tcp_m + (-_OWN_MARGIN_M if touches else _ABOVE_M)
+        lowest = np.where(finger, z + np.float32(tip_m), lowest)
         return np.asarray(_nearly_highest(lowest, _STRAYS), dtype=float)
 
     def beside_edges_m(self, descents: Descents, z: Array) -> Array:
@@ -150,7 +159,10 @@ class Clearance:
         between = (across < 0.4 * gripper.finger_width_m) & (
             along < descents.openings_m[:, None] / 2
         )
-        top = _nearly_highest(np.where(between, seen[:, 2], -np.inf), _LEAST_ENCLOSED - 1)
+        heights = np.where(between, seen[:, 2], -np.inf)
+        top = _nearly_highest(heights, _LEAST_ENCLOSED - 1)
+        if is_flat_dish(self.target.solid):  # few of its points are on the crest of its rim
+            top = np.where(np.isfinite(top), _nearly_highest(heights, 1), top)
         return np.asarray(top - z + gripper.tip_beyond_tcp_m)
 
     def on_a_slope(self, descents: Descents, z: Array) -> NDArray[np.bool_]:
@@ -199,14 +211,13 @@ class Clearance:
         Heights say nothing of the space under a shelf, which is left to the whole-arm check.
         """
         gripper, solid, heights = self.scene.rig.gripper, self.target.solid, self._neighbours
-        probe = [Solid(np.zeros(2), 0.0, 0.0, 0.001, 0.001)]
-        if self.scene.lowest_tcp(probe, solid.xy[None], np.zeros(1), 0.0)[0] > solid.top + _ROOF_M:
+        if self.scene.z_at(solid.xy[None])[0] > solid.top + _ROOF_M:
             return False
         x = np.linspace(-0.5, 0.5, 5) * gripper.finger_width_m
         y = np.outer([-1, 1], opening_m / 2 + np.array([0, gripper.finger_thickness_m]))
         z = gripper.tip_beyond_tcp_m - np.arange(0, _FINGER_WAY_M, _FINGER_STEP_M)
         points = tcp.apply(np.stack(np.meshgrid(x, y, z), axis=-1).reshape(-1, 3))
-        under = heights.lowest_tcp(probe, points[:, :2], np.zeros(len(points)), _SIDE_MARGIN_M)
+        under = heights.z_at(points[:, :2], _SIDE_MARGIN_M)
         return bool(((under > points[:, 2]) & (under > solid.bottom + _SAME_TOP_M)).any())
 
     def unseen(self, descents: Descents, z: Array) -> Array:
@@ -225,7 +236,9 @@ class Clearance:
 
 def least_overlap_m(solid: Solid) -> float:
     """How much of an object's height the pads must cover."""
-    share = 0.2 if solid.hollow else 0.4  # a plate's floor takes up half of its height
+    if is_flat_dish(solid):  # its floor takes up half of its height, and a tilt adds to that
+        return 0.003
+    share = 0.2 if solid.hollow else 0.4
     return float(np.clip(share * solid.height, 0.003 if solid.hollow else 0.004, 0.008))
 
 

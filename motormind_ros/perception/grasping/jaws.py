@@ -14,7 +14,9 @@ from motormind_ros.perception.scene.robot_geometry import in_tool
 LEAST_PLAY_M = 0.008  # between the object and both open fingers together
 RIM_INSET_M = 0.005  # from a rim's outer edge to the middle of the jaws
 _RIM_BAND_M = 0.008
-_DANGLING = 0.95  # of a plate's width
+_FLAT = 0.25  # of height over width, with what noisy depth adds to a plate's
+# Of a plate's width. Let go on its edge, it falls back past the fingers to lie the right way up.
+_DANGLING, _FALLS_BACK = 0.95, 0.3
 _SQUARED_RAD = math.radians(30)  # closing jaws turn a side that is this near to them flat
 
 
@@ -29,9 +31,9 @@ def as_held(solid: Solid, tcp: Pose, gap_m: float, rig: Rig) -> Solid:
     """An object in the tool's level frame, once the closing jaws have centred and squared it."""
     held = in_tool(solid, tcp)
     if is_rim_grip(solid, gap_m):
-        # The pads turn its rim upright, so it dangles.
-        if rig.arm.compliant and is_flat_dish(solid):
-            return replace(held, xy=np.zeros(2), bottom=-_DANGLING * solid.width)
+        if rig.gripper.dangles_plates and is_flat_dish(solid):
+            rest = np.array([0.0, -math.copysign(_FALLS_BACK * solid.width, held.xy[1])])
+            return replace(held, xy=rest, bottom=-_DANGLING * solid.width)
         points, inwards = _between_pads(held, rig), math.copysign(1, held.xy[1])
         rim = points[points[:, 2] > points[:, 2].max() - _RIM_BAND_M, 1] * inwards
         return held.at(held.xy - [0, inwards * (np.percentile(rim, 2) + RIM_INSET_M)])
@@ -57,7 +59,7 @@ def _between_pads(held: Solid, rig: Rig) -> Array:
 
 def is_flat_dish(solid: Solid) -> bool:
     """Whether it is a container far wider than it is tall, such as a plate."""
-    return bool(solid.hollow) and solid.height < 0.2 * solid.width
+    return bool(solid.hollow) and solid.height < _FLAT * solid.width
 
 
 def is_rim_grip(solid: Solid, gap_m: float) -> bool:

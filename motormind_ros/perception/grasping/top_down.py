@@ -2,12 +2,13 @@
 
 import math
 from dataclasses import replace
+from itertools import compress
 
 import numpy as np
 
 from motormind_ros.core.errors import NoAnchor, TooUncertain
 from motormind_ros.core.formatting import mm
-from motormind_ros.core.geometry import length
+from motormind_ros.core.geometry import Array, length
 from motormind_ros.perception.grasping.candidates import (
     GraspCandidate,
     antipodal_grasps,
@@ -17,6 +18,7 @@ from motormind_ros.perception.grasping.clearance import AMPLE_M, Descents, least
 from motormind_ros.perception.grasping.interface import Grasp, GraspRequest
 from motormind_ros.perception.grasping.jaws import LEAST_PLAY_M
 from motormind_ros.perception.localization.solid import wrapped
+from motormind_ros.perception.scene.occupancy import HeightMap
 from motormind_ros.perception.scene.robot_geometry import (
     lowest_tcp_z,
     out_of_reach,
@@ -27,7 +29,8 @@ from motormind_ros.perception.scene.robot_geometry import (
 
 _TIMING_S = 1.0  # how early or late the fingers may arrive at a moving object
 _BATCH = 60  # candidates are checked cheapest first, so many at a time
-_MOST_GRASPS = 8
+_MOST_GRASPS, _MOST_ROOMY = 8, 3
+_PALM_ROOM_M = 0.01
 _ALIKE_M, _ALIKE_RAD = 0.005, 0.35
 _CRAMPED_M = 0.008
 _GRAZES_M = 0.016
@@ -49,9 +52,11 @@ class TopDownPlanner:
         ranked = self._ranked(request, cramped=False)
         if not ranked or _grazes(ranked[0], request):
             ranked = self._ranked(request, cramped=True)
-        if not ranked:
-            raise NoAnchor("its neighbours leave no room for the fingers on any side")
-        return ranked
+        if ranked:
+            return ranked
+        if not self._ranked(replace(request, scene=HeightMap.empty(request.rig)), cramped=True):
+            raise _no_hold(request)
+        raise NoAnchor("its neighbours leave no room for the fingers on any side")
 
     def _ranked(self, request: GraspRequest, cramped: bool) -> list[Grasp]:
         rig, solid = request.rig, request.target.solid
@@ -79,14 +84,26 @@ class TopDownPlanner:
                 break
             ranked += _checked(candidates[start : start + _BATCH], request)
             ranked.sort(key=lambda pair: pair[0])
-        return _unlike([grasp for _, grasp in ranked])
+        grasps = [grasp for _, grasp in ranked]
+        best = _unlike(grasps)
+        return best + [e for e in _unlike(_roomy(grasps, request))[:_MOST_ROOMY] if e not in best]
+
+
+def _descents(grasps: list[Grasp]) -> tuple[Descents, Array]:
+    """With the heights at which they end."""
+    positions = np.array([each.pose.position for each in grasps]).reshape(-1, 3)
+    yaws, openings = [yaw_of(each.pose) for each in grasps], [each.opening_m for each in grasps]
+    return Descents(positions[:, :2], np.array(yaws), np.array(openings)), positions[:, 2]
+
+
+def _roomy(grasps: list[Grasp], request: GraspRequest) -> list[Grasp]:
+    """Those whose palm is well clear. The whole-arm check may refuse all that only just are."""
+    return list(compress(grasps, request.clearance.palm_room_m(*_descents(grasps)) > _PALM_ROOM_M))
 
 
 def _grazes(grasp: Grasp, request: GraspRequest) -> bool:
     """Whether a finger's edge passes so near to a neighbour that off the middle may be better."""
-    position, yaw = grasp.pose.position, yaw_of(grasp.pose)
-    descent = Descents(position[None, :2], np.array([yaw]), np.array([grasp.opening_m]))
-    return bool(request.clearance.beside_edges_m(descent, position[2:])[0] < _GRAZES_M)
+    return bool(request.clearance.beside_edges_m(*_descents([grasp]))[0] < _GRAZES_M)
 
 
 def _checked(candidates: list[GraspCandidate], request: GraspRequest) -> list[tuple[float, Grasp]]:
@@ -148,4 +165,5 @@ def _no_hold(request: GraspRequest) -> NoAnchor:
     size = f"it is {mm(solid.width)} wide, the jaws open to {mm(widest)}"
     if solid.hollow is None:
         return TooUncertain(f"{size}, and no camera shows whether it has a rim to pinch")
-    return NoAnchor(f"{size}, and it has no rim to pinch")
+    lack = "its rim gives the fingers no hold" if solid.hollow else "it has no rim to pinch"
+    return NoAnchor(f"{size}, and {lack}")

@@ -127,10 +127,9 @@ class _Bin:
         halves = (container.length / 2 + _BORDER_M, container.width / 2 + _BORDER_M)
         cells = container.xy + _offsets(*halves) @ turning(container.yaw)
         floor, spots = floor_z(landing.heights, container), cells.reshape(-1, 2)
-        point, yaws = Solid(np.zeros(2), 0.0, 0.0, 0.0, 0.0), np.zeros(len(spots))
 
         def sampled(heights: HeightMap) -> Grid:
-            z = heights.lowest_tcp([point], spots, yaws, 0.0) - floor
+            z = heights.z_at(spots) - floor
             return np.where(z > NOISE_M, z, 0).astype(np.float32).reshape(cells.shape[:2])
 
         start = _State(sampled(landing.heights), sampled(landing.bearing))

@@ -154,6 +154,12 @@ class HeightMap:
             else cv2.dilate(above, cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (side, side)))
         )
 
+    def z_at(self, xy: Array, margin_m: float = 0.0) -> Array:
+        """The base-frame height of the highest thing within a margin of each position (N, 2)."""
+        cells = self._cells(xy + 1e-7)  # a grid of positions on cells' edges falls to one side
+        above = self.surface(margin_m)[tuple(cells.T)]
+        return np.asarray(above + self.rig.table.z_at(xy))
+
     def lowest_tcp(self, parts: Sequence[Solid], xy: Array, yaws: Array, margin_m: float) -> Array:
         """For each position (N, 2) and yaw (N), the TCP height at which a part first touches.
 
