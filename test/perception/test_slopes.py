@@ -9,7 +9,8 @@ import pytest
 from motormind_ros.core.geometry import Pose, from_rpy, vector
 from motormind_ros.core.settings.perception import PerceptionSettings
 from motormind_ros.perception.localization.solid import Solid, Surface
-from motormind_ros.perception.poses.slopes import placements_on, slope_of
+from motormind_ros.perception.poses.release import Placement
+from motormind_ros.perception.poses.slopes import leaned, placements_on, slope_of
 from motormind_ros.perception.scene.robot_geometry import Load, pointing_down
 
 FOOT = Pose(vector(0.4, -0.15, 0.1), from_rpy(0.0, -math.radians(30), -1.2))
@@ -40,3 +41,13 @@ def test_a_slender_payload_lies_uphill_and_a_squat_one_stays_on_its_base(solid, 
     lowest = box.position - np.abs(box.rotation) @ load.payload.size_m / 2
     assert box.rotation[top_along, 2] > 0.999
     assert 0.005 < lowest[0] < 0.02 and lowest[2] == pytest.approx(0.008, abs=0.002)
+
+
+def test_only_a_squat_payload_leans_on_a_level_top_and_only_by_leave():
+    upright = Placement(pointing_down([0.6, 0], 0.05, 0.0), 0.05, 0.004)
+    allowed = PerceptionSettings(max_slope_rad=0.6)
+    assert not list(leaned([upright], Load("", CARTON), PerceptionSettings()))
+    assert not list(leaned([upright], Load("", BOTTLE), allowed))
+    (leaning,) = leaned([upright], load := Load("", CARTON), allowed)
+    assert leaning.pose.rotation[0, 2] < -0.3 and leaning.fall_m > 0.015
+    assert load.in_base(leaning.pose).bottom == pytest.approx(0.04, abs=0.001)

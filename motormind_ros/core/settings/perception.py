@@ -101,7 +101,8 @@ class PerceptionSettings(Section):
         ge=0,
         le=0.8,
         description="The steepest top that holds a payload, as a rack with a ledge does. On one of "
-        "over 20°, the payload is laid at the foot of the slope.",
+        "over 20°, the payload is laid at the foot of the slope. Over 20° also lets a squat "
+        "payload be let go leaning on a level top, where the arm has no room otherwise.",
     )
     pull_m: float = Field(
         default=0.18,

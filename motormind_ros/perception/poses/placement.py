@@ -14,6 +14,7 @@ from motormind_ros.core.formatting import mm
 from motormind_ros.core.geometry import Array, Pose
 from motormind_ros.core.plan import Relation
 from motormind_ros.core.settings.perception import PerceptionSettings
+from motormind_ros.perception.grasping.jaws import is_flat_dish
 from motormind_ros.perception.localization.solid import Located, Solid, wrapped
 from motormind_ros.perception.pointing.destination import Destination
 from motormind_ros.perception.poses import spots as where
@@ -22,7 +23,7 @@ from motormind_ros.perception.poses.beside import ANY_GAP, Gap, spots_beside
 from motormind_ros.perception.poses.landing import NOISE_M, TURN_COST, Landing, Options
 from motormind_ros.perception.poses.packing import is_tight, packed
 from motormind_ros.perception.poses.release import Placement, drop_m, first_clear
-from motormind_ros.perception.poses.slopes import placements_on, slope_of
+from motormind_ros.perception.poses.slopes import leaned, placements_on, slope_of
 from motormind_ros.perception.scene.occupancy import HeightMap
 from motormind_ros.perception.scene.robot_geometry import (
     Load,
@@ -34,6 +35,7 @@ _RELEASE_PLAYS_M = 0.016, 0.008  # the narrower is for where the fingers have li
 _QUARTERS = np.array([-1, 0, 1]) * math.pi / 2
 _TURNS = np.radians([0, -20, 20, -45, 45, -70, 70, -90, 90, -135, 135, 180])
 _FINER_TURNS = np.setdiff1d(np.radians(np.arange(-170, 180, 10)), _TURNS)
+_ON_A_PLATE = 0.22  # of its width: so far off its middle, its floor is still level
 _ONTO = (Relation.IN, Relation.ON, Relation.CENTRED_ON, Relation.OTHER)
 
 
@@ -124,6 +126,10 @@ def _first_onto(
         if packs and (piles := _on_contents(held, receiver.solid, landing.others)):
             with suppress(NoAnchor):
                 return first(piles)
+        if relation is Relation.ON:
+            with suppress(NoAnchor):
+                upright = landing.onto(usual, receiver, relation)
+                return first_clear(leaned(upright, landing.load, landing.settings), in_the_way)
         raise cause from None
 
 
@@ -160,5 +166,7 @@ def _onto(
         return replace(options, costs=options.costs + 2 * TURN_COST * askew * square)
     over_m = np.concatenate([where.overhang_m(held, each, spots, solid) for each in turns])
     kept = over_m <= (over_m.min() + NOISE_M if over_m.min() > 0 else 0)  # inside, if it fits
+    if relation is Relation.ON and is_flat_dish(solid):  # which has no wall to keep within
+        kept |= np.linalg.norm(options.spots - solid.xy, axis=1) < _ON_A_PLATE * solid.width
     costs = options.costs + np.maximum(over_m + receiver.error_m, 0)
     return Options(options.spots[kept], options.turns[kept], costs[kept])

@@ -67,4 +67,4 @@ def first_clear(ranked: Iterable[T], in_the_way: Callable[[T], str]) -> T:
         failed.append(each.positions)
         if len(causes) == _MOST_TRIES:
             break
-    raise NoAnchor(causes[0])
+    raise NoAnchor(causes[0] if causes else "there is no way to do that")

@@ -5,12 +5,13 @@ A slender one would topple from its base, so it is laid down with its top uphill
 """
 
 import math
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from motormind_ros.core.geometry import Array, Pose, from_rotvec, from_rpy, vector
+from motormind_ros.core.geometry import Array, Pose, from_rotvec, from_rpy, length, vector
+from motormind_ros.core.settings.perception import PerceptionSettings
 from motormind_ros.perception.localization.point_cloud import bounds
 from motormind_ros.perception.localization.solid import Solid, wrapped
 from motormind_ros.perception.poses.release import Placement
@@ -74,7 +75,7 @@ def placements_on(
 ) -> Iterator[Placement]:
     """From the middle of its foot outwards, with the jaws closing along it, and then across it."""
     own, axes = load.solid, slope.frame.rotation
-    topples = math.tan(slope.pitch_rad) > _TIPPING * own.width / own.height
+    topples = _topples(own, slope.pitch_rad)
     tip = from_rotvec((math.pi / 2 * topples - slope.pitch_rad) * axes[:, 1])
     rested = tilted(tcp.position[:2], 0.0, yaw_of(tcp), load.tilt)
     uphill = math.atan2(axes[1, 0], axes[0, 0])
@@ -95,3 +96,27 @@ def placements_on(
             cost = abs(aside_m) + slope.width_m * across + _STEP_M * abs(turn)
             options.append((cost, Placement(pose, opening_m, drop_m)))
     return (each for _, each in sorted(options, key=lambda option: option[0]))
+
+
+def leaned(
+    upright: Iterable[Placement], load: Load, settings: PerceptionSettings
+) -> Iterator[Placement]:
+    """Those on a level top, with the tool leaning outwards, which takes the forearm off furniture.
+
+    There are none unless the settings let a payload be tilted, and it rights itself from that.
+    """
+    if settings.max_slope_rad <= _GENTLEST_RAD or _topples(load.solid, _GENTLEST_RAD):
+        return
+    for each in upright:
+        own = in_base(load.solid, each.pose)
+        outwards, pivot = own.xy / length(own.xy), vector(*own.xy, own.bottom)
+        turn = from_rotvec(_GENTLEST_RAD * vector(-outwards[1], outwards[0]))
+        rise_m = own.radius_towards(outwards) * math.sin(_GENTLEST_RAD)
+        position = pivot + turn @ (each.pose.position - pivot) + vector(z=rise_m)
+        if (fall_m := each.fall_m + rise_m) <= settings.max_fall_m:
+            yield replace(each, pose=Pose(position, turn @ each.pose.rotation), fall_m=fall_m)
+
+
+def _topples(payload: Solid, pitch_rad: float) -> bool:
+    """Whether it may fall over from its base, when it is tilted so far."""
+    return math.tan(pitch_rad) > _TIPPING * payload.width / payload.height
