@@ -99,9 +99,8 @@ def joined(earlier: Footage, latest: Footage, most: int) -> Footage:
     room = min(max(most - len(latest.frames), 0), len(others))
     kept = [others[round(index)] for index in np.linspace(0, len(others) - 1, room)]
     frames = sorted([*kept, *latest.frames], key=lambda frame: frame.arrival_s)
-    text = latest.text + f" So are {room} frames of earlier looks." * bool(room)
-    text += f" {len(others) - room} frames of earlier looks are left out." * (room < len(others))
-    return Footage(tuple(frames), text)
+    earlier_looks = f" Of {len(others)} other frames of earlier looks, {room} are among them."
+    return Footage(tuple(frames), latest.text + earlier_looks * bool(others))
 
 
 def _gated(
@@ -120,6 +119,8 @@ def _gated(
         said += " a shorter span would show the rest."
     else:
         said += " Those are shown, after the first."
+    if len(changed) > 1 and changed[-1] is not compared[-1]:
+        said += f" Nothing changed{where} after {changed[-1].arrival_s:.1f} s."
     if step_s > 1 / settings.frame_rate_hz:
         said += f" The frames compared were {step_s:.1f} s apart."
     return shown, said

@@ -35,9 +35,9 @@ class PressAt(Press):
     name = "press_at"
     summary = "press at a given time"
     planner_text = (
-        "as press, once, at a chosen moment. The fingers go to the button first and wait there, "
-        "so leave time for that. To meet an event, look at its rhythm first. fields: at_s, the "
-        'moment on the clock of "Time now". Its requirement has relation other.'
+        "press a button, the target, once at a chosen moment. The fingers go there first and "
+        "wait, so leave time for that. To meet an event, look at its rhythm first. fields: at_s, "
+        'the moment on the clock of "Time now". Its requirement has relation other.'
     )
     executor_text = (
         f"(1) Go to {ABOVE_PRESS}. The robot then waits for the moment, presses and backs off, "

@@ -39,6 +39,7 @@ ALL = (Span(0, 10),)
 def test_each_change_near_a_point_comes_back_and_no_noise_or_motion_elsewhere():
     times, text = shown(FLASHES, Gaze("", ALL, (LAMP,)))
     assert times == [0, 2, 2.4, 6, 6.2] and "Of 51 frames" in text and "4 changed near" in text
+    assert "Nothing changed near the watched points after 6.2 s" in text
     assert shown(FLASHES, Gaze("", ALL, (ELSEWHERE,)))[0] == [0]
 
 

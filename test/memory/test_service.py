@@ -215,7 +215,7 @@ async def test_the_verifier_gets_the_frames_that_the_planner_was_shown():
         await mind.service.review(IDS, Gaze("shown.mp4", (span,)))
     recalled = await mind.service.recall(IDS, frames_only=True)
     assert [each.arrival_s for each in recalled.demonstration.frames] == [0, 2, 3, 4, 5]
-    assert "1 frames of earlier looks are left out" in recalled.demonstration.text
+    assert "Of 3 other frames of earlier looks, 2 are among them" in recalled.demonstration.text
     assert not (recalled.looks.frames or (await mind.service.recall(IDS)).demonstration.frames)
 
 

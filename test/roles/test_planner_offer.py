@@ -58,3 +58,16 @@ async def test_a_look_needs_no_second_request_and_only_a_routine_plan_gets_small
     assert "look" in plain_schema(routine.reply)["properties"]
     assert [each.width for each in routine.parts if isinstance(each, View)] == [640, 448, 448]
     assert [each.width for each in wider.parts if isinstance(each, View)] == [640] * 3
+
+
+@in_loop
+async def test_a_look_may_come_with_needs_and_no_note_is_lost():
+    look = {"source": "live", "spans": [{"from_s": 0, "to_s": 0}], "points": []}
+    asking = GIVE_UP | {"impossible": None}
+    replies = (
+        asking | {"needs": ["ask"], "note": "red is left"},
+        asking | {"needs": ["answer"], "look": look},
+    )
+    last = (await requests(*replies)).requests[2]
+    assert "how_many" in last.system
+    assert "red is left" in text_of(last) and "live, 0.0 to 0.0 s" in text_of(last)

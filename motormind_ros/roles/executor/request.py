@@ -147,7 +147,7 @@ def _fix_lines(part: str, fix: Fix | None, tool: Pose) -> list[str]:
     if fix is None:
         return []
     size = " x ".join(f"{side * 1000:.0f}" for side in fix.size_m)
-    what = f"{quoted(fix.label)}, {size} mm (length, width, height)"
+    what = f"{quoted(fix.label)}, " * bool(fix.label) + f"{size} mm (length, width, height)"
     where = f"From the fingertips to its centre: {offset_words(fix.centre_m - tool.position)}"
     if fix.method == "carried":
         return [f"Held {part}: {what}. {where}."]

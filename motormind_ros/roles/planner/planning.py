@@ -48,6 +48,7 @@ from motormind_ros.roles.requests import (
 from motormind_ros.skills.registry import planned_skills
 
 _POINTING_TRIES = 3  # the model is told what was wrong twice, and then the task is impossible
+_NO_JAWS = "none; this robot has a fixed tool, whose tip counts as its closed fingertips"
 
 
 @dataclass(frozen=True)
@@ -59,6 +60,14 @@ class SoFar:
     history: Sequence[str] = ()
     brief: Brief = field(default_factory=Brief)
     earlier: Sequence[EarlierMission] = ()
+
+
+@dataclass(frozen=True)
+class _Enquiry:
+    """A reply that asks for more to be explained, for frames, or for both."""
+
+    offer: Offer
+    look: Look | None
 
 
 class Senses(Observer, PlaceFinder, Protocol):
@@ -107,6 +116,7 @@ class Planner:
         viewing.parts += footage_parts(recalled.footage)
         began_s = observation.arm.stamp_s - recalled.time_s
         refused: list[str] = []  # a line for each reply whose places could not be used
+        noted: list[str] = []  # by the replies that only named what they need
         while True:
             arm, views = observation.arm, observation.views
             boxes = self._asker.boxes(Role.PLANNER) if PLACES in offer.topics else None
@@ -123,6 +133,7 @@ class Planner:
                 *_so_far_lines(so_far),
                 f"Time now: {arm.stamp_s - began_s:.1f} s",
                 *filmed_lines(self._rig, self._settings),
+                *listed("You have just noted", noted),
                 *viewing.lines(),
                 *listed("Places of your earlier replies that could not be used", refused),
                 _question(so_far),
@@ -145,14 +156,16 @@ class Planner:
                 partial(self._read, reader, viewing, arm.stamp_s - began_s),
             )
             self._memory.decided(decision(ids, Role.PLANNER, note, arm.stamp_s, recalled))
-            if isinstance(answer, Look):
-                self._tell(ids, EventKind.LOOK, words_for(answer))
-                await viewing.take(answer, note)
-                offer = offer.including([LOOK.name])
-                observation = await self._senses.observe(ids)
-            elif isinstance(answer, Offer):
-                self._tell(ids, EventKind.INFO, "is asked again, with what it needs explained")
-                offer = answer
+            if isinstance(answer, _Enquiry):
+                if answer.offer != offer:
+                    self._tell(ids, EventKind.INFO, "is asked again, with what it needs explained")
+                offer = answer.offer
+                if answer.look:
+                    self._tell(ids, EventKind.LOOK, words_for(answer.look))
+                    await viewing.take(answer.look, note)
+                    observation = await self._senses.observe(ids)
+                elif note:
+                    noted.append(quoted(note))
             else:
                 plan, problem = await self._measured(ids, observation.id, answer)
                 if not problem:
@@ -171,15 +184,15 @@ class Planner:
 
     def _read(
         self, reader: ReplyReader, viewing: Viewing, now_s: float, reply: FirstPlan | Revision
-    ) -> tuple[str, Draft | Look | Offer]:
+    ) -> tuple[str, Draft | _Enquiry]:
         check_words("note", reply.note, self._settings.max_words)
-        if wider := reader.wider_offer(reply):
-            return reply.note, wider
+        wider = reader.wider_offer(reply)
         if reply.look:
             if reply.subgoals:
                 raise Rejected("there is a look and there are subgoals: give one or the other")
             viewing.check(reply.look, now_s)
-            return reply.note, reply.look
+        if wider or reply.look:
+            return reply.note, _Enquiry(wider or reader.offer, reply.look)
         return reply.note, reader.draft(reply)
 
     async def _measured(self, ids: Ids, observation_id: str, draft: Draft) -> tuple[Plan, str]:
@@ -194,9 +207,10 @@ class Planner:
 
 def _robot_lines(rig: Rig, arm: ArmState) -> list[str]:
     reach = f"{mm(rig.arm.inner_reach_m)} to {mm(rig.arm.reach_m)} from the base"
+    jaws = jaw_words(arm) if rig.gripper.max_opening_m else _NO_JAWS
     return [
         f"Gripper: {tool_words(arm)}",
-        f"Jaws: {jaw_words(arm)}",
+        f"Jaws: {jaws}",
         *["What they hold is at the gripper now, which may hide it."] * (arm.hold is Truth.TRUE),
         f"Reach: {reach}, within {span_words(rig.workspace.min_m, rig.workspace.max_m)}",
     ]
