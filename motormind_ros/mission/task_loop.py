@@ -198,6 +198,9 @@ class TaskLoop:
                     return verdict
                 retries -= 1
                 advice, again = verdict.reason, "retry"
+                carries = skill_of(subgoal).hold_before is not Truth.FALSE  # and home may tip it
+                if report.ending is Ending.NOT_FOUND and context.moved and not carries:
+                    await context.attempt(WITHDRAW, again="since the arm may hide the object")
             if skill_of(subgoal).open_ended and (so_far := report.log):
                 advice = f"{verdict.reason}. Already carried out: {' '.join(so_far)}"
 

@@ -290,7 +290,16 @@ async def test_a_drop_is_undoing():
 async def test_objects_that_were_found_in_the_end_do_not_add_up_to_an_absent_one():
     roles = Roles(
         [Plan((CUBE_IN_BOWL,), (PICK, PLACE) * 3)],
-        endings=[Ending.NOT_FOUND, Ending.MEASURED_DONE, Ending.MEASURED_DONE] * 3,
+        endings=[Ending.NOT_FOUND, *[Ending.MEASURED_DONE] * 3] * 3,
         verdicts=[NOT_DONE, DONE, DONE] * 3,
     )
     assert (await outcome_of(roles))[0] == "succeeded"
+
+
+@pytest.mark.parametrize(("unseen", "between"), [(PICK, ["withdraw"]), (PLACE, [])])
+@in_loop
+async def test_an_empty_arm_gets_out_of_the_way_of_what_no_camera_finds(unseen, between):
+    plan = Plan((CUBE_IN_BOWL,), (unseen,))
+    roles = Roles([plan], endings=[Ending.NOT_FOUND], verdicts=[NOT_DONE])
+    await outcome_of(roles)
+    assert roles.tried == [unseen.id, *between, unseen.id]

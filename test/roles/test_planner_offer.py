@@ -4,9 +4,19 @@ import json
 import math
 
 import pytest
-from support.logic import IDS, RIG, ScriptedAsker, arm_at, in_loop, planner_of, text_of
+from support.logic import (
+    IDS,
+    RIG,
+    ScriptedAsker,
+    ScriptedMemory,
+    arm_at,
+    in_loop,
+    planner_of,
+    text_of,
+)
 from support.model_server import view
 
+from motormind_ros.core.memory import Footage
 from motormind_ros.core.observations import Mount, Observation, View
 from motormind_ros.model.schema import outline, plain_schema
 from motormind_ros.roles.planner.planning import SoFar
@@ -21,8 +31,8 @@ GIVE_UP = {"rationale": "r", "requirements": [], "subgoals": [], "impossible": "
 
 
 async def requests(*replies):
-    asker = ScriptedAsker(*replies, GIVE_UP)
-    planner = planner_of(asker, Observation("o", arm_at(), VIEWS))
+    asker, memory = ScriptedAsker(*replies, GIVE_UP), ScriptedMemory(footage=[Footage()])
+    planner = planner_of(asker, Observation("o", arm_at(), VIEWS), memory)
     await planner.plan(IDS, "put the red cube in the bowl", SoFar())
     return asker
 
