@@ -17,6 +17,7 @@ from motormind_ros.perception.tracking.tracker import Tracker
 from motormind_ros.perception.tracking.tracks import IDENTIFIED, Track, key
 
 MOST_MARKS = 16  # more crops in one picture would be no larger than in the frame
+_SLIM = 0.35  # of another named object's width: what is narrower is not that object
 _SURER = 1.5  # times smaller, of an error bar
 _LEAST_IN_VIEW, _MOSTLY = 0.25, 0.5  # of a box's area
 
@@ -48,10 +49,7 @@ def marks_of(
     # On a crowded table, those that could most easily be mistaken for it come first.
     found += map(Mark, sorted(others, key=lambda each: abs(each.located.solid.length - size_m)))
     for mark in found:
-        solid = mark.track.solid_at(frame_set.time_s)
-        same = [
-            n for n, e in enumerate(marks) if coincide(e.track.solid_at(frame_set.time_s), solid)
-        ]
+        same = [n for n, each in enumerate(marks) if _are_one(each, mark, frame_set.time_s)]
         if same:
             marks[same[0]] = replace(marks[same[0]], phrases=marks[same[0]].phrases + mark.phrases)
         else:
@@ -59,15 +57,24 @@ def marks_of(
     return sorted(marks[:MOST_MARKS], key=lambda each: tuple(each.track.located.solid.xy))
 
 
+def _are_one(one: Mark, two: Mark, time_s: float) -> bool:
+    """What lies on furniture may be measured down to the table, and is then about as large."""
+    solids = one.track.solid_at(time_s), two.track.solid_at(time_s)
+    narrow_m, wide_m = sorted(each.width for each in solids)
+    return coincide(*solids) and not (one.phrases and two.phrases and narrow_m < _SLIM * wide_m)
+
+
 def _is_glimpse_of(listed: Track, known: Track) -> bool:
-    """Whether one view has listed a piece of a known object, and put it elsewhere along its ray."""
-    if listed.confirmed or not known.confirmed or key(listed.label) != key(known.label):
+    """Whether one view has listed a piece of a known object, in its place or without depth."""
+    solid, seen = known.located.solid, listed.located
+    if listed.confirmed or key(listed.label) != key(known.label):
         return False
-    hull, blobs = known.located.solid.hull(), listed.blobs
+    if seen.measured and solid.outside_by(seen.solid.xy) > 0:
+        return False
     return any(
-        shared_area(each.box, each.posed.box_around(hull)) > _MOSTLY * area(each.box)
-        for each in blobs
-        if (each.posed.name,) == listed.located.cameras and not listed.located.measured
+        shared_area(each.box, each.posed.box_around(solid.hull())) > _MOSTLY * area(each.box)
+        for each in listed.blobs
+        if (each.posed.name,) == seen.cameras
     )
 
 
