@@ -1,6 +1,7 @@
 """Turning, pouring and shutting a drawer take heed of what else is there, and of what has moved."""
 
 import asyncio
+from itertools import pairwise
 
 import numpy as np
 import pytest
@@ -8,10 +9,11 @@ from support.arranged import BLUE, arranged, thing
 from support.perception import Table, anchor_of
 from support.world import wait
 
-from motormind_ros.core.geometry import length
+from motormind_ros.core.geometry import Pose, from_rotvec, length, vector
 from motormind_ros.core.plan import Subgoal
 from motormind_ros.core.values import Ids
 from motormind_ros.perception.handling.drawer_fit import clouds_of, fit_drawer, overfull_m
+from motormind_ros.perception.handling.pouring import lowest_over
 from motormind_ros.perception.handling.protrusions import with_room_first
 from motormind_ros.perception.localization.solid import Solid
 
@@ -69,6 +71,18 @@ def test_a_pour_is_aimed_anew_at_a_receiver_that_has_moved(tmp_path):
     tipped, cup = anchor_of(survey(table, pour, 2), "tipped").pose, table.service.grip.load.payload
     mouth = (tipped @ cup.pose_in_tcp).apply([0, 0, cup.size_m[2] / 2])
     assert length(mouth[:2] - [0.46, 0.11]) < 0.035
+
+
+def test_a_cup_that_swings_upright_passes_over_a_narrow_rim():
+    beaker = Solid(np.array([-0.01, 0.0]), 0.0, 0.08, 0.062, 0.062, round=True)
+    ring = Solid(np.array([-0.029, 0.0]), 0.0, 0.0, 0.058, 0.058, round=True).outline()
+    cup = np.vstack([np.column_stack([ring, np.full(24, z)]) for z in np.linspace(-0.1, 0, 12)])
+    tilts = [Pose(rotation=from_rotvec(vector(y=each))) for each in np.radians([0, 25, 45, 62])]
+    poses = lowest_over(tilts, cup, beaker, 0.016, 0.0)
+    for start, end in pairwise(poses):
+        shift, turn = start.offset_to(end)
+        swept = np.vstack([start.moved(e * shift, e * turn).apply(cup) for e in np.arange(20) / 20])
+        assert swept[beaker.outside_by(swept) < 0.008, 2].min() > beaker.top + 0.005
 
 
 def test_nothing_is_poured_onto_a_closed_top(tmp_path):

@@ -5,9 +5,9 @@ leaves it falls least.
 """
 
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import chain
+from itertools import chain, pairwise
 
 import numpy as np
 
@@ -38,10 +38,12 @@ from motormind_ros.perception.skill_scene import SkillScene
 _ANGLES_RAD = np.radians([0, 25, 45, 62, 76, 88, 100, 115])
 _TURNS_RAD = np.radians([0, 30, -30, 60, -60, 90, -90, 120, -120, 150, -150, 180])
 _SHORT_OF_CENTRE = 0.35  # of the receiver's radius: what leaves the lip flies on
-_OVER_RIM_M = 0.014
+_OVER_RIM_M, _DIP_M = 0.014, 0.003  # the second is what a straight move may take off the first
+_SHARES = np.linspace(0, 1, 8)[1:-1]  # of such a move, at which it is checked
 _LEAST_MOUTH_M = 0.03  # of the receiver, beyond both error bars
 _LEAN_COST = 0.03  # metres of contact, for a radian off leaning as far at the start as at the end
 _RADIAL_RAD = 6.0  # of turn, that it is worth not to pour towards the base or away from it
+_MOST_QUESTIONS = 80  # each is a long route for the whole arm
 _SLOW_RAD = math.radians(75)
 _THERE_M, _THERE_RAD = 0.01, math.radians(5)
 _GRID = np.stack(np.meshgrid(*[np.linspace(-1, 1, 7)] * 3), axis=-1).reshape(-1, 3)
@@ -116,7 +118,7 @@ def _tipping(arc: Arc) -> Anchor:
 
 
 def _found(scene: SkillScene, holds: Iterable[Hold]) -> tuple[Hold, Arc]:
-    receiver, search = scene.receiver, Search(scene)
+    receiver, search = scene.receiver, Search(scene, _MOST_QUESTIONS)
     assert receiver is not None
     if receiver.solid.width < _LEAST_MOUTH_M + 2 * receiver.error_m:
         size = f"{mm(receiver.solid.width)} wide, and placed only to {mm(receiver.error_m)}"
@@ -149,7 +151,7 @@ def _arcs(scene: SkillScene, hold: Hold, receiver: Located) -> Iterator[Arc]:
     ]
     parts = [fingers(rig, hold.gap_m), *rigid_bodies(rig)]
     tool = [(hold.tcp @ each.pose_in_tcp).apply(_GRID * each.half_m) for each in parts]
-    points = np.vstack([*wall, *tool]) - lip
+    points = hold.tcp.inverse().apply(np.vstack([*wall, *tool]))
     margin_m = receiver.error_m + hold.rested.error_m
 
     def cost(turn: float) -> float:
@@ -160,13 +162,32 @@ def _arcs(scene: SkillScene, hold: Hold, receiver: Located) -> Iterator[Arc]:
     for turn in sorted(_TURNS_RAD, key=cost):
         towards = heading(math.atan2(away[1], away[0]) + turn)
         spot = bowl.xy - _SHORT_OF_CENTRE * bowl.radius_towards(towards) * towards
-        poses = []
-        for angle in _ANGLES_RAD:
-            rotation = from_rotvec(angle * vector(-towards[1], towards[0])) @ from_rpy(0, 0, turn)
-            turned: Array = points @ rotation.T + vector(*spot)
-            over = bowl.outside_by(turned) < margin_m
-            floors = np.where(over, bowl.top, lowest_tcp_z(rig, spot)) + _OVER_RIM_M
-            at = Pose(np.append(spot, (floors - turned[:, 2]).max()), rotation)
-            poses.append(at @ replace(hold.tcp, position=hold.tcp.position - lip))
+        floor_z = lowest_tcp_z(rig, spot)
+        tilts = (from_rotvec(each * vector(-towards[1], towards[0])) for each in _ANGLES_RAD)
+        lips = (Pose(vector(*spot), each @ from_rpy(0, 0, turn)) for each in tilts)
+        poses = [each @ replace(hold.tcp, position=hold.tcp.position - lip) for each in lips]
+        poses = lowest_over(poses, points, bowl, margin_m, floor_z)
         if reachable(rig, np.array([each.position[:2] for each in poses])).all():
             yield tuple(poses)
+
+
+def lowest_over(
+    poses: Sequence[Pose], points: Array, receiver: Solid, margin_m: float, floor_z: float
+) -> list[Pose]:
+    """Each pose as low as keeps the points (N, 3) of its frame over the receiver and the floor.
+
+    So do the straight moves between them, on which a base may swing in across a narrow rim.
+    """
+
+    def short_m(pose: Pose) -> float:
+        at = pose.apply(points)
+        floors = np.where(receiver.outside_by(at) < margin_m, receiver.top, floor_z)
+        return float((floors + _OVER_RIM_M - at[:, 2]).max())
+
+    low = [each.moved(vector(z=short_m(each))) for each in poses]
+    rises_m = np.zeros(len(low))
+    for index, (start, end) in enumerate(pairwise(low)):
+        shift, turn = start.offset_to(end)
+        dip_m = max(short_m(start.moved(e * shift, e * turn)) for e in _SHARES) - _DIP_M
+        rises_m[index : index + 2] = np.maximum(rises_m[index : index + 2], dip_m)
+    return [each.moved(vector(z=rise_m)) for each, rise_m in zip(low, rises_m, strict=True)]

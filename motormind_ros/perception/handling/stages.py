@@ -70,8 +70,8 @@ class Hold:
 class Search:
     """Asks the whole-arm check about one candidate after another, and keeps the first refusal."""
 
-    def __init__(self, scene: SkillScene) -> None:
-        self._scene, self._left, self._refusal = scene, _MOST_QUESTIONS, ""
+    def __init__(self, scene: SkillScene, questions: int = _MOST_QUESTIONS) -> None:
+        self._scene, self._left, self._refusal = scene, questions, ""
 
     def passes(self, hold: Hold, *anchors: Anchor) -> bool:
         """Whether the arm can take that hold, if it has not yet, and carry it to these in turn."""
@@ -91,6 +91,8 @@ class Search:
     ) -> tuple[Hold, tuple[Anchor, ...]] | None:
         """The first hold that the arm can take and carry through one of its plans, with that."""
         for hold in holds:
+            if self._left <= 0:
+                break
             checked = hold.taking is None
             for anchors in plans(hold):
                 if not (checked or (checked := self.passes(hold))):
