@@ -61,7 +61,9 @@ class Place(Skill):
             return [_retreat(scene)]
         placement = self._placement(scene, scene.grip)
         scene.grasp_state.set_down_z = float(placement.pose.position[2])
+        scene.grasp_state.drop_m = 0.0
         if placement.fall_m > _TOLD_FALL_M:
+            scene.grasp_state.drop_m = min(scene.space.drop_m(placement.pose), placement.fall_m)
             fall = mm(placement.fall_m)
             scene.remarks.append(f"the gripper cannot go lower there, so the payload falls {fall}")
         if placement.short_m > _TOUCHING_M:

@@ -162,6 +162,14 @@ class FreeSpace:
         touching = self.heights.lowest_tcp(parts, self.xy[None], yaw, 0.0)[0]
         return max(float(self.arm.pose.position[2] - touching), 0.0)
 
+    def drop_m(self, tcp: Pose) -> float:
+        """From the payload at this pose down to what is under its middle."""
+        assert self.load is not None
+        own = self.load.solid
+        middle = replace(own, length=own.length / 2, width=own.width / 2)
+        z = self.heights.lowest_tcp([middle], tcp.position[None, :2], np.array([yaw_of(tcp)]), 0.0)
+        return max(float(tcp.position[2] - z[0]), 0.0)
+
     def is_covered(self, pose: Pose) -> bool:
         """Whether something keeps the tool from coming straight down to this pose."""
         xy, yaw = pose.position[None, :2], np.array([yaw_of(pose)])

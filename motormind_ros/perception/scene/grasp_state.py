@@ -59,6 +59,7 @@ class GraspState:
     pick_target: str = ""  # the phrase of the pick that is under way
     seen_from_afar: Located | None = None  # that pick's target, by the fixed cameras
     set_down_z: float | None = None  # the TCP height that the planned placement has
+    drop_m: float = 0.0  # how far the payload is to fall from there, if that is more than usual
     let_go_at: Pose | None = None
     let_go_of: str = ""  # the phrase of the last payload
     # The phrases of what has lost a neighbour since it was measured, which may have misled that.
@@ -129,7 +130,7 @@ class GraspState:
     def _on_grasp(self, arm: ArmState, tracks: dict[str, Track]) -> None:
         touched = self._touched(arm, tracks)
         touched.sort(key=lambda each: (each != self.pick_target, tracks[each].located.solid.length))
-        gap, self.let_go_at, self.set_down_z = arm.opening_m, None, None
+        gap, self.let_go_at, self.set_down_z, self.drop_m = arm.opening_m, None, None, 0.0
         self.grasp_events += 1
         if not touched:
             floor = float(self.rig.table.z_at(arm.pose.position))
@@ -176,7 +177,9 @@ class GraspState:
         on_table = float(self.rig.table.z_at(located.solid.xy)) + hang
         height = float(arm.pose.position[2]) - (self.set_down_z or on_table)
         fell = arm.opening_m < grip.gap_m - _OPENED_M or height > _SET_DOWN_M
-        located = replace(located, error_m=located.error_m + 0.005)
+        solid, drop_m = located.solid, 0.0 if fell else self.drop_m
+        landed = replace(solid, bottom=solid.bottom - drop_m, top=solid.top - drop_m)
+        located = replace(located, solid=landed, error_m=located.error_m + 0.005)
         if grip.track and is_flat_dish(grip.track.located.solid):  # which may have dangled
             top = located.solid.bottom + grip.track.located.solid.height
             located = replace(located, solid=replace(located.solid, top=top))
