@@ -11,6 +11,7 @@ from motormind_ros.core.plan import Relation
 from motormind_ros.core.settings.perception import PerceptionSettings
 from motormind_ros.perception.localization.solid import Located, Solid, Surface
 from motormind_ros.perception.poses.placement import plan_place
+from motormind_ros.perception.poses.spots import bearing
 from motormind_ros.perception.scene.robot_geometry import Load, in_base, pointing_down
 
 TCP, SETTINGS = pointing_down((0.4, 0.0), 0.3, 0.0), PerceptionSettings()
@@ -59,3 +60,16 @@ def test_nothing_is_left_on_what_may_roll_from_under_it():
     assert set_in(CUBE, [pile], box=deep).bottom > 0.04
     with pytest.raises(NoAnchor, match="would fall"):
         set_in(CUBE, [replace(pile, width=0.118, surface=ball().surface)], box=deep)
+
+
+def test_a_top_bears_a_load_despite_holes_and_a_ball_that_has_rolled_off_it():
+    top, gone = (
+        slab(0.395, 0.06),
+        replace(ball().at(np.array([0.395, 0.2])), bottom=0.04, top=0.094),
+    )
+    rolled = replace(gone.at(np.array([0.47, 0.2])), bottom=0.0, top=0.054)
+    heights = table_with(BOX, top, rolled)
+    heights.above[::3, ::3] = 0
+    firm = bearing(heights, [BOX, top, gone]).above
+    assert firm[top.outside_by(heights.centres) < -0.008].min() == pytest.approx(0.04)
+    assert not firm[rolled.outside_by(heights.centres) < 0].any()

@@ -81,10 +81,7 @@ class Landing:
     @cached_property
     def bearing(self) -> HeightMap:
         """The heights without what is rounded, since that rolls from under a load."""
-        above = self.heights.above.copy()
-        for each in filter(where.rolls, self.others):
-            above[each.outside_by(self.heights.centres) < _EDGE_M] = 0
-        return replace(self.heights, above=above)
+        return where.bearing(self.heights, self.others)
 
     def level(
         self, options: Options, floor_z: float | None, anywhere: bool, taken: str
@@ -147,7 +144,7 @@ class Landing:
                 rest = np.where(stays, rest, np.minimum(rest, floor))
                 costs = costs + _PILE_COST * piled
             costs = costs + _TIP_COST * (landing - rest)
-            below_rim = rest < top - NOISE_M
+            below_rim = (rest < top - NOISE_M) & np.isfinite(costs)
             into, own = solid.hollow and relation is Relation.IN, load.solid
             if into and below_rim.any():
                 costs = np.where(below_rim, costs, np.inf)

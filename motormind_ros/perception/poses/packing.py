@@ -106,7 +106,7 @@ class _Shape:
     solid: Solid
     ball: list[tuple[Kernel, float]]  # like `tool`, for `inner_ball`; empty unless it rolls
     quarter: int
-    smeared: Kernel
+    smeared: Kernel  # as the map will show it, which misses the low flanks of what is rounded
     spaced: Kernel  # with the gap around it
     feet: Kernel
     tool: list[tuple[Kernel, float]]  # each part, and the height of its bottom over the load's
@@ -178,7 +178,7 @@ class _Bin:
             solid,
             [(_kernel([e], 0, 0.0), e.bottom) for e in inner_ball(solid) if rolls(solid)],
             quarter,
-            _kernel([centred], quarter, _SMEAR_M - CELL_M / 2),
+            _kernel([centred], quarter, _SMEAR_M - CELL_M / 2 - CELL_M * rolls(solid)),
             _kernel([centred], quarter, gap_m),
             _kernel(points, quarter, 0.0),
             [(kernel, bottom - solid.bottom) for kernel, bottom in parts],
@@ -196,6 +196,7 @@ class _Bin:
                 [cv2.dilate(state.heights, e) - up_m for e, up_m in shape.ball]
             )
             rests = max(ends[self.inside_m > solid.width / 2].min(initial=np.inf) - CELL_M, 0.0)
+            fits &= (lands == 0) | (solid.length < 2 * solid.width)  # a rod would roll far
         else:
             fits &= cv2.erode(state.bearing, shape.feet) > lands - LEVEL_M
             rests = lands

@@ -25,6 +25,8 @@ _LATITUDES_RAD, _SWOLLEN_M = np.radians([20, 45, 65, 90]), 0.008
 _INSET = 0.12  # of its width
 _WALL_M, _CONTENTS_M = 0.008, 0.012  # a wall's thickness, and the least height of what lies inside
 _HOLE_CELLS = 3
+_FRINGE_M = 0.01  # how far a map may show an object beyond its solid
+_STILL_THERE = 0.25  # of a rounded thing's footprint is about as high as its top
 _LEAST_CELLS, _FLOOR_SHARE, _FLOOR_PERCENTILE = 4, 0.25, 10
 # For each metre from the middle. A container that is to take more is filled from its walls inwards.
 _FREE_COST, _IN_COST, _ON_COST, _SHARED_COST = 0.03, 0.3, 0.6, -0.15
@@ -130,11 +132,32 @@ def contents(heights: HeightMap, container: Solid) -> HeightMap:
     return replace(heights, above=above)
 
 
+def without_holes(above: NDArray[np.float32]) -> NDArray[np.float32]:
+    """Through a hole in the depth of a raised surface, a map still has what was under it."""
+    return np.asarray(ndimage.grey_closing(np.nan_to_num(above), size=_HOLE_CELLS))
+
+
+def bearing(heights: HeightMap, known: Sequence[Solid]) -> HeightMap:
+    """What can bear a load. Once something has rolled from its place, only known flat tops can."""
+    above, cells = without_holes(heights.above), heights.centres
+    flat, rounded = np.zeros((2, *above.shape), bool)
+    for each in (e for e in known if not e.hollow):
+        outside, over = each.outside_by(cells), above - each.top + heights.rig.table.z_at(each.xy)
+        if not rolls(each):
+            flat |= (outside < CELL_M) & (np.abs(over) < _SWOLLEN_M)
+        elif (over[outside < 0] > -_CONTENTS_M).sum() < _STILL_THERE * (outside < 0).sum():
+            rounded[:] = True
+        else:
+            above[outside < 0] = 0
+            rounded |= outside < _FRINGE_M
+    above[rounded & ~flat] = 0
+    return replace(heights, above=above)
+
+
 def floor_z(heights: HeightMap, container: Solid) -> float:
     """The base-frame height of the lowest part of its inside; its bottom, if none is seen."""
     inside = (container.outside_by(heights.centres) < -2 * _WALL_M) & np.isfinite(heights.above)
-    # Through a hole in the depth of a raised floor, the map still has what was under it.
-    seen = ndimage.grey_closing(np.nan_to_num(heights.above), size=_HOLE_CELLS)[inside]
+    seen = without_holes(heights.above)[inside]
     if len(seen) < _LEAST_CELLS:
         return container.bottom
     return float(heights.rig.table.z_at(container.xy) + np.percentile(seen, _FLOOR_PERCENTILE))
