@@ -10,7 +10,7 @@ from motormind_ros.core.formatting import mm
 from motormind_ros.core.geometry import Array, Pose, length, vector
 from motormind_ros.core.motion import Payload
 from motormind_ros.core.rig import Rig
-from motormind_ros.perception.localization.solid import Located, wrapped
+from motormind_ros.perception.localization.solid import Located, Solid, turning, wrapped
 from motormind_ros.perception.scene.robot_geometry import corners, lowest_tcp_z
 from motormind_ros.perception.sticks.gripping import free_end
 
@@ -50,8 +50,7 @@ def hook_strokes(
         raise NoAnchor("it is too flat for the stick to catch")
     thick_m = max(end.across_m) / 2
     meets = solid.xy - along * (solid.radius_towards(along) + thick_m)
-    # A flat pusher turns a box square to it, which brings the box's centre nearer.
-    leaves = goal - along * (solid.width / 2 + thick_m)
+    leaves = goal - along * (_squared_m(solid, along) / 2 + thick_m)
     ahead = math.atan2(along[1], along[0]) - math.atan2(pointing[1], pointing[0])
     for turn in sorted((wrapped(ahead + side * math.pi / 2) for side in (-1, 1)), key=abs):
         rotation = tcp.moved(vector(), vector(z=turn)).rotation
@@ -60,3 +59,12 @@ def hook_strokes(
             for xy in (meets - along * (_RUN_UP_M + target.error_m), leaves)
         )
         yield start, finish
+
+
+def _squared_m(solid: Solid, along: Array) -> float:
+    """A box's length along a stroke, once the stick has turned it square.
+
+    It comes to lie on the side through which the stroke's line leaves its centre.
+    """
+    lengthwise, crosswise = np.abs(turning(solid.yaw) @ along)
+    return solid.length if lengthwise * solid.width > crosswise * solid.length else solid.width
