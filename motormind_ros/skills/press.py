@@ -10,7 +10,7 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING, Annotated, ClassVar
+from typing import TYPE_CHECKING, Annotated, ClassVar, cast
 
 import numpy as np
 from pydantic import Field
@@ -148,13 +148,13 @@ class Press(Skill):
                 solids = (each.located.solid for each in scene.tracks)
                 tops = [each.top for each in solids if each.outside_by(guess) < 0]
                 guess = np.append(guess[:2], max(tops, default=guess[2]))
-            return self._cap or scene.measure_cap(guess, normal)
+            return self._cap or _measured(guess, normal, scene)
         if (target := scene.target) is None:
             return None
         top = np.append(target.solid.xy, target.solid.top)
         cap = self._cap
         if cap is None or length((top - cap.centre)[:2]) > _MOVED_M:
-            cap = scene.measure_cap(top, None)
+            cap = _measured(top, None, scene)
         if target.method != "wrist":
             return cap
         return replace(cap, centre=np.append(target.solid.xy, cap.centre[2]))
@@ -236,6 +236,15 @@ class Press(Skill):
         made = sum(each.strokes for each in scene.attempts_for(self.subgoal))
         words = f"strokes into the button's cap: {made} made, {self.fields.times} asked for"
         return Measurement(Truth.TRUE if made >= self.fields.times else Truth.FALSE, words)
+
+
+def _measured(guess: Array, normal: Array | None, scene: SkillScene) -> Cap:
+    """The cap there. Fingers that an earlier attempt left just off it hide it, so that is kept."""
+    tips = scene.arm.pose.apply(vector(z=scene.rig.gripper.tip_beyond_tcp_m))
+    for cap in filter(None, (each._cap for each in reversed(scene.attempts))):
+        if length(guess - cap.centre) < _MOVED_M and length(tips - cap.centre) < _END_M:
+            return cast("Cap", cap)
+    return scene.measure_cap(guess, normal)
 
 
 def _facing(normal: Array, rotation: Array) -> list[Array]:

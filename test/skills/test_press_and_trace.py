@@ -2,6 +2,7 @@
 
 import asyncio
 from dataclasses import replace
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -64,6 +65,16 @@ def verdict(table, subgoal):
 
 def press(name, target="", *places):
     return Subgoal(name, "press", "", "", target, places=places, fields='{"times": 3}')
+
+
+def test_a_new_attempt_keeps_the_cap_that_the_waiting_fingers_hide(table):
+    waiting = Subgoal("late", "press_at", "", "", places=(at(*CAP),), fields='{"at_s": 1}')
+    ready = anchor_of(survey(table, waiting), "above_press").pose
+    first = table.service._skills.attempts_at(waiting)[-1]
+    scene = SimpleNamespace(
+        arm=replace(table.frames.arm, pose=ready), rig=RIG, places=waiting.places, attempts=[first]
+    )
+    assert skill_of(waiting).cap(scene) is first._cap
 
 
 @pytest.mark.parametrize(
