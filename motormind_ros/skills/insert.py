@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated, ClassVar, Literal
 from pydantic import Field
 
 from motormind_ros.core.asking import Rejected, Reply
+from motormind_ros.core.errors import NoAnchor
 from motormind_ros.core.formatting import DIRECTIONS, mm
 from motormind_ros.core.geometry import length
 from motormind_ros.core.motion import ArmState
@@ -19,6 +20,7 @@ from motormind_ros.skills.place import Place
 if TYPE_CHECKING:
     from motormind_ros.perception.predicates.end_scene import EndScene
     from motormind_ros.perception.skill_scene import SkillScene
+    from motormind_ros.perception.sticks.holes import Hole
 
 _FACING = {"top": "up", "left": "left", "right": "right", "near": "back", "far": "forward"}
 _HOME_M = 0.005  # an end that came this near to its depth is in; one that met the rim is not
@@ -50,6 +52,7 @@ class Insert(Place):
     usual_anchors = ()
 
     short_m: float | None = None  # the nearest that the TCP has come to the end of its way
+    hole: Hole | None = None
     _inserted: Anchor | None = None
 
     def check_step(self) -> None:
@@ -66,9 +69,16 @@ class Insert(Place):
             return super().anchors(scene)
         if scene.receiver is None:
             return ()
+        if scene.receiver_track and scene.receiver_track.is_moving:
+            raise NoAnchor("the receiver is moving, and a hole must stand still")
         facing, depth_m = DIRECTIONS[_FACING[self.fields.side]], self.fields.depth_mm / 1000
-        # Once the payload is near, it hides the opening.
-        self._inserted = self._inserted or scene.sticks.inserted(facing, depth_m)
+        entered = self.short_m is not None and self.short_m < depth_m
+        # A payload that is near hides the opening, so that is kept until the receiver moves.
+        if self.hole and not entered and self.hole.has_moved(scene.receiver.solid):
+            self._inserted = None
+        if self._inserted is None:
+            self.hole = scene.sticks.hole(facing, depth_m)
+            self._inserted, self.short_m = scene.sticks.inserted(self.hole, depth_m), None
         return [self._inserted]
 
     def wants_wrist_view(self, scene: SkillScene) -> bool:
@@ -78,8 +88,14 @@ class Insert(Place):
         return self.own_end_state()
 
     def measure(self, scene: EndScene) -> Measurement:
-        tried = [e.short_m for e in scene.attempts_for(self.subgoal) if e.short_m is not None]
+        tried = [each for each in scene.attempts_for(self.subgoal) if each.short_m is not None]
         if not tried:
             return Measurement(Truth.FALSE, "nothing has been brought to the hole")
-        words = f"the held end came to {mm(tried[-1])} from its full depth in the hole"
-        return Measurement(Truth.TRUE if tried[-1] < _HOME_M else Truth.FALSE, words)
+        last = tried[-1]
+        words = f"the held end came to {mm(last.short_m)} from its full depth in the hole"
+        if last.short_m >= _HOME_M:
+            return Measurement(Truth.FALSE, words)
+        if scene.subject is None:
+            return Measurement(Truth.UNKNOWN, f"{words}, but no camera shows it there now")
+        found = last.hole.holds(scene.subject.located, scene.reference and scene.reference.located)
+        return Measurement(found.truth, f"{words}; {found.evidence}")

@@ -2,25 +2,32 @@
 
 import asyncio
 import math
+from dataclasses import replace
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
+from support.logic import arm_at
 from support.perception import Table
 from support.world import RIG
 
 from motormind_ros.core.errors import NoAnchor
 from motormind_ros.core.geometry import Pose, length, vector
 from motormind_ros.core.motion import Kind, Payload, Primitive
+from motormind_ros.core.observations import Anchor
 from motormind_ros.core.places import Place
 from motormind_ros.core.plan import Relation, Subgoal
 from motormind_ros.core.rig import load_rig
 from motormind_ros.core.settings.motion import MotionSettings
-from motormind_ros.core.values import Ids
-from motormind_ros.perception.localization.solid import Solid, heading
+from motormind_ros.core.values import Ids, Truth
+from motormind_ros.perception.localization.solid import Located, Solid, heading
 from motormind_ros.perception.scene.robot_geometry import pointing_down
 from motormind_ros.perception.sticks.gripping import free_end
+from motormind_ros.perception.sticks.holes import Hole
+from motormind_ros.perception.sticks.hooking import hook_strokes
 from motormind_ros.perception.sticks.inserting import insertions, mouth_of
 from motormind_ros.perception.sticks.openings import Opening, face_towards
+from motormind_ros.perception.tracking.tracks import Track
 from motormind_ros.roles.executor.attempt_io import AttemptEnd
 from motormind_ros.roles.executor.intercept import duration_s
 from motormind_ros.roles.executor.route_builder import Resolved
@@ -97,6 +104,64 @@ def test_an_arm_that_does_not_yield_enters_only_a_hole_seen_to_fit(
 def test_an_arm_that_yields_tries_the_middle_of_a_face_that_no_camera_sees():
     mouth = mouth_of(FACE, None, None, PEG, 0.03, load_rig(bundled("rig.robomme.yaml")))
     assert mouth == pytest.approx([0.4, 0.04, 0.04])
+
+
+def track(y_m, bottom_m, top_m, length_m, width_m, yaw=0.0):
+    solid = Solid(np.array([0.4, y_m]), bottom_m, top_m, length_m, width_m, yaw)
+    return Track("", Located(solid, 0.008, "depth", ()))
+
+
+SOCKET = track(0.0, 0.0, 0.06, 0.1, 0.1)
+INSERT = Subgoal("1", "insert", "", "", "peg", "socket", Relation.IN)
+
+
+def aim(skill, receiver):
+    """The TCP's goal, for a hole in the middle of the receiver's top."""
+    solid = receiver.located.solid
+    sticks = SimpleNamespace(
+        hole=lambda *_: Hole(Pose(vector(*solid.xy, solid.top)), 0.025, solid, 0.12),
+        inserted=lambda hole, _: Anchor("place", "", hole.mouth),
+    )
+    scene = SimpleNamespace(
+        grip=PEG, receiver=receiver.located, receiver_track=receiver, sticks=sticks
+    )
+    return skill.anchors(scene)[0].pose
+
+
+def test_an_insertion_keeps_its_hole_until_the_receiver_moves_and_refuses_a_moving_one():
+    skill = skill_of(INSERT)
+    aims = [aim(skill, track(y_m, 0.0, 0.06, 0.1, 0.1)).position[1] for y_m in (0.0, 0.002, 0.02)]
+    assert aims == [0.0, 0.0, 0.02]
+    with pytest.raises(NoAnchor, match="is moving"):
+        aim(skill, replace(SOCKET, velocity=np.array([0.0, 0.02])))
+
+
+@pytest.mark.parametrize(
+    ("peg", "socket", "truth"),
+    [
+        (track(0.01, 0.06, 0.14, 0.04, 0.02), SOCKET, Truth.TRUE),
+        (track(0.1, 0.0, 0.12, 0.02, 0.02), SOCKET, Truth.FALSE),
+        (track(0.0, 0.0, 0.12, 0.02, 0.02), track(0.2, 0.0, 0.06, 0.1, 0.1), Truth.FALSE),
+        (track(0.0, 0.06, 0.08, 0.12, 0.02), SOCKET, Truth.UNKNOWN),
+        (None, SOCKET, Truth.UNKNOWN),
+    ],
+    ids=["leaning in it", "dropped on the way", "the receiver has gone", "toppled", "unseen"],
+)
+def test_the_tools_path_alone_does_not_prove_an_insertion(peg, socket, truth):
+    skill = skill_of(INSERT)
+    goal = aim(skill, SOCKET)
+    skill.on_arm_state(replace(arm_at(), pose=goal))
+    scene = SimpleNamespace(subject=peg, reference=socket, attempts_for=lambda _: [skill])
+    assert skill.measure(scene).truth is truth
+
+
+@pytest.mark.parametrize(("yaw_deg", "behind_m"), [(0, 0.015), (45, 0.015), (90, 0.06)])
+def test_a_stroke_ends_behind_the_side_that_the_stick_pushes(yaw_deg, behind_m):
+    brick = track(0.0, 0.0, 0.03, 0.12, 0.03, math.radians(yaw_deg)).located
+    stick = Payload("stick", Pose(vector(0.1)), vector(0.24, 0.02, 0.02))
+    tcp = pointing_down((0.3, 0.0), 0.2, 0.0)
+    for _, end in hook_strokes(brick, np.array([0.4, 0.2]), stick, tcp, RIG):
+        assert end.position[1] == pytest.approx(0.2 - behind_m - 0.01)
 
 
 @pytest.mark.parametrize("ahead_s", [1.0, 4.0, 75.0])

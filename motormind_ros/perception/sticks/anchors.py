@@ -16,6 +16,7 @@ from motormind_ros.perception.grasping.interface import Grasp
 from motormind_ros.perception.grasping.selection import check_known
 from motormind_ros.perception.poses.push_routes import goals_for
 from motormind_ros.perception.sticks.gripping import free_end, grasps_at
+from motormind_ros.perception.sticks.holes import Hole
 from motormind_ros.perception.sticks.hooking import hook_strokes
 from motormind_ros.perception.sticks.inserting import insertions, mouth_of
 from motormind_ros.perception.sticks.openings import face_towards, find_opening
@@ -69,22 +70,30 @@ class StickPlanner:
         )
         return _first_open(scene, anchors)
 
-    def inserted(self, facing: Array, depth_m: float) -> Anchor:
-        """The anchor `place`, with the payload so deep in the side that faces that way."""
+    def hole(self, facing: Array, depth_m: float) -> Hole:
+        """One that takes the payload so deep, in the receiver's side that faces that way."""
         scene = self._scene
         receiver, grip = scene.receiver, scene.grip
         assert receiver is not None and grip is not None
         payload, face = grip.load.payload, face_towards(receiver.solid, facing)
         near = scene.places[0].position if scene.places else None
         opening = find_opening(face, scene.frame_set.height_frames, near)
+        mouth = mouth_of(face, opening, near, payload, depth_m, scene.rig)
         if opening is None:
             scene.remarks.append("no camera sees into the hole, so its place is assumed")
-        mouth = mouth_of(face, opening, near, payload, depth_m, scene.rig)
-        end, inwards = free_end(payload), -face.pose.rotation[:, 2]
+        radius_m = max(length(free_end(payload).across_m) / 2, opening.radius_m if opening else 0.0)
+        peg_m = float(payload.size_m.max())
+        return Hole(Pose(mouth, face.pose.rotation), radius_m, receiver.solid, peg_m)
+
+    def inserted(self, hole: Hole, depth_m: float) -> Anchor:
+        """The anchor `place`, with the payload so deep in the hole."""
+        scene, grip = self._scene, self._scene.grip
+        assert grip is not None
+        end, mouth, inwards = free_end(grip.load.payload), hole.mouth.position, hole.inwards
         side_m = length(end.across_m) + 2 * _AROUND_M
-        hole = Touch(
+        bore = Touch(
             scene.subgoal.receiver,
-            Pose(mouth + inwards * depth_m / 2, face.pose.rotation),
+            Pose(mouth + inwards * depth_m / 2, hole.mouth.rotation),
             vector(side_m, side_m, depth_m + 2 * _AROUND_M),
         )
         anchors = (
@@ -96,7 +105,7 @@ class StickPlanner:
                 opening_m=min(grip.gap_m + _LETS_GO_M, scene.rig.gripper.max_opening_m),
                 through=(outside,),
                 slow_m=length(inside.position - outside.position),
-                touches=(hole,),
+                touches=(bore,),
             )
             for outside, inside in insertions(end, mouth, inwards, depth_m, scene.arm.pose)
         )

@@ -15,11 +15,11 @@ from motormind_ros.core.geometry import Array, Pose, from_rotvec, length, vector
 from motormind_ros.core.motion import Payload
 from motormind_ros.core.rig import Rig
 from motormind_ros.perception.sticks.gripping import FreeEnd, free_end
+from motormind_ros.perception.sticks.holes import PLAY_M
 from motormind_ros.perception.sticks.openings import Face, Opening
 
 _OUTSIDE_M = 0.02  # the tip lines up so far from the face
 _FROM_FACE_M = 0.005  # the fingers stay so far off it
-_PLAY_M = 0.003  # all round, for an arm that does not yield
 _ROLLS_RAD = np.radians([0, 90, -90, 180])
 
 
@@ -44,10 +44,10 @@ def mouth_of(
         return face.pose.apply(aside * [1, 1, 0])
     if opening is None:
         raise NoAnchor("no camera sees into a hole on that side, and this arm faults on a rim")
-    if opening.radius_m < half_m + _PLAY_M:
+    if opening.radius_m < half_m + PLAY_M:
         raise NoAnchor(
             f"the hole is seen to be {mm(2 * opening.radius_m)} wide, and an arm that does not "
-            f"yield needs {mm(2 * (half_m + _PLAY_M))}"
+            f"yield needs {mm(2 * (half_m + PLAY_M))}"
         )
     if opening.depth_m < depth_m:
         raise NoAnchor(f"the hole is seen to go only {mm(opening.depth_m)} deep")
