@@ -142,13 +142,13 @@ class PerceptionService:
     def _tracker_of(self, mission: str) -> Tracker:
         if mission != self._tracker.mission:
             self._tracker = replace(self._tracker, mission=mission, tracks={}, busy=asyncio.Lock())
-            self._tracker.supports = Supports()
             self._earlier, self._reporter = None, self._new_reporter()
             self._marks, self._room = [], Room(self._rig)
             self._skills.new_mission()
             self._grasp_state.uncovered.clear()
             self._grasp_state.nudged.clear()
             self._grasp_state.turns = Turns()
+            self._tracker.supports = Supports(self._grasp_state.turns)
         return self._tracker
 
     def _new_reporter(self) -> SceneReporter:
@@ -198,6 +198,8 @@ class PerceptionService:
                 missing = await tracker.ensure(ids, frame_set, robot, needed, later, afresh)
             if begins and (supports := await find_supports(ids, subgoal, tracker, now)):
                 missing += await tracker.ensure(ids, frame_set, robot, supports, (), False)
+            if not (skill.grasps and robot.load):
+                missing += [e.text for e in subgoal.places if e.point_m in tracker.supports.lost]
             if skill.releases and _has_withdrawn(robot, tracker.get(subgoal.target)):
                 # The first of the two observations that show it at rest.
                 await tracker.follow(frame_set, robot, [subgoal.target])

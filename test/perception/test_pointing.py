@@ -213,6 +213,47 @@ def test_a_trace_follows_what_it_was_marked_on_and_asks_only_after_a_change(tmp_
     assert bool(table.queries) == shift.any()
 
 
+def test_marks_on_a_look_alike_that_has_moved_are_not_traced_in_the_air(tmp_path):
+    board = thing("block", (0.12, 0.16, 0.08), TOP[:2], BLUE)
+    table = arranged(tmp_path, board=board, other=thing("block", (0.04,) * 3, BARE[:2]))
+    find = table.find
+
+    async def alike(query):
+        def renamed(one):
+            return replace(one, label="board", others=tuple(map(renamed, one.others)))
+
+        return {phrase: renamed(each) for phrase, each in (await find(query)).items()}
+
+    table.find, table.frames = alike, table.capture()
+    marks = [(mark(table, "scene", TOP + vector(y=each)),) for each in (-0.05, 0.05)]
+    places = tuple(asked(table, Place("end", each))[0] for each in marks)
+    table.world.set_object("board", board[-1].moved(vector(-0.02, -0.05)))
+    wait(table.world, 0.2)
+    for _ in range(2):
+        survey = table.locate("trace", "", places=places)
+        assert "end" in survey.missing and not survey.anchor("traced")
+
+
+@pytest.mark.parametrize("is_round", [False, True])
+def test_a_mark_turns_as_far_as_the_jaws_have_turned_its_object_since(is_round):
+    solid = Solid(np.array([0.4, 0.0]), 0.0, 0.02, 0.1, 0.1, round=is_round, hollow=False)
+    located, supports = Located(solid, 0.007, "depth", ()), Supports()
+
+    def turn(by_rad):
+        supports.turns.take("lid", solid)
+        for yaw in 0.0, by_rad:
+            tcp = pointing_down(solid.xy, 0.02, yaw)
+            supports.turns.carry(Load("lid", in_tool(solid, tcp)), tcp)
+        supports.turns.let_go()
+
+    turn(math.pi / 2)
+    supports.mark(edge := Place("edge", point_m=(0.44, 0.0, 0.02), method="depth"), None)
+    supports.attach(edge, [Track("lid", located, confirmed=True)], None)
+    assert supports.resolved(edge, lambda _: located).point_m == edge.point_m
+    turn(math.pi / 2)
+    assert supports.resolved(edge, lambda _: located).point_m == pytest.approx((0.4, 0.04, 0.02))
+
+
 def test_an_object_is_given_its_turn_only_once():
     place, solid = Place("back", point_m=tuple(BARE), turn_rad=1.0), brick(0.4, 0).solid
     turns, left = Turns(), []

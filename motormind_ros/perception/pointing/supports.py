@@ -10,10 +10,11 @@ from motormind_ros.core.places import Place
 from motormind_ros.perception.localization.solid import Located, Solid, wrapped
 from motormind_ros.perception.pointing.destination import heading_period, resolved
 from motormind_ros.perception.scene.difference import Snapshot
+from motormind_ros.perception.scene.turns import Turns
 from motormind_ros.perception.tracking.tracks import Track, key, same_object
 
 _ON_M = 0.01  # a mark's height may be this far beyond its object's
-_UNMOVED_M = 0.012  # two measurements of a large object that has not moved differ by less
+UNMOVED_M = 0.012  # two measurements of a large object that has not moved differ by less
 
 Point = tuple[float, ...]  # a measured place's `point_m`, which tells it from any other
 
@@ -22,8 +23,16 @@ Point = tuple[float, ...]  # a measured place's `point_m`, which tells it from a
 class Supports:
     """One mission's. What lies under a mark is looked for only once a subgoal uses it."""
 
+    turns: Turns = field(default_factory=Turns)
     pending: dict[Point, Snapshot] = field(default_factory=dict)  # on which each was marked
+    lost: set[Point] = field(default_factory=set)  # their object has left, and cannot be followed
+    _releases: dict[Point, int] = field(default_factory=dict)  # of `turns`, when each was marked
     _under: dict[Point, Track] = field(default_factory=dict)  # as it stood then
+
+    def mark(self, place: Place, now: Snapshot) -> None:
+        """This place has been measured on this observation."""
+        self.pending[place.point_m], self._releases[place.point_m] = now, self.turns.releases
+        self.lost.discard(place.point_m)
 
     def unattached(self, places: Sequence[Place]) -> dict[Snapshot, list[Place]]:
         """Those for which that is still to do, by the observation on which they were marked."""
@@ -34,16 +43,14 @@ class Supports:
         return marked
 
     def attach(self, place: Place, listed: Sequence[Track], mover: Track | None) -> Track | None:
-        """The smallest of all the objects that the place lies on, which it follows from now on.
+        """The object under the place, which it follows from now on.
 
         That is never the `mover`, which is to go there, nor one that shares its label with
         another, since it could not be told from that one after a move.
         """
         self.pending.pop(place.point_m, None)
-        under = [each for each in listed if each.confirmed and _bears(each.located.solid, place)]
-        if not under:
+        if (track := object_under(place, listed)) is None:
             return None
-        track = min(under, key=lambda each: each.located.solid.length)
         if sum(key(each.label) == key(track.label) for each in listed) > 1 or not key(track.label):
             return None
         if mover and same_object(
@@ -63,8 +70,24 @@ class Supports:
         found, under = resolved(place, located), self._under.get(place.point_m)
         if found is None or under is None:
             return found
-        now = located(under.label)
-        return _carried(found, under.located.solid, now.solid) if now else None
+        if (now := located(under.label)) is None:
+            return None
+        phrase, then, marked = (
+            key(under.label),
+            under.located.solid,
+            self._releases.get(place.point_m, 0),
+        )
+        before_rad = self.turns.of(phrase, then, slice(marked)) or 0.0
+        after_rad = self.turns.of(phrase, now.solid, slice(marked, None))
+        return _carried(
+            found, then, now.solid, 0.0 if after_rad is None else after_rad - before_rad
+        )
+
+
+def object_under(place: Place, listed: Sequence[Track]) -> Track | None:
+    """The smallest of all the objects that a place lies on."""
+    under = [each for each in listed if each.confirmed and _bears(each.located.solid, place)]
+    return min(under, key=lambda each: each.located.solid.length, default=None)
 
 
 def _bears(solid: Solid, place: Place) -> bool:
@@ -73,16 +96,17 @@ def _bears(solid: Solid, place: Place) -> bool:
     return bool(level and solid.outside_by(place.position) < 0)
 
 
-def _carried(place: Place, then: Solid, now: Solid) -> Place:
-    """An outline does not tell a half turn, so the object is taken to have turned the least."""
-    turn_rad = 0.0 if then.round else wrapped(now.yaw - then.yaw, heading_period(then))
+def _carried(place: Place, then: Solid, now: Solid, turn_rad: float) -> Place:
+    """An outline does not tell a half turn, so it only corrects the turn that the jaws made."""
+    if not then.round:
+        turn_rad += wrapped(now.yaw - then.yaw - turn_rad, heading_period(then))
     rotation = from_rpy(0.0, 0.0, turn_rad)
 
     def moved(xy: Array) -> Array:
         return np.asarray((xy - then.xy) @ rotation[:2, :2].T + now.xy)
 
     xy = moved(place.position[:2])
-    if length(xy - place.position[:2]) < _UNMOVED_M:
+    if length(xy - place.position[:2]) < UNMOVED_M:
         return place
     return replace(
         place,

@@ -18,8 +18,18 @@ class Turns:
 
     def take(self, phrase: str, solid: Solid) -> None:
         """The jaws have closed on this object."""
-        own = [turn for name, at, turn in self._released if name == phrase or coincide(at, solid)]
-        self.payload_rad = own[-1] if own else 0.0
+        self.payload_rad = self.of(phrase, solid) or 0.0
+
+    @property
+    def releases(self) -> int:
+        """How often the jaws have let go so far."""
+        return len(self._released)
+
+    def of(self, phrase: str, solid: Solid, among: slice = slice(None)) -> float | None:
+        """An object's whole turn, as of the last of these releases that was its own, if any was."""
+        released = self._released[among]
+        own = [turn for name, at, turn in released if name == phrase or coincide(at, solid)]
+        return own[-1] if own else None
 
     def carry(self, load: Load, tcp: Pose) -> None:
         """Call this with each state of the arm that has a payload."""
