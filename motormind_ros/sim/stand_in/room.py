@@ -8,7 +8,7 @@ from motormind_ros.sim.scene import Shape
 from motormind_ros.sim.stand_in.question import Question
 
 Step = dict[str, Any]
-Rank = tuple[bool, bool, float]  # whether it is a ball, whether it is tall, and minus its length
+Rank = tuple[bool, bool, float]  # whether it is a ball, whether it is tall, and minus its area
 
 _ADVICE = re.compile(r"^- \w+ .*: not done, .*To make room: (.*)$", re.MULTILINE)
 _MANY = 6  # things for one container, which will then lie on one another
@@ -40,7 +40,7 @@ def with_room_made(question: Question, steps: list[Step]) -> list[Step]:
 
 
 def _packing_ranks(question: Question, steps: list[Step]) -> dict[str, Rank]:
-    """By target, for a container that will be full: the longest first.
+    """By target, for a container that will be full: the largest footprint first.
 
     Nothing lies well on what stands out of it, or on a ball, so those come last.
     """
@@ -53,5 +53,5 @@ def _packing_ranks(question: Question, steps: list[Step]) -> dict[str, Rank]:
         own, base = (states.get(question.resolve(step[e]) or "") for e in ("target", "receiver"))
         if own and base and step["target"] in picked:
             (x, y, z), is_ball = own.item.size_m, own.item.shape is Shape.FRUIT
-            ranks[step["target"]] = is_ball, z > base.item.size_m[2], -max(x, y)
+            ranks[step["target"]] = is_ball, z > base.item.size_m[2], -x * y
     return ranks
