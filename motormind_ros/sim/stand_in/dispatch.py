@@ -29,13 +29,15 @@ def with_abilities(role: str, routine: Script) -> Script:
     return answer
 
 
-def within_offer(plan: dict[str, Any], schema: dict[str, Any]) -> dict[str, Any]:
+def within_offer(plan: dict[str, Any], schema: dict[str, Any], said: str) -> dict[str, Any]:
     """A planner's reply in the request's schema. If it uses more, it asks for that instead."""
     keys = schema["properties"]
     offered = keys["subgoals"]["items"]["properties"]["skill"]["enum"]
     needs = [each["skill"] for each in plan["subgoals"] if each["skill"] not in offered]
     needs += [key for key, value in plan.items() if value and key not in keys]
-    if needs:
+    if lacking := [each for each in needs if f'"{each}" is not in the index' in said]:
+        plan = {"rationale": "No skill does it.", "impossible": f"the robot has no {lacking[0]}"}
+    elif needs:
         plan = {"rationale": "This takes more of the index.", "needs": list(dict.fromkeys(needs))}
     filled: dict[str, Any] = _filled(plan, schema)
     return filled

@@ -96,7 +96,7 @@ def complete(
     question = Question(role, "\n".join(said), truths, frame_lookup.scene, noisy, seed)
     reply = answers[role](question)
     if "subgoals" in reply and "schema" in asked_for:
-        reply = within_offer(reply, asked_for["schema"])
+        reply = within_offer(reply, asked_for["schema"], question.text)
     if role == "locator" and "objects" in reply and question.line("Task"):
         reply = locator.as_list(reply)
     text = json.dumps(reply)
