@@ -1,8 +1,10 @@
 """End states, on rendered frames. A near miss is never true."""
 
 import asyncio
+from dataclasses import replace
 
 import pytest
+from support.arranged import arranged, thing
 from support.perception import Table
 from support.world import wait
 
@@ -109,3 +111,15 @@ def test_a_grip_counts_as_held_only_once_it_has_lifted():
     assert table.measure("corn", Relation.HELD).truth is Truth.FALSE
     assert table.measure("cube", Relation.HELD).truth is Truth.TRUE
     assert table.measure("corn", Relation.OTHER).truth is Truth.UNKNOWN
+
+
+def test_a_guess_from_a_hidden_view_is_sought_anew_for_the_verdict(tmp_path):
+    table = arranged(tmp_path, cube=thing("block", (0.04, 0.04, 0.04), (0.45, 0.0)))
+    table.locate("pick", "cube")
+    tracks = table.service._tracker.tracks
+    found = tracks["cube"].located
+    off = replace(found.solid.at(found.solid.xy + 0.05), length=0.12, width=0.12, surface=None)
+    guess = replace(found, solid=off, method="plane", measured=False, error_m=0.03)
+    tracks["cube"] = replace(tracks["cube"], located=guess, confirmed=False)
+    assert table.measure("cube", Relation.AT_REST).truth is Truth.TRUE
+    assert table.service.tracks["cube"].located.solid.xy == pytest.approx((0.45, 0), abs=0.008)

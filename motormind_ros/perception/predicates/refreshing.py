@@ -21,7 +21,7 @@ from motormind_ros.perception.scene.robot_geometry import RobotGeometry
 from motormind_ros.perception.tracking.matching import is_explained
 from motormind_ros.perception.tracking.reacquisition import TrackStatus, TrackUpdate, follow
 from motormind_ros.perception.tracking.tracker import MOMENT_S, Tracker
-from motormind_ros.perception.tracking.tracks import key
+from motormind_ros.perception.tracking.tracks import Track, key
 
 OF_THE_JAWS = (Relation.HELD, Relation.RELEASED)
 OF_ONE = (Relation.UPRIGHT, Relation.AT_REST)
@@ -122,6 +122,9 @@ class Refresher:
                 if self.frame_set.arm.hold is not Truth.TRUE:
                     await self._identify_payload(requirements)  # which then asks nothing
                 return
+            # A guess from a glimpse past the gripper keeps its votes, which no push or retreat
+            # renews. So it is sought anew, like what is lost.
+            followed = {p: each for p, each in followed.items() if not _is_a_guess(each.track)}
             doubted = [
                 phrase
                 for phrase in phrases
@@ -210,6 +213,10 @@ class Refresher:
                     True,
                 )
         return asked
+
+
+def _is_a_guess(track: Track) -> bool:
+    return not (track.confirmed or track.located.measured)
 
 
 def is_about_hold(requirement: Requirement) -> bool:
