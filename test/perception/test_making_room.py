@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from support.grasping import plan_grasp, table_with
+from support.perception import Table
 from support.world import RIG
 
 from motormind_ros.core.errors import NoAnchor
@@ -147,6 +148,14 @@ def test_what_lies_on_the_target_comes_off_first():
     assert "To make room: pick 'lid'" in words
     with pytest.raises(NoAnchor, match="lies on it"):
         room.check_uncovered(room.listed[0], table_with(*solids.values()))
+
+
+@pytest.mark.parametrize("seed", [1, 6, 45, 64])
+def test_a_target_whose_masks_take_in_what_lies_on_it_is_not_grasped(seed):
+    table = Table("skills:buried", seed)
+    survey = table.locate("pick", "blue_block")
+    assert not survey.anchors and "To make room: pick 'top_sponge'" in survey.remarks[-1]
+    assert table.service.tracks["blue_block"].located.solid.top < 0.052
 
 
 def test_a_lid_comes_off_even_if_the_target_seems_to_stand_in_its_way():

@@ -44,6 +44,7 @@ _ONE_VIEW = 0.035  # sigma of a centre that is seen from one side, as a share of
 _CUT_OFF = 0.15  # the error of one that the image's border cuts off, likewise
 _MORE_DOUBT_M = 0.01  # a trimmed mask that falls further short of its own box has lost too much
 _POOR_M = 0.02  # among smaller error bars, the least says little of which mask is right
+_COVER_M = 0.012  # two views' tops of one object differ by less
 _WHOLE = 0.85  # of an object's width
 _WITHIN = 0.9  # of a box lies in the image of the object that it bounds
 # Shares of a view's points: off a solid, and seen outside a box.
@@ -221,9 +222,26 @@ def _trimmed(view: Evidence, others: Sequence[Evidence], robot: RobotGeometry) -
         if patch and patch.doubt_m < most_m:
             return replace(view, sighting=sighting, patch=patch, solid=solid_from([patch]))
     least = _MOSTLY if mask is None else _ELSEWHERE  # what nobody disputes may be its far end
-    if better := next((each for each in others if _accounts_for(each, view, least)), None):
+    better = next((each for each in others if _accounts_for(each, view, least)), None)
+    if better is None and all(_shows_a_cover(view, each) for each in others):
+        better = others[0]
+    if better:
         return Evidence(replace(view.sighting, mask=None), better.foot, None, None, hidden=True)
     return view
+
+
+def _shows_a_cover(view: Evidence, other: Evidence) -> bool:
+    """Whether its mask is of what lies on the object, and leaves only strips of that in its box.
+
+    The other view then sees most of that mask outside its own box, and above its own points.
+    """
+    if not (view.patch and view.solid and other.patch and other.solid):
+        return False
+    return (
+        view.solid.top > other.solid.top + _COVER_M
+        and disputed_share(view.patch.points, other.sighting) > _MOSTLY
+        and disputed_share(other.patch.points, view.sighting) < _DISPUTED
+    )
 
 
 def _accounts_for(view: Evidence, other: Evidence, least: float = _MOSTLY) -> bool:

@@ -70,6 +70,21 @@ def above(track: Track, others: Iterable[Track]) -> Track:
     return _with_solid(track, replace(solid, bottom=bottom, surface=surface))
 
 
+def below(track: Track, others: Iterable[Track]) -> Track:
+    """The track without another object that lies on it, and that its masks have taken in."""
+    solid = track.located.solid
+    named = (e.located.solid for e in others if e.confirmed and key(e.label) != key(track.label))
+    undersides = [
+        each.bottom
+        for each in named
+        if abs(each.top - solid.top) < _HIGHER_M and each.outside_by(solid.xy) < -_FLUSH_M
+        if solid.bottom + 2 * _TOP_M < each.bottom < solid.top - _TOP_M
+    ]
+    if not undersides or solid.hollow:
+        return track
+    return _with_solid(track, replace(solid, top=min(undersides), surface=None))
+
+
 def own_in(track: Track, listed: Sequence[Track]) -> Track | None:
     """The listed object that a track is of. Its label counts for more than its measured shape."""
     solid = track.located.solid

@@ -16,6 +16,7 @@ from motormind_ros.perception.camera.frame_set import FrameSet
 from motormind_ros.perception.localization.solid import Located, Solid
 from motormind_ros.perception.poses.neighbours import (
     above,
+    below,
     holds,
     lies_on,
     neighbourhood,
@@ -74,6 +75,7 @@ class Room:
                 return now
             return then if lies_still(then, frame_set) else now
 
+        listed = [below(each, listed) for each in listed]
         chosen = list(dict.fromkeys(map(better, listed)))
         fresh = [each for each in chosen if each.confirmed and each in listed]
         self.listed = self._earlier = [
@@ -91,13 +93,22 @@ class Room:
             return track
         alike = [e for e in self._earlier if e.confirmed and key(e.label) == key(track.label)]
         own = own_in(track, alike)
-        if own and own.located.error_m < track.located.error_m and lies_still(own, frame_set):
+        if own and self._corrects(own, track) and lies_still(own, frame_set):
             found = own.located
             if found.solid.height < _STANDS_UP_M:  # its neighbours passed for what it lies on
                 bottom = min(found.solid.bottom, track.located.solid.bottom)
                 found = replace(found, solid=replace(found.solid, bottom=bottom))
             track = replace(track, located=found, blobs=own.blobs, seen_s=own.seen_s)
         return above(track, [*others, *(e for e in self.listed or () if e is not own)])
+
+    def _corrects(self, own: Track, track: Track) -> bool:
+        """Whether the listed one is surer, or lies under another whose top the track has taken."""
+        listed, top = own.located.solid, track.located.solid.top
+        covers = (e.located.solid for e in self._earlier if key(e.label) != key(own.label))
+        taken = any(lies_on(e, listed) and abs(e.top - top) < _STANDS_UP_M for e in covers)
+        return own.located.error_m < track.located.error_m or (
+            taken and top > listed.top + 2 * _STANDS_UP_M
+        )
 
     def for_grasp(
         self,
