@@ -109,7 +109,7 @@ def leaned(
         return
     for each in upright:
         own = in_base(load.solid, each.pose)
-        outwards, pivot = own.xy / length(own.xy), vector(*own.xy, own.bottom)
+        outwards, pivot = own.xy / length(own.xy), np.append(own.xy, own.bottom)
         turn = from_rotvec(_GENTLEST_RAD * vector(-outwards[1], outwards[0]))
         rise_m = own.radius_towards(outwards) * math.sin(_GENTLEST_RAD)
         position = pivot + turn @ (each.pose.position - pivot) + vector(z=rise_m)
