@@ -1,5 +1,7 @@
 """Handles and knobs are told apart, and gripped, by the shape of the depth around them."""
 
+import contextlib
+
 import numpy as np
 import pytest
 
@@ -48,6 +50,18 @@ def test_what_stands_before_a_handle_is_pointed_out():
     with pytest.raises(InTheWay) as refusal:
         find_handle(vector(0.6, 0.025, 0.12), cloud, RIG, TCP, 0.18)
     assert np.allclose(refusal.value.places_m, [0.6, 0.1], atol=0.031)
+
+
+def test_the_hand_keeps_the_whole_arm_checks_margin_from_what_stands_before_a_handle():
+    for top_m in np.arange(0.03, 0.1, 0.01):
+        bowl = block([0.6, 0.13, top_m / 2], [0.1, 0.1, top_m])
+        cloud = np.vstack([cabinet(0.12) + vector(0.6), bowl])
+        with contextlib.suppress(InTheWay):
+            grip = find_handle(vector(0.6, 0.025, 0.12), cloud, RIG, TCP, 0.18).grip
+            x, y, z = grip.inverse().apply(bowl).T
+            halves = np.array(RIG.gripper.palm_size_m) / 2 + 0.005
+            behind = (-z > RIG.gripper.palm_behind_tcp_m - 0.005) & (-z < RIG.arm.tcp_offset_m)
+            assert not (behind & (np.abs(x) < halves[0]) & (np.abs(y) < halves[1])).any()
 
 
 def test_a_knob_is_gripped_from_above_across_its_narrow_side():

@@ -29,6 +29,7 @@ _LEAST_FACE_M = 0.12  # a narrower face is the knob's own
 _STANDS_OUT_M = (0.012, 0.06)  # a handle, from its face
 _BAR_M = 0.008  # from a handle's front to where the pads meet it
 _PLAY_M = 0.016
+_CLEAR_M = 0.014  # of what stands before it: `_BAR_M`, and the whole-arm check's margin
 _PITCHES = np.radians(np.arange(0, 91, 5))  # below level
 _BEST_PITCH = math.radians(30)  # keeps the wrist off the table, and the pads on the bar
 _KNOB_DEPTH_M = 0.015
@@ -112,7 +113,7 @@ def _handle(bar: Array, out: Array, cloud: Array, rig: Rig, tcp: Pose, pull_m: f
     opening = settable(rig, high[2] - low[2] + _PLAY_M)
     cloud = cloud[np.linalg.norm(cloud - point, axis=1) < pull_m + 0.35]
     widest_m = max(size[0] for _, size in _parts(rig, opening))  # along the bar, at any pitch
-    cloud = cloud[np.abs((cloud - point) @ axes[1]) < widest_m / 2]
+    cloud = cloud[np.abs((cloud - point) @ axes[1]) < widest_m / 2 + _CLEAR_M]
     local = cloud @ axes.T
     others = cloud[((local < low - 0.004) | (local > high + 0.004)).any(axis=1)]
     is_ahead = (others - point) @ out > 2 * _BAR_M  # the rest comes along, or stays behind
@@ -127,7 +128,8 @@ def _handle(bar: Array, out: Array, cloud: Array, rig: Rig, tcp: Pose, pull_m: f
         if (tips[:, 2] - rig.table.z_at(tips)).min() > rig.workspace.floor_margin_m + 0.004:
             if (touch_m := _depths(furniture, boxes).max(initial=0.0)) > _BAR_M:
                 continue
-            pulls = [_depths(ahead - each * out, boxes) for each in np.arange(0, pull_m, 0.04)]
+            wide = [(place, size + 2 * _CLEAR_M) for place, size in boxes]
+            pulls = [_depths(ahead - each * out, wide) for each in np.arange(0, pull_m, 0.04)]
             touch_m = pulls[0].max(initial=touch_m)
             cost = touch_m + 0.3 * np.max(pulls, initial=0.0) + 0.002 * abs(pitch - _BEST_PITCH)
             options.append((cost, touch_m, pose, ahead[np.max(pulls, axis=0) > 0, :2]))

@@ -138,11 +138,16 @@ class Bystanders:
         tracked |= {name: each.track for name, each in where.found.items()}
         left, more = assignment.unclaimed(left, listed, tracked, where.origins)
         where.origins |= more
+        # A list may have another piece of a drawer, far from its handle, under the same label.
+        worked = {
+            key(each.label)
+            for each in listed
+            if any(each.located.solid.outside_by(grip) <= _FRONT_M for grip in self.handles)
+        }
         return [
             each
             for each in left
-            if self._phrases.get(each) not in tracked
-            and all(each.located.solid.outside_by(grip) > _FRONT_M for grip in self.handles)
+            if self._phrases.get(each) not in tracked and key(each.label) not in worked
         ], stayed
 
     async def _newcomers(
