@@ -147,6 +147,7 @@ def test_a_version_1_rig_means_what_it_meant(load, name):
     text = (Path(__file__).parent / "rigs_1" / name).read_text()  # never regenerate these
     old = load(text)
     assert old.arm == load_rig(SIM_RIG.with_name(name)).arm
+    assert old.gripper.dangles_plates == ("libero" in name)
     assert SlideDrawer.suits(old) == old.arm.compliant == ("libero" in name)
     assert load(text.replace("kind: libero_panda", "Kind: LIBERO_Panda")) == old
     assert load(old.model_dump_json()) == old

@@ -57,6 +57,14 @@ class Rig(Section):
         implied = _VERSION_1_ARMS.get(str(given.get("kind", "xarm6")).strip().lower(), {})
         return {key: value for key, value in implied.items() if key not in given} | arm
 
+    @field_validator("gripper")
+    @classmethod
+    def _migrated_gripper(cls, gripper: Gripper, info: ValidationInfo) -> Gripper:
+        arm = info.data.get("arm")
+        if info.data.get("version") != 1 or "dangles_plates" in gripper.model_fields_set:
+            return gripper
+        return gripper.model_copy(update={"dangles_plates": bool(arm and arm.compliant)})
+
     @model_validator(mode="after")
     def _consistent(self) -> "Rig":
         if not self.mounted(Mount.FIXED):
