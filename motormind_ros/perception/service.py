@@ -192,6 +192,7 @@ class PerceptionService:
             later = [phrase for phrase in self._later if key(phrase) != held]
             if not robot.load and key(subgoal.target) in self._grasp_state.uncovered:
                 self._grasp_state.uncovered.remove(key(subgoal.target))
+                self._room.forget_covered()
                 afresh = True
             missing: list[str] = []
             if not await self._take_from_list(ids, now, needed, later):

@@ -31,7 +31,12 @@ from motormind_ros.perception.poses.release import Placement
 from motormind_ros.perception.poses.room import Room
 from motormind_ros.perception.poses.spots import has_floor
 from motormind_ros.perception.poses.strokes import Stroke
-from motormind_ros.perception.poses.withdrawal import grasp_anchor, longer_approaches, ways_out
+from motormind_ros.perception.poses.withdrawal import (
+    grasp_anchor,
+    longer_approaches,
+    ways_out,
+    with_spare_run,
+)
 from motormind_ros.perception.scene.fusion import FusedScene
 from motormind_ros.perception.scene.grasp_state import GraspState, Grip
 from motormind_ros.perception.scene.occupancy import HeightMap
@@ -194,7 +199,9 @@ class SkillScene:
         """An anchor at the height `z`, for a tool that has just grasped or let go at any tilt."""
         paths = ways_out(self.arm.pose, z, self.grip is not None, self.rig)
         anchors = [Anchor(name, purpose, each[-1], through=each[:-1]) for each in paths]
-        return next((e for e in anchors[:-1] if not self.space.in_the_way(e)), anchors[-1])
+        first = next((e for e in anchors[:-1] if not self.space.in_the_way(e)), anchors[-1])
+        safer = with_spare_run(first) if self.grip else first
+        return first if safer is first or self.space.in_the_way(safer) else safer
 
     def plan_placement(self, gap: Gap, in_the_way: Callable[[Placement], str]) -> Placement:
         """Where to set the payload down: in the subgoal's relation, or anywhere on the table."""

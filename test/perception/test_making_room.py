@@ -158,6 +158,16 @@ def test_a_target_whose_masks_take_in_what_lies_on_it_is_not_grasped(seed):
     assert table.service.tracks["blue_block"].located.solid.top < 0.052
 
 
+def test_the_edge_that_showed_from_under_a_cover_does_not_stand_for_the_uncovered_whole():
+    lid = block(0.4, 0, (0.07, 0.045), 0.065, 0.04)
+    room, _ = refusal(target=block(0.4, 0.01, (0.04, 0.02)), lid=lid)
+    room.take(room.listed, None)
+    room.forget_covered()
+    room.listed = None
+    whole = Track("target", Located(block(0.4, 0), 0.05, "depth", ()), confirmed=True)
+    assert room.remeasured(whole, [], None).located is whole.located
+
+
 def test_a_lid_comes_off_even_if_the_target_seems_to_stand_in_its_way():
     lid = block(0.4, 0, (0.09, 0.04), 0.055, 0.04)
     assert (

@@ -213,6 +213,18 @@ def test_a_trace_follows_what_it_was_marked_on_and_asks_only_after_a_change(tmp_
     assert bool(table.queries) == shift.any()
 
 
+def test_marks_stay_where_they_are_when_only_something_else_has_moved(tmp_path):
+    cube = thing("block", (0.04, 0.04, 0.04), BARE[:2])
+    table = arranged(tmp_path, board=thing("block", (0.12, 0.16, 0.08), TOP[:2], BLUE), cube=cube)
+    table.frames, ends = table.capture(), [TOP + vector(y=each) for each in (-0.05, 0.05)]
+    places = [asked(table, Place("end", (mark(table, "scene", each),)))[0] for each in ends]
+    table.world.set_object("cube", cube[-1].moved(vector(y=-0.06)))
+    wait(table.world, 0.2)
+    traced = table.locate("trace", "", places=tuple(places)).anchor("traced")
+    assert table.queries and "board" not in table.service.tracks
+    assert traced.pose.position[:2] == pytest.approx(places[-1].position[:2])
+
+
 def test_marks_on_a_look_alike_that_has_moved_are_not_traced_in_the_air(tmp_path):
     board = thing("block", (0.12, 0.16, 0.08), TOP[:2], BLUE)
     table = arranged(tmp_path, board=board, other=thing("block", (0.04,) * 3, BARE[:2]))

@@ -3,10 +3,10 @@
 import asyncio
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cache, partial
 
 from motormind_ros.core.errors import NoAnchor
 from motormind_ros.core.formatting import quoted
-from motormind_ros.core.geometry import length
 from motormind_ros.core.places import ImageMark, Place
 from motormind_ros.core.plan import Relation, Subgoal
 from motormind_ros.core.values import Ids
@@ -14,11 +14,11 @@ from motormind_ros.perception.localization.boxes import EVERYTHING, Detection, Q
 from motormind_ros.perception.localization.finder import Hint
 from motormind_ros.perception.pointing.destination import check_reach, resolved
 from motormind_ros.perception.pointing.marks import pointed, sighting_of
-from motormind_ros.perception.pointing.supports import UNMOVED_M, object_under
+from motormind_ros.perception.pointing.supports import object_under
 from motormind_ros.perception.predicates.counting import find_all
 from motormind_ros.perception.scene.difference import Difference, Snapshot
 from motormind_ros.perception.tracking.association import associate
-from motormind_ros.perception.tracking.reacquisition import follow
+from motormind_ros.perception.tracking.inventory import has_left
 from motormind_ros.perception.tracking.tracker import Tracker
 from motormind_ros.perception.tracking.tracks import IDENTIFIED, Track, key
 
@@ -55,8 +55,7 @@ async def find_supports(ids: Ids, subgoal: Subgoal, tracker: Tracker, now: Snaps
     """Track what its places were marked on. Returns those objects' phrases, the first time.
 
     A destination is followed until the last verdict. Other marks are used at once, so they are
-    left alone if nothing on the table has changed since they were made, and are `lost` if their
-    object has left and cannot be followed.
+    left alone unless their object has left its place, and are `lost` if it cannot be followed.
     """
     supports, is_destination = tracker.supports, subgoal.relation is Relation.AT
     mover = tracker.get(subgoal.target) if is_destination else None
@@ -67,14 +66,15 @@ async def find_supports(ids: Ids, subgoal: Subgoal, tracker: Tracker, now: Snaps
             continue
         members = await find_all(ids, then.frame_set, then.robot, tracker, EVERYTHING)
         listed = [each.track for each in members]
+        left = cache(partial(_has_left, listed, difference))
         for place in places:
+            if not (is_destination or await asyncio.to_thread(left, object_under(place, listed))):
+                continue
             if track := supports.attach(place, listed, mover):
                 if tracker.get(track.label) is None:
                     tracker.keep(ids, track.label, replace(track, votes=IDENTIFIED))
                 phrases.append(track.label)
-            elif not is_destination and await asyncio.to_thread(
-                _has_left, place, listed, difference
-            ):
+            elif not is_destination:
                 supports.lost.add(place.point_m)
     return list(dict.fromkeys(phrases))
 
@@ -83,13 +83,10 @@ def _has_changed(difference: Difference) -> bool:
     return difference.found
 
 
-def _has_left(place: Place, listed: Sequence[Track], difference: Difference) -> bool:
-    """Whether the object that it was marked on has gone, and not only changed as a lamp does."""
-    then, now = object_under(place, listed), difference.now
-    if then is None or not any(each.vacated.any() for each in difference.views):
-        return False
-    found = follow(then, now.frame_set, now.robot)
-    return found.is_lost or length(found.track.located.solid.xy - then.located.solid.xy) > UNMOVED_M
+def _has_left(listed: Sequence[Track], difference: Difference, track: Track | None) -> bool:
+    """Whether the frames show it, since two estimates of a half hidden mat can be far apart."""
+    others = [each.located.solid for each in listed if each is not track]
+    return track is not None and has_left(track, difference, (), others)
 
 
 async def _found(ids: Ids, place: Place, now: Snapshot, tracker: Tracker) -> Place:

@@ -14,7 +14,7 @@ from motormind_ros.perception.scene.turns import Turns
 from motormind_ros.perception.tracking.tracks import Track, key, same_object
 
 _ON_M = 0.01  # a mark's height may be this far beyond its object's
-UNMOVED_M = 0.012  # two measurements of a large object that has not moved differ by less
+_UNMOVED_M = 0.012  # two measurements of a large object that has not moved differ by less
 
 Point = tuple[float, ...]  # a measured place's `point_m`, which tells it from any other
 
@@ -79,6 +79,8 @@ class Supports:
         )
         before_rad = self.turns.of(phrase, then, slice(marked)) or 0.0
         after_rad = self.turns.of(phrase, now.solid, slice(marked, None))
+        if after_rad is None and length(now.solid.xy - then.xy) < now.error_m - _UNMOVED_M:
+            return found  # so poor an estimate does not show a move
         return _carried(
             found, then, now.solid, 0.0 if after_rad is None else after_rad - before_rad
         )
@@ -106,7 +108,7 @@ def _carried(place: Place, then: Solid, now: Solid, turn_rad: float) -> Place:
         return np.asarray((xy - then.xy) @ rotation[:2, :2].T + now.xy)
 
     xy = moved(place.position[:2])
-    if length(xy - place.position[:2]) < UNMOVED_M:
+    if length(xy - place.position[:2]) < _UNMOVED_M:
         return place
     return replace(
         place,

@@ -84,6 +84,15 @@ class Room:
             if each in listed or not own_in(each, [e for e in fresh if e.label == each.label])
         ]
 
+    def forget_covered(self) -> None:
+        """Something has been lifted away. What lay under another was measured only in part."""
+        solids = [each.located.solid for each in self._earlier]
+        self._earlier = [
+            each
+            for each in self._earlier
+            if not any(lies_on(e, each.located.solid) for e in solids)
+        ]
+
     def remeasured(self, track: Track, others: Iterable[Track], frame_set: FrameSet) -> Track:
         """A target with what the latest list and its neighbours add to its estimate, if anything.
 
