@@ -158,13 +158,17 @@ def test_a_target_whose_masks_take_in_what_lies_on_it_is_not_grasped(seed):
     assert table.service.tracks["blue_block"].located.solid.top < 0.052
 
 
-def test_the_edge_that_showed_from_under_a_cover_does_not_stand_for_the_uncovered_whole():
+@pytest.mark.parametrize("y", [0.01, 0.026])
+def test_the_edge_that_showed_from_under_a_cover_does_not_stand_for_the_uncovered_whole(y):
     lid = block(0.4, 0, (0.07, 0.045), 0.065, 0.04)
-    room, _ = refusal(target=block(0.4, 0.01, (0.04, 0.02)), lid=lid)
-    room.take(room.listed, None)
+    solids = {"target": block(0.4, y, (0.04, 0.014)), "lid": lid}
+    room = Room(RIG)
+    room.take(
+        [Track(n, Located(e, 0.008, "depth", ()), confirmed=True) for n, e in solids.items()], None
+    )
     room.forget_covered()
     room.listed = None
-    whole = Track("target", Located(block(0.4, 0), 0.05, "depth", ()), confirmed=True)
+    whole = Track("target", Located(block(0.4, y - 0.01), 0.05, "depth", ()), confirmed=True)
     assert room.remeasured(whole, [], None).located is whole.located
 
 

@@ -89,8 +89,8 @@ class Room:
         solids = [each.located.solid for each in self._earlier]
         self._earlier = [
             each
-            for each in self._earlier
-            if not any(lies_on(e, each.located.solid) for e in solids)
+            for each, own in zip(self._earlier, solids, strict=True)
+            if not any(lies_on(e, own) or _overhangs(e, own) for e in solids)
         ]
 
     def remeasured(self, track: Track, others: Iterable[Track], frame_set: FrameSet) -> Track:
@@ -306,6 +306,12 @@ def _lane(stroke: Stroke) -> Solid:
     return _grown(
         Solid((start + end) / 2, 0.0, 0.0, length(end - start), 0.0, math.atan2(way[1], way[0]))
     )
+
+
+def _overhangs(upper: Solid, lower: Solid) -> bool:
+    """Also if all that shows of the lower one is a strip beside the upper one."""
+    raised = upper.bottom > max(lower.top - _RESTING_M, lower.bottom + 2 * _STANDS_UP_M)
+    return raised and upper.gap_to(lower) < _OWN_M
 
 
 def _bears_on(upper: Solid, lower: Solid) -> bool:
