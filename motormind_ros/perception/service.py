@@ -186,7 +186,8 @@ class PerceptionService:
             if skill.grasps:
                 self._grasp_state.pick_target = key(subgoal.target)
             held = robot.load.phrase if robot.load else ""
-            landmarks = [] if skill.grasps and robot.load else self.landmarks(subgoal)
+            uses_places = not (skill.grasps and robot.load)  # a grasp that is made needs no mark
+            landmarks = self.landmarks(subgoal) if uses_places else []
             phrases = dict.fromkeys([*skill.objects(robot.load is not None), *landmarks])
             needed = [each for each in phrases if key(each) not in ("", held)]
             later = [phrase for phrase in self._later if key(phrase) != held]
@@ -199,7 +200,7 @@ class PerceptionService:
                 missing = await tracker.ensure(ids, frame_set, robot, needed, later, afresh)
             if begins and (supports := await find_supports(ids, subgoal, tracker, now)):
                 missing += await tracker.ensure(ids, frame_set, robot, supports, (), False)
-            if not (skill.grasps and robot.load):
+            if uses_places:
                 missing += [e.text for e in subgoal.places if e.point_m in tracker.supports.lost]
             if skill.releases and _has_withdrawn(robot, tracker.get(subgoal.target)):
                 # The first of the two observations that show it at rest.

@@ -72,11 +72,8 @@ class Supports:
             return found
         if (now := located(under.label)) is None:
             return None
-        phrase, then, marked = (
-            key(under.label),
-            under.located.solid,
-            self._releases.get(place.point_m, 0),
-        )
+        phrase, then = key(under.label), under.located.solid
+        marked = self._releases.get(place.point_m, 0)
         before_rad = self.turns.of(phrase, then, slice(marked)) or 0.0
         after_rad = self.turns.of(phrase, now.solid, slice(marked, None))
         if after_rad is None and length(now.solid.xy - then.xy) < now.error_m - _UNMOVED_M:
