@@ -40,11 +40,6 @@ def environment_of(up):
     return json.loads("".join(lines) + line)["environment"]
 
 
-def arms(host, environment):
-    """Arming is refused until the other machine's heartbeats come through."""
-    return any(host.motormind("arm", environment=environment).wait() == 0 for _ in range(20))
-
-
 @pytest.mark.alone
 def test_a_partition_stops_the_arm_and_the_next_mission_runs_once_it_has_healed(tmp_path):
     with two_hosts(tmp_path) as (arm, model):
@@ -53,7 +48,6 @@ def test_a_partition_stops_the_arm_and_the_next_mission_runs_once_it_has_healed(
             model.motormind(*SHARED, "--without", f"sim,{WITH_THE_ARM}", "--peer", ADDRESSES[0]),
         )
         environment, _ = map(environment_of, ups)
-        assert arms(arm, environment)
         moving = arm.python(UNTIL_IT_MOVES, environment=environment)
         run = arm.motormind("run", TASK, "--json", environment=environment)
         assert moving.stdout.readline() == "moving\n"
@@ -63,7 +57,7 @@ def test_a_partition_stops_the_arm_and_the_next_mission_runs_once_it_has_healed(
         assert cut["outcome"] == "faulted"
         assert "watchdog stop" in cut["reason"] and "silent" in cut["reason"]
 
-        assert arms(arm, environment)
+        assert any(arm.motormind("arm", environment=environment).wait() == 0 for _ in range(20))
         run = arm.motormind("run", TASK, "--json", environment=environment)
         healed = json.loads(run.communicate()[0])
         assert (healed["outcome"], healed["truth"]) == ("succeeded", True), healed["reason"]

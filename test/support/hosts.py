@@ -64,4 +64,7 @@ def two_hosts(folder):
         for host, address in zip((first, second), ADDRESSES, strict=True):
             host.shell(f"ip address add {address}/30 dev cable")
             host.cable(True)
+        # The kernel can take a second to call a link running. Fast DDS looks once, as it starts.
+        for host in first, second:
+            host.shell("until ip -o link show | grep -q 'cable.*state UP'; do sleep 0.05; done")
         yield first, second
