@@ -1,8 +1,9 @@
 """Pressing a button with closed fingers, by geometry alone.
 
 An arm that does not yield faults when it is blocked. So a stroke goes only a few millimetres past
-the measured cap, and only if that is measured to within a part of the stroke. Strokes are counted
-on the arm's reported path, so an attempt that carries on after a stop repeats none.
+the measured cap, and only if that is shaped like a button and measured to within a part of the
+stroke. Strokes are counted on the arm's reported path, so an attempt that carries on after a stop
+repeats none.
 """
 
 from __future__ import annotations
@@ -44,6 +45,8 @@ _LEAST_STROKE_M = 0.002
 _COUNTS_M = 0.003  # a stroke this deep, or half of a shorter one, may have worked the button
 _SMEAR_M = 0.012  # how far depth spreads a cap in the scene model
 _MOVED_M = 0.015  # an estimate that shifts farther is of a button that was moved
+_LEAST_HOUSING_M = 0.006  # over the table; a mat is thinner
+_HOUSED = 0.3  # of a cap's surround is flat. A ball's flanks or a bottle's shoulders are less so
 _ROLLS_RAD = np.radians([0, 90, -90, 180, 45, -45])
 
 
@@ -170,6 +173,8 @@ class Press(Skill):
                 "nothing is measured to stand out there as a button does, and this arm faults on "
                 "what does not give way"
             )
+        if doubt := _unlike_a_button(cap, scene):
+            raise NoAnchor(f"{doubt}, and this arm faults on what does not give way")
         if cap.error_m > stroke_m / 2:
             raise NoAnchor(
                 f"the button is measured only to within {mm(cap.error_m)}, too little for a stroke "
@@ -236,6 +241,18 @@ class Press(Skill):
         made = sum(each.strokes for each in scene.attempts_for(self.subgoal))
         words = f"strokes into the button's cap: {made} made, {self.fields.times} asked for"
         return Measurement(Truth.TRUE if made >= self.fields.times else Truth.FALSE, words)
+
+
+def _unlike_a_button(cap: Cap, scene: SkillScene) -> str:
+    """Why it is more likely an object's top than a low cap on a panel or housing; or empty."""
+    foot, most_m = cap.centre - cap.tall_m * cap.normal, scene.settings.button_height_m
+    if foot[2] - float(scene.rig.table.z_at(foot)) < _LEAST_HOUSING_M:
+        return "it stands on the table itself, with no housing around it as a button has"
+    if cap.tall_m > most_m:
+        return f"it stands out by {mm(cap.tall_m)}, where a button does by at most {mm(most_m)}"
+    if cap.housed < _HOUSED:
+        return "it has no flat panel around it as a button has"
+    return ""
 
 
 def _measured(guess: Array, normal: Array | None, scene: SkillScene) -> Cap:

@@ -54,7 +54,10 @@ class PressAt(Press):
             purpose = "The closed fingers wait just off the button."
             waiting = replace(offered[PRESSED], name=ABOVE_PRESS, purpose=purpose)
             return [replace(waiting, pose=ready, through=(above,), slow_m=0.0)]
-        return [replace(offered[PRESSED], pose=above, through=(scene.arm.pose, down), slow_m=0.0)]
+        way_m = length(down.position - ready.position) + length(above.position - down.position)
+        slow_m = 0.0 if scene.rig.arm.compliant else way_m + _READY_M
+        stroke = scene.arm.pose, down
+        return [replace(offered[PRESSED], pose=above, through=stroke, slow_m=slow_m)]
 
     def due_s(self, state: AttemptState) -> float | None:
         return self.fields.at_s if state.survey.anchor(PRESSED) else None

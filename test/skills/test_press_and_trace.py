@@ -31,6 +31,10 @@ objects:
              on: panel, position_m: [0.03, 0.02], travel_m: 0.008}
   next_key: {shape: button, size_m: [0.018, 0.018, 0.014], colour: [0.1, 0.3, 0.9], on: panel,
              phrases: [next one], position_m: [0.03, 0.043], travel_m: 0.008}
+  stacked: {shape: block, size_m: [0.032, 0.032, 0.032], on: panel, position_m: [0.03, 0.095],
+            phrases: [cube]}
+  puck: {shape: cylinder, size_m: [0.035, 0.035, 0.014], position_m: [0.45, -0.15], phrases: [puck]}
+  ball: {shape: fruit, size_m: [0.05, 0.05, 0.05], position_m: [0.55, -0.12], phrases: [ball]}
 """
 CAP = vector(0.45, -0.02, 0.046)
 TIP_M = RIG.gripper.tip_beyond_tcp_m
@@ -92,6 +96,19 @@ def test_a_stroke_goes_straight_into_the_middle_of_the_cap_and_within_its_travel
 def test_a_stiff_arm_does_not_press_a_flat_surface(table, place):
     found = survey(table, press(f"flat {place}", "", place))
     assert not found.anchors and "nothing is measured to stand out" in found.remarks[-1]
+
+
+@pytest.mark.parametrize(
+    ("top", "why"),
+    [
+        (at(0.45, -0.15, 0.014), "stands on the table itself"),
+        (at(0.48, 0.145, 0.062), "stands out by 3"),
+        (at(0.55, -0.12, 0.05), "does not give way"),
+    ],
+)
+def test_a_stiff_arm_does_not_press_the_top_of_a_free_standing_object(table, top, why):
+    found = survey(table, press(why, "", top))
+    assert not found.anchors and why in found.remarks[-1]
 
 
 @pytest.mark.parametrize("subgoal", [press("c", "key"), press("d", "", at(0.48, 0.07, 0.044))])

@@ -116,6 +116,13 @@ class PerceptionSettings(Section):
         le=0.015,
         description="How far `press` goes past a button's cap; a compliant arm goes twice as far.",
     )
+    button_height_m: float = Field(
+        default=0.025,
+        ge=0.002,
+        le=0.1,
+        description="An arm that is not compliant presses nothing that stands out farther than "
+        "this from what surrounds it.",
+    )
     near_m: float = Field(
         default=0.1, gt=0, le=1, description="The widest gap between two objects that are near."
     )

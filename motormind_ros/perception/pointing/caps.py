@@ -43,6 +43,8 @@ class Cap:
     edge_m: float = _CAP_M  # the radius within which it is taken to be one cap
     # For each view, from its centre to the points (N, 3) that stand out from its surround.
     raised: tuple[Array, ...] = ()
+    tall_m: float = 0.0  # over the median of its surround, which is what it stands on
+    housed: float = 1.0  # the share of its surround that is level with that, as a panel is
 
     def is_crowded(self, tool: Array, half_m: Array, stroke_m: float, own_m: float) -> bool:
         """Whether fingertips would meet something else, such as the next button, in a stroke.
@@ -88,6 +90,8 @@ def measure_cap(
         min(each.aside_m for each in caps),
         float(np.median([each.edge_m for each in caps])),
         tuple(each.raised[0] for each in caps),
+        float(np.median([each.tall_m for each in caps])),
+        float(np.median([each.housed for each in caps])),
     )
 
 
@@ -120,7 +124,9 @@ def _in_view(guess: Array, normal: Array, posed: PosedFrame, robot: RobotGeometr
         level = float(np.median(heights[core]))
     radius_m = float(np.quantile(apart[on], _CORE)) / math.sqrt(_CORE)
     around = heights[(apart > radius_m + _SURROUND_M[0]) & (apart < radius_m + _SURROUND_M[1])]
-    proud_m = level - float(np.percentile(around, 75)) if len(around) >= _LEAST_POINTS else 0.0
+    around = around if len(around) >= _LEAST_POINTS else np.array([level])
+    proud_m, tall_m = (level - float(np.percentile(around, each)) for each in (75, 50))
+    housed = float((np.abs(around - level + tall_m) < band_m).mean())
     # Levelling on the table has taken the calibration's error out of heights, and only of those.
     shift_m = posed.calibration_sigma(guess) * length(normal[:2])
     error_m = SIGMAS_95 * math.hypot(sigma_m / 2, shift_m)
@@ -128,4 +134,7 @@ def _in_view(guess: Array, normal: Array, posed: PosedFrame, robot: RobotGeometr
     raised = points[heights > level - proud_m + 2 * band_m] - centre
     narrow_m, long_m = 2 * np.sqrt(np.linalg.eigvalsh(np.cov(across[on].T))[1:].clip(0))
     edge_m = float(narrow_m) if long_m > _ROW * narrow_m else radius_m
-    return Cap(centre, normal, radius_m, max(proud_m, 0.0), error_m, aside_m, edge_m, (raised,))
+    proud_m = max(proud_m, 0.0)
+    return Cap(
+        centre, normal, radius_m, proud_m, error_m, aside_m, edge_m, (raised,), tall_m, housed
+    )
