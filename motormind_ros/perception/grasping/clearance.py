@@ -29,7 +29,7 @@ _RING_CELLS, _SAME_TOP_M = 2, 0.005
 _FRINGE_REACH_M = 0.006
 _SIDE_MARGIN_M = 0.006  # around a tilted finger, whose place depends on the height as well
 _FINGER_STEP_M, _FINGER_WAY_M = 0.008, 0.08  # sampled so far back from its tip
-_ROOF_M = 0.02
+_ROOF_M, _ROOFED = 0.02, 0.4  # over so much of its middle; depth leaves holes in a near roof
 _MOST_ASKEW_RAD = math.radians(17)
 _SLOPE_BAND_M, _NARROWER_M = 0.008, 0.002  # of height, and by so much on each side within it
 # The top eighth of a ball is two thirds as wide as the ball, and a bottle is taller than wide.
@@ -211,7 +211,8 @@ class Clearance:
         Heights say nothing of the space under a shelf, which is left to the whole-arm check.
         """
         gripper, solid, heights = self.scene.rig.gripper, self.target.solid, self._neighbours
-        if self.scene.z_at(solid.xy[None])[0] > solid.top + _ROOF_M:
+        footprint = solid.xy + np.vstack([k * (solid.outline() - solid.xy) for k in (0.3, 0.6)])
+        if (self.scene.z_at(footprint) > solid.top + _ROOF_M).mean() > _ROOFED:
             return False
         x = np.linspace(-0.5, 0.5, 5) * gripper.finger_width_m
         y = np.outer([-1, 1], opening_m / 2 + np.array([0, gripper.finger_thickness_m]))
