@@ -25,6 +25,7 @@ from motormind_ros.perception.grasping.selection import make_grasp_planner
 from motormind_ros.perception.localization.boxes import BoxSource
 from motormind_ros.perception.localization.finder import Finder
 from motormind_ros.perception.localization.payload import remeasured, with_slip
+from motormind_ros.perception.localization.payload_error import with_error
 from motormind_ros.perception.pointing.finding import find_place, find_supports
 from motormind_ros.perception.pointing.supports import Supports
 from motormind_ros.perception.poses.room import Room
@@ -280,6 +281,8 @@ class PerceptionService:
         if grip := self.grip:
             grip = self._grasp_state.grip = with_slip(grip, frame_set.arm)
             seen = await asyncio.to_thread(remeasured, grip, frame_set, self.robot(frame_set.arm))
+            if self._earlier:
+                seen = await asyncio.to_thread(with_error, seen, self._earlier.occupied, frame_set)
             if self.grip is grip:  # unless it was let go meanwhile
                 self._grasp_state.grip = seen
 

@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import Any
 
 from motormind_ros.core.errors import InTheWay, NoAnchor, TooUncertain
-from motormind_ros.core.geometry import Array, length, vector
+from motormind_ros.core.geometry import Array, Pose, length, vector
 from motormind_ros.core.motion import ArmState
 from motormind_ros.core.observations import Anchor, Mount
 from motormind_ros.core.places import Place
@@ -17,6 +17,7 @@ from motormind_ros.core.settings.perception import PerceptionSettings
 from motormind_ros.perception.camera.frame_set import FrameSet
 from motormind_ros.perception.grasping.interface import Grasp, GraspPlanner, GraspRequest
 from motormind_ros.perception.grasping.selection import choose_grasp, sound_grasps
+from motormind_ros.perception.localization.payload_error import hidden_error_m
 from motormind_ros.perception.localization.point_cloud import bounds
 from motormind_ros.perception.localization.solid import Located, Solid
 from motormind_ros.perception.pointing.caps import Cap, measure_cap
@@ -34,8 +35,8 @@ from motormind_ros.perception.poses.strokes import Stroke
 from motormind_ros.perception.poses.withdrawal import (
     grasp_anchor,
     longer_approaches,
+    sideways_out,
     ways_out,
-    with_spare_run,
 )
 from motormind_ros.perception.scene.fusion import FusedScene
 from motormind_ros.perception.scene.grasp_state import GraspState, Grip
@@ -197,11 +198,21 @@ class SkillScene:
 
     def way_out(self, name: str, purpose: str, z: float) -> Anchor:
         """An anchor at the height `z`, for a tool that has just grasped or let go at any tilt."""
-        paths = ways_out(self.arm.pose, z, self.grip is not None, self.rig)
-        anchors = [Anchor(name, purpose, each[-1], through=each[:-1]) for each in paths]
-        first = next((e for e in anchors[:-1] if not self.space.in_the_way(e)), anchors[-1])
-        safer = with_spare_run(first) if self.grip else first
-        return first if safer is first or self.space.in_the_way(safer) else safer
+        tcp, grip, space = self.arm.pose, self.grip, self.space
+        paths = list(ways_out(tcp, z, grip is not None, self.rig))
+        last = paths[-1]
+        if grip and len(paths) > 1:
+            # The payload's box ends at a low neighbour, whose points may be its own far end.
+            error_m = hidden_error_m(grip)
+            paths.sort(key=lambda way: space.is_under_something((tcp, *way)[-2], error_m))
+        elif grip and any(grip.load.beyond_m or ()):
+            paths += sideways_out(tcp, z)
+
+        def anchor(way: tuple[Pose, ...]) -> Anchor:
+            return Anchor(name, purpose, way[-1], through=way[:-1], touches=space.own_shadow)
+
+        tried = map(anchor, paths if len(paths) > 1 else ())
+        return next((each for each in tried if not space.in_the_way(each)), anchor(last))
 
     def plan_placement(self, gap: Gap, in_the_way: Callable[[Placement], str]) -> Placement:
         """Where to set the payload down: in the subgoal's relation, or anywhere on the table."""

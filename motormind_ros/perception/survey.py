@@ -76,7 +76,7 @@ def surveyed(blank: Survey, scene: SkillScene, skill: AnchorSource) -> Survey:
         anchors = (look,)
     elif not anchors and space.met_something_unnamed:
         scene.room.wants_list = True
-    payload = scene.robot.load.payload if scene.robot.load else None
+    payload = space.payload
     survey = replace(
         blank,
         target=fix,

@@ -10,7 +10,6 @@ from support.world import RIG
 from motormind_ros.core.envelope.margins import rigid_bodies
 from motormind_ros.core.errors import NoAnchor
 from motormind_ros.core.geometry import from_rotvec, vector
-from motormind_ros.core.observations import Anchor
 from motormind_ros.core.values import Truth
 from motormind_ros.perception.grasping.interface import GraspRequest
 from motormind_ros.perception.grasping.selection import choose_grasp
@@ -18,7 +17,7 @@ from motormind_ros.perception.grasping.tilted import tilted_fault, tilted_grasps
 from motormind_ros.perception.grasping.top_down import TopDownPlanner
 from motormind_ros.perception.handling import orientation
 from motormind_ros.perception.localization.solid import Located, Solid, Surface, heading
-from motormind_ros.perception.poses.withdrawal import ways_out, with_spare_run
+from motormind_ros.perception.poses.withdrawal import ways_out
 from motormind_ros.perception.scene.occupancy import HeightMap
 from motormind_ros.perception.scene.robot_geometry import corners, pointing_down, rotated
 
@@ -82,15 +81,6 @@ def test_empty_jaws_leave_a_side_release_backwards_and_a_payload_first_tries_str
     for way in loaded[0], empty[-1]:
         assert way[-1].position == pytest.approx([0.42, 0.0, 0.2])
     assert all(way[-1].position[2] == pytest.approx(0.2) for way in empty + loaded)
-
-
-def test_a_load_that_comes_out_from_under_something_goes_farther_than_it_seems_to_need():
-    tcp = pointing_down(CAN.xy, 0.06, 0.0).moved(vector(), vector(x=math.pi / 2))
-    up, out, *_ = (Anchor("", "", e[-1], through=e[:-1]) for e in ways_out(tcp, 0.2, True, RIG))
-    assert with_spare_run(up) is up
-    safer = with_spare_run(out)
-    assert safer.through[-1].position == pytest.approx([0.42, -0.1, 0.07])
-    assert safer.pose.position == pytest.approx([0.42, -0.1, 0.2])
 
 
 @pytest.mark.parametrize("yaw", [0.3, 2.0, -1.2])

@@ -81,7 +81,8 @@ class SceneCheck:
             self = replace(self, touches=(*self.touches, work_at(sweep.pose(0))))
         count, last = len(moving.names), len(moving.centres_m) - 1
         at_start, left_at = np.full(count, -_GRAZE_M), np.zeros(count)
-        unreal = np.empty(0, np.intp)
+        unreal, seen_at_start = np.empty(0, np.intp), at_start.copy()
+        is_unseen = decode(self.scene.voxels).is_unseen
         for near in self._near(moving):
             if not withdrawing:
                 unreal = np.append(unreal, self._inside_at_start(moving, near))
@@ -89,11 +90,15 @@ class SceneCheck:
             short, along = near.short_m - _GRAZE_M, moving.travel_m[near.poses, near.shapes]
             first = near.poses == 0
             np.maximum.at(at_start, near.shapes[first], short[first])
+            # To begin in unseen space is no leave to go as deep into something that is seen.
+            seen = ~is_unseen[near.voxels]
+            np.maximum.at(seen_at_start, near.shapes[first & seen], short[first & seen])
+            began = np.where(seen, seen_at_start[near.shapes], at_start[near.shapes])
             for shape in np.unique(near.shapes[at_start[near.shapes] > -_GRAZE_M]):
                 way = np.unique(np.append(along[near.shapes == shape], left_at[shape]))
                 left_at[shape] = way[np.argmax(np.append(np.diff(way), np.inf) > _LEFT_M)]
             at_end = np.minimum(_ROUNDING_M, _DRIFT * along)
-            allowed = at_start[near.shapes] + np.where(near.poses == last, at_end, _GRAZE_M)
+            allowed = began + np.where(near.poses == last, at_end, _GRAZE_M)
             allowed[along > left_at[near.shapes]] = 0.0
             self._refuse(moving, sweep, near, (short > np.maximum(allowed, 0.0)) & ~first)
 

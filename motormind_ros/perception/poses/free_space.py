@@ -18,6 +18,7 @@ from motormind_ros.core.settings import Settings
 from motormind_ros.core.settings.perception import PerceptionSettings
 from motormind_ros.perception.localization.solid import Solid
 from motormind_ros.perception.scene.occupancy import HeightMap
+from motormind_ros.perception.scene.overhang import ABOVE_M
 from motormind_ros.perception.scene.robot_geometry import (
     Load,
     fingers,
@@ -52,6 +53,11 @@ class FreeSpace:
     @property
     def xy(self) -> Array:
         return self.arm.pose.position[:2]
+
+    @property
+    def payload(self) -> Payload | None:
+        """The load's box, as the envelope takes it."""
+        return self.load.payload_with_error if self.load else None
 
     @cached_property
     def parts(self) -> list[Solid]:
@@ -103,8 +109,7 @@ class FreeSpace:
         for pose in (pose for anchor in anchors for pose in (*anchor.through, anchor.pose)):
             if not reachable(rig, pose.position[:2]):
                 return Obstruction(out_of_reach(rig, pose.position[:2]), tcp=pose)
-        payload = self.load.payload if self.load else None
-        at = ArmPosture(arm.pose, np.array(arm.joints_rad), arm.opening_m, payload, self.model)
+        at = ArmPosture(arm.pose, np.array(arm.joints_rad), arm.opening_m, self.payload, self.model)
         for anchor in anchors:
             anchor = _permitted(anchor, at.payload, self.target)
             anchor = replace(anchor, opening_m=None) if at.payload else anchor
@@ -137,7 +142,7 @@ class FreeSpace:
 
     def permitted(self, anchor: Anchor) -> Anchor:
         """With what a contact may touch, unless it says: the target, or the payload's support."""
-        return _permitted(anchor, self.load.payload if self.load else None, self.target)
+        return _permitted(anchor, self.payload, self.target)
 
     def transit_z(self, stops: Sequence[Array]) -> float:
         """Over everything between here and each stop; with no stops, over everything."""
@@ -176,6 +181,28 @@ class FreeSpace:
         lowest = self.heights.lowest_tcp(self._parts_at(pose), xy, yaw, _BESIDE_M)[0]
         return bool(lowest > pose.position[2])
 
+    @property
+    def own_shadow(self) -> tuple[Touch, ...]:
+        """Leave for the error in the payload's box to be in the unseen space beside the payload.
+
+        The box has no width, so it gives no leave to touch anything.
+        """
+        if self.load is None or not any(self.load.beyond_m or ()):
+            return ()
+        payload, flat = self.load.payload, 1.0 - np.eye(3)[1 - self.load.unsettled[0]]
+        return (Touch("", self.arm.pose @ payload.pose_in_tcp, payload.size_m * flat),)
+
+    def is_under_something(self, tcp: Pose, error_m: float) -> bool:
+        """Whether the payload at this pose would rise past anything, were it so much longer."""
+        assert self.load is not None
+        box = replace(self.load, beyond_m=(error_m, error_m)).payload_with_error
+        centre = tcp @ box.pose_in_tcp
+        cells = self.heights.centres[self.heights.above > 0]
+        tops = self.heights.above[self.heights.above > 0] + self.heights.rig.table.z_at(cells)
+        local = centre.inverse().apply(np.column_stack([cells, tops]))
+        within = (np.abs(local[:, :2]) < box.size_m[:2] / 2).all(axis=1)
+        return bool((within & (local[:, 2] > box.size_m[2] / 2 + ABOVE_M)).any())
+
     def over(self, pose: Pose, z: float) -> Pose:
         """Straight above a pose: at least at `z`, and free to turn and move sideways there."""
         xy = pose.position[:2]
@@ -190,7 +217,7 @@ class FreeSpace:
 
     def _has_room(self, tcp: Pose) -> bool:
         """For the tool and its payload, in unseen space too, which the heights do not show."""
-        arm, payload = self.arm, self.load.payload if self.load else None
+        arm, payload = self.arm, self.payload
         gap_m = arm.opening_m if payload else self.heights.rig.gripper.max_opening_m
         there = ArmPosture(tcp, np.array(arm.joints_rad), gap_m, payload, self.model)
         try:

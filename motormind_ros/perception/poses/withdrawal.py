@@ -10,9 +10,9 @@ from motormind_ros.core.rig import Rig
 from motormind_ros.perception.grasping.interface import Grasp
 from motormind_ros.perception.scene.robot_geometry import backed_off
 
-_OFF_THE_SURFACE_M = 0.01  # a payload rises this far before it moves sideways
+# A payload rises this far before it moves sideways. No camera shows how thick its cover is.
+_OFF_THE_SURFACE_M = 0.004
 _LEVEL_RUNS_M = (0.06, 0.11, 0.17)  # that are tried, to get out from under something
-_SPARE_RUN_M = 0.04  # under a cover, depth may misplace a load along the tool by half of that
 _LEANING = 0.2  # of the tool's axis is level, or it has no way back but up
 
 
@@ -52,15 +52,16 @@ def ways_out(tcp: Pose, z: float, holding: bool, rig: Rig) -> Iterator[tuple[Pos
         yield from [then_up(tcp, clear)] * (not holding)
         for run_m in _LEVEL_RUNS_M:
             yield then_up(tcp, clear, clear.moved(run_m * back / length(back)))
-        if not holding:  # open fingers can slide up beside what they have let go
+        if holding:  # a steep tool may have no room to rise, except by the way that it came
+            clear = backed_off(tcp, rig)
+            yield then_up(tcp, clear, clear.moved(_LEVEL_RUNS_M[0] * back / length(back)))
+        else:  # open fingers can slide up beside what they have let go
             yield then_up(tcp)
 
 
-def with_spare_run(way_out: Anchor) -> Anchor:
-    """A way out with a load that goes farther before it rises, if it has a level run."""
-    if len(way_out.through) < 2:
-        return way_out
-    *before, start, end = way_out.through
-    spare = _SPARE_RUN_M * (run := end.position - start.position) / length(run)
-    through = (*before, start, end.moved(spare))
-    return replace(way_out, pose=way_out.pose.moved(spare), through=through)
+def sideways_out(tcp: Pose, z: float) -> Iterator[tuple[Pose, ...]]:
+    """As `ways_out`, for an upright tool whose payload is partly under something."""
+    clear = tcp.moved(vector(z=_OFF_THE_SURFACE_M))
+    for sign in (1, -1):
+        out = clear.moved(sign * _LEVEL_RUNS_M[0] * vector(*tcp.rotation[:2, 0]))
+        yield tcp, clear, out, out.moved(vector(z=max(z - out.position[2], 0.0)))

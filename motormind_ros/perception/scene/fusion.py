@@ -23,6 +23,7 @@ from motormind_ros.perception.localization.solid import Located, Solid
 from motormind_ros.perception.scene.depth_view import DepthView, Mask
 from motormind_ros.perception.scene.grasp_state import Grip
 from motormind_ros.perception.scene.occupancy import BORDER_M, HeightMap
+from motormind_ros.perception.scene.overhang import overhanging
 from motormind_ros.perception.scene.robot_body import RobotBody
 from motormind_ros.perception.scene.robot_geometry import RobotGeometry, in_base, tilt_of, tool
 from motormind_ros.perception.scene.unseen import COLUMN_M, UnseenSpace
@@ -33,7 +34,7 @@ _ELBOW_M = 0.45  # outside the workspace, links come this far from the base's ax
 _LEAST_VOXELS = 6  # a smaller speck is noise
 _GROUNDED_M = 0.03  # what comes this near the table stands on it
 _TAKEN_M = 0.008  # voxels this near to what the jaws have taken went with it
-_CONTENTS_M = 0.15  # and so did those up to this far over it
+_CONTENTS_M = 0.15  # and so did those up to this far over it, unless they overhang it
 # A thing has left if this share of it is seen through, and so many times more than is seen.
 _LEFT_SHARE, _LEFT_ODDS = 0.15, 4
 _NO_POINTS = np.empty((0, 3), np.float32)
@@ -158,6 +159,7 @@ def _left_behind(points: Points, taken: Sequence[Solid], body: RobotBody) -> Poi
 def _outside(points: Points, gone: Sequence[Solid]) -> Points:
     for solid in gone:
         over = (points[:, 2] > solid.bottom + VOXEL_M) & (points[:, 2] < solid.top + _CONTENTS_M)
+        over &= ~overhanging(points, solid)
         points = points[~(over & (solid.outside_by(points) < _TAKEN_M))]
     return points
 

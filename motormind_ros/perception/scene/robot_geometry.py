@@ -152,6 +152,8 @@ class Load:
     phrase: str
     solid: Solid
     tilt: Array = field(default_factory=NO_TILT.copy)
+    # How far it may go on, behind and ahead along the level frame's x. None until that is assessed.
+    beyond_m: tuple[float, ...] | None = None
 
     @property
     def hang(self) -> float:
@@ -160,12 +162,30 @@ class Load:
 
     @property
     def payload(self) -> Payload:
-        """Its bounding box in the TCP's own frame, as the envelope takes it."""
+        """Its measured bounding box in the TCP's own frame."""
         solid = self.solid
         box = Pose(solid.centre, from_rpy(0.0, 0.0, solid.yaw))
         pose = Pose(rotation=_DOWN @ self.tilt.T) @ box
         size_m = vector(solid.length, solid.width, solid.height)
         return Payload(self.phrase, pose, size_m, solid.round)
+
+    @property
+    def unsettled(self) -> tuple[int, float]:
+        """Its level axis that the jaws do not close along, and the sign that points that ahead."""
+        along_x = turning(self.solid.yaw)[:, 0]
+        axis = int(np.abs(along_x).argmax())
+        return axis, math.copysign(1.0, along_x[axis])
+
+    @property
+    def payload_with_error(self) -> Payload:
+        """The box that routes and the envelope keep clear, which reaches as far as it may."""
+        payload, (behind_m, ahead_m) = self.payload, self.beyond_m or (0.0, 0.0)
+        if not (behind_m or ahead_m):
+            return payload
+        axis, sign = self.unsettled
+        along = np.eye(3)[axis]
+        pose = payload.pose_in_tcp @ Pose(sign * (ahead_m - behind_m) / 2 * along)
+        return Payload(self.phrase, pose, payload.size_m + (behind_m + ahead_m) * along)
 
     def at_tilt(self, tilt: Array) -> "Load":
         """The same grip, described for a tool with another tilt, at which the object then rests."""
