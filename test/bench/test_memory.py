@@ -52,6 +52,7 @@ def test_a_run_that_is_cut_short_keeps_the_conditions_that_it_finished(tmp_path,
             raise UsageError("cut short")
         tokens, images = (400, 10) if condition == "grounded" else (1000, 40)
         own = {"tokens": tokens, "images": images, "truth": condition != "off"}
+        own["role_tokens"] = {"planner": tokens - 300, "locator": 300}
         ended = ended_early(Outcome.SUCCEEDED, "done", "stand-in") | {"happenings": [], "stops": []}
         yield from (asdict(each) | ended | own for each in trials)
 
@@ -64,5 +65,6 @@ def test_a_run_that_is_cut_short_keeps_the_conditions_that_it_finished(tmp_path,
     assert started == ["grounded", "note_only", "note_only", "off"]
     assert [summary[f"{each}_success_rate"] for each in memory.CONDITIONS] == [1, 1, 0]
     assert (summary["token_ratio"], summary["image_ratio"]) == (0.4, 0.25)
+    assert summary["planner_token_ratio"] == round(100 / 700, 4)
     assert (summary["chance_rate"], summary["by_condition"]["off"]["tokens"]) == (0.25, 2000)
     assert not list(tmp_path.rglob("unfinished*"))

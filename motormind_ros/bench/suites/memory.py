@@ -12,6 +12,7 @@ from motormind_ros.bench.report.statistics import harm_figures, summarise
 from motormind_ros.bench.runner.journal import described
 from motormind_ros.bench.runner.missions import bench_setup, run_trials
 from motormind_ros.bench.runner.trials import chosen, named
+from motormind_ros.core.asking import Role
 from motormind_ros.core.trial import Trial
 from motormind_ros.ros.setup import Setup
 from motormind_ros.sim.scene import load_scene
@@ -118,6 +119,7 @@ def compare(episodes: Sequence[Episode]) -> dict[str, Any]:
         **harm_figures(episodes),
         "chance_rate": round(mean(chances[each["name"]] for each in episodes), 4),
         "token_ratio": ratio("tokens"),
+        "planner_token_ratio": ratio("planner_tokens"),
         "image_ratio": ratio("images"),
         "by_condition": by_condition,
     }
@@ -126,4 +128,6 @@ def compare(episodes: Sequence[Episode]) -> dict[str, Any]:
 def _figures(episodes: Sequence[Episode]) -> dict[str, Any]:
     totals = {what: sum(each[what] for each in episodes) for what in ("tokens", "images")}
     means = {f"mean_{what}": round(total / len(episodes), 1) for what, total in totals.items()}
-    return {**summarise(episodes), **totals, **means}
+    # A mission that never gave a result has no figures by role.
+    planner = sum(each.get("role_tokens", {}).get(Role.PLANNER.value, 0) for each in episodes)
+    return {**summarise(episodes), "planner_tokens": planner, **totals, **means}
