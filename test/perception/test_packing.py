@@ -49,6 +49,14 @@ def test_cubes_are_stacked_squarely_so_that_a_ball_still_fits():
         there.append(replace(own, bottom=bottom, top=bottom + own.height, hollow=False))
 
 
+def test_the_first_of_three_cubes_leaves_floor_for_the_others():
+    small, there = replace(BOX, top=0.048, length=0.163, width=0.144), []
+    for left in (2, 1, 0):
+        own = set_in(CUBE, there, [CUBE] * left, small)
+        assert all(each.gap_to(own) > 0 for each in there)
+        there.append(replace(own, bottom=0.0, top=own.height, hollow=False))
+
+
 def test_a_ball_goes_on_a_high_pile_only_if_no_gap_is_wide_enough_for_it():
     assert set_in(ball(), [slab(0.405, 0.16)]).bottom > 0.04
     with pytest.raises(NoAnchor, match="would fall"):

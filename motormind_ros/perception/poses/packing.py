@@ -47,6 +47,7 @@ _ALIKE_M = 0.012  # of two heights
 _PILE_FALL_M = 0.025  # from higher up, a load may bounce off what it is set on
 _SMALL_CELLS = 42  # a load goes to the middle of so few places
 _OBLONG = 0.92  # of its bounds, which a disc does not fill
+_LOOSE_SHARE = 0.6  # of a floor: loads that keep clear of the walls leave the rest in strips
 _RANK_COST = 1.0  # outweighs all of a landing's own costs
 
 
@@ -59,7 +60,8 @@ def is_tight(heights: HeightMap, container: Solid, held: Solid, later: Sequence[
     side = math.ceil((min(e.width for e in (held, *later)) + _GAPS_M[0]) / CELL_M)  # of any use
     free = cv2.morphologyEx(bare.view(np.uint8), cv2.MORPH_OPEN, np.ones((side, side))).sum()
     around_m, free = 2 * _GAPS_M[0], free * CELL_M**2
-    return bool(sum((e.length + around_m) * (e.width + around_m) for e in (held, *later)) > free)
+    needed = sum((e.length + around_m) * (e.width + around_m) for e in (held, *later))
+    return bool(needed > free * (_LOOSE_SHARE if len(later) > 1 else 1))
 
 
 def packed(landing: Landing, container: Solid, later: Sequence[Solid]) -> Options:
