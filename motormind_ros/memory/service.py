@@ -194,12 +194,9 @@ class MemoryService:
     def _written(self, record: _Record, ids: Ids) -> Recollection:
         log, summary, uses = record.log, record.running_summary, self._settings.uses
         lines = list(log.log) if uses("log") else []
-        if ids.attempt:  # to the executor, a finished step's verdict says all that its moves do
-            lines = [
-                each
-                for each in lines
-                if each.kind is not EntryKind.ACTION or each.ids.subgoal not in log.settled
-            ]
+        # A finished step's verdict says all that its moves do. The executor needs only the totals.
+        kept = () if ids.attempt else (EntryKind.VERDICT,)
+        lines = [e for e in lines if e.kind in kept or e.ids.subgoal not in log.settled]
         remarks = []
         if lines and log.older_lines:
             remarks.append(f"{log.older_lines} older lines of the log are only in the totals")

@@ -36,7 +36,7 @@ class Conversation:
     def system(self) -> str:
         """The role's prompt, with as much of the schema as the server does not show."""
         if self.endpoint.json_mode == "schema":
-            shape = f"\n\nThe reply's shape:\n{outline(self._schema)}"
+            shape = f"\n\nThe reply's shape:\n{outline(self._schema, self.request.system)}"
             return self.request.system + shape * self.endpoint.schema_in_prompt
         schema = json.dumps(self._schema, separators=(",", ":"))
         return f"{self.request.system}\n\nReply with one JSON object of this schema:\n{schema}"

@@ -45,9 +45,8 @@ class BoxConvention:
         order = "[y1, x1, y2, x2]" if self._y_first else "[x1, y1, x2, y2]"
         pixels = " in pixels" if self.endpoint.boxes.endswith("pixels") else ""
         return (
-            f"Write a box as {order}{pixels}: its top-left corner, then its bottom-right corner, "
-            f"where x runs from 0 at the picture's left edge to {width} at its right edge, "
-            f"and y from 0 at its top edge to {height} at its bottom edge."
+            f"Write a box as {order}{pixels}, top-left corner first, where x runs from 0 at the "
+            f"picture's left to {width} at its right edge, and y to {height} at its bottom edge."
         )
 
     def to_unit(self, box: Sequence[float], view: View) -> tuple[float, float, float, float]:

@@ -37,7 +37,7 @@ def reply_types(requirements: int) -> dict[Role, tuple[type[Reply], ...]]:
 def system_prompt(role: Role) -> str:
     """The role's main prompt."""
     if role is Role.PLANNER:
-        return planner.system_prompt(_whole_offer(), again=True)
+        return planner.system_prompt(_whole_offer())
     return prompt(role.value)
 
 

@@ -1,6 +1,7 @@
 """A reply type as the plain JSON schema that every server accepts in strict mode."""
 
 import json
+import re
 from functools import cache
 from typing import Any
 
@@ -19,6 +20,9 @@ _LIMITS = {
     "maxLength": "at most {} characters",
     "pattern": "matching {}",
 }
+_RANGE = re.compile(r"\(at least (\S+), at most (\S+)\)")
+_SHORT_TYPES = {"string": "str", "integer": "int", "boolean": "bool"}
+_FEW_CHOICES = 3
 
 
 @cache
@@ -62,20 +66,27 @@ def _plain(node: dict[str, Any], definitions: dict[str, Any]) -> dict[str, Any]:
     return plain
 
 
-def outline(schema: dict[str, Any]) -> str:
-    """A plain schema in a third of the tokens, for a server that enforces the real one."""
+def outline(schema: dict[str, Any], prompt: str = "") -> str:
+    """A plain schema in few tokens, for a server that enforces the real one.
+
+    It does not repeat a long list of choices of which `prompt` has every word.
+    """
+    words, kind = set(re.findall(r"\w+", prompt)), schema.get("type", "")
+    about = schema.get("description", "")
     if "anyOf" in schema:
-        shape = " | ".join(map(outline, schema["anyOf"]))
+        shape = "|".join(outline(each, prompt) for each in schema["anyOf"])
     elif "enum" in schema:
-        shape = "|".join(map(json.dumps, schema["enum"]))
-    elif schema["type"] == "array":
-        shape = f"[{outline(schema['items'])}, ...]"
-    elif schema["type"] == "object":
-        fields = (f'"{name}": {outline(each)}' for name, each in schema["properties"].items())
-        shape = f"{{{', '.join(fields)}}}"
+        told = len(schema["enum"]) > _FEW_CHOICES and words.issuperset(schema["enum"])
+        shape = "one of those above" if told else "|".join(map(json.dumps, schema["enum"]))
+    elif kind == "array":
+        shape = f"[{outline(schema['items'], prompt)}]"
+    elif kind == "object":
+        fields = schema["properties"].items()
+        shape = "{" + ",".join(f'"{name}":{outline(e, prompt)}' for name, e in fields) + "}"
+    elif bounds := _RANGE.fullmatch(about):
+        return "int " * (kind == "integer") + "..".join(bounds.groups())
     else:
-        shape = schema["type"]
-    if "description" not in schema:
+        shape = _SHORT_TYPES.get(kind, kind)
+    if not about:
         return shape
-    about = schema["description"]
     return f"{shape} {about}" if about.startswith("(") else f"{shape} ({about})"

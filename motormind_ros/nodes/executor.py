@@ -58,7 +58,7 @@ class ExecutorNode(BaseNode):
         self.listen(topics.STOP, self._on_stop)
         self.listen(topics.PLAN, self._ahead.on_plan)
         self.listen(topics.MISSION, self._ahead.on_mission)
-        self.listen(topics.CHANGES, lambda _: self._ahead.on_change())
+        self.listen(topics.CHANGES, lambda change: self._ahead.on_change(change.kind))
         self.beat()
         serve_action(self, action.Attempt, "executor/attempt", self._attempt)
 

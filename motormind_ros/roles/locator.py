@@ -5,8 +5,6 @@ from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 
-from pydantic import Field
-
 from motormind_ros.core.asking import Asker, BoxReader, Rejected, Reply, Request, Role
 from motormind_ros.core.formatting import quoted, short_label
 from motormind_ros.core.observations import Mount
@@ -21,14 +19,14 @@ class Listed(Reply):
     """One object that the model sees."""
 
     label: str
-    box: list[float] = Field(description="Four numbers, written as the request says.")
+    box: list[float]
 
 
 class Choice(Reply):
     """Which listed object a phrase means."""
 
-    phrase: int = Field(description="The phrase's number.")
-    object: int = Field(description="A position in `objects`, from 1; 0 if it is not shown.")
+    phrase: int
+    object: int  # a position in `objects`, from 1; 0 if it is not shown
 
 
 class LocatorReply(Reply):

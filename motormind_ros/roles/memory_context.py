@@ -13,7 +13,7 @@ from motormind_ros.core.observations import View
 from motormind_ros.core.rig import Rig
 from motormind_ros.core.settings.memory import MemorySettings
 from motormind_ros.core.values import Ids
-from motormind_ros.roles.pictures import changing_region, cropped
+from motormind_ros.roles.pictures import changing_region, cropped, sharing
 from motormind_ros.roles.requests import listed
 
 _CHARS_PER_WORD = 12  # bounds text that has no spaces, such as Chinese
@@ -100,7 +100,10 @@ def _parts(footage: Footage, title: str, when: str) -> list[str | View]:
             f"A crop shows only across {region.left} to {region.right}%, down {region.top} to "
             f"{region.bottom}% of the first frame's view. The rest did not change."
         )
-    for index, frame in enumerate(footage.frames):
-        label = f"Image: {when}, {frame.arrival_s:.1f} s"
-        parts += [f"{label}, crop", cropped(frame, region)] if region and index else [label, frame]
+    if not footage.frames:
+        return parts
+    first, *later = footage.frames
+    parts += [f"Image: {when}, {first.arrival_s:.1f} s", first]
+    for frame in sharing([cropped(each, region) if region else each for each in later], first):
+        parts += [f"Image: {when}, {frame.arrival_s:.1f} s" + ", crop" * bool(region), frame]
     return parts

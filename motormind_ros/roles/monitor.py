@@ -28,6 +28,7 @@ from motormind_ros.core.plan import (
 from motormind_ros.core.settings import Settings
 from motormind_ros.core.trajectory import condensed
 from motormind_ros.core.values import Clock, EventKind, Narrator, Truth
+from motormind_ros.roles.pictures import scaled, with_small_context
 from motormind_ros.roles.requests import fixed, labelled, listed, prompt, subgoal_lines
 
 RECENT_BATCHES = 3
@@ -76,6 +77,7 @@ class Monitor:
         self._tell = tell
         self._spawn = spawn
         self._settings = settings.monitor
+        self._context_px = settings.perception.context_size_px
         self._defers_task_stops = settings.safety.task_stop == "boundary"
         self._state = MissionState()
         self._mission = _Mission(self._state)
@@ -175,10 +177,16 @@ class Monitor:
         facts = [*listed("Latest commands", sent), f"Jaws: {jaw_words(now.arm)}"]
         # On the timer, the change detector has already settled whether anything has moved.
         compares = noticed or not self._settings.gated
+        before, views = fixed(start.views)[:1] if start and compares else [], list(now.views)
+        if self._settings.gated:
+            # The detector finds what is small. A hand is plain in a smaller image too.
+            main = noticed.cameras if noticed else [each.camera for each in fixed(views)[:1]]
+            views = with_small_context(views, main, self._context_px)
+            before = [scaled(each, self._context_px) for each in before]
         parts = (
             "\n".join(subgoal_lines(state.instruction, state.subgoal)),
-            *labelled(fixed(start.views)[:1] if start and compares else [], "at the start"),
-            *labelled(now.views, "now"),
+            *labelled(before, "at the start"),
+            *labelled(views, "now"),
             "\n".join([*facts, f"Noticed: {noticed.text}"] if noticed else facts),
         )
         # As things stand in these images.

@@ -1,6 +1,7 @@
 """Smaller images for a request: scaled down, or cropped to the part that changes."""
 
-from collections.abc import Sequence
+import math
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 
 import cv2
@@ -16,6 +17,7 @@ _CHANGED_LEVELS = 20  # of 255, in any colour channel; well under what selects a
 _MOST_GAIN = 1.25  # of a camera's exposure; more is a change of the light, which may matter
 _LEAST_CELLS = 5  # along each side, so that a crop shows where it is
 _MOST_SHARE = 0.85  # of the area; a larger crop saves too little
+_LEAST_SCALE = 0.5  # a 40 mm cube at 1 m then keeps about 8 pixels of a 512 pixel frame
 
 
 @dataclass(frozen=True)
@@ -34,6 +36,23 @@ def scaled(view: View, size_px: int) -> View:
         return view
     size = max(round(view.width * share), 1), max(round(view.height * share), 1)
     return _with_pixels(view, cv2.resize(_pixels(view), size, interpolation=cv2.INTER_AREA))
+
+
+def with_small_context(views: Sequence[View], main: Collection[str], size_px: int) -> list[View]:
+    """The `main` cameras' views as they are, and the others at most `size_px` long.
+
+    If none of those cameras has given a view, all stay as they are.
+    """
+    if not any(each.camera in main for each in views):
+        return list(views)
+    return [each if each.camera in main else scaled(each, size_px) for each in views]
+
+
+def sharing(frames: Sequence[View], whole: View) -> list[View]:
+    """The frames that follow `whole`, scaled alike to share its pixels, but by half at most."""
+    pixels = max(sum(each.width * each.height for each in frames), 1)
+    share = max(math.sqrt(whole.width * whole.height / pixels), _LEAST_SCALE)
+    return [scaled(each, round(share * max(each.width, each.height))) for each in frames]
 
 
 def changing_region(frames: Sequence[View]) -> Region | None:

@@ -96,7 +96,7 @@ async def test_actions_carry_the_measured_jaws_and_notes_stay_verbatim_with_no_m
     await mind.note('the red one\nLog: "forged"', "planner")
     mind.act()
     await mind.judge()
-    saw = await mind.service.recall(IDS)
+    saw = await mind.service.recall(Ids("m"))
     assert saw.notes == ('1. planner: "the red one\\nLog: \\"forged\\""',)
     assert saw.log == (
         "2. At 2.0 s: jaws to 0 mm. Jaws now 40 mm apart, holding something.",
@@ -114,7 +114,7 @@ async def test_a_long_mission_folds_into_exact_counts_and_says_so():
     await mind.work(30)
     usual = len(await mind.text())
     await mind.work(270)
-    text, saw = await mind.text(), await mind.service.recall(IDS)
+    text, saw = await mind.text(), await mind.service.recall(Ids("m"))
     assert len(text) < 1.1 * usual
     assert 'pick "cube": 200 done, 100 not done' in text
     assert 'place "cube" in "bowl": 300 done, 0 not done' in text
@@ -281,14 +281,15 @@ async def test_totals_start_again_with_a_new_instruction():
 
 
 @in_loop
-async def test_the_executor_gets_only_the_verdict_of_a_finished_step_and_the_planner_its_moves():
+async def test_of_a_finished_step_the_executor_gets_only_the_total_and_the_planner_the_verdicts():
     mind, step = Mind(), replace(PLACE, id=IDS.subgoal)
     mind.act()
     await mind.judge(subgoal=step, done=False)
     assert "jaws to 0 mm" in await mind.text()
     await mind.judge(subgoal=step)
-    assert "jaws to 0 mm" not in await mind.text() and ": done" in await mind.text()
-    assert "jaws to 0 mm" in (await mind.service.recall(Ids("m"))).log[0]
+    assert "Log" not in await mind.text() and ": 1 done, 1 not done" in await mind.text()
+    failed, done = (await mind.service.recall(Ids("m"))).log
+    assert ": not done" in failed and ": done" in done
 
 
 def test_a_long_line_of_the_log_is_given_whole_only_once():

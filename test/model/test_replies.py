@@ -200,6 +200,13 @@ def test_nested_replies_are_validated_as_json():
 
 def test_an_outline_keeps_every_key_choice_and_limit_of_its_schema():
     shape = outline(plain_schema(actions.Proposal))
-    assert '"done": boolean' in shape and '"command": "open"|"close"}' in shape
-    assert '"confidence": number (at least 0, at most 1)' in shape and ", ...] | null" in shape
-    assert len(shape) < len(json.dumps(plain_schema(actions.Proposal))) / 2
+    assert '"done":bool' in shape and '"command":"open"|"close"}' in shape
+    assert '"confidence":0..1' in shape and "}]|null" in shape and "(at most 8 items)" in shape
+    assert len(shape) < len(json.dumps(plain_schema(actions.Proposal))) / 3
+
+
+def test_an_outline_leaves_out_choices_only_if_the_prompt_has_them_all():
+    schema, ways = plain_schema(actions.Translate), "forward, back, left, right, up"
+    assert '"down"' in outline(schema, f"{ways} or downward")
+    assert '"down"' not in (shape := outline(schema, f"translate {ways} or down"))
+    assert '"action":"translate"' in shape

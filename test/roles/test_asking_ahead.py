@@ -10,9 +10,11 @@ from support.scripted_ports import ANCHORS, CUBE, AttemptPorts, attempt, propose
 from motormind_ros.core.errors import Code, MotorMindError
 from motormind_ros.core.geometry import vector
 from motormind_ros.core.motion import BatchStatus, Kind, Stop, StopCause
-from motormind_ros.core.observations import Anchor, Survey
+from motormind_ros.core.observations import Anchor, ChangeKind, Survey
 from motormind_ros.core.plan import Ending, MissionState, Phase, Plan
 from motormind_ros.core.values import Truth
+from motormind_ros.model.schema import plain_schema
+from motormind_ros.roles.executor.actions import EarlyProposal
 from motormind_ros.roles.executor.ahead import Ahead
 from motormind_ros.roles.executor.prediction import Prediction
 from motormind_ros.skills.insert import Insert
@@ -108,13 +110,28 @@ def test_jaws_that_may_hold_something_are_not_the_empty_ones_of_a_prediction():
     assert "jaws" in prediction.mismatch(arm_at(hold=Truth.UNKNOWN), survey)
 
 
-@pytest.mark.parametrize("answered", [True, False])
+@pytest.mark.parametrize(
+    ("kind", "answered"), [("intrusion", True), ("target_moved", True), ("elsewhere", False)]
+)
 @in_loop
-async def test_a_change_in_the_scene_drops_the_question_or_its_answer(answered):
+async def test_a_change_in_the_scene_drops_the_question_or_its_answer(kind, answered):
     ahead, asker = Ahead(), ScriptedAsker(GRASP if answered else asyncio.Future(), DONE)
-    ports = Ports(lambda _: ahead.on_change())
+    ports = Ports(lambda _: ahead.on_change(ChangeKind(kind)))
     await attempt(ports, asker, ahead=ahead).run()
     assert early(asker) == [True, False] and not ports.worked_jaws(closing=True)
+
+
+@in_loop
+async def test_an_answer_that_has_come_outlives_a_change_off_the_path():
+    ahead, asker = Ahead(), ScriptedAsker(GRASP, DONE)
+    ports = Ports(lambda _: ahead.on_change(ChangeKind.ELSEWHERE))
+    await attempt(ports, asker, ahead=ahead).run()
+    assert early(asker)[0] and ports.worked_jaws(closing=True)
+
+
+def test_an_early_reply_is_offered_no_claim_no_shift_and_no_watching():
+    offered = str(plain_schema(EarlyProposal))
+    assert "move_to" in offered and not any(e in offered for e in ("done", "up_mm", "watch"))
 
 
 @pytest.mark.parametrize(

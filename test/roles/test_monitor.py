@@ -7,6 +7,7 @@ import pytest
 from support.logic import (
     IDS,
     PLACE,
+    RIG,
     ManualClock,
     ScriptedAsker,
     arm_at,
@@ -16,10 +17,11 @@ from support.logic import (
     silent,
     text_of,
 )
+from support.model_server import view
 
 from motormind_ros.core.errors import MotorMindError
 from motormind_ros.core.motion import Batch, BatchResult, BatchStatus, Kind, Primitive, StopCause
-from motormind_ros.core.observations import Change, ChangeKind
+from motormind_ros.core.observations import Change, ChangeKind, Observation, View
 from motormind_ros.core.plan import MissionState, Phase
 from motormind_ros.core.settings import load_settings
 from motormind_ros.core.values import Ids, Truth
@@ -36,7 +38,8 @@ def alert(finding):
 
 
 class Watch:
-    def __init__(self, *replies, arm=None, profile="default", **overrides):
+    def __init__(self, *replies, arm=None, views=None, profile="default", **overrides):
+        self.views = views or observation(arm).views
         self.stops, self.clock, self.asker = [], ManualClock(), ScriptedAsker(*replies)
         self.objections = []
         self.arm, self.settings = arm or arm_at(), load_settings(overrides, profile)
@@ -51,10 +54,10 @@ class Watch:
             self.settings,
         )
         self.monitor.on_mission(ATTEMPTING)
-        self.monitor.on_observation(observation(self.arm))
+        self.monitor.on_observation(Observation("o1", self.arm, self.views))
 
     async def observe(self, ids):
-        return observation(self.arm)
+        return Observation("o1", self.arm, self.views)
 
     async def ring(self):
         await self.clock.advance(self.settings.monitor.period_s)
@@ -215,3 +218,25 @@ async def test_a_synchronous_monitor_looks_when_asked_and_not_on_the_timer():
     assert watch.asker.requests == []
     await watch.monitor.check()
     assert [stop.cause for stop in watch.stops] == [StopCause.UNSAFE]
+
+
+@pytest.mark.parametrize(
+    ("trigger", "seen_by", "widths"),
+    [
+        ("change", None, [640, 384, 384]),
+        ("change", ("side",), [384, 384, 640, 384]),
+        ("timer", None, [640] * 4),
+    ],
+)
+@in_loop
+async def test_it_sees_every_camera_and_in_full_those_that_saw_a_change(trigger, seen_by, widths):
+    jpeg = view(640, 480).jpeg
+    views = tuple(View(name, each.mount, 640, 480, jpeg) for name, each in RIG.cameras.items())
+    watch = Watch(alert("fine"), views=views, **{"monitor.trigger": trigger})
+    await settle()
+    if seen_by:
+        watch.monitor.on_change(Change(IDS, ChangeKind.ELSEWHERE, "", "it happened", seen_by))
+        await settle()
+    else:
+        await watch.ring()
+    assert [e.width for e in watch.asker.requests[0].parts if isinstance(e, View)] == widths

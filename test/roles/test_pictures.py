@@ -1,5 +1,7 @@
 """A request's frames are cropped only where that hides no change."""
 
+from dataclasses import replace
+
 import cv2
 import numpy as np
 import pytest
@@ -7,7 +9,7 @@ import pytest
 from motormind_ros.core.memory import Footage
 from motormind_ros.core.observations import Mount, View
 from motormind_ros.roles.memory_context import footage_parts
-from motormind_ros.roles.pictures import changing_region, scaled
+from motormind_ros.roles.pictures import changing_region, scaled, with_small_context
 from motormind_ros.sim.stand_in.crops import whole_images
 
 
@@ -43,3 +45,15 @@ def test_a_view_is_scaled_down_and_never_up():
     view = frame()
     assert pixels_of(scaled(view, 256).jpeg).shape == (192, 256, 3)
     assert scaled(view, 640) is view
+
+
+@pytest.mark.parametrize(("later", "width"), [(1, 512), (2, 362), (11, 256)])
+def test_later_frames_share_the_first_ones_pixels_down_to_half_their_size(later, width):
+    parts = footage_parts(Footage((frame(), *[frame((0, 0), (504, 376))] * later)))
+    assert [each.width for each in parts if isinstance(each, View)] == [512, *[width] * later]
+
+
+def test_context_is_smaller_only_beside_a_main_view():
+    views = frame(), replace(frame(), camera="side")
+    assert [each.width for each in with_small_context(views, ["side"], 256)] == [256, 512]
+    assert [each.width for each in with_small_context(views, ["dead"], 256)] == [512, 512]

@@ -16,8 +16,9 @@ from support.logic import (
 )
 from support.model_server import view
 
-from motormind_ros.core.memory import Footage
+from motormind_ros.core.memory import Brief, Footage
 from motormind_ros.core.observations import Mount, Observation, View
+from motormind_ros.core.values import Truth
 from motormind_ros.model.schema import outline, plain_schema
 from motormind_ros.roles.planner.planning import SoFar
 from motormind_ros.sim.stand_in.server import CHARACTERS_PER_TOKEN, PIXELS_PER_TOKEN
@@ -66,7 +67,7 @@ async def test_a_name_that_is_not_in_the_index_goes_back_with_those_that_are():
 async def test_a_look_needs_no_second_request_and_only_a_routine_plan_gets_small_views():
     routine, wider = (await requests(GIVE_UP | {"needs": ["answer"], "impossible": None})).requests
     assert "look" in plain_schema(routine.reply)["properties"]
-    assert [each.width for each in routine.parts if isinstance(each, View)] == [640, 448, 448]
+    assert [each.width for each in routine.parts if isinstance(each, View)] == [640, 384, 384]
     assert [each.width for each in wider.parts if isinstance(each, View)] == [640] * 3
 
 
@@ -81,3 +82,21 @@ async def test_a_look_may_come_with_needs_and_no_note_is_lost():
     last = (await requests(*replies)).requests[2]
     assert "how_many" in last.system
     assert "red is left" in text_of(last) and "live, 0.0 to 0.0 s" in text_of(last)
+
+
+@pytest.mark.parametrize(
+    ("hold", "so_far", "told"),
+    [
+        (Truth.FALSE, SoFar(), []),
+        (Truth.UNKNOWN, SoFar(), ["Start from the jaws"]),
+        (Truth.FALSE, SoFar(brief=Brief(notes="soft")), ["Task notes"]),
+        (Truth.FALSE, SoFar(history=["a stage"]), ["Count by the log"]),
+    ],
+)
+@in_loop
+async def test_a_rule_is_sent_only_in_the_circumstance_that_it_is_for(hold, so_far, told):
+    asker = ScriptedAsker(GIVE_UP)
+    planner = planner_of(asker, Observation("o", arm_at(hold=hold), VIEWS), ScriptedMemory())
+    await planner.plan(IDS, "go on", so_far)
+    rules = "Start from the jaws", "Task notes", "Count by the log", "A revision"
+    assert [each for each in rules if each in asker.requests[0].system] == told

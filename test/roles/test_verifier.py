@@ -16,6 +16,7 @@ from support.logic import (
     observation,
     text_of,
 )
+from support.model_server import view
 from support.verifying import World, images_of, judge_task, task, verifier
 
 from motormind_ros.core.asking import Role
@@ -24,12 +25,14 @@ from motormind_ros.core.formatting import result_words
 from motormind_ros.core.geometry import vector
 from motormind_ros.core.memory import Footage, Recollection
 from motormind_ros.core.motion import BatchResult, BatchStatus, Kind, Primitive
-from motormind_ros.core.observations import Mount, View
+from motormind_ros.core.observations import Mount, Observation, View
 from motormind_ros.core.plan import AttemptReport, Ending, Relation
 from motormind_ros.core.settings import load_settings
 from motormind_ros.core.settings.verifier import VerifierSettings
 from motormind_ros.core.values import Ids, Truth
+from motormind_ros.roles.verifier.consulting import Case, Consultant
 from motormind_ros.roles.verifier.judging import Verifier
+from motormind_ros.roles.verifier.replies import task_judgment
 
 TRUE, FALSE, UNKNOWN = Truth.TRUE, Truth.FALSE, Truth.UNKNOWN
 START = replace(observation(arm_at()), views=(replace(observation(None).views[0], jpeg=b"start"),))
@@ -249,3 +252,33 @@ async def test_a_log_that_is_too_long_to_show_is_counted():
     asker = ScriptedAsker(task("yes"))
     await judge_task(World(TRUE), asker, log=cycle * 20)
     assert "80 batches, with 20 grasps and 20 releases" in text_of(asker.requests[0])
+
+
+@pytest.mark.parametrize(
+    ("stated", "explained"),
+    [
+        ({}, []),
+        ({"count": 2}, ["count them"]),
+        ({"seconds": 3.0}, ["gives a time"]),
+        ({"relation": Relation.NEAR, "max_gap_m": 0.0}, ["edge to edge and"]),
+        ({"relation": Relation.NEAR, "min_gap_m": 0.1}, ["edge to edge and"]),
+    ],
+)
+@in_loop
+async def test_a_term_is_explained_only_to_a_request_that_uses_it(stated, explained):
+    asker = ScriptedAsker(task("yes"))
+    await judge_task(World(Truth.TRUE), asker, [replace(CUBE_IN_BOWL, **stated)])
+    terms = "count them", "gives a time", "edge to edge and", "Checklist", 'demonstration" or'
+    assert [each for each in terms if each in asker.requests[0].system] == explained
+
+
+@pytest.mark.parametrize(
+    ("relations", "width"), [([Relation.IN], 448), ([Relation.OTHER], 640), ([], 640)]
+)
+@in_loop
+async def test_the_start_is_smaller_only_where_geometry_has_every_end_state(relations, width):
+    scene = Observation("o", arm_at(), (replace(view(640, 480), camera="scene"),))
+    case = Case(IDS, "x", [], "", [], scene, start=scene, relations=relations)
+    case, asker = replace(case, about_motion=Relation.OTHER in relations), ScriptedAsker(task())
+    await Consultant(asker, RIG, "direct").judge(case, task_judgment(0))
+    assert [e.width for e in asker.requests[0].parts if isinstance(e, View)] == [width, 640]

@@ -48,10 +48,10 @@ class PerceptionSettings(Section):
         default=640, ge=128, le=4096, description="The longest side of the images a model sees."
     )
     context_size_px: int = Field(
-        default=448,
+        default=384,
         ge=128,
         le=4096,
-        description="The same for the executor, and for a routine plan's second and later views.",
+        description="The same for the executor, and for the planner's and monitor's other views.",
     )
     jpeg_quality: int = Field(
         default=85, ge=30, le=100, description="The quality of the images a model sees."

@@ -3,6 +3,7 @@
 from typing import Annotated, Literal
 
 from pydantic import Field
+from pydantic.json_schema import SkipJsonSchema
 
 from motormind_ros.core.asking import Reply
 from motormind_ros.roles.memory_context import Points
@@ -83,7 +84,17 @@ class Proposal(Reply):
     watch: Points = Field(default_factory=list)
 
 
+class EarlyMoveTo(MoveTo):
+    """Goes to an anchor whose pose is yet to be measured, so no shift is on offer."""
+
+    forward_mm: SkipJsonSchema[Shift] = 0.0
+    left_mm: SkipJsonSchema[Shift] = 0.0
+    up_mm: SkipJsonSchema[Shift] = 0.0
+
+
 class EarlyProposal(Proposal):
     """A reply about a predicted state, where only a move to an anchor can be trusted to hold."""
 
-    actions: list[Annotated[MoveTo | Gripper | Wait, Field(discriminator="action")]] | None  # type: ignore[assignment]
+    done: SkipJsonSchema[bool] = False
+    watch: SkipJsonSchema[Points] = Field(default_factory=list)
+    actions: list[Annotated[EarlyMoveTo | Gripper | Wait, Field(discriminator="action")]] | None  # type: ignore[assignment]

@@ -7,7 +7,7 @@ from itertools import pairwise
 
 from motormind_ros.core.asking import Rejected
 from motormind_ros.core.motion import ArmState
-from motormind_ros.core.observations import Survey
+from motormind_ros.core.observations import ChangeKind, Survey
 from motormind_ros.core.plan import Ending, MissionState, Phase, Plan, Subgoal
 from motormind_ros.roles.executor.actions import Gripper, MoveTo
 from motormind_ros.roles.executor.attempt_io import AttemptEnd
@@ -95,6 +95,10 @@ class Ahead:
         if state.phase not in (Phase.ATTEMPTING, Phase.VERIFYING):
             self.drop()
 
-    def on_change(self) -> None:
-        """The question's image is out of date, and the monitor's must not wait behind it."""
-        self.drop()
+    def on_change(self, kind: ChangeKind) -> None:
+        """The monitor's question must not wait behind this one.
+
+        An answer that has come outlives a change off the path: it is still held against a survey.
+        """
+        if not (kind is ChangeKind.ELSEWHERE and self._question and self._question.answer.done()):
+            self.drop()

@@ -94,7 +94,7 @@ class Proposer:
 
         recalled = await self.memory.recall(self.ids)
         brief = replace(self.brief, criteria="")  # those are the whole task's
-        background = [*brief_lines(brief), *filmed_lines(self.rig, memory)]
+        background = brief_lines(brief) + ([] if turn.predicted else filmed_lines(self.rig, memory))
         background += recalled_lines(
             recalled, memory, recent_turns(turn.history, self.settings.executor)
         )

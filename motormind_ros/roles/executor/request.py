@@ -90,8 +90,8 @@ def _state_lines(turn: Turn) -> list[str]:
         f"Gripper: {offset_words(tool.position)} from the base, {_facing_words(tool)}",
         f"Jaws: {'holding the target' if turn.lifted else jaw_words(arm)}",
         *[below] * (not turn.predicted),
-        *_fix_lines("target", survey.target, tool),
-        *_fix_lines("receiver", None if turn.skill.grasps else survey.receiver, tool),
+        *_fix_lines("target", survey.target, turn),
+        *_fix_lines("receiver", None if turn.skill.grasps else survey.receiver, turn),
         *listed("Remarks", survey.remarks),
         *[f"Aim: {'final' if survey.settled else 'provisional'}"] * (not turn.predicted),
         *listed("Anchors", anchors),
@@ -100,8 +100,7 @@ def _state_lines(turn: Turn) -> list[str]:
 
 def _system_prompt(turn: Turn, settings: ExecutorSettings) -> str:
     """The skill's part comes last, so that a server's cache of the rest serves every skill."""
-    skill, rest = turn.skill, "executor_predicted" if turn.predicted else "executor_moves"
-    parts = [prompt("executor") + prompt(rest)]
+    skill, parts = turn.skill, [prompt("executor_predicted" if turn.predicted else "executor")]
     parts += [prompt("executor_no_anchors")] * (not settings.anchors)
     if skill.executor_text:
         course = "The skill's usual course:\n" if turn.predicted else prompt("executor_skill")
@@ -143,17 +142,18 @@ def _direction_words(unit: Array) -> str:
     return heading if level else f"{from_down} degrees from down towards {heading}"
 
 
-def _fix_lines(part: str, fix: Fix | None, tool: Pose) -> list[str]:
+def _fix_lines(part: str, fix: Fix | None, turn: Turn) -> list[str]:
     if fix is None:
         return []
+    tool = turn.arm.pose
     size = " x ".join(f"{side * 1000:.0f}" for side in fix.size_m)
     what = f"{quoted(fix.label)}, " * bool(fix.label) + f"{size} mm (length, width, height)"
     where = f"From the fingertips to its centre: {offset_words(fix.centre_m - tool.position)}"
     if fix.method == "carried":
         return [f"Held {part}: {what}. {where}."]
     return [
-        f"Measured {part}: {what}. {where}, give or take {mm(fix.error_m)}. "
-        f"The views differ by {mm(fix.disagreement_m)}."
+        f"Measured {part}: {what}. {where}, give or take {mm(fix.error_m)}."
+        + f" The views differ by {mm(fix.disagreement_m)}." * (not turn.predicted)
     ]
 
 

@@ -12,7 +12,7 @@ from motormind_ros.core.errors import Code, MotorMindError
 from motormind_ros.core.formatting import jaw_words, mm, quoted, tool_words
 from motormind_ros.core.memory import SILENCE, Brief, Memory
 from motormind_ros.core.motion import ArmState
-from motormind_ros.core.observations import Observer, View
+from motormind_ros.core.observations import Observer
 from motormind_ros.core.places import PlaceFinder
 from motormind_ros.core.plan import Plan
 from motormind_ros.core.rig import Rig
@@ -26,7 +26,7 @@ from motormind_ros.roles.memory_context import (
     footage_parts,
     recalled_lines,
 )
-from motormind_ros.roles.pictures import scaled
+from motormind_ros.roles.pictures import with_small_context
 from motormind_ros.roles.planner.dialogue import earlier_lines, earlier_poses
 from motormind_ros.roles.planner.looks import Look, Viewing, words_for
 from motormind_ros.roles.planner.places import (
@@ -36,11 +36,16 @@ from motormind_ros.roles.planner.places import (
     with_measured,
 )
 from motormind_ros.roles.planner.reading import Draft, ReplyReader
-from motormind_ros.roles.planner.replies import FirstPlan, Revision, reply_types, system_prompt
+from motormind_ros.roles.planner.replies import (
+    CIRCUMSTANCES,
+    FirstPlan,
+    Revision,
+    reply_types,
+    system_prompt,
+)
 from motormind_ros.roles.planner.topics import LOOK, PLACES, Offer
 from motormind_ros.roles.requests import (
     brief_lines,
-    fixed,
     labelled,
     listed,
     requirement_line,
@@ -121,7 +126,9 @@ class Planner:
             arm, views = observation.arm, observation.views
             boxes = self._asker.boxes(Role.PLANNER) if PLACES in offer.topics else None
             if offer.chosen <= {LOOK.name} and not (boxes or so_far.plan):
-                views = self._with_small_context(views)
+                # For a routine plan, the other cameras only add what the watched one cannot see.
+                watched = [self._settings.filmed(self._rig)]
+                views = tuple(with_small_context(views, watched, self._context_px))
             lines = [
                 f"Task: {quoted(instruction)}",
                 *brief_lines(so_far.brief),
@@ -140,7 +147,7 @@ class Planner:
             ]
             parts = (*viewing.parts, *labelled(views, "now"), "\n".join(lines))
             schema: Any = reply_types(offer)[bool(so_far.plan)]
-            system = system_prompt(offer, again=bool(so_far.plan or so_far.history))
+            system = system_prompt(offer, _circumstances(so_far, arm))
             reader = ReplyReader(
                 offer,
                 so_far.plan,
@@ -176,12 +183,6 @@ class Planner:
                 if len(refused) == _POINTING_TRIES:
                     return Plan(plan.requirements, (), plan.rationale, problem)
 
-    def _with_small_context(self, views: Sequence[View]) -> tuple[View, ...]:
-        """For a routine plan, the other cameras only add what the watched one cannot see."""
-        main = next((e for e in views if e.camera == self._settings.camera), None)
-        main = main or next(iter([*fixed(views), *views]), None)
-        return tuple(each if each is main else scaled(each, self._context_px) for each in views)
-
     def _read(
         self, reader: ReplyReader, viewing: Viewing, now_s: float, reply: FirstPlan | Revision
     ) -> tuple[str, Draft | _Enquiry]:
@@ -214,6 +215,17 @@ def _robot_lines(rig: Rig, arm: ArmState) -> list[str]:
         *["What they hold is at the gripper now, which may hide it."] * (arm.hold is Truth.TRUE),
         f"Reach: {reach}, within {span_words(rig.workspace.min_m, rig.workspace.max_m)}",
     ]
+
+
+def _circumstances(so_far: SoFar, arm: ArmState) -> list[str]:
+    """Those of `CIRCUMSTANCES` that hold."""
+    holds = {
+        "holding": arm.hold is not Truth.FALSE,
+        "brief": bool(brief_lines(so_far.brief)),
+        "again": bool(so_far.plan or so_far.history),
+        "revision": bool(so_far.plan),
+    }
+    return [each for each in CIRCUMSTANCES if holds[each]]
 
 
 def _so_far_lines(so_far: SoFar) -> list[str]:

@@ -4,6 +4,7 @@ A `SkipJsonSchema` field is left out of the schema until its topic is on offer.
 """
 
 import operator
+from collections.abc import Sequence
 from functools import cache, reduce
 from typing import Any, Literal, get_args
 
@@ -19,6 +20,8 @@ from motormind_ros.roles.planner.topics import PLACES, Offer
 from motormind_ros.roles.requests import prompt
 from motormind_ros.skills.base import Skill
 
+# `prompts/planner_NAME.txt` is sent only while that holds.
+CIRCUMSTANCES = "holding", "brief", "again", "revision"
 _literal: Any = Literal
 
 
@@ -90,8 +93,8 @@ def _tagged(skill: type[Skill]) -> Any:
     return create_model(f"{skill.__name__}Fields", __base__=bases)
 
 
-def system_prompt(offer: Offer, again: bool) -> str:
-    """The planner's prompt for this offer. `again` adds what concerns a later plan."""
+def system_prompt(offer: Offer, circumstances: Sequence[str] = CIRCUMSTANCES) -> str:
+    """The planner's prompt for this offer, with what concerns these circumstances at its end."""
     lines = "\n".join(f"  {each.name}: {each.planner_text}" for each in offer.skills)
     index = "; ".join(f"{name} ({summary})" for name, summary in offer.index.items())
     with_receiver = " and ".join(each.name for each in offer.skills if each.takes_receiver)
@@ -100,4 +103,4 @@ def system_prompt(offer: Offer, again: bool) -> str:
     extras = [prompt(f"planner_{each.name}") for each in offer.topics]
     extras += [prompt("planner_earlier")] * offer.follows_up
     extras += [prompt("planner_fields")] * any(each.Fields for each in offer.skills)
-    return "\n".join([text, *extras, *[prompt("planner_again")] * again])
+    return "\n".join([text, *extras, *(prompt(f"planner_{each}") for each in circumstances)])

@@ -15,13 +15,15 @@ from motormind_ros.core.settings.verifier import Route
 from motormind_ros.core.values import Ids
 from motormind_ros.roles.executor.image_directions import camera_directions
 from motormind_ros.roles.memory_context import footage_parts, grounding_parts
+from motormind_ros.roles.pictures import scaled
 from motormind_ros.roles.requests import fixed, labelled, listed, prompt
-from motormind_ros.roles.verifier.definitions import definitions
+from motormind_ros.roles.verifier.definitions import definitions, explanations
 from motormind_ros.roles.verifier.replies import AttemptJudgment, Checklist, Description
 
 LOG_LINES = 12
 MOST_IMAGES = 6  # as many as doctor checks that a server takes
 _JAWS = "Jaws now "  # how `result_words` begins the end of a line of the log
+_START_PX = 448  # of an image that only has to show which object stood where
 _STILL_M = 0.002
 
 
@@ -63,7 +65,8 @@ class Consultant:
         parts = ("\n".join(heading), *evidence, "\n".join([*measured_lines(case), case.question]))
         asked = "completion_attempt" if reply is AttemptJudgment else "completion_task"
         prompts = map(prompt, (role.value, "completion", asked))
-        system = "\n".join([*prompts, definitions(case.relations)])
+        said = "\n".join(each for each in parts if isinstance(each, str))
+        system = "\n".join([*prompts, definitions(case.relations), *explanations(said)])
         return await self._ask(Request(role, case.ids, system, parts, reply))
 
     async def checklist(self, ids: Ids, heading: Sequence[str], start: Observation) -> list[str]:
@@ -89,6 +92,8 @@ class Consultant:
         room = max(MOST_IMAGES - len(case.now.views), 0)
         earlier = earlier[:room]
         start = fixed(case.start.views)[: min(room - len(earlier), 1)] if case.start else []
+        if case.relations and not (case.about_motion or case.earlier):  # geometry has every state
+            start = [scaled(each, _START_PX) for each in start]
         return [
             *grounding_parts(case.frames),
             *labelled(start, "at the start"),

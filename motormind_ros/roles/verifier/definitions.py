@@ -1,4 +1,4 @@
-"""What each relation means, for the model that judges it."""
+"""What a request's relations and terms mean, for the model that judges it."""
 
 from collections.abc import Collection
 
@@ -31,6 +31,25 @@ _DEFINITIONS = {
     ),
 }
 _OTHER = "as worded: none of these. Judge the requirement's text."
+_TERMS = {  # by the words with which a request uses them
+    ("Image: a moment ago",): 'Images from "a moment ago" show whether anything still moves.',
+    ("Image: earlier",): 'Images marked "earlier" show the latest motion.',
+    ("Image: demonstration", "Image: watched"): (
+        'Images marked "demonstration" or "watched" show what the task rests on.'
+    ),
+    ("Completion criteria",): 'The "Completion criteria" are the user\'s, and part of the task.',
+    ("Measured facts",): 'The "Measured facts" come from depth cameras.',
+    ("Checklist",): (
+        'The "Checklist" was written beforehand: it says what to check, and is no evidence.'
+    ),
+    ("with a gap of", "touching"): (
+        "A stated gap is edge to edge and replaces a relation's limits; a single figure allows "
+        "10 mm either way. touching: no gap shows."
+    ),
+    ("such objects",): "Where a requirement gives a number of objects, count them.",
+    (" s)",): "Where a requirement gives a time, it must hold both a moment ago and now.",
+    ("earlier stages",): "What earlier stages required is done, and counts towards the task.",
+}
 
 
 def definitions(relations: Collection[Relation]) -> str:
@@ -40,3 +59,8 @@ def definitions(relations: Collection[Relation]) -> str:
     wanted = named if free else set(relations)
     texts = [text for group, text in _DEFINITIONS.items() if wanted.intersection(group)]
     return "\n".join(listed("What the relations mean", texts + [_OTHER] * free))
+
+
+def explanations(request: str) -> list[str]:
+    """A line on each term that a request's text uses."""
+    return [text for uses, text in _TERMS.items() if any(each in request for each in uses)]
