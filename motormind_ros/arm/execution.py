@@ -2,12 +2,12 @@
 
 import asyncio
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 
 from motormind_ros.arm.hold import UNMOVED_M, Hold
-from motormind_ros.arm.interface import Arm, ArmFault, Reading, Speed
-from motormind_ros.arm.trajectory import follow
+from motormind_ros.arm.interface import Arm, ArmFault, Reading
+from motormind_ros.arm.trajectory import follow, speed_of
 from motormind_ros.core.envelope.check import ArmPosture, Envelope
 from motormind_ros.core.envelope.sizes import Refusal
 from motormind_ros.core.geometry import Pose, length
@@ -33,7 +33,8 @@ class Run:
     stopped_by: str = ""
     halted: bool = False
     obstruction: Obstruction | None = None
-    step: tuple[Primitive, Pose, float] | None = None  # in progress, and where and when it began
+    # The steps in progress, and where and when they began.
+    stretch: tuple[Sequence[Primitive], Pose, float] | None = None
 
 
 class Execution:
@@ -82,7 +83,8 @@ class Execution:
         as_planned, steps, limits = True, run.batch.primitives, self._settings
         # The driver is never given more at once than one move may be.
         most = min(limits.max_step_m, limits.chunk_m), min(limits.max_step_rad, limits.chunk_rad)
-        for stretch in stretches(steps, *most):
+        # An arm that yields follows a timed path only roughly, so it begins an approach from rest.
+        for stretch in stretches(steps, *most, approaches=not self._arm.senses_contact):
             index, part = stretch.start, slice(stretch.start, stretch.stop)
             step = net(steps[part])
             if run.stopped_by:
@@ -93,8 +95,8 @@ class Execution:
                 if run.stopped_by:
                     return
             run.progress(index)
-            run.step = step, self.reading().pose, self._clock.now()
-            if is_timed(step):
+            run.stretch = steps[part], self.reading().pose, self._clock.now()
+            if is_timed(step) or len(stretch) > 1:
                 as_planned = await follow(self._arm, steps[part], ends[part], limits)
             else:
                 as_planned = await self._take(run, step, ends[index])
@@ -103,11 +105,18 @@ class Execution:
                 run.payload = None
 
     def record(self, run: Run) -> None:
-        """Add the step in progress to what was executed, as measured now."""
-        if run.step is None:
+        """Add the steps in progress to what was executed, as measured now."""
+        if run.stretch is None:
             return
-        (step, before, began_s), run.step = run.step, None
-        now = self.reading()
+        (steps, before, began_s), run.stretch = run.stretch, None
+        step, now = net(steps), self.reading()
+        if len(steps) > 1 and not is_timed(step):  # an approach, whose parts are kept apart
+            fast, step = steps
+            if length(before.offset_to(now.pose)[0]) > length(fast.translation_m):
+                run.executed.append(fast)
+                before = before.moved(fast.translation_m)
+            else:
+                step = fast
         if step.kind is Kind.GRIPPER:
             measured = Primitive(step.kind, opening_m=now.opening_m or 0.0)
         elif step.kind is Kind.WAIT:
@@ -121,8 +130,7 @@ class Execution:
 
     async def _take(self, run: Run, step: Primitive, end: Pose) -> bool:
         """Whether the step ended exactly where it was planned to."""
-        share = self._settings.slow_fraction if step.slow or step.kind is Kind.PUSH else 1.0
-        speed = Speed(self._settings.speed_m_s * share, self._settings.turn_speed_rad_s * share)
+        speed = speed_of(step, self._settings)
         if step.kind is Kind.WAIT:
             await self._clock.sleep(step.duration_s)
         elif step.kind is Kind.GRIPPER:

@@ -1,10 +1,10 @@
-"""Runs a stretch of timed moves, no faster than they ask and no faster than the limits allow."""
+"""Runs a stretch of moves, no faster than they ask and no faster than the limits allow."""
 
 from collections.abc import Sequence
 
 from motormind_ros.arm.interface import Arm, Follower, Speed, Waypoint
 from motormind_ros.core.geometry import Pose, length
-from motormind_ros.core.motion import Primitive
+from motormind_ros.core.motion import Kind, Primitive
 from motormind_ros.core.settings.motion import MotionSettings
 
 
@@ -12,15 +12,21 @@ async def follow(
     arm: Arm, steps: Sequence[Primitive], ends: Sequence[Pose], limits: MotionSettings
 ) -> bool:
     """Whether the TCP passed through `ends`. An arm that is no `Follower` rests at each."""
-    share = limits.slow_fraction if any(step.slow for step in steps) else 1.0
-    speed = Speed(limits.speed_m_s * share, limits.turn_speed_rad_s * share)
+    speeds = [speed_of(step, limits) for step in steps]
     if isinstance(arm, Follower):
-        timed = zip(ends, (_duration_s(step, speed) for step in steps), strict=True)
-        return await arm.follow([Waypoint(*each) for each in timed], speed)
-    for end in ends:
+        timed = zip(ends, map(_duration_s, steps, speeds), strict=True)
+        fastest = max(speeds, key=lambda each: each.linear_m_s)
+        return await arm.follow([Waypoint(*each) for each in timed], fastest)
+    for end, speed in zip(ends, speeds, strict=True):
         if not await arm.move(end, speed, until_contact=False):
             return False
     return True
+
+
+def speed_of(step: Primitive, limits: MotionSettings) -> Speed:
+    """The fastest that it may go."""
+    share = limits.slow_fraction if step.slow or step.kind is Kind.PUSH else 1.0
+    return Speed(limits.speed_m_s * share, limits.turn_speed_rad_s * share)
 
 
 def along(start: Pose, waypoints: Sequence[Waypoint], time_s: float) -> Pose:

@@ -25,7 +25,7 @@ from motormind_ros.ros.node import BaseNode, run
 from motormind_ros.ros.world_clock import WorldClock
 
 RESTING_PERIOD_S = 0.2
-_AFTER_MOTION_S = 0.5  # of the full rate: the look that follows a move waits for a new state
+_AFTER_MOTION_S = 0.5  # of the full rate: frames that are still on their way need the states
 _RIVAL_MEMORY_S = 2.0
 _LAST_RESULT_S = 0.5
 _MAX_REASON_CHARS = 500

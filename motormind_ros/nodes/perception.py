@@ -11,7 +11,7 @@ from typing import Any
 from rclpy.context import Context
 
 from motormind_ros import srv
-from motormind_ros.core.errors import Code, MotorMindError
+from motormind_ros.core.errors import Code
 from motormind_ros.core.motion import ArmState
 from motormind_ros.core.places import Place
 from motormind_ros.core.plan import MissionState, Phase, Requirement, Subgoal
@@ -19,6 +19,7 @@ from motormind_ros.core.problems import InputError
 from motormind_ros.core.values import Event, EventKind, Ids
 from motormind_ros.nodes.clients.model import make_asker
 from motormind_ros.nodes.display.live import Display
+from motormind_ros.nodes.feeds.arm_states import ArmStates
 from motormind_ros.nodes.feeds.assumed_arm import at_home
 from motormind_ros.nodes.feeds.changes import host_camera_checker, host_change_detector
 from motormind_ros.nodes.feeds.detections import grounding
@@ -32,8 +33,8 @@ from motormind_ros.perception.service import PerceptionService
 from motormind_ros.perception.tracking.early_list import EarlyList
 from motormind_ros.roles.locator import Locator
 from motormind_ros.ros import topics
-from motormind_ros.ros.calls import DISCOVERY_S, serve
-from motormind_ros.ros.camera.hub import CameraHub
+from motormind_ros.ros.calls import serve
+from motormind_ros.ros.camera.hub import CameraHub, Moment
 from motormind_ros.ros.camera.reconnect import keep_hearing
 from motormind_ros.ros.convert import build, from_message
 from motormind_ros.ros.heap import release_memory, share_one_heap
@@ -42,7 +43,6 @@ from motormind_ros.ros.world_clock import WorldClock
 from motormind_ros.skills.registry import skill_of
 
 _ARM_STALE_S = 2.0
-_POLL_S = 0.02
 
 
 class Perception(BaseNode):
@@ -79,7 +79,7 @@ class Perception(BaseNode):
         self._camera_checker = host_camera_checker(self)
         boot = uuid.uuid4().hex[:6]
         self._ids = (f"{boot}-{number}" for number in itertools.count(1))
-        self._arm, self._arm_heard_s = ArmState(), float("-inf")
+        self._arm = ArmStates()
         self._publish_observation = self.publisher(topics.OBSERVATIONS)
         self._publish_survey = self.publisher(topics.SURVEYS)
         self.listen(topics.ARM_STATE, self._feel)
@@ -104,13 +104,13 @@ class Perception(BaseNode):
         return CameraHub(self, self.rig, self.settings.cameras, depth=depth)
 
     def displayed(self) -> "Perception":
-        Display(self, self._hub, lambda: self._arm, self._frame_sets.get)
+        Display(self, self._hub, lambda: self._arm.latest, self._frame_sets.get)
         if self.settings.record.frame_rate_hz:
             self.spawn(Video(self, self._hub, self.settings.record).keep_filming())
         return self
 
     def _feel(self, arm: ArmState) -> None:
-        self._arm, self._arm_heard_s = arm, time.monotonic()
+        self._arm.hear(arm)
         self._service.on_arm_state(arm)
         self._detector.on_arm_state(arm)
 
@@ -127,18 +127,7 @@ class Perception(BaseNode):
             self._early_list.give_way()
 
     def _no_arm(self) -> bool:
-        return not self.settings.grounding.needs_arm and self._arm_heard_s == float("-inf")
-
-    async def _arm_since(self, since_s: float) -> ArmState:
-        if self._no_arm():
-            return at_home(self.rig)
-        deadline = time.monotonic() + DISCOVERY_S
-        while self._arm_heard_s < since_s:
-            if time.monotonic() > deadline:
-                message = f"no arm state for {DISCOVERY_S:g} s; is the controller running?"
-                raise MotorMindError(Code.ARM_STALE, message)
-            await asyncio.sleep(_POLL_S)
-        return self._arm
+        return not (self.settings.grounding.needs_arm or self._arm.has_heard)
 
     async def _capture(self) -> FrameSet:
         frame_set = await self._traced_frame_set()
@@ -152,15 +141,16 @@ class Perception(BaseNode):
         return frame_set
 
     async def _from_all_cameras(self) -> FrameSet:
-        asked_s = time.monotonic()
-        frames_coming = asyncio.ensure_future(self._hub.fresh())
+        arrival = self._arm.take_arrival()
+        since = Moment(arrival.wall_s, arrival.arm.stamp_s) if arrival else None
+        frames_coming = asyncio.ensure_future(self._hub.fresh(since=since))
         try:
-            # The state in hand may predate the end of the move that the caller has just seen end.
-            before = await self._arm_since(asked_s)
+            before = at_home(self.rig) if self._no_arm() else await self._arm.current()
             frames = await frames_coming
         finally:
             frames_coming.cancel()
-        arm = await self._arm_since(time.monotonic() - _ARM_STALE_S)
+            self._arm.take_arrival()  # one that was heard of meanwhile
+        arm = before if self._no_arm() else await self._arm.since(time.monotonic() - _ARM_STALE_S)
         if not (self._no_arm() or arm.moving):
             for problem in self._hub.wrong_units(frames, arm.pose).values():
                 raise InputError(Code.CAMERA_FORMAT, problem)
@@ -173,13 +163,14 @@ class Perception(BaseNode):
 
     async def _frames_after(self, time_s: float) -> FrameSet:
         await self._world_clock.sleep(max(time_s - self.now(), 0.0))
+        self._arm.take_arrival()  # which may be earlier
         return await self._capture()
 
     async def _look_at(self, observation_id: str) -> FrameSet:
         return self._frame_sets.get(observation_id) if observation_id else await self._capture()
 
     async def _observe(self, request: Any) -> Any:
-        if frame_set := self._frame_cache.reuse(self._arm):
+        if frame_set := self._frame_cache.reuse(self._arm.latest):
             self._publish_observation(frame_set.observation)  # the monitor keeps an attempt's first
         frame_set = frame_set or await self._capture()
         ids, state = from_message(request.ids, Ids), self._mission

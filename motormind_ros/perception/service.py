@@ -86,6 +86,7 @@ class PerceptionService:
         self._room = Room(rig)
         self._marks: list[Mark] = []
         self._earlier: FusedScene | None = None
+        self._surveyed: FrameSet | None = None  # the latest that `_earlier` has taken in
         self._intrusions: list[Array] = []  # since the last survey
 
     @property
@@ -175,7 +176,9 @@ class PerceptionService:
         """The subgoal's objects and anchors. `afresh` distrusts what is tracked of them."""
         tracker, reporter = self._tracker_of(ids.mission), self._reporter
         async with tracker.busy:
-            await self._remeasure_payload(frame_set)
+            is_new = frame_set is not self._surveyed or self._earlier is None
+            if is_new:
+                await self._remeasure_payload(frame_set)
             now = await self._begin(reporter, frame_set)
             robot, self._room.listed, self._room.wants_list = now.robot, None, False
             begins = ids != self._skills.attempt
@@ -206,12 +209,7 @@ class PerceptionService:
             if skill.releases and _has_withdrawn(robot, tracker.get(subgoal.target)):
                 # The first of the two observations that show it at rest.
                 await tracker.follow(frame_set, robot, [subgoal.target])
-            if self._earlier and self._intrusions:
-                self._earlier = self._earlier.with_reported(self._intrusions)
-            self._intrusions = []
-            if (vacated := self._grasp_state.vacated(tracker.tracks)) and self._earlier:
-                self._earlier = self._earlier.without(vacated)
-            fused = self._earlier = await asyncio.to_thread(self._fused, frame_set, robot)
+            fused = await self._fuse(frame_set, robot, is_new)
 
             async def survey(missing: Sequence[str]) -> Survey:
                 if skill.grasps and not robot.load:
@@ -325,10 +323,20 @@ class PerceptionService:
             if not self.skill(each).grasps
         )
 
-    def _fused(self, frame_set: FrameSet, robot: RobotGeometry) -> FusedScene:
+    async def _fuse(self, frame_set: FrameSet, robot: RobotGeometry, is_new: bool) -> FusedScene:
         """The mission's model of the scene, with this observation."""
-        earlier = self._earlier or FusedScene.unknown(self._rig)
-        return earlier.observed(frame_set, robot, self.grip)
+        scene = self._earlier
+        if scene and self._intrusions:
+            scene = scene.with_reported(self._intrusions)
+        self._intrusions = []
+        if (vacated := self._grasp_state.vacated(self._tracker.tracks)) and scene:
+            scene = scene.without(vacated)
+        if is_new or scene is None or scene is not self._earlier:
+            self._earlier, scene = scene, scene or FusedScene.unknown(self._rig)
+            self._surveyed = None  # if this is cancelled
+            scene = await asyncio.to_thread(scene.observed, frame_set, robot, self.grip)
+        self._earlier, self._surveyed = scene, frame_set
+        return scene
 
     async def point(
         self, ids: Ids, frame_set: FrameSet, places: Sequence[Place]

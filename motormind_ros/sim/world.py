@@ -163,6 +163,10 @@ class World:
         """The gripper's drive angle in radians: 0 is open."""
         return float(self.data.qpos[_DRIVE])
 
+    def drive_speed(self) -> float:
+        """In radians a second."""
+        return float(self.data.qvel[_DRIVE])
+
     def command_drive(self, drive_rad: float) -> None:
         """The drive angle that the gripper's servo pulls towards."""
         if drive_rad != self.data.ctrl[_DRIVE]:

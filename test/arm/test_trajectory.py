@@ -1,4 +1,4 @@
-"""Timed moves are checked whole, run without stopping, and stop in the middle."""
+"""Timed moves and approaches are checked whole, run without stopping, and stop in the middle."""
 
 import asyncio
 from dataclasses import replace
@@ -120,6 +120,48 @@ async def test_a_stop_in_the_middle_discards_the_queue_and_the_next_chunk_runs()
         assert "gripper" not in " ".join(call.kind for call in commands(bench.twin)[-3:])
         again = await bench.run(*timed(4, z=4))
         assert again.executed[0].translation_m == pytest.approx([0, 0, 0.016], abs=0.001)
+
+
+@pytest.mark.parametrize(
+    ("steps", "count"),
+    [
+        ([move(z=-60), move(z=-20, slow=True)], 1),
+        ([move(z=-240), move(z=-20, slow=True)], 2),
+        ([move(z=-60), move(z=20, slow=True)], 2),
+        ([move(z=-60), move(y=1, z=-20, slow=True)], 2),
+        ([move(z=-60, turn=(0, 0, 5)), move(z=-20, slow=True)], 2),
+        ([move(z=-60), move(z=-20)], 2),
+    ],
+)
+def test_only_a_straight_line_within_one_moves_limit_runs_on_into_its_slow_part(steps, count):
+    assert len(stretches(steps, 0.25, 1.6)) == count
+    assert len(stretches(steps, 0.25, 1.6, approaches=False)) == len(condensed(steps)) == 2
+
+
+@in_real_time
+async def test_the_xarm_is_slow_for_all_of_an_approachs_slow_part_and_does_not_rest_before_it():
+    async with on_twin(pace=2, start_delay_s=0.5) as bench:
+        plant, seen = bench.twin.plant, []
+        command = plant.command_joints
+        plant.command_joints = lambda joints: (command(joints), seen.append(plant.tcp().position))
+        start = bench.state.pose.position
+        result = await bench.run(move(z=-40), move(z=-20, slow=True))
+    down_m = start[2] - np.array(seen)[:, 2]
+    speeds_m_s, down_m = np.diff(down_m) / 0.004, down_m[:-1]
+    assert speeds_m_s[(down_m > 0.005) & (down_m < 0.055)].min() > 0.045
+    assert speeds_m_s[down_m > 0.04].max() < 0.0505 < speeds_m_s.max()
+    went = [(step.translation_m[2], step.slow) for step in result.executed]
+    assert went == [(pytest.approx(-0.04), False), (pytest.approx(-0.02, abs=0.001), True)]
+
+
+@in_real_time
+async def test_an_approach_that_is_stopped_early_records_only_its_fast_part():
+    async with on_twin({"motion.speed_m_s": 0.02}, pace=2) as bench:
+        running = bench.run(move(z=-100), move(z=-20, slow=True))
+        await under_way(bench.twin)
+        bench.controller.stop(Stop(StopCause.TASK, "moved"))
+        (step,) = (await running).executed
+    assert -0.1 < step.translation_m[2] < 0 and not step.slow
 
 
 @pytest.mark.parametrize("wall_m", [1.0, 0.02])

@@ -1,12 +1,14 @@
 """The hub receives from any ordinary publisher, and says when a camera is not live."""
 
 import asyncio
+import time
 
 import pytest
 from support.cameras import Publisher, listening, until
 
 from motormind_ros.core.errors import MotorMindError
 from motormind_ros.ros.camera import reconnect
+from motormind_ros.ros.camera.hub import Moment
 
 
 @pytest.mark.parametrize("reliable", [True, False])
@@ -23,6 +25,24 @@ def test_fresh_frames_are_newer_than_the_call_and_carry_their_own_depth(reliable
                 assert frame.depth_m[0, 0] == pytest.approx(1 + number / 1000)
             assert hub.problem() == ""
             assert hub.feeds["scene"].colour.reliability == camera.colour.qos_profile.reliability
+
+    asyncio.run(check())
+
+
+@pytest.mark.parametrize(("skew_s", "served"), [(0.0, True), (30.0, False), (-30.0, False)])
+def test_a_frame_in_hand_serves_only_if_its_stamp_shows_that_it_is_late_enough(skew_s, served):
+    async def check():
+        async with listening(stale_s=30.0) as (hub, link, prefix):
+            camera = Publisher(link, prefix)
+            camera.skew_s = skew_s
+            before = Moment(time.monotonic(), link.now())
+            await hub.fresh()
+            camera.paused = True
+            await until(lambda: hub.feeds["scene"].colour.age_s() > 0.3)
+            after = Moment(time.monotonic(), link.now())
+            waits = [asyncio.ensure_future(hub.fresh(since=each)) for each in (before, after)]
+            await asyncio.wait(waits, timeout=10 if served else 0.3, return_when="FIRST_COMPLETED")
+            assert [each.done() for each in waits] == [served, False]
 
     asyncio.run(check())
 

@@ -222,9 +222,9 @@ class Lockstep:
     def _start_twin(self):
         cameras, fresh, stand_in = _Cameras(self._stack), CameraHub.fresh, SimpleNamespace()
 
-        def on_demand(hub, names=None, *skipped_s):
+        def on_demand(hub, names=None, *skipped_s, **since):
             cameras.expect(names)
-            return fresh(hub, names, *skipped_s)
+            return fresh(hub, names, *skipped_s, **since)
 
         def serving(settings, frame_lookup, now, seed, answers):
             answers = {**answers, **self._answers}

@@ -26,8 +26,8 @@ class SimSettings(Section):
         default=5.0,
         ge=0.5,
         le=60,
-        description="Each camera's frames per wall second. The twin's default is 15, and in motion "
-        "it falls as far as 5 if drawing is slow.",
+        description="Each camera's frames per wall second. The twin's default is 15, and while the "
+        "robot moves it falls as far as 5 if drawing is slow.",
     )
     image_width_px: int = Field(default=640, ge=160, le=1280, description="Every image's width.")
     image_height_px: int = Field(default=480, ge=120, le=800, description="Every image's height.")

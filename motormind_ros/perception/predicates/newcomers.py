@@ -14,7 +14,6 @@ from motormind_ros.perception.scene.difference import (
     Difference,
     Snapshot,
     ViewDifference,
-    foreground,
     large_components,
     seen_through,
     step_of,
@@ -112,7 +111,7 @@ def _new_cells(
     for view in difference.views:
         if not (view.then.has_depth and view.now.has_depth and (moved or view.covered.any())):
             continue
-        points, cells = foreground(view.now, now.robot)
+        points, cells = now.foreground(view.now)
         own = points[cells]
         over = (own[:, 2] > receiver.bottom) & (own[:, 2] < receiver.top + _ABOVE_M)
         cells[cells] = over & (receiver.outside_by(own) < 0)

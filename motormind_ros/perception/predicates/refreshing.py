@@ -70,12 +70,16 @@ class Refresher:
     holds: dict[str, Measurement] = field(default_factory=dict)  # by the key of what is to be held
     # The kinds whose list is older than a change in the scene.
     outdated: set[str] = field(default_factory=set)
+    _now: Snapshot | None = None  # which keeps what has been worked out of it
     _differences: dict[FrameSet, Difference] = field(default_factory=dict)
 
     @property
     def now(self) -> Snapshot:
         """The latest observation."""
-        return Snapshot(self.frame_set, self.robot)
+        kept = self._now
+        if kept is None or kept.frame_set is not self.frame_set or kept.robot is not self.robot:
+            kept = self._now = Snapshot(self.frame_set, self.robot)
+        return kept
 
     def members(self, kind: str) -> tuple[Member, ...]:
         """The objects of a kind as they were last listed; none if they never were."""

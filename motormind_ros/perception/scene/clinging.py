@@ -8,7 +8,6 @@ from motormind_ros.perception.localization.point_cloud import clusters, thinned
 from motormind_ros.perception.scene.difference import (
     LEAST_AREA_M2,
     Snapshot,
-    foreground,
     seen_through,
     step_of,
 )
@@ -31,7 +30,7 @@ def clinging(now: Snapshot) -> Array | None:
         return None
     tcp = robot.arm.pose.position
     for posed in posed_frames:
-        points, cells = foreground(posed, robot)
+        points, cells = now.foreground(posed)
         points = points[cells]
         points = points[np.linalg.norm(points - tcp, axis=1) < _REACH_M]
         cell_m = posed.metres_per_pixel(tcp) * step_of(posed)

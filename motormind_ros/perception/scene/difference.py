@@ -46,6 +46,25 @@ class Snapshot:
     frame_set: FrameSet
     robot: RobotGeometry
 
+    @cached_property
+    def _foregrounds(self) -> dict[PosedFrame, tuple[Array, Mask]]:
+        return {}
+
+    def foreground(self, posed: PosedFrame) -> tuple[Array, Mask]:
+        """The point (H, W, 3) of each cell of one of its frames, and which cells show an object.
+
+        The points are in the base frame, and shared: do not write to them.
+        """
+        if posed not in self._foregrounds:
+            grid = slice(None, None, step_of(posed))
+            points = posed.deproject(grid, grid)
+            cells = _over_table(points, self.robot)
+            cells[cells] = self.robot.is_foreground(posed, points[cells])
+            cells[cells] = ~_may_be_cables(points[cells], self.robot)
+            self._foregrounds[posed] = points, cells
+        points, cells = self._foregrounds[posed]
+        return points, cells.copy()
+
     def posed_like(self, posed: PosedFrame) -> PosedFrame | None:
         """Its frame from the same camera, unless the intrinsics have changed."""
         return next(filter(posed.is_same_camera, self.frame_set.posed_frames), None)
@@ -59,16 +78,6 @@ class Snapshot:
 def step_of(posed: PosedFrame) -> int:
     """The pixels from one cell of a frame to the next."""
     return max(1, round(math.sqrt(posed.size_px.prod() / _CELLS)))
-
-
-def foreground(posed: PosedFrame, robot: RobotGeometry) -> tuple[Array, Mask]:
-    """The point (H, W, 3) of each cell in the base frame, and which cells show an object."""
-    grid = slice(None, None, step_of(posed))
-    points = posed.deproject(grid, grid)
-    cells = _over_table(points, robot)
-    cells[cells] = robot.is_foreground(posed, points[cells])
-    cells[cells] = ~_may_be_cables(points[cells], robot)
-    return points, cells
 
 
 def seen_through(
@@ -141,8 +150,8 @@ class Difference:
         vacated = covered = recoloured = np.zeros(now.frame.rgb[::step, ::step].shape[:2], bool)
         deep, arrived = then.has_depth and now.has_depth, np.empty((0, 3))
         if deep:
-            vacated, _ = _left(then, self.then.robot, now)
-            covered, arrived = _left(now, self.now.robot, then)
+            vacated, _ = _left(then, self.then, now)
+            covered, arrived = _left(now, self.now, then)
         if then.camera.mount is Mount.FIXED or same_pose(
             self.then.frame_set.arm, self.now.frame_set.arm
         ):
@@ -173,9 +182,9 @@ class Difference:
         return cells, points[cells]
 
 
-def _left(posed: PosedFrame, robot: RobotGeometry, other: PosedFrame) -> tuple[Mask, Array]:
+def _left(posed: PosedFrame, seen: Snapshot, other: PosedFrame) -> tuple[Mask, Array]:
     """The cells of a frame whose surfaces the other sees through, and their points (N, 3)."""
-    points, cells = foreground(posed, robot)
+    robot, (points, cells) = seen.robot, seen.foreground(posed)
     cells[cells] = seen_through(points[cells], posed, other)
     if cells.any():
         on_robot = np.isfinite(points[..., 0])

@@ -23,7 +23,7 @@ T = TypeVar("T")
 # Both are shares of the time of the planner's reply.
 _QUEUED_SHARE = 0.75  # a longer wait for a list means that it queued behind that
 _GRACE_SHARE = 0.2  # of a second request of the planner's, which the lists may hold up
-_HEAD_START_S = 0.1  # for the planner's request, so that it leads a server's queue
+_HEAD_START_S = 0.05  # for the planner's request, so that it leads a server's queue
 _LEAST_QUEUED_S = 0.5  # with a quick model, a wait says more of the cameras than of the server
 PAUSE_MISSIONS = 10  # without a list, after one that queued and was of no use
 
@@ -105,9 +105,10 @@ class EarlyList:
     async def _start(self, ids: Ids, task: str, listing: _Listing) -> FrameSet | None:
         """Ask for the lists. Gives an observation of a moment later, which shows what moves."""
         frame_set = listing.frame_set
-        await self._clock.sleep(_HEAD_START_S)
+        head_start = listing.spawn(self._clock.sleep(_HEAD_START_S))
         with contextlib.suppress(MotorMindError):  # the usual question meets it again, and tells
             fixed = await asyncio.to_thread(frame_set.mounted, Mount.FIXED)
+            await head_start
             for posed in fixed if len(fixed) > 1 else frame_set.posed_frames:
                 query = Query(ids, frame_set.view(posed), (), posed)
                 listing.lists[posed] = listing.spawn(self._list(query, task, listing))

@@ -191,6 +191,10 @@ class Attempt:
         self._may_follow_through = False
         result = await self._go_on_to(anchor, route, arm, survey)
         self._went_to = anchor.name if result.status is BatchStatus.COMPLETED else ""
+        # The verifier looks next, so a withdrawal that needs no survey to be judged gets none.
+        unseen = self._state(result.arm, Survey(survey.ids, survey.observation_id))
+        if self._released and (finished := self._skill.finished(unseen)):
+            raise AttemptEnd(Ending.MEASURED_DONE, finished)
         return True
 
     async def _go_on_to(

@@ -4,6 +4,7 @@ import asyncio
 import contextlib
 import time
 from collections.abc import Mapping
+from typing import NamedTuple
 
 from rclpy.clock import Clock, ClockType
 from sensor_msgs.msg import CameraInfo
@@ -22,6 +23,14 @@ from motormind_ros.ros.wait_sets import Frequent
 
 _FOLLOW_PERIOD_S = 0.25
 _MAX_LATENCY_S = 1.0  # a stamp older than this on arrival tells of a wrong clock, not of delay
+_MOST_AHEAD_S = 0.1  # and so does one from further in the future
+
+
+class Moment(NamedTuple):
+    """One time, by the monotonic clock and by ROS's."""
+
+    wall_s: float
+    ros_s: float
 
 
 class CameraHub:
@@ -64,23 +73,30 @@ class CameraHub:
         return {name: problem for name, problem in checked.items() if problem}
 
     async def fresh(
-        self, names: list[str] | None = None, skipped_s: tuple[float, float] = (0.0, 0.0)
+        self,
+        names: list[str] | None = None,
+        skipped_s: tuple[float, float] = (0.0, 0.0),
+        since: Moment | None = None,
     ) -> dict[str, Frame]:
         """From every camera, or from those named, a frame that arrived after this call.
 
-        It is none that arrived within the span `skipped_s` of ROS time.
+        It is none that arrived within the span `skipped_s` of ROS time. With `since`, one that is
+        in hand will do, if its stamp shows that it was taken after that.
         """
-        asked_wall_s, asked_s = time.monotonic(), self._node.now()
+        asked = Moment(time.monotonic(), self._node.now())
 
         def usable(sample: Sample) -> bool:
             if skipped_s[0] <= sample.arrival_s < skipped_s[1]:
                 return False
+            if not (sample.stamp_s and sample.arrival_s - sample.stamp_s < _MAX_LATENCY_S):
+                return sample.wall_s > asked.wall_s
             # A frame still on its way at the call shows the arm where it was before.
-            credible = sample.stamp_s and sample.arrival_s - sample.stamp_s < _MAX_LATENCY_S
-            return sample.wall_s > asked_wall_s and not (credible and sample.stamp_s < asked_s)
+            honest = sample.stamp_s - sample.arrival_s < _MOST_AHEAD_S
+            first = since if since and honest else asked
+            return sample.wall_s > first.wall_s and sample.stamp_s >= first.ros_s
 
         deadline = max(
-            asked_wall_s + self._settings.stale_s + _MAX_LATENCY_S,
+            asked.wall_s + self._settings.stale_s + _MAX_LATENCY_S,
             self._started_s + self._settings.start_s,
         )
         feeds = [self.feeds[name] for name in (self.feeds if names is None else names)]
@@ -88,15 +104,17 @@ class CameraHub:
         arrived = asyncio.Event()
         self._waiting.add(arrived)
         try:
-            while missing := [feed for feed in feeds if feed not in found]:
+            while True:
+                for feed in feeds:
+                    if not feed.rivals() and (pair := feed.pair(usable)):
+                        found[feed] = pair, feed.info.samples[-1].message
+                if not (missing := [feed for feed in feeds if feed not in found]):
+                    break
                 if (left := deadline - time.monotonic()) <= 0:
                     raise self._stale(missing[0])
                 with contextlib.suppress(asyncio.TimeoutError):
                     await within(arrived.wait(), left)
                 arrived.clear()
-                for feed in feeds:
-                    if not feed.rivals() and (pair := feed.pair(usable)):
-                        found[feed] = pair, feed.info.samples[-1].message
         finally:
             self._waiting.discard(arrived)
         return await asyncio.to_thread(

@@ -23,6 +23,7 @@ from motormind_ros.sim.world import UNSEEN_SPEED, World, WorldState
 _FORK = multiprocessing.get_context("fork")
 _SHARED_BYTES = 8192  # the arm, and a scene's limits of 20 objects and 40 beads at 104 bytes each
 _LOCK_S = 1.0
+_FINGERS_RAD_S = 0.1  # they chatter more slowly on what they hold
 _EXIT_S = 5.0
 
 
@@ -40,15 +41,15 @@ class SharedState:
         return float(self._values[0])
 
     @property
-    def moving(self) -> bool:
-        """Whether the world, as last written, moves enough for a view to be drawn anew."""
+    def robot_moves(self) -> bool:
+        """Whether the arm or its fingers move, as last written."""
         return bool(self._values[2])
 
     def write(self, world: World, generation: int) -> None:
         """Publish the state, unless a reader has the lock. `generation` counts resets."""
         if self._lock.acquire(block=False):
-            moving = abs(world.data.qvel).max() > UNSEEN_SPEED
-            head = world.time, generation, moving
+            arm_moves = abs(world.joint_speeds()).max() > UNSEEN_SPEED
+            head = world.time, generation, arm_moves or abs(world.drive_speed()) > _FINGERS_RAD_S
             values = np.concatenate([head, world.data.qpos, world.data.qvel])
             self._values[: len(values)] = values
             self._lock.release()

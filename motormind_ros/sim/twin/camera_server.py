@@ -30,7 +30,7 @@ from motormind_ros.sim.twin.demonstration import render_demonstration, write_vid
 from motormind_ros.sim.twin.realsense import RealSense
 from motormind_ros.sim.world import World
 
-# Without a GPU, drawing a moving world at the full rate would take a core from the nodes.
+# Without a GPU, drawing a moving robot at the full rate would take a core from the nodes.
 _DRAWING_SHARE, _SLOWEST_PERIOD_S = 0.2, 0.2
 
 
@@ -141,7 +141,7 @@ def serve(connection: Connection, state: SharedState) -> None:
     os.environ.update(camera_environment(os.environ))
     with ros_context() as context, contextlib.ExitStack() as cleanup:
         camera_server, due_s = CameraServer(state, context, cleanup), time.monotonic()
-        rested_s = due_s  # until then, a moving world is not drawn again
+        rested_s = due_s  # until then, a moving robot is not drawn again
         cleanup.enter_context(contextlib.suppress(EOFError, ConnectionError))
         while True:
             if connection.poll(max(0.0, due_s - time.monotonic())):
@@ -155,7 +155,7 @@ def serve(connection: Connection, state: SharedState) -> None:
             else:
                 began_s = time.monotonic()
                 due_s = max(due_s + camera_server.period_s, began_s)
-                if due_s > rested_s or not state.moving:
+                if due_s > rested_s or not state.robot_moves:
                     camera_server.publish()
                     fair_s = (time.monotonic() - began_s) / _DRAWING_SHARE
                     rested_s = began_s + min(fair_s, _SLOWEST_PERIOD_S) + camera_server.period_s / 2
