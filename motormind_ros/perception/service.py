@@ -50,7 +50,7 @@ from motormind_ros.perception.tracking.marking import (
     with_payload_moved,
 )
 from motormind_ros.perception.tracking.tracker import Tracker
-from motormind_ros.perception.tracking.tracks import Track, key
+from motormind_ros.perception.tracking.tracks import Track, key, velocities
 from motormind_ros.perception.tracking.wrist_refinement import refine_with_wrist
 
 _WITHDRAWN_M = 0.05
@@ -334,7 +334,8 @@ class PerceptionService:
         if is_new or scene is None or scene is not self._earlier:
             self._earlier, scene = scene, scene or FusedScene.unknown(self._rig)
             self._surveyed = None  # if this is cancelled
-            scene = await asyncio.to_thread(scene.observed, frame_set, robot, self.grip)
+            belts = velocities(self.tracks.values())
+            scene = await asyncio.to_thread(scene.observed, frame_set, robot, self.grip, belts)
         self._earlier, self._surveyed = scene, frame_set
         return scene
 

@@ -112,13 +112,14 @@ class SkillScene:
         named = zip(phrases, self.tracks, strict=True)
         objects = {phrase: each.located_at(time_s) for phrase, each in named if not each.stale}
         listed = [(each.label, each.located) for each in self.room.listed or ()]
+        moving = self.target if self.target_track and self.target_track.is_moving else None
         return FreeSpace(
             self._heights(self.tracks),
             self.arm,
             self.robot.load,
             self.settings,
             blind,
-            self.fused.model(self.arm, objects, blind, listed),
+            self.fused.model(self.arm, objects, blind, listed, moving.solid if moving else None),
             self.target.fix(self.subgoal.target) if self.target else None,
         )
 

@@ -148,6 +148,7 @@ class Table:
             lambda survey: resolve(wanted, self.skill, self.seen, survey, self.rig, settings),
             self.survey,
             self.skill,
+            self.seen,
             self.world.time - self.seen.stamp_s,
             settings,
         )

@@ -1,8 +1,9 @@
 """The scene's voxels, as points in the base frame and as the text that messages carry.
 
 The text is a version, and then two sets of voxels: the occupied ones, and the outside of the
-space in which something may be hidden. All else is free. A set is its sorted keys' differences,
-compressed, which takes about a byte for every two voxels.
+space in which something may be hidden. All else is free. A third set may follow, with those of the
+occupied ones that ride a conveyor. A set is its sorted keys' differences, compressed, which takes
+about a byte for every two voxels.
 """
 
 import base64
@@ -74,10 +75,12 @@ class Voxels:
         return np.asarray(found.any(axis=1))
 
 
-def encode(occupied_m: NDArray[Any], unseen_m: NDArray[Any]) -> str:
+def encode(
+    occupied_m: NDArray[Any], unseen_m: NDArray[Any], riding_m: NDArray[Any] | None = None
+) -> str:
     """The text for the voxels that these points (N, 3) lie in."""
-    sets = []
-    for points in occupied_m, unseen_m:
+    sets, riding = [], [riding_m] if riding_m is not None and len(riding_m) else []
+    for points in occupied_m, unseen_m, *riding:
         steps = np.diff(np.unique(keys_of(points)), prepend=0).astype("<u4")
         planes = steps.view(np.uint8).reshape(-1, 4).T  # the high bytes are nearly all 0
         sets.append(base64.b64encode(zlib.compress(planes.tobytes())).decode())
@@ -87,10 +90,20 @@ def encode(occupied_m: NDArray[Any], unseen_m: NDArray[Any]) -> str:
 @lru_cache(maxsize=3)
 def decode(text: str) -> Voxels:
     """Raises `MotorMindError` unless `encode` could have written the text."""
-    version, *sets = text.split(":", 2)
-    if version != VERSION or len(sets) != 2:
+    occupied_m, unseen_m, *_ = map(_points, _sets(text))
+    return Voxels.of(occupied_m, unseen_m)
+
+
+def decode_riding(text: str) -> Points:
+    """The centres (N, 3) of the occupied voxels that ride a conveyor."""
+    return np.vstack([np.empty((0, 3), np.float32), *map(_points, _sets(text)[2:])])
+
+
+def _sets(text: str) -> list[str]:
+    version, *sets = text.split(":", 3)
+    if version != VERSION or len(sets) < 2:
         raise _unreadable(f"they are not of version {VERSION}")
-    return Voxels.of(*map(_points, sets))
+    return sets
 
 
 def _points(text: str) -> Points:

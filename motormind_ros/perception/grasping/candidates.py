@@ -54,11 +54,17 @@ class GraspCandidate:
 
 
 def antipodal_grasps(
-    target: Located, points: Array, rig: Rig, present_yaw: float, cramped: bool = False
+    target: Located,
+    points: Array,
+    rig: Rig,
+    present_yaw: float,
+    cramped: bool = False,
+    moving: bool = False,
 ) -> list[GraspCandidate]:
     """Candidates with a finger on each side of a slice of the object, whose sides are opposed.
 
-    Those for a `cramped` place also take a small object off its middle.
+    Those for a `cramped` place also take a small object off its middle. A conveyor drags the foot
+    of a `moving` one until it is lifted, so that is taken as low as the palm allows.
     """
     solid, gripper = target.solid, rig.gripper
     first = present_yaw if solid.round else solid.yaw
@@ -68,7 +74,8 @@ def antipodal_grasps(
     short = solid.length < 1.5 * gripper.finger_width_m and (solid.round or not cramped)
     slides = _SLIDES[: 1 if short else None]
     local = (points[:, :2] - solid.xy) @ np.array([turning(yaw).T for yaw in yaws])
-    deepest = min(gripper.palm_behind_tcp_m - _PALM_GAP_M, 0.75 * gripper.pad_length_m)
+    deepest = gripper.palm_behind_tcp_m - _PALM_GAP_M
+    deepest = deepest if moving else min(deepest, 0.75 * gripper.pad_length_m)
     found, lever_cost = [], _ROUND_LEVER_COST if solid.round else _LEVER_COST
     extents = solid.length * (np.ones(_YAWS) if solid.round else np.cos(yaws - solid.yaw))
     if cramped:  # the room may be at either side of it too
@@ -100,9 +107,8 @@ def antipodal_grasps(
                 cost += _CORNER_COST * corners[i]
                 cost += _ENDWISE_COST * (spans[i] > _SLENDER * solid.width)
                 xy = solid.xy + np.array([along[i], middle]) @ turning(yaws[i])
-                found += _opened(
-                    GraspCandidate(xy, z[i], yaws[i], spans[i], cost), target.error_m, rig
-                )
+                closed = GraspCandidate(xy, z[i], yaws[i], spans[i], cost)
+                found += _opened(closed, target.error_m, rig, moving)
     return found
 
 
@@ -114,14 +120,13 @@ def _extent(values: Array, among: Array) -> Array:
     return np.where(counts >= 4, ends, np.nan)
 
 
-def _opened(closed: GraspCandidate, error_m: float, rig: Rig) -> list[GraspCandidate]:
+def _opened(closed: GraspCandidate, error_m: float, rig: Rig, moving: bool) -> list[GraspCandidate]:
     """With the play that the error bar asks for, and with less, for where there is no room."""
     span, widest = closed.opening_m, rig.gripper.max_opening_m
     wanted = _ROOMY_M + 2 * error_m
-    gaps = {
-        settable(rig, math.ceil((span + play) / _STEP_M) * _STEP_M)
-        for play in (wanted, _ROOMY_M, _TIGHT_M)
-    }
+    # With less, a finger would come down on an object that has yet to arrive.
+    plays = (wanted, _ROOMY_M + error_m) if moving else (wanted, _ROOMY_M, _TIGHT_M)
+    gaps = {settable(rig, math.ceil((span + play) / _STEP_M) * _STEP_M) for play in plays}
     found = [
         replace(closed, opening_m=gap, cost=closed.cost + _PLAY_COST * max(span + wanted - gap, 0))
         for gap in sorted(gaps)

@@ -116,7 +116,25 @@ class Clearance:
             gap = Solid(np.zeros(2), solids[0].bottom, 0.0, solids[0].length, max(opening, 1e-3))
             xy, yaws = descents.xy[alike], descents.yaws[alike]
             free[alike] = heights.lowest_tcp([*solids, gap], xy, yaws, _MARGIN_M)
+            if (around := alike & self._encloses(descents)).any():
+                at = descents.xy[around], descents.yaws[around], _MARGIN_M
+                between = self._emptied(heights).lowest_tcp([gap], *at)
+                free[around] = np.maximum(between, heights.lowest_tcp(solids, *at))
         return free + _ABOVE_M
+
+    def _encloses(self, descents: Descents) -> NDArray[np.bool_]:
+        """Whether the jaws go round the whole of a container, and so never meet its contents."""
+        solid = self.target.solid
+        off_gap = descents.local(solid.centre[None])[1][:, 0]
+        return np.asarray((2 * off_gap + solid.width < descents.openings_m) & bool(solid.hollow))
+
+    def _emptied(self, heights: HeightMap) -> HeightMap:
+        """Without what lies inside the target, below its rim."""
+        solid, above = self.target.solid, heights.above.copy()
+        inside = (above > 0) & (above < solid.top - float(heights.rig.table.z_at(solid.xy)))
+        inside[inside] = solid.outside_by(heights.centres[inside]) < -_OWN_REACH_M
+        above[inside] = 0
+        return replace(heights, above=above)
 
     def over_target(self, descents: Descents) -> Array:
         """The lowest at which neither a finger nor the palm comes down on the target."""

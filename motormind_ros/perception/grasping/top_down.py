@@ -28,6 +28,7 @@ from motormind_ros.perception.scene.robot_geometry import (
 )
 
 _TIMING_S = 1.0  # how early or late the fingers may arrive at a moving object
+_DESCENT_S = 2.0  # from the height of a moving object's neighbours until the jaws have closed
 _BATCH = 60  # candidates are checked cheapest first, so many at a time
 _MOST_GRASPS, _MOST_ROOMY = 8, 3
 _PALM_ROOM_M = 0.01
@@ -65,7 +66,8 @@ class TopDownPlanner:
         seen, points = request.clearance.points
         if solid.top - lowest_tcp_z(rig, solid.xy) + rig.gripper.tip_beyond_tcp_m < 0.004:
             raise NoAnchor(f"it is {mm(solid.height)} tall, which leaves the fingers no hold")
-        candidates = antipodal_grasps(target, points, rig, yaw_of(request.tcp), cramped)
+        moving = bool(request.velocity.any())
+        candidates = antipodal_grasps(target, points, rig, yaw_of(request.tcp), cramped, moving)
         if request.square and not solid.round:
             candidates = [
                 replace(e, cost=e.cost + _ASKEW_COST * abs(wrapped(e.yaw - solid.yaw, math.pi / 2)))
@@ -124,6 +126,9 @@ def _checked(candidates: list[GraspCandidate], request: GraspRequest) -> list[tu
     # What travels along the gap between the fingers cannot run into one of them.
     gaps = np.column_stack([-np.sin(descents.yaws), np.cos(descents.yaws)])
     costs = z - wanted + np.abs(gaps @ request.velocity) * _TIMING_S
+    if request.velocity.any():  # the fingers come down ahead of it, nearer to what leads it
+        ahead = replace(descents, xy=descents.xy + request.velocity * _DESCENT_S)
+        costs += _SNAG_COST * np.maximum(clearance.over_neighbours(ahead) - z, 0)
     costs += _SNAG_COST * np.maximum(clearance.over_fringe(descents) - z, 0)
     costs += _GRAZE_COST * (AMPLE_M - clearance.beside_edges_m(descents, z))
     costs += _SLIP_COST * slipping

@@ -1,14 +1,17 @@
 """Builds the one model of the scene, from every depth camera and over a mission's observations.
 
 Each camera's points are kept, one in a voxel, for as long as something hides them. They go when
-their own camera has a clear view of the place, or another one sees through it.
+their own camera has a clear view of the place, or another one sees through it. Those of a thing
+that is seen to ride a conveyor go along with it.
 """
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.sparse import coo_matrix
 from scipy.sparse.csgraph import connected_components
 
@@ -37,6 +40,8 @@ _TAKEN_M = 0.008  # voxels this near to what the jaws have taken went with it
 _CONTENTS_M = 0.15  # and so did those up to this far over it, unless they overhang it
 # A thing has left if this share of it is seen through, and so many times more than is seen.
 _LEFT_SHARE, _LEFT_ODDS = 0.15, 4
+_RIDING_ODDS = 2  # a rider's points fit so many times better where the conveyor has taken them
+_PART_M = 0.025  # what is this near to a moving target may be part of it, as a handle is
 _NO_POINTS = np.empty((0, 3), np.float32)
 
 
@@ -49,6 +54,9 @@ class FusedScene:
     unseen: UnseenSpace
     points: Mapping[str, Points] = field(default_factory=dict)  # by camera
     taken_at: Pose | None = None  # of the last grasp whose object has been taken out
+    time_s: float = 0.0  # of the latest observation
+    velocities: Sequence[Array] = ()  # of conveyors, which run on when their last track is taken
+    riding: Points = field(default_factory=lambda: _NO_POINTS)  # of `occupied`, on a conveyor
 
     @classmethod
     def unknown(cls, rig: Rig) -> "FusedScene":
@@ -68,9 +76,13 @@ class FusedScene:
         return replace(self, points={name: _outside(e, gone) for name, e in self.points.items()})
 
     def observed(
-        self, frame_set: FrameSet, robot: RobotGeometry, grip: Grip | None
+        self,
+        frame_set: FrameSet,
+        robot: RobotGeometry,
+        grip: Grip | None,
+        velocities: Sequence[Array] = (),
     ) -> "FusedScene":
-        """With one more observation."""
+        """With one more observation. `velocities` (x, y) are those of the moving tracks, in m/s."""
         rig, body, tcp = self.rig, RobotBody(robot), robot.arm.pose
         views = {posed.name: DepthView.of(posed, body) for posed in frame_set.height_frames}
         taken = _taken(grip) if grip and grip.taken_at is not self.taken_at else []
@@ -78,6 +90,10 @@ class FusedScene:
         hits = {
             name: _one_in_each_voxel(e.hits[_matters(rig, e.hits)]) for name, e in views.items()
         }
+        velocities, carried = velocities or self.velocities, _NO_POINTS
+        for velocity in velocities:
+            travel = vector(*velocity) * (frame_set.time_s - self.time_s)
+            before, carried = self._carried(before, views, _joined(hits), travel)
         points = self._still_there(before, views, _joined(hits))
         for name, new in hits.items():
             old = points.get(name, _NO_POINTS)
@@ -97,7 +113,43 @@ class FusedScene:
             heights=self.heights.showing(now.occupied, [view.bare for view in views.values()]),
             unseen=unseen.under(solids),
             taken_at=grip.taken_at if grip else None,
+            time_s=frame_set.time_s,
+            velocities=velocities,
+            riding=_things_at(now.occupied, carried) if len(velocities) == 1 else _NO_POINTS,
         )
+
+    def _carried(
+        self,
+        before: Mapping[str, Points],
+        views: Mapping[str, DepthView],
+        hits: Points,
+        travel: Array,
+    ) -> tuple[dict[str, Points], Points]:
+        """With the riders moved by `travel`, hidden sides included; and their points alone.
+
+        A rider is seen to have left its place and to have arrived, or rode before and still fits.
+        """
+        every = _joined(before)
+        if not (len(every) and views):
+            return dict(before), _NO_POINTS
+        cubes, cube = np.unique(keys_of(every, COLUMN_M), return_inverse=True)
+        thing, seen = _connected(cubes)[cube], keys_of(hits, COLUMN_M)
+        here, there = (np.isin(keys_of(e, COLUMN_M), seen) for e in (every, every + travel))
+        left, stayed, arrived = (
+            np.bincount(thing, each)
+            for each in (self._refuted(every, views), here & ~there, there & ~here)
+        )
+        rides = (np.minimum(left, arrived) >= _LEAST_VOXELS) & (arrived > _RIDING_ODDS * stayed)
+        rode = np.bincount(thing, np.isin(keys_of(every), keys_of(self.riding)))
+        fits = (arrived >= stayed) & (np.bincount(thing, there) >= _LEAST_VOXELS)
+        rides |= fits & (rode > np.bincount(thing) / 2)
+        moved = (every + rides[thing, None] * travel).astype(np.float32)
+        return dict(zip(before, _by_camera(before, moved), strict=True)), moved[rides[thing]]
+
+    def _refuted(self, points: Points, views: Mapping[str, DepthView]) -> Mask:
+        """Which points some camera sees through."""
+        heights_m = points[:, 2] - self.rig.table.z_at(points)
+        return np.asarray(np.any([view.refutes(points, heights_m) for view in views.values()], 0))
 
     def _still_there(
         self, before: Mapping[str, Points], views: Mapping[str, DepthView], hits: Points
@@ -106,8 +158,7 @@ class FusedScene:
         every = _joined(before)
         if not (len(every) and views):
             return dict(before)
-        heights_m = every[:, 2] - self.rig.table.z_at(every)
-        gone = np.any([view.refutes(every, heights_m) for view in views.values()], axis=0)
+        gone = self._refuted(every, views)
         cubes, cube = np.unique(keys_of(every, COLUMN_M), return_inverse=True)
         thing, seen = _connected(cubes)[cube], np.isin(cubes, keys_of(hits, COLUMN_M), kind="sort")
         lost, found = np.bincount(thing, gone & ~seen[cube]), np.bincount(thing, seen[cube])
@@ -123,8 +174,12 @@ class FusedScene:
         objects: Mapping[str, Located],
         blind: bool,
         listed: Sequence[tuple[str, Located]] = (),
+        met: Solid | None = None,
     ) -> SceneModel:
-        """As messages carry it, with what depth has missed of the objects. `listed` only name."""
+        """As messages carry it, with what depth has missed of the objects. `listed` only name.
+
+        `met` is a target that the conveyor carries. Its fellow riders are marked as such.
+        """
         occupied, unmeasured = [self.occupied.astype(float)], []
         for located in objects.values():
             solid = located.solid
@@ -134,7 +189,8 @@ class FusedScene:
             elif solid.surface and not solid.hollow:
                 hidden = solid.points()[1]
                 occupied.append(hidden[self.unseen.holds(hidden)])
-        voxels = encode(np.vstack(occupied), self.unseen.over(unmeasured).outside())
+        riding = self.riding[met.outside_by(self.riding) > _PART_M] if met else None
+        voxels = encode(np.vstack(occupied), self.unseen.over(unmeasured).outside(), riding)
         others = [e for e in listed if not any(same_object(e[1], o) for o in objects.values())]
         named = tuple(_named(phrase, e.solid) for phrase, e in (*objects.items(), *others))
         return SceneModel(arm.epoch, arm.stamp_s, voxels, named, blind)
@@ -144,9 +200,14 @@ def _joined(points: Mapping[str, Points]) -> Points:
     return np.vstack([_NO_POINTS, *points.values()])
 
 
+def _by_camera(points: Mapping[str, Points], rows: NDArray[Any]) -> list[NDArray[Any]]:
+    """Each camera's share of an array that has a row for each of the joined points."""
+    return np.split(rows, np.cumsum([len(each) for each in points.values()])[:-1])
+
+
 def _split(points: Mapping[str, Points], kept: Mask) -> dict[str, Points]:
     """Each camera's that are kept, by a mask of them all joined."""
-    masks = np.split(kept, np.cumsum([len(each) for each in points.values()])[:-1])
+    masks = _by_camera(points, kept)
     return {name: points[name][mask] for name, mask in zip(points, masks, strict=True)}
 
 
@@ -219,6 +280,16 @@ def _without_noise(
         np.bincount(thing[cube]) >= _LEAST_VOXELS
     )
     return _split(points, real[thing[cube]] | reported)
+
+
+def _things_at(points: Points, some: Points) -> Points:
+    """The points of each thing that lies mostly where these do."""
+    if not (len(points) and len(some)):
+        return _NO_POINTS
+    cubes, cube = np.unique(keys_of(points, COLUMN_M), return_inverse=True)
+    thing = _connected(cubes)
+    near = np.isin(cubes, np.unique(keys_of(some, COLUMN_M))[:, None] + AROUND)
+    return points[(np.bincount(thing, near) > np.bincount(thing) / 2)[thing[cube]]]
 
 
 def _connected(cubes: Indices) -> Indices:

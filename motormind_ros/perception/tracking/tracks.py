@@ -1,6 +1,6 @@
 """A track: the object that a phrase means in one mission, with its position and velocity."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from types import MappingProxyType
 
@@ -13,6 +13,7 @@ from motormind_ros.perception.tracking.appearance import Appearance
 from motormind_ros.perception.tracking.colour_search import Blob
 
 _SAME_PLACE_M = 0.04
+_SAME_VELOCITY = 0.3  # of the speed
 # A choice among close-ups outweighs the locator's views, which have made the mistake once already.
 IDENTIFIED = MappingProxyType({"close-ups": 100})
 
@@ -107,3 +108,12 @@ def same_object(one: Located, two: Located) -> bool:
     small, large = sorted((one.solid.length, two.solid.length))
     reach = max(_SAME_PLACE_M, one.error_m + two.error_m)
     return length(one.solid.xy - two.solid.xy) < reach and small > 0.5 * large
+
+
+def velocities(tracks: Iterable[Track]) -> list[Array]:
+    """One for each conveyor that carries some of these tracks, as it was last measured."""
+    found: list[Array] = []
+    for track in sorted((e for e in tracks if e.is_moving), key=lambda each: -each.seen_s):
+        if all(length(track.velocity - each) > _SAME_VELOCITY * length(each) for each in found):
+            found.append(track.velocity)
+    return found

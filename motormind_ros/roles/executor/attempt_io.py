@@ -101,7 +101,7 @@ class AttemptIo:
 
     async def follow(self, route: Resolved, arm: ArmState, survey: Survey) -> BatchResult:
         """Its batches in turn, for as long as they complete. The result is of them all."""
-        survey = replace(survey, touches=route.touches)
+        survey = replace(survey, touches=route.touches, scene=route.scene or survey.scene)
         whole = await self.execute(route.batches[0], arm, survey)
         for batch in route.batches[1:]:
             if whole.status is BatchStatus.COMPLETED:

@@ -19,7 +19,7 @@ from motormind_ros.core.observations import Anchor, Survey
 from motormind_ros.core.rig import Rig
 from motormind_ros.core.routes import steps
 from motormind_ros.core.routes.planner import JAW_TOLERANCE_M, NoRoute, Route, RoutePlanner
-from motormind_ros.core.scene.model import SMEAR_M, How, Touch
+from motormind_ros.core.scene.model import SMEAR_M, How, SceneModel, Touch
 from motormind_ros.core.settings import Settings
 
 _LINED_UP_M = 0.015  # a model's move that ends this near over an anchor may touch what that may
@@ -34,6 +34,7 @@ class Resolved:
     batches: tuple[tuple[Primitive, ...], ...] = ()
     touches: tuple[Touch, ...] = ()
     cut: str = ""  # why actions were left out
+    scene: SceneModel | None = None  # to check them against, if not the survey's own
 
     @property
     def primitives(self) -> tuple[Primitive, ...]:
