@@ -101,7 +101,7 @@ class Watched(Table):
     def go(self, name, command=""):
         def announced(*args):
             resolved = intercept(*args)
-            self.send(*resolved.primitives, scene=self.survey.scene)
+            self.send(*resolved.primitives, scene=resolved.scene or self.survey.scene)
             return resolved
 
         try:

@@ -49,6 +49,10 @@ class Descents:
     yaws: Array
     openings_m: Array
 
+    def moved(self, shift: Array) -> "Descents":
+        """The same approaches, shifted by (x, y)."""
+        return replace(self, xy=self.xy + shift)
+
     def local(self, points: Array) -> tuple[Array, Array]:
         """How far each point lies from each TCP (N, M), across the fingers and along the gap."""
         cos, sin = (turn(self.yaws).astype(np.float32)[:, None] for turn in (np.cos, np.sin))
@@ -106,6 +110,14 @@ class Clearance:
     def over_fringe(self, descents: Descents) -> Array:
         """Likewise for what sticks out of the target a little: smear, a handle, or its contents."""
         return self._over(self._fringe, fingers, descents)
+
+    def beside_footprint(self, descents: Descents) -> Array:
+        """Likewise for all that is outside its footprint, even a handle among its own points."""
+        return self._over(self._outside, fingers, descents)
+
+    @cached_property
+    def _outside(self) -> HeightMap:
+        return self.scene.without(replace(self.target.solid, surface=None), _OWN_REACH_M, 0.0)
 
     def _over(
         self, heights: HeightMap, parts: Callable[[Rig, float], list[Solid]], descents: Descents

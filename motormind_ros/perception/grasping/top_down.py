@@ -28,7 +28,7 @@ from motormind_ros.perception.scene.robot_geometry import (
 )
 
 _TIMING_S = 1.0  # how early or late the fingers may arrive at a moving object
-_DESCENT_S = 2.0  # from the height of a moving object's neighbours until the jaws have closed
+_LEADS_S = _TIMING_S, 2.5  # before they close, the fingers pass its top, and leave the hover
 _BATCH = 60  # candidates are checked cheapest first, so many at a time
 _MOST_GRASPS, _MOST_ROOMY = 8, 3
 _PALM_ROOM_M = 0.01
@@ -127,8 +127,10 @@ def _checked(candidates: list[GraspCandidate], request: GraspRequest) -> list[tu
     gaps = np.column_stack([-np.sin(descents.yaws), np.cos(descents.yaws)])
     costs = z - wanted + np.abs(gaps @ request.velocity) * _TIMING_S
     if request.velocity.any():  # the fingers come down ahead of it, nearer to what leads it
-        ahead = replace(descents, xy=descents.xy + request.velocity * _DESCENT_S)
-        costs += _SNAG_COST * np.maximum(clearance.over_neighbours(ahead) - z, 0)
+        ahead = [descents.moved(request.velocity * each) for each in _LEADS_S]
+        grips &= clearance.over_target(ahead[0]) <= z
+        snags = [clearance.beside_footprint(each) for each in ahead]
+        costs += _SNAG_COST * np.maximum(np.mean(snags, axis=0) - z, 0)
     costs += _SNAG_COST * np.maximum(clearance.over_fringe(descents) - z, 0)
     costs += _GRAZE_COST * (AMPLE_M - clearance.beside_edges_m(descents, z))
     costs += _SLIP_COST * slipping

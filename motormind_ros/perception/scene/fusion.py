@@ -41,7 +41,7 @@ _CONTENTS_M = 0.15  # and so did those up to this far over it, unless they overh
 # A thing has left if this share of it is seen through, and so many times more than is seen.
 _LEFT_SHARE, _LEFT_ODDS = 0.15, 4
 _RIDING_ODDS = 2  # a rider's points fit so many times better where the conveyor has taken them
-_PART_M = 0.025  # what is this near to a moving target may be part of it, as a handle is
+_OWN_M = 0.01  # around a moving target: the fingers may touch that much, but not a handle beyond
 _NO_POINTS = np.empty((0, 3), np.float32)
 
 
@@ -178,7 +178,7 @@ class FusedScene:
     ) -> SceneModel:
         """As messages carry it, with what depth has missed of the objects. `listed` only name.
 
-        `met` is a target that the conveyor carries. Its fellow riders are marked as such.
+        `met` is a target that the conveyor carries. All else that rides is marked as such.
         """
         occupied, unmeasured = [self.occupied.astype(float)], []
         for located in objects.values():
@@ -189,7 +189,7 @@ class FusedScene:
             elif solid.surface and not solid.hollow:
                 hidden = solid.points()[1]
                 occupied.append(hidden[self.unseen.holds(hidden)])
-        riding = self.riding[met.outside_by(self.riding) > _PART_M] if met else None
+        riding = self.riding[met.outside_by(self.riding) > _OWN_M] if met else None
         voxels = encode(np.vstack(occupied), self.unseen.over(unmeasured).outside(), riding)
         others = [e for e in listed if not any(same_object(e[1], o) for o in objects.values())]
         named = tuple(_named(phrase, e.solid) for phrase, e in (*objects.items(), *others))

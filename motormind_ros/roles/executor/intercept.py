@@ -47,8 +47,11 @@ def intercept(
         if steps and survey.scene and skill.grasps and survey.payload is None:
             times_s, heights_m = _lowest_so_far(steps, arm, settings.motion)
             scene = _swept(survey.scene, velocity, age_s + times_s, heights_m)
+        closes = bool(steps) and steps[-1].kind is Kind.GRIPPER and not steps[-1].opening_m
+        closing = velocity * _JAWS_S * closes
         anchors = tuple(
-            each if each.name in _FROM_THE_TOOL else _led(each, shift) for each in survey.anchors
+            each if each.name in _FROM_THE_TOOL else _led(each, shift, closing)
+            for each in survey.anchors
         )
         resolved = resolve(replace(survey, anchors=anchors, scene=scene))
         steps = resolved.primitives
@@ -77,8 +80,14 @@ def _swept(scene: SceneModel, velocity: Array, times_s: Array, heights_m: Array)
     return replace(scene, voxels=encode(np.vstack([still, *passed]), voxels.unseen_m))
 
 
-def _led(anchor: Anchor, shift: Array) -> Anchor:
-    """The scene shows the object where it was, so that place may be passed through too."""
+def _led(anchor: Anchor, shift: Array, closing: Array) -> Anchor:
+    """The scene shows the object where it was, so that place may be passed through too.
+
+    `closing` is its travel while the jaws close. They centre it along their gap, so that way they
+    aim at where it is when they begin, and the finger that it nears has more room to come down.
+    """
+    gap = anchor.pose.rotation[:, 1]
+    shift = shift - gap * (gap @ closing)
     there = (replace(each, pose=each.pose.moved(shift)) for each in anchor.touches)
     through = tuple(each.moved(shift) for each in anchor.through)
     pose, touches = anchor.pose.moved(shift), (*anchor.touches, *there)
