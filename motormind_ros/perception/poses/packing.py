@@ -61,7 +61,8 @@ def is_tight(heights: HeightMap, container: Solid, held: Solid, later: Sequence[
     free = cv2.morphologyEx(bare.view(np.uint8), cv2.MORPH_OPEN, np.ones((side, side))).sum()
     around_m, free = 2 * _GAPS_M[0], free * CELL_M**2
     needed = sum((e.length + around_m) * (e.width + around_m) for e in (held, *later))
-    return bool(needed > free * (_LOOSE_SHARE if len(later) > 1 else 1))
+    stacks = len(later) == 1 and not rolls(held)  # if the last load finds no floor
+    return bool(needed > free * (1 if stacks else _LOOSE_SHARE))
 
 
 def packed(landing: Landing, container: Solid, later: Sequence[Solid]) -> Options:
