@@ -49,7 +49,7 @@ from motormind_ros.perception.tracking.marking import (
     reassign,
     with_payload_moved,
 )
-from motormind_ros.perception.tracking.tracker import Tracker
+from motormind_ros.perception.tracking.tracker import MOMENT_S, Tracker
 from motormind_ros.perception.tracking.tracks import Track, key, velocities
 from motormind_ros.perception.tracking.wrist_refinement import refine_with_wrist
 
@@ -336,6 +336,10 @@ class PerceptionService:
             self._surveyed = None  # if this is cancelled
             belts = velocities(self.tracks.values())
             scene = await asyncio.to_thread(scene.observed, frame_set, robot, self.grip, belts)
+            if belts and not (self._earlier and self._earlier.velocities):
+                later = await self._tracker.frames_after(frame_set.time_s + MOMENT_S)
+                robot = await self._robot(later)
+                scene = await asyncio.to_thread(scene.with_riders, later, robot, self.grip)
         self._earlier, self._surveyed = scene, frame_set
         return scene
 

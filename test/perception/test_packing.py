@@ -57,6 +57,13 @@ def test_the_first_of_three_cubes_leaves_floor_for_the_others():
         there.append(replace(own, bottom=0.0, top=own.height, hollow=False))
 
 
+def test_the_first_of_two_balls_leaves_floor_for_the_other():
+    small = replace(BOX, top=0.048, length=0.163, width=0.144, yaw=1.0)
+    first = set_in(ball(0.028), [], [ball()], small)
+    there = replace(first, bottom=0.0, top=first.height, hollow=False)
+    assert there.gap_to(set_in(ball(), [there], [], small)) > 0
+
+
 def test_a_ball_goes_on_a_high_pile_only_if_no_gap_is_wide_enough_for_it():
     assert set_in(ball(), [slab(0.405, 0.16)]).bottom > 0.04
     with pytest.raises(NoAnchor, match="would fall"):

@@ -118,6 +118,12 @@ class FusedScene:
             riding=_things_at(now.occupied, carried) if len(velocities) == 1 else _NO_POINTS,
         )
 
+    def with_riders(self, later: FrameSet, robot: RobotGeometry, grip: Grip | None) -> "FusedScene":
+        """Knowing what rides a conveyor that has only just been measured, from later frames."""
+        travel = vector(*self.velocities[0]) * (later.time_s - self.time_s)
+        riding = (self.observed(later, robot, grip).riding - travel).astype(np.float32)
+        return replace(self, riding=_things_at(self.occupied, riding))
+
     def _carried(
         self,
         before: Mapping[str, Points],

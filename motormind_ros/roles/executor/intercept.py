@@ -21,7 +21,7 @@ from motormind_ros.roles.executor.route_builder import Resolved
 from motormind_ros.skills.base import Skill
 
 _FROM_THE_TOOL = (names.LIFT, names.RETREAT)  # the anchors that no object carries along
-_ROUNDS = 3  # each cuts the error by the ratio of the object's speed to the arm's
+_ROUNDS = 2  # each cuts the error by the ratio of the object's speed to the arm's
 _STEP_S = 0.15  # to start a move, and to see that it has ended
 _JAWS_S = 0.7
 _BELOW_TCP_M = 0.02  # the fingertips, open and at any tilt, with the envelope's margin
@@ -40,11 +40,11 @@ def intercept(
     fix = survey.receiver if skill.releases else survey.target
     if fix is None or not fix.velocity_m_s.any():
         return resolve(survey)
-    steps: Sequence[Primitive] = ()
+    steps = resolve(survey).primitives  # as perception has checked them, with nothing moved on
     age_s, scene, velocity = max(age_s, 0.0), survey.scene, fix.velocity_m_s
     for _ in range(_ROUNDS):
         shift = velocity * (age_s + duration_s(steps, settings.motion))
-        if steps and survey.scene and skill.grasps and survey.payload is None:
+        if survey.scene and skill.grasps and survey.payload is None:
             times_s, heights_m = _lowest_so_far(steps, arm, settings.motion)
             scene = _swept(survey.scene, velocity, age_s + times_s, heights_m)
         closes = bool(steps) and steps[-1].kind is Kind.GRIPPER and not steps[-1].opening_m
