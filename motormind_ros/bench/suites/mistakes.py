@@ -101,6 +101,6 @@ def table(results: Results) -> ReportTable:
     return ReportTable(
         "Missions by their forced mistake. Repaired means that it occurred, and that the mission "
         f"succeeded and was right. {subject(series_of(results))}",
-        ["MistakeKind", *_COLUMNS],
+        ["Kind", *_COLUMNS],
         [[kind, *(str(found[key]) for key in _COLUMNS.values())] for kind, found in rows.items()],
     )

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterator, Mapping
+from enum import Enum
 from typing import Any, Literal, get_args, get_origin
 
 from pydantic.fields import FieldInfo
@@ -98,5 +99,9 @@ def _choices(annotation: Any) -> Iterator[str]:
     if get_origin(annotation) is Literal:
         yield from map(str, get_args(annotation))
         return
+    if isinstance(annotation, type) and issubclass(annotation, Enum):
+        yield from (each.value for each in annotation)
+    if isinstance(annotation, FieldInfo) and (bounds := _range(annotation)):
+        yield bounds
     for part in get_args(annotation):
         yield from _choices(part)
