@@ -121,6 +121,7 @@ class SkillScene:
             blind,
             self.fused.model(self.arm, objects, blind, listed, moving.solid if moving else None),
             self.target.fix(self.subgoal.target) if self.target else None,
+            self.fused.lanes,
         )
 
     @property

@@ -1,5 +1,6 @@
 """A grasp on a conveyor is planned and checked for where things will be, not where they were."""
 
+from contextlib import nullcontext
 from dataclasses import replace
 
 import numpy as np
@@ -12,6 +13,7 @@ from motormind_ros.core.geometry import length, vector
 from motormind_ros.core.motion import ArmState, Kind, Primitive
 from motormind_ros.core.observations import Anchor, Fix, Survey
 from motormind_ros.core.plan import Subgoal
+from motormind_ros.core.routes.planner import NoRoute
 from motormind_ros.core.scene.voxels import decode, decode_riding, encode
 from motormind_ros.core.settings import load_settings
 from motormind_ros.core.values import Ids
@@ -19,6 +21,8 @@ from motormind_ros.perception.grasping.clearance import Clearance, Descents
 from motormind_ros.perception.grasping.interface import GraspRequest
 from motormind_ros.perception.grasping.top_down import TopDownPlanner
 from motormind_ros.perception.localization.solid import Located, Solid
+from motormind_ros.perception.poses.free_space import FreeSpace
+from motormind_ros.perception.scene.fusion import FusedScene
 from motormind_ros.perception.scene.occupancy import HeightMap
 from motormind_ros.perception.scene.robot_geometry import fingers
 from motormind_ros.roles.executor.intercept import duration_s, intercept
@@ -42,7 +46,7 @@ def intercepted(scene, yaw_rad=0.0):
         return Resolved((STEPS,))
 
     arm, pick = ArmState(pose=down((0.4, 0.0, 0.22))), skill_of(Subgoal("", "pick", "", "", "can"))
-    return intercept(resolve, survey, pick, arm, 0.0, SETTINGS).scene, asked[-1]
+    return intercept(resolve, survey, pick, arm, 0.0, RIG, SETTINGS).scene, asked[-1]
 
 
 def test_a_rider_fills_the_space_that_it_passes_while_the_fingers_are_as_low():
@@ -53,6 +57,35 @@ def test_a_rider_fills_the_space_that_it_passes_while_the_fingers_are_as_low():
     assert (y[x < 0.35].min(), y[x < 0.35].max()) == pytest.approx((0.09, 0.11), abs=0.004)
     assert y[(x > 0.35) & (z > 0.21)].min() < 0.094 and y[(x > 0.35) & (z < 0.03)].min() > 0.11
     assert y.max() > 0.11 + TRAVEL_M - 0.002
+
+
+@pytest.mark.parametrize(
+    ("centre_mm", "size_mm", "refused"),
+    [
+        ((400, -70, 20), (30, 30, 40), True),  # it reaches the load
+        ((400, -150, 20), (30, 30, 40), False),
+        ((400, -150, 125), (30, 30, 250), True),  # it reaches the gripper, which rises past it late
+        ((400, 90, 20), (30, 30, 40), False),  # it leads
+        ((400, -38, 25), (10, 20, 20), False),  # the target's own handle
+    ],
+)
+def test_a_grasp_is_refused_if_a_rider_would_catch_up_before_the_lift(centre_mm, size_mm, refused):
+    scene = scene_of(box("", centre_mm, size_mm))
+    riding = decode(scene.voxels).occupied_m
+    scene = replace(scene, voxels=encode(riding, np.empty((0, 3)), riding))
+    with pytest.raises(NoRoute, match="what follows 'can'") if refused else nullcontext():
+        assert intercepted(scene)[0] is not scene
+
+
+def test_the_arm_waits_and_travels_over_a_rider_that_is_yet_to_come():
+    def hover_z(rider_y):
+        riding = np.array([[0.4, rider_y, 0.1], [0.4, rider_y, 0.19]], np.float32)
+        fused = replace(FusedScene.unknown(RIG), riding=riding, velocities=[BELT[:2]])
+        arm = ArmState(pose=down((0.4, 0.0, 0.02)))
+        space = FreeSpace(fused.heights, arm, None, SETTINGS.perception, False, lanes=fused.lanes)
+        return space.straight_up(0.08).position[2], space.transit_z([np.array([0.3, 0.0])])
+
+    assert min(hover_z(-0.3)) > 0.2 and max(hover_z(0.3)) < 0.1
 
 
 def test_a_scene_without_riders_is_checked_as_it_was_seen():

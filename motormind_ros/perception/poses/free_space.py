@@ -48,6 +48,7 @@ class FreeSpace:
     blind: bool  # no camera has depth, so only located objects are known
     model: SceneModel | None = None
     target: Fix | None = None
+    lanes: HeightMap | None = None  # of what rides a conveyor, wherever that is yet to pass
     _answers: dict[bytes, Obstruction | None] = field(default_factory=dict, init=False)
 
     @property
@@ -147,12 +148,18 @@ class FreeSpace:
     def transit_z(self, stops: Sequence[Array]) -> float:
         """Over everything between here and each stop; with no stops, over everything."""
         parts, heights = self.parts, self.heights
-        clear = [heights.clear_along(parts, self.xy, stop) for stop in stops]
+        clear = [self._clear_along(parts, self.xy, stop) for stop in stops]
         z = max(clear) if clear else heights.clear_everywhere(parts)
         if self.blind:
             unseen = float(heights.rig.table.z_at(self.xy)) + self.settings.unseen_height_m
             z = max(z, unseen - min(part.bottom for part in parts))
         return self.capped(z + self.settings.transit_margin_m)
+
+    def _clear_along(self, parts: Sequence[Solid], start: Array, end: Array) -> float:
+        """The arm may have to wait for a model anywhere on its way, while riders come on."""
+        return max(
+            each.clear_along(parts, start, end) for each in (self.heights, self.lanes) if each
+        )
 
     def clearance(self) -> float:
         """From the fingertips or the payload down to the nearest surface."""
@@ -206,7 +213,7 @@ class FreeSpace:
     def over(self, pose: Pose, z: float) -> Pose:
         """Straight above a pose: at least at `z`, and free to turn and move sideways there."""
         xy = pose.position[:2]
-        clear = self.heights.clear_along(self._parts_at(pose), xy, xy)
+        clear = self._clear_along(self._parts_at(pose), xy, xy)
         z = self.capped(max(z, clear + self.settings.transit_margin_m))
         rungs = [
             Pose(np.append(xy, each), pose.rotation)

@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from scipy.sparse import coo_matrix
 from scipy.sparse.csgraph import connected_components
 
-from motormind_ros.core.geometry import Array, Pose, from_rotvec, vector
+from motormind_ros.core.geometry import Array, Pose, from_rotvec, length, vector
 from motormind_ros.core.motion import ArmState
 from motormind_ros.core.observations import Mount
 from motormind_ros.core.rig import Rig
@@ -25,7 +25,7 @@ from motormind_ros.perception.camera.frame_set import FrameSet
 from motormind_ros.perception.localization.solid import Located, Solid
 from motormind_ros.perception.scene.depth_view import DepthView, Mask
 from motormind_ros.perception.scene.grasp_state import Grip
-from motormind_ros.perception.scene.occupancy import BORDER_M, HeightMap
+from motormind_ros.perception.scene.occupancy import BORDER_M, CELL_M, HeightMap
 from motormind_ros.perception.scene.overhang import overhanging
 from motormind_ros.perception.scene.robot_body import RobotBody
 from motormind_ros.perception.scene.robot_geometry import RobotGeometry, in_base, tilt_of, tool
@@ -65,6 +65,18 @@ class FusedScene:
     @cached_property
     def occupied(self) -> Points:
         return _joined(self.points)
+
+    @property
+    def lanes(self) -> HeightMap | None:
+        """How high the riders will be over each place that they have yet to pass."""
+        if not len(self.riding):
+            return None
+        points = self.riding[np.argsort(-self.riding[:, 2])]
+        tops = points[np.unique(keys_of(points * vector(1, 1, 0)), return_index=True)[1]]
+        way = vector(*self.velocities[0]) / length(self.velocities[0])
+        span_m = length(np.subtract(self.rig.workspace.max_m, self.rig.workspace.min_m)[:2])
+        ahead = tops + np.arange(0.0, span_m, CELL_M)[:, None, None] * way
+        return HeightMap.empty(self.rig).showing(ahead.reshape(-1, 3), ())
 
     def with_reported(self, places_m: Sequence[Array]) -> "FusedScene":
         """With points on something that a stop was for, until a camera sees through them."""

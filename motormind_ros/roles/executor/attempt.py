@@ -281,7 +281,7 @@ class Attempt:
         self, way: Callable[[Survey], Resolved], arm: ArmState, survey: Survey
     ) -> Resolved:
         age_s = self._clock.now() - arm.stamp_s
-        return intercept(way, survey, self._skill, arm, age_s, self._settings)
+        return intercept(way, survey, self._skill, arm, age_s, self._rig, self._settings)
 
     async def _execute(self, route: Resolved, arm: ArmState, survey: Survey) -> BatchResult:
         if (due_s := self._skill.due_s(self._state(arm, survey))) is not None:
