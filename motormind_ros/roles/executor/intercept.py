@@ -20,7 +20,7 @@ from motormind_ros.core.rig import Rig
 from motormind_ros.core.routes.planner import NoRoute, RoutePlanner
 from motormind_ros.core.routes.steps import end_of
 from motormind_ros.core.scene.model import Obstruction, SceneModel
-from motormind_ros.core.scene.voxels import VOXEL_M, decode, decode_riding, encode, keys_of
+from motormind_ros.core.scene.voxels import VOXEL_M, Points, decode, decode_riding, encode, keys_of
 from motormind_ros.core.settings import Settings
 from motormind_ros.core.settings.motion import MotionSettings
 from motormind_ros.roles.executor.route_builder import Resolved
@@ -126,7 +126,9 @@ def _check_held(
         raise NoRoute(f"{follows}: {failure.message}", failure.obstruction) from None
 
 
-def _passed(points: Array, velocity: Array, first_s: Array | float, last_s: Array | float) -> Array:
+def _passed(
+    points: Array | Points, velocity: Array, first_s: Array | float, last_s: Array | float
+) -> Array:
     """Points (N, 3), a voxel apart, on the way of each of these between its two times."""
     spans_s = np.broadcast_to(last_s - first_s, len(points))
     count = int(length(velocity) * spans_s.max(initial=0.0) / VOXEL_M) + 2
