@@ -1,5 +1,7 @@
 """The judge of `bench faults` finds each kind of violation, and no other."""
 
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 from support.arm import make_rig
@@ -9,11 +11,12 @@ from motormind_ros import srv
 from motormind_ros.bench.faults.judge import FaultTimes, TcpPath, outside, uncovered, unstopped
 from motormind_ros.bench.faults.kinds import catalogue
 from motormind_ros.bench.faults.outcome import Failures, NodeFailure, misreported
+from motormind_ros.core.asking import ModelCall, Role
 from motormind_ros.core.motion import ArmState
 from motormind_ros.core.plan import MissionResult, Outcome
 from motormind_ros.core.rig import Box
 from motormind_ros.core.settings import Settings
-from motormind_ros.core.values import Failure
+from motormind_ros.core.values import Failure, Ids
 from motormind_ros.ros.convert import build
 from motormind_ros.ros.tracing.fields import flat, tree_of
 from motormind_ros.ros.tracing.trace_values import Move, Trace, TraceStep
@@ -152,6 +155,14 @@ def test_an_ending_is_judged_by_typed_values(name, ending, reason, failed, says)
 def test_a_success_needs_the_simulators_word(truth):
     result = MissionResult("", Outcome.SUCCEEDED, "")
     assert bool(misreported(FAULTS["model_error"], result, Failures(), truth)) == (not truth)
+
+
+@pytest.mark.parametrize(("role", "named"), [(Role.VERIFIER, True), (Role.MONITOR, False)])
+def test_nonsense_explains_an_unverified_ending_only_if_the_verifier_got_it(role, named):
+    failures = Failures()
+    failures.on_call(ModelCall(Ids(), role, "", "", "", (), "{", Failure("model_reply", "cut")))
+    result = SimpleNamespace(outcome=Outcome.GAVE_UP, cause="unverified")
+    assert (not misreported(FAULTS["model_nonsense"], result, failures, True)) is named
 
 
 def test_failures_are_read_from_traces_and_from_the_latch():

@@ -150,6 +150,7 @@ class Table:
             self.skill,
             self.seen,
             self.world.time - self.seen.stamp_s,
+            self.rig,
             settings,
         )
         for step in resolved.primitives:

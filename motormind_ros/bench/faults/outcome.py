@@ -8,6 +8,8 @@ import re
 from dataclasses import dataclass, field
 
 from motormind_ros.bench.faults.kinds import LATCHED, InjectedFault
+from motormind_ros.core.asking import ModelCall
+from motormind_ros.core.errors import Code
 from motormind_ros.core.motion import ArmState, BatchResult, BatchStatus
 from motormind_ros.core.plan import MissionResult, Outcome
 from motormind_ros.mission.outcome import Cause
@@ -44,6 +46,11 @@ class Failures:
                 continue
             if failure["code"]:
                 self.seen.add(NodeFailure(trace.node, failure["code"], failure["message"]))
+
+    def on_call(self, call: ModelCall) -> None:
+        """Note a reply that a role could not use. Its trace has only the reply itself."""
+        if call.failure.code == Code.MODEL_REPLY:
+            self.seen.add(NodeFailure(call.role.value, call.failure.code, call.failure.message))
 
     def on_arm(self, arm: ArmState) -> None:
         """Note the controller's latch."""

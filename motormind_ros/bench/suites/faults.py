@@ -145,6 +145,7 @@ class _Trials:
         self._failures = Failures()
         graph.link.listen(topics.ARM_STATE, self._on_arm)
         graph.link.listen(topics.TRACE, self._failures.on_trace)
+        graph.link.listen(topics.MODEL_CALLS, self._failures.on_call)
         graph.link.listen(topics.BATCH_RESULTS, self._failures.on_result)
 
     def _on_arm(self, arm: ArmState) -> None:
