@@ -198,7 +198,7 @@ def test_the_world_steps_only_while_it_is_waited_for(tmp_path):
 def test_the_memory_misses_no_frame_of_a_world_that_runs_fast(tmp_path):
     def planner(question):
         reply = {"rationale": "", "requirements": [], "subgoals": [], "impossible": "it is bare"}
-        look = {"source": "live", "spans": [{"from_s": 0, "to_s": 5}], "points": []}
+        look = {"source": "live", "spans": [{"from_s": 0, "to_s": 5.1}], "points": []}
         return reply | ({} if "Earlier frames" in question.text else {"look": look})
 
     graph = RoboMmeLockstep(
