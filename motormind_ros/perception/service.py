@@ -5,7 +5,6 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from itertools import dropwhile
 
-from motormind_ros.core.geometry import Array
 from motormind_ros.core.motion import ArmState
 from motormind_ros.core.observations import (
     Change,
@@ -34,6 +33,7 @@ from motormind_ros.perception.scene.difference import Difference, Snapshot
 from motormind_ros.perception.scene.fusion import FusedScene
 from motormind_ros.perception.scene.grasp_state import GraspState, Grip
 from motormind_ros.perception.scene.robot_geometry import Links, RobotGeometry
+from motormind_ros.perception.scene.running import RunningScene
 from motormind_ros.perception.scene.turns import Turns
 from motormind_ros.perception.segmentation.interface import Segmenter
 from motormind_ros.perception.segmentation.registry import make_segmenter
@@ -50,7 +50,7 @@ from motormind_ros.perception.tracking.marking import (
     with_payload_moved,
 )
 from motormind_ros.perception.tracking.tracker import MOMENT_S, Tracker
-from motormind_ros.perception.tracking.tracks import Track, key, velocities
+from motormind_ros.perception.tracking.tracks import Track, key
 from motormind_ros.perception.tracking.wrist_refinement import refine_with_wrist
 
 _WITHDRAWN_M = 0.05
@@ -85,9 +85,7 @@ class PerceptionService:
         self._plan = Plan((), ())  # the latest
         self._room = Room(rig)
         self._marks: list[Mark] = []
-        self._earlier: FusedScene | None = None
-        self._surveyed: FrameSet | None = None  # the latest that `_earlier` has taken in
-        self._intrusions: list[Array] = []  # since the last survey
+        self._running = RunningScene(rig, self._grasp_state, self._a_moment_after)
 
     @property
     def tracks(self) -> Mapping[str, Track]:
@@ -117,10 +115,11 @@ class PerceptionService:
 
     def distrust(self, cameras: Sequence[str], all_along: bool) -> None:
         """Drop what cameras that are out of place have reported. What came before a bump stands."""
-        self._intrusions = []
+        self._running.drop_reports()
         if not all_along:
             return
-        self._earlier, self._marks = None, []
+        self._running.forget()
+        self._marks = []
         for phrase, track in self.tracks.items():
             if set(cameras) & set(track.located.cameras):
                 self.doubt(phrase)
@@ -128,7 +127,7 @@ class PerceptionService:
     def on_change(self, change: Change) -> None:
         """Doubt its subject. What the arm was stopped for is an obstacle from now on."""
         self.doubt(change.subject)
-        self._intrusions += change.places_m
+        self._running.report(change.places_m)
 
     def on_arm_state(self, arm: ArmState) -> None:
         """Call this with every state of the arm."""
@@ -144,7 +143,8 @@ class PerceptionService:
     def _tracker_of(self, mission: str) -> Tracker:
         if mission != self._tracker.mission:
             self._tracker = replace(self._tracker, mission=mission, tracks={}, busy=asyncio.Lock())
-            self._earlier, self._reporter = None, self._new_reporter()
+            self._running.forget()
+            self._reporter = self._new_reporter()
             self._marks, self._room = [], Room(self._rig)
             self._skills.new_mission()
             self._grasp_state.uncovered.clear()
@@ -176,8 +176,7 @@ class PerceptionService:
         """The subgoal's objects and anchors. `afresh` distrusts what is tracked of them."""
         tracker, reporter = self._tracker_of(ids.mission), self._reporter
         async with tracker.busy:
-            is_new = frame_set is not self._surveyed or self._earlier is None
-            if is_new:
+            if not self._running.has(frame_set):
                 await self._remeasure_payload(frame_set)
             now = await self._begin(reporter, frame_set)
             robot, self._room.listed, self._room.wants_list = now.robot, None, False
@@ -209,7 +208,7 @@ class PerceptionService:
             if skill.releases and _has_withdrawn(robot, tracker.get(subgoal.target)):
                 # The first of the two observations that show it at rest.
                 await tracker.follow(frame_set, robot, [subgoal.target])
-            fused = await self._fuse(frame_set, robot, is_new)
+            fused = await self._running.updated(now, tracker.tracks)
 
             async def survey(missing: Sequence[str]) -> Survey:
                 if skill.grasps and not robot.load:
@@ -279,8 +278,8 @@ class PerceptionService:
         if grip := self.grip:
             grip = self._grasp_state.grip = with_slip(grip, frame_set.arm)
             seen = await asyncio.to_thread(remeasured, grip, frame_set, self.robot(frame_set.arm))
-            if self._earlier:
-                seen = await asyncio.to_thread(with_error, seen, self._earlier.occupied, frame_set)
+            if scene := self._running.latest:
+                seen = await asyncio.to_thread(with_error, seen, scene.occupied, frame_set)
             if self.grip is grip:  # unless it was let go meanwhile
                 self._grasp_state.grip = seen
 
@@ -323,25 +322,9 @@ class PerceptionService:
             if not self.skill(each).grasps
         )
 
-    async def _fuse(self, frame_set: FrameSet, robot: RobotGeometry, is_new: bool) -> FusedScene:
-        """The mission's model of the scene, with this observation."""
-        scene = self._earlier
-        if scene and self._intrusions:
-            scene = scene.with_reported(self._intrusions)
-        self._intrusions = []
-        if (vacated := self._grasp_state.vacated(self._tracker.tracks)) and scene:
-            scene = scene.without(vacated)
-        if is_new or scene is None or scene is not self._earlier:
-            self._earlier, scene = scene, scene or FusedScene.unknown(self._rig)
-            self._surveyed = None  # if this is cancelled
-            belts = velocities(self.tracks.values())
-            scene = await asyncio.to_thread(scene.observed, frame_set, robot, self.grip, belts)
-            if belts and not (self._earlier and self._earlier.velocities):
-                later = await self._tracker.frames_after(frame_set.time_s + MOMENT_S)
-                robot = await self._robot(later)
-                scene = await asyncio.to_thread(scene.with_riders, later, robot, self.grip)
-        self._earlier, self._surveyed = scene, frame_set
-        return scene
+    async def _a_moment_after(self, now: Snapshot) -> Snapshot:
+        later = await self._tracker.frames_after(now.frame_set.time_s + MOMENT_S)
+        return Snapshot(later, await self._robot(later))
 
     async def point(
         self, ids: Ids, frame_set: FrameSet, places: Sequence[Place]
