@@ -6,15 +6,15 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 
 from motormind_ros.arm.hold import UNMOVED_M, Hold
-from motormind_ros.arm.interface import Arm, ArmFault, Reading
-from motormind_ros.arm.trajectory import follow, speed_of
+from motormind_ros.arm.interface import Arm, ArmFault, Reading, Speed
+from motormind_ros.arm.trajectory import follow
 from motormind_ros.core.envelope.check import ArmPosture, Envelope
 from motormind_ros.core.envelope.sizes import Refusal
 from motormind_ros.core.geometry import Pose, length
 from motormind_ros.core.motion import Batch, Kind, Payload, Primitive
 from motormind_ros.core.scene.model import Obstruction
 from motormind_ros.core.settings.motion import MotionSettings
-from motormind_ros.core.trajectory import is_timed, net, stretches
+from motormind_ros.core.trajectory import is_timed, net, stretches, top_speeds
 from motormind_ros.core.values import Clock
 
 _OPENING_M = 0.005  # a command this much wider than the gap must move the fingers
@@ -130,7 +130,7 @@ class Execution:
 
     async def _take(self, run: Run, step: Primitive, end: Pose) -> bool:
         """Whether the step ended exactly where it was planned to."""
-        speed = speed_of(step, self._settings)
+        speed = Speed(*top_speeds(step, self._settings))
         if step.kind is Kind.WAIT:
             await self._clock.sleep(step.duration_s)
         elif step.kind is Kind.GRIPPER:

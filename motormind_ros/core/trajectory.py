@@ -8,6 +8,7 @@ import numpy as np
 
 from motormind_ros.core.geometry import Pose, length
 from motormind_ros.core.motion import Kind, Primitive
+from motormind_ros.core.settings.motion import MotionSettings
 
 MAX_TIMED_MOVES = 64  # in a batch, beside its other steps; openpi's longest chunk has 50
 _STRAIGHT = 1e-6  # the sine of the angle between two parts of one line
@@ -16,6 +17,18 @@ _STRAIGHT = 1e-6  # the sine of the angle between two parts of one line
 def is_timed(step: Primitive) -> bool:
     """Whether it is a move that takes at least `duration_s`, and runs on into the next such."""
     return step.kind is Kind.MOVE and step.duration_s > 0
+
+
+def top_speeds(step: Primitive, limits: MotionSettings) -> tuple[float, float]:
+    """The fastest that it may shift and turn, in m/s and rad/s."""
+    share = limits.slow_fraction if step.slow or step.kind is Kind.PUSH else 1.0
+    return limits.speed_m_s * share, limits.turn_speed_rad_s * share
+
+
+def travel_s(step: Primitive, limits: MotionSettings) -> float:
+    """How long its shift and its turn take at those speeds."""
+    linear_m_s, angular_rad_s = top_speeds(step, limits)
+    return max(length(step.translation_m) / linear_m_s, length(step.rotation_rad) / angular_rad_s)
 
 
 def _slows(step: Primitive, then: Primitive) -> bool:

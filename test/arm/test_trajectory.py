@@ -83,6 +83,8 @@ async def test_the_driver_gets_no_more_than_one_move_at_once_and_within_the_spee
         bench.arm.follow = follow
         await bench.run(*timed(14, y=20), *timed(2, y=1))
         assert given == [pytest.approx([0.2] * 12), pytest.approx([0.2, 0.2, 0.05, 0.05])]
+        await bench.run(*timed(1, y=-20), *timed(1, y=-20, slow=True), *timed(1, y=-20))
+        assert given[-1] == pytest.approx([0.2, 0.4, 0.2])
 
 
 def test_steps_too_small_for_the_xarm_add_up_to_one_that_it_takes():

@@ -23,6 +23,7 @@ from motormind_ros.core.scene.model import Obstruction, SceneModel
 from motormind_ros.core.scene.voxels import VOXEL_M, Points, decode, decode_riding, encode, keys_of
 from motormind_ros.core.settings import Settings
 from motormind_ros.core.settings.motion import MotionSettings
+from motormind_ros.core.trajectory import travel_s
 from motormind_ros.roles.executor.route_builder import Resolved
 from motormind_ros.skills.base import Skill
 
@@ -152,11 +153,5 @@ def _led(anchor: Anchor, shift: Array, closing: Array) -> Anchor:
 
 def duration_s(primitives: Sequence[Primitive], motion: MotionSettings) -> float:
     """About how long the arm takes over these steps."""
-    total = 0.0
-    for step in primitives:
-        share = motion.slow_fraction if step.slow or step.kind is Kind.PUSH else 1.0
-        shift_s = length(step.translation_m) / motion.speed_m_s
-        turn_s = length(step.rotation_rad) / motion.turn_speed_rad_s
-        fixed_s = _JAWS_S if step.kind is Kind.GRIPPER else _STEP_S
-        total += max(shift_s, turn_s) / share + step.duration_s + fixed_s
-    return total
+    fixed_s = sum(_JAWS_S if step.kind is Kind.GRIPPER else _STEP_S for step in primitives)
+    return fixed_s + sum(travel_s(step, motion) + step.duration_s for step in primitives)
