@@ -105,7 +105,8 @@ async def _findings(setup: Setup, square_m: float) -> list[Finding]:
 def _model_findings(setup: Setup, path: Path | None, others: dict[str, Any]) -> list[Finding]:
     from motormind_ros.model.probe import probe  # its HTTP client is slow to import
 
-    report = asyncio.run(probe(setup.settings))
+    cameras = len(setup.rig.cameras) if setup.rig_path else 0
+    report = asyncio.run(probe(setup.settings, cameras))
     if path is None:
         return report.findings
     subject = "settings file"

@@ -11,6 +11,8 @@ from pydantic import BaseModel, ConfigDict
 from motormind_ros.core.observations import View
 from motormind_ros.core.values import Failure, Ids
 
+MOST_IMAGES = 6  # in a request, unless there are more cameras; remembered frames come on top
+
 
 class Role(Enum):
     """A job that a model is asked to do. Each can have a model of its own."""

@@ -15,7 +15,6 @@ from motormind_ros.model.faults import Fault
 from motormind_ros.model.image_size import BoxConvention
 from motormind_ros.model.prober import Prober, Remedied, Trial
 
-MOST_PICTURES = len(probe_images.SEQUENCE)  # that any role sends at once, without remembered frames
 GOOD_OVERLAP = 0.5  # with each target; they lie off the diagonal, so swapped axes miss them
 SLOW_S = 5.0  # for one picture; a slower model still works, so this only warns
 SMALL_CAP = 16  # tokens: few enough to cut the reply, if the server obeys the cap
@@ -45,11 +44,11 @@ class ModelChecks:
         detail = f"shown a red disc and then a blue one, it said {seen[0]} and then {seen[1]}"
         return Finding("sight", "failed", detail, fix)
 
-    async def pictures(self) -> Finding:
+    async def pictures(self, most: int) -> Finding:
         """Whether it reads as many pictures at once as a role sends."""
         refusal = ""
-        for count in range(MOST_PICTURES, 0, -1):
-            shown = list(probe_images.SEQUENCE[:count])
+        for count in range(most, 0, -1):
+            shown = list(islice(cycle(probe_images.SEQUENCE), count))
             discs = map(probe_images.disc, shown)
             try:
                 reply = await self._ask(probe_images.Colours, *discs, probe_images.DISCS_QUESTION)
@@ -60,7 +59,7 @@ class ModelChecks:
                 refusal = refusal or error.message
         fix = "raise the server's context size and its limit on pictures in one request"
         if refusal:
-            detail = f"it takes {count} at once, and roles send up to {MOST_PICTURES}: {refusal}"
+            detail = f"it takes {count} at once, and roles send up to {most}: {refusal}"
             return Finding("pictures", "failed", detail, fix)
         if reply and reply.colours == shown:
             return Finding("pictures", "ok", f"it read {count} at once, in order")
@@ -68,9 +67,8 @@ class ModelChecks:
         detail = f"shown {', '.join(shown)} at once, it said {said or 'none'}"
         return Finding("pictures", "failed", detail, f"{fix}, or use a stronger model")
 
-    async def frames(self, remembered: int) -> Finding:
-        """Whether a request also has room for `remembered` more pictures."""
-        count = MOST_PICTURES + remembered
+    async def frames(self, count: int) -> Finding:
+        """Whether a request has room for so many pictures, remembered frames included."""
         # A server that makes room in silence drops the first picture, and only that is orange.
         rest = islice(cycle(probe_images.SEQUENCE), count - 1)
         discs = [probe_images.disc("orange"), *map(probe_images.disc, rest)]

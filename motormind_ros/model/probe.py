@@ -4,7 +4,7 @@ from collections.abc import AsyncIterator
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from motormind_ros.core.asking import Role
+from motormind_ros.core.asking import MOST_IMAGES, Role
 from motormind_ros.core.errors import MotorMindError
 from motormind_ros.core.findings import Finding
 from motormind_ros.core.settings import Settings
@@ -41,8 +41,8 @@ class ModelReport:
         ]
 
 
-async def probe(settings: Settings) -> ModelReport:
-    """Examines each distinct endpoint once."""
+async def probe(settings: Settings, cameras: int = 0) -> ModelReport:
+    """Examines each distinct endpoint once. `cameras` counts the rig's, if there is one."""
     model = settings.model
     groups: dict[Endpoint, list[Role]] = {}
     for role in Role:
@@ -56,7 +56,7 @@ async def probe(settings: Settings) -> ModelReport:
             findings = [Finding("", "failed", "unfit: no model is set", f"set {missing}")]
         else:
             prober = Prober(model, roles)
-            findings = await _examine(prober, settings)
+            findings = await _examine(prober, settings, cameras)
             recommended = _by_dotted_name(prober, model, alone)
             findings.append(_verdict(endpoint, findings, recommended))
             report.recommended |= recommended
@@ -86,23 +86,24 @@ def _stands(finding: Finding) -> bool:
     return finding.status == "failed" and not isinstance(finding, Remedied)
 
 
-async def _examine(prober: Prober, settings: Settings) -> list[Finding]:
+async def _examine(prober: Prober, settings: Settings, cameras: int) -> list[Finding]:
     findings = []
     try:
-        async for finding in _checks(prober, settings):
+        async for finding in _checks(prober, settings, cameras):
             findings.append(finding)
     except MotorMindError as error:
         findings.append(Finding("endpoint", "failed", error.message))
     return findings
 
 
-async def _checks(prober: Prober, settings: Settings) -> AsyncIterator[Finding]:
+async def _checks(prober: Prober, settings: Settings, cameras: int) -> AsyncIterator[Finding]:
     """The server first, so that none of its faults is laid to the model."""
     server, model, roles = ServerChecks(prober), ModelChecks(prober), prober.roles
     if prober.endpoint().profile == "jev":  # it answers closed questions, and nothing else
         yield await model.reading()
         yield await model.speed()
         return
+    most = max(MOST_IMAGES, cameras)
     sees = not _TEXT_ONLY.issuperset(roles)
     for check in [server.endpoint, server.picture] if sees else [server.endpoint]:
         async for finding in check():
@@ -111,9 +112,9 @@ async def _checks(prober: Prober, settings: Settings) -> AsyncIterator[Finding]:
                 return
     if sees:
         yield await model.sight()
-        yield await model.pictures()
+        yield await model.pictures(most)
     if settings.memory.most_frames and not _REMEMBERING.isdisjoint(roles):
-        yield await model.frames(settings.memory.most_frames)
+        yield await model.frames(most + settings.memory.most_frames)
     if Role.LOCATOR in roles:  # no other role writes boxes
         yield await model.boxes()
     yield await model.schema()

@@ -10,12 +10,12 @@ from motormind_ros.core.settings.memory import MemorySettings
 from motormind_ros.model.probe import probe
 
 
-def examine(*script, owner="someone", frames=False, **settings):
+def examine(*script, owner="someone", frames=False, cameras=0, **settings):
     async def run():
         async with Server(*script, owner=owner) as server:
             memory = {"memory": MemorySettings(frames=frames)}
             given = settings_with(server.url, **settings).model_copy(update=memory)
-            return await probe(given), server
+            return await probe(given, cameras), server
 
     report, server = asyncio.run(run())
     return {finding.subject: finding for finding in report.findings}, server
@@ -58,6 +58,12 @@ def test_a_limit_that_only_remembered_frames_pass_is_a_warning(limit, status):
 def test_a_context_that_drops_the_first_frames_in_silence_is_a_warning():
     found, _ = examine(Viewer(keeps_last=12), frames=True)
     assert found["model frames"].status == "warning"
+
+
+@pytest.mark.parametrize(("limit", "status"), [(7, "failed"), (8, "ok")])
+def test_a_rig_of_eight_cameras_needs_a_server_that_takes_eight_pictures(limit, status):
+    found, _ = examine(Viewer(most_pictures=limit), cameras=8)
+    assert found["model pictures"].status == status
 
 
 def test_pictures_that_are_dropped_silently_are_caught():

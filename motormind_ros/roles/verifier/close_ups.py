@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
 
-from motormind_ros.core.asking import Asker, Rejected, Request, Role
+from motormind_ros.core.asking import MOST_IMAGES, Asker, Rejected, Request, Role
 from motormind_ros.core.formatting import offset_words, quoted, short_label
 from motormind_ros.core.geometry import length
 from motormind_ros.core.observations import CloseUp, Crop, MarkedObject
@@ -14,7 +14,7 @@ from motormind_ros.perception.tracking.tracks import key
 from motormind_ros.roles.executor.image_directions import camera_directions
 from motormind_ros.roles.memory_context import grounding_parts
 from motormind_ros.roles.requests import fixed, labelled, listed, prompt, requirement_line
-from motormind_ros.roles.verifier.consulting import MOST_IMAGES, Case, measured_lines
+from motormind_ros.roles.verifier.consulting import Case, measured_lines
 from motormind_ros.roles.verifier.replies import CloseUpReply, OmissionReply, PlacementReply
 
 ANOTHER_SUBJECT, ANOTHER_REFERENCE = "another_subject", "another_reference"

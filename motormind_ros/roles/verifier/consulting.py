@@ -4,7 +4,7 @@ import itertools
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from motormind_ros.core.asking import Asker, R, Request, Role
+from motormind_ros.core.asking import MOST_IMAGES, Asker, R, Request, Role
 from motormind_ros.core.formatting import jaw_words, mm, quoted, tool_words
 from motormind_ros.core.geometry import length
 from motormind_ros.core.memory import Recollection
@@ -21,7 +21,6 @@ from motormind_ros.roles.verifier.definitions import definitions, explanations
 from motormind_ros.roles.verifier.replies import AttemptJudgment, Checklist, Description
 
 LOG_LINES = 12
-MOST_IMAGES = 6  # as many as doctor checks that a server takes
 _JAWS = "Jaws now "  # how `result_words` begins the end of a line of the log
 _START_PX = 448  # of an image that only has to show which object stood where
 _STILL_M = 0.002
