@@ -58,6 +58,29 @@ def test_a_ball_behind_something_still_reaches_the_table():
     assert (ball.bottom, ball.width) == pytest.approx((0.0, 0.06), abs=0.003)
 
 
+@pytest.mark.parametrize("seed", range(4))
+def test_a_glimpse_of_a_tall_cans_lid_is_no_ball(seed):
+    random = np.random.default_rng(seed)
+    lid = np.append(HERE, 0.098) + random.uniform(-1, 1, (400, 3)) * [0.018, 0.008, 0.0006]
+    assert fitted(lid).width < 0.04
+
+
+def test_a_sliver_of_a_taller_neighbour_in_one_view_does_not_make_a_ball_a_column():
+    points = surface_of(HERE, 0.0, 0.046)
+    near_side = points[(points[:, 2] > 0.018) & (points[:, 1] < 0.005)]
+    rim = np.append(HERE, 0.062) + [0.025, 0, 0] + np.mgrid[:1, -4:5, -2:3].reshape(3, -1).T * 0.002
+    ball = solid_from([Patch(each, each[:, :2], 0.0, False) for each in (rim, near_side)])
+    assert ball.round and (ball.top, ball.width) == pytest.approx((0.046, 0.046), abs=0.003)
+
+
+@pytest.mark.parametrize("size_m", [0.04, 0.055, 0.062, 0.068, 0.075])
+def test_a_ball_that_fits_the_jaws_is_gripped_past_its_middle(tmp_path, size_m):
+    table = arranged(tmp_path, it=thing("fruit", (size_m,) * 3, (0.42, 0.0), BLUE))
+    grasp = table.locate("pick", "it").anchor("grasp")
+    tips_m = grasp.pose.position[2] - RIG.gripper.tip_beyond_tcp_m
+    assert size_m - RIG.gripper.palm_behind_tcp_m < tips_m < size_m / 2
+
+
 @pytest.mark.parametrize("is_round", [True, False])
 def test_a_squat_can_or_a_cube_is_no_ball(is_round):
     solid = Solid(HERE, 0.0, 0.06, 0.05, 0.05, round=is_round)

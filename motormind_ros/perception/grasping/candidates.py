@@ -17,6 +17,7 @@ _NO_TURN_RAD = math.radians(6)  # the jaws square an object up by this much, so 
 _SLIDES = np.array([0, -0.1, 0.1, -0.2, 0.2, -0.33, 0.33])  # along the object, of its length
 _PALM_GAP_M = 0.015
 _SHALLOW_M = 0.014
+_PAST_MIDDLE_M = 0.004  # where the usual depth leaves the fingertips above a large ball's middle
 _RIM_DEPTH_M = 0.02
 _DEEPER_M = 0.007  # further into a plate that will dangle, or it slips out as it swings down
 _CENTRED_M = 0.003  # nearer than this to the solid's middle, the solid is the better estimate
@@ -74,8 +75,9 @@ def antipodal_grasps(
     short = solid.length < 1.5 * gripper.finger_width_m and (solid.round or not cramped)
     slides = _SLIDES[: 1 if short else None]
     local = (points[:, :2] - solid.xy) @ np.array([turning(yaw).T for yaw in yaws])
-    deepest = gripper.palm_behind_tcp_m - _PALM_GAP_M
-    deepest = deepest if moving else min(deepest, 0.75 * gripper.pad_length_m)
+    utmost = gripper.palm_behind_tcp_m - _PALM_GAP_M
+    deepest = utmost if moving else min(utmost, 0.75 * gripper.pad_length_m)
+    past_middle = solid.centre[2] + gripper.tip_beyond_tcp_m - _PAST_MIDDLE_M
     found, lever_cost = [], _ROUND_LEVER_COST if solid.round else _LEVER_COST
     extents = solid.length * (np.ones(_YAWS) if solid.round else np.cos(yaws - solid.yaw))
     if cramped:  # the room may be at either side of it too
@@ -86,7 +88,10 @@ def antipodal_grasps(
         # Just below the middle, so that the pads span the widest part of a rounded thing.
         usual = np.maximum(solid.bottom + 0.4 * (tops - solid.bottom), tops - deepest)
         usual = np.maximum(usual, solid.bottom + gripper.tip_beyond_tcp_m + 0.003)
-        for z in usual, np.maximum(usual, tops - _SHALLOW_M):
+        heights = [usual, np.maximum(usual, tops - _SHALLOW_M)]
+        if not solid.hollow and utmost >= solid.top - past_middle > deepest:
+            heights.append(np.minimum(usual, past_middle))
+        for z in heights:
             rise = points[:, 2] - (z - gripper.tip_beyond_tcp_m)[:, None]
             low, high = _extent(local[..., 1], (beside < 0.002) & (rise > -0.002))
             spans = high - low
@@ -98,11 +103,11 @@ def antipodal_grasps(
             sound = (spans <= gripper.max_opening_m - LEAST_PLAY_M) & (tapers < _MOST_TAPER_M)
             sound &= (spans > _WHOLE * solid.width) | (not solid.hollow)
             sound &= (skews < _MOST_SKEW_M) | rig.arm.compliant
-            for i in np.flatnonzero(sound & ((z is usual) | (z > usual + 0.004))):
+            for i in np.flatnonzero(sound & ((z is usual) | (z > usual + 0.004) | (z < usual))):
                 middle = (low[i] + high[i]) / 2
                 middle *= abs(middle) > _CENTRED_M
                 cost = lever_cost * math.hypot(along[i], middle) + _SPAN_COST * spans[i]
-                cost += _SKEW_COST * skews[i] + _TAPER_COST * tapers[i] + z[i] - usual[i]
+                cost += _SKEW_COST * skews[i] + _TAPER_COST * tapers[i] + abs(z[i] - usual[i])
                 cost += 0.1 * (solid.top - tops[i])
                 cost += _CORNER_COST * corners[i]
                 cost += _ENDWISE_COST * (spans[i] > _SLENDER * solid.width)

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import product
 
 import numpy as np
 
@@ -58,9 +59,11 @@ def solid_from(patches: Sequence[Patch]) -> Solid:
         hidden = [_within(each, np.vstack(seen)) for each in hidden]
     top = max(top_of(each.points) for each in patches)
     bottom = min(_bottom(patches), top - _LEAST_HEIGHT_M)
-    # What hides a ball's lower half can pass for its support, but its curve tells its size.
-    for base in dict.fromkeys([bottom, patches[0].table_z]):
-        if base is not None and (ball := _ball(seen, base, top)):
+    # What hides a ball's lower half can pass for its support, and a sliver of a taller neighbour
+    # in a poor view for its top, but its curve tells its size.
+    fullest = top_of(max(patches, key=lambda each: len(each.points)).points)
+    for base, crown in dict.fromkeys(product([bottom, patches[0].table_z], [top, fullest])):
+        if base is not None and (ball := _ball(seen, base, crown)):
             return ball
     views = [_upper(np.vstack(pair), bottom)[:, :2] for pair in zip(seen, hidden, strict=True)]
     yaw, is_round = footprint_axis(views)

@@ -31,8 +31,11 @@ def sphere_centre(points: Array, bottom: float, top: float) -> Array | None:
         normals = (points - centre) / distances[:, None]
         centre += np.linalg.lstsq(normals * weights[:, None], misses * weights, rcond=None)[0]
     crown = points[points[:, 2] > top - _CROWN * radius_m, :2]
+    # A small piece of a flat lid also lies close to a large ball, but closer to a plane.
+    off_plane_m = np.sqrt(max(np.linalg.eigvalsh(np.cov(points.T, bias=True))[0], 0.0))
     fits = (
         np.percentile(np.abs(misses), 80) < _MISFIT * radius_m
+        and misses.std() < off_plane_m
         and abs(centre[2] - bottom - radius_m) < _OFF_HEIGHT * radius_m
         and np.linalg.norm(crown - centre[:2], axis=1).max(initial=0.0) < _CROWN_REACH * radius_m
     )
