@@ -78,6 +78,15 @@ async def test_a_lookalike_is_renamed_and_must_come_out_of_the_receiver():
     )
 
 
+@pytest.mark.parametrize(("chosen", "counts"), [("corn", False), ("Cube", True)])
+@in_loop
+async def test_a_choice_that_goes_against_the_replys_own_names_is_no_evidence(chosen, counts):
+    world, reply = World(TRUE), LOOKALIKE | {"names": ["cube", "bowl", chosen]}
+    verdict = await judge_task(world, ScriptedAsker(task("no"), reply, reply, reply))
+    assert (verdict.done, states(verdict)) == (False, ["confirmed" if counts else "open"])
+    assert bool(world.identified) == counts
+
+
 @in_loop
 async def test_a_wrong_receiver_is_renamed_too():
     world, wrong = World(TRUE), close_up("elsewhere", reference=OTHER)

@@ -111,6 +111,8 @@ def _read(inquiry: Inquiry, close_up: CloseUp, reply: CloseUpReply) -> ViewAnswe
         finding = "cannot_tell" if hidden and finding == "as_asked" else finding
         sure = finding != "cannot_tell"
         if inquiry.subject not in (0, reply.subject) and (reply.subject or sure):
+            if _contradicts_itself(inquiry, reply):
+                return None
             finding, about, reference = ANOTHER_SUBJECT, inquiry.subject, 0
         elif reference and inquiry.reference not in (0, reference):
             finding, about = ANOTHER_REFERENCE, inquiry.reference
@@ -118,9 +120,19 @@ def _read(inquiry: Inquiry, close_up: CloseUp, reply: CloseUpReply) -> ViewAnswe
             finding = "as_asked"
     if finding == "cannot_tell":
         return None
-    name = short_label(reply.names[about - 1]) if 0 < about <= len(reply.names) else ""
+    name = _name_of(about, reply)
     chosen = reference if finding == ANOTHER_REFERENCE else 0
     agrees = finding in _AGREEING
     return ViewAnswer(
         close_up.viewpoint, reply.subject, chosen, finding, agrees, name, reply.evidence
     )
+
+
+def _name_of(number: int, reply: CloseUpReply) -> str:
+    return short_label(reply.names[number - 1]) if 0 < number <= len(reply.names) else ""
+
+
+def _contradicts_itself(inquiry: Inquiry, reply: PlacementReply) -> bool:
+    """Whether it calls the tracked object by the subject's phrase, and not the one it chooses."""
+    tracked, chosen = (key(_name_of(each, reply)) for each in (inquiry.subject, reply.subject))
+    return tracked == key(inquiry.objection.requirement.subject) != chosen
