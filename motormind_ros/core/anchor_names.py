@@ -11,4 +11,4 @@ BESIDE_PLACE = "beside_place"  # only where the payload slides the last of the w
 PLACE = "place"  # a release far from it is rejected
 RETREAT = "retreat"
 
-VIEWPOINT = "viewpoint"  # offered alone: the wrist camera sees what is unseen and in the way
+VIEWPOINT = "viewpoint"  # offered alone: from there a camera sees what was hidden

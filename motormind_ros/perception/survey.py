@@ -10,7 +10,7 @@ from motormind_ros.core.motion import ArmState
 from motormind_ros.core.observations import Anchor, Measurement, Mount, Survey
 from motormind_ros.core.scene.model import Obstruction
 from motormind_ros.perception.camera.frame_set import FrameSet
-from motormind_ros.perception.poses.viewpoints import viewpoint
+from motormind_ros.perception.poses.viewpoints import out_of_sight, viewpoint
 from motormind_ros.perception.predicates.end_scene import EndScene
 from motormind_ros.perception.scene.grasp_state import Grip
 from motormind_ros.perception.skill_scene import SkillScene
@@ -72,7 +72,7 @@ def surveyed(blank: Survey, scene: SkillScene, skill: AnchorSource) -> Survey:
     if obstruction := _in_the_way(anchors, scene, skill, settled):
         remarks.append(f"no route for '{subgoal.target}': {obstruction.text}")
         anchors, settled = (), True
-    if not anchors and not skill.open_ended and (look := viewpoint(space, scene.room.viewpoints)):
+    if not anchors and not skill.open_ended and (look := _better_view(scene)):
         anchors = (look,)
     elif not anchors and space.met_something_unnamed:
         scene.room.wants_list = True
@@ -91,6 +91,16 @@ def surveyed(blank: Survey, scene: SkillScene, skill: AnchorSource) -> Survey:
         obstruction=None if anchors else obstruction or next(iter(space.obstructions), None),
     )
     return skill.amended(survey, scene)
+
+
+def _better_view(scene: SkillScene) -> Anchor | None:
+    """A refusal may rest on unseen space, or on a receiver that the arm itself half hides."""
+    space, tried = scene.space, scene.room.viewpoints
+    look = viewpoint(space, tried)
+    if look or scene.grip is None or scene.receiver is None:
+        return look
+    fixed = scene.frame_set.mounted(Mount.FIXED)
+    return out_of_sight(scene.receiver, fixed, scene.robot, space, tried)
 
 
 def _in_the_way(

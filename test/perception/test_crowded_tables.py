@@ -11,6 +11,7 @@ from support.world import RIG
 from motormind_ros.core.anchor_names import VIEWPOINT
 from motormind_ros.core.errors import NoAnchor
 from motormind_ros.core.geometry import Pose, from_rpy, length, vector
+from motormind_ros.core.observations import Mount
 from motormind_ros.core.plan import Relation
 from motormind_ros.core.settings.perception import PerceptionSettings
 from motormind_ros.perception.grasping.clearance import Clearance, Descents
@@ -20,10 +21,10 @@ from motormind_ros.perception.localization.solid import Located, Solid
 from motormind_ros.perception.localization.sphere import surface_of
 from motormind_ros.perception.poses.free_space import FreeSpace
 from motormind_ros.perception.poses.placement import plan_place
-from motormind_ros.perception.poses.viewpoints import viewpoint
+from motormind_ros.perception.poses.viewpoints import out_of_sight, viewpoint
 from motormind_ros.perception.scene.narrow_holes import filled
 from motormind_ros.perception.scene.occupancy import HeightMap
-from motormind_ros.perception.scene.robot_geometry import Load, pointing_down
+from motormind_ros.perception.scene.robot_geometry import Load, RobotGeometry, pointing_down
 
 HERE = np.array([0.42, 0.0])
 ALL = "scene", "side", "wrist"
@@ -195,6 +196,26 @@ def test_unseen_space_that_is_in_the_way_is_looked_into_once(tmp_path, monkeypat
     assert look.name == VIEWPOINT
     assert RIG.camera_in_base("wrist", look.pose).position[:2] == pytest.approx([0.5, 0.2])
     assert viewpoint(replace(space), tried) is None
+
+
+def test_the_arm_steps_aside_once_from_what_it_hides_from_a_camera(tmp_path):
+    table = arranged(tmp_path, ALL, 0, bowl=thing("bowl", (0.15, 0.15, 0.05), (0.45, 0.2)))
+    table.locate("move", "bowl")
+    bowl, fixed = table.service.tracks["bowl"].located, table.capture().mounted(Mount.FIXED)
+
+    def aside(xy, cameras, tried):
+        arm = replace(table.arm(), pose=pointing_down(xy, 0.12, 0.7), joints_rad=())
+        space = FreeSpace(bare_table(), arm, None, PerceptionSettings(), False)
+        robot = RobotGeometry.of(RIG, arm, RIG.arm.model.skeleton)
+        return out_of_sight(replace(bowl, cameras=cameras), fixed, robot, space, tried)
+
+    assert aside([0.45, 0.2], ALL, []) is None
+    assert aside([0.3, -0.25], ("side",), []) is None
+    look = aside([0.45, 0.2], ("side",), tried := [])
+    assert look.name == VIEWPOINT
+    assert look.pose.position == pytest.approx(table.arm().pose.position, abs=0.002)
+    assert look.pose.rotation == pytest.approx(pointing_down([0, 0], 0, 0.7).rotation)
+    assert aside([0.45, 0.2], ("side",), tried) is None
 
 
 @pytest.mark.parametrize(
