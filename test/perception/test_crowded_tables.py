@@ -187,7 +187,9 @@ def test_what_the_fixed_cameras_half_see_is_measured_from_the_wrist_too(tmp_path
     assert "wrist" in fix.cameras and length(fix.centre_m[:2] - [0.45, 0.0]) < 0.01
 
 
-def test_unseen_space_that_is_in_the_way_is_looked_into_once(tmp_path, monkeypatch):
+def test_unseen_space_that_is_in_the_way_is_looked_into_from_above_and_then_aslant(
+    tmp_path, monkeypatch
+):
     table = arranged(tmp_path, ALL, 0, cube=thing("block", (0.04,) * 3, (0.42, -0.12)))
     space = FreeSpace(bare_table(), table.arm(), None, PerceptionSettings(), False)
     assert viewpoint(space, []) is None
@@ -195,6 +197,9 @@ def test_unseen_space_that_is_in_the_way_is_looked_into_once(tmp_path, monkeypat
     look = viewpoint(space, tried := [])
     assert look.name == VIEWPOINT
     assert RIG.camera_in_base("wrist", look.pose).position[:2] == pytest.approx([0.5, 0.2])
+    for left_m in 0.3, 0.1:
+        eye = RIG.camera_in_base("wrist", viewpoint(replace(space), tried).pose).position
+        assert eye[:2] == pytest.approx([0.5, left_m])
     assert viewpoint(replace(space), tried) is None
 
 

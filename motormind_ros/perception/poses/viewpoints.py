@@ -16,11 +16,12 @@ from motormind_ros.perception.scene.robot_geometry import RobotGeometry
 _INTO_UNSEEN = "From here the wrist camera sees space that is in the way only because it is unseen."
 _ASIDE = "From here the arm no longer hides the object from the fixed cameras."
 _SAME_VIEW_M, _MOST_TRIED = 0.05, 3
+_OBLIQUE_M = 0.1  # a tall thing's top is too near for depth, so the space over it shows only aslant
 _ALONG_A_RAY = np.linspace(0.02, 0.8, 60)[:, None, None]  # shares of the way to the camera
 
 
 def viewpoint(space: FreeSpace, tried: list[Array]) -> Anchor | None:
-    """From which the wrist camera looks straight down into unseen space that is in the arm's way.
+    """From which the wrist camera looks down into unseen space that is in the arm's way.
 
     It is as high as the home pose, from which depth reaches the table. None if it would not help.
     It is added to the mission's TCP positions that have been `tried`.
@@ -30,8 +31,9 @@ def viewpoint(space: FreeSpace, tried: list[Array]) -> Anchor | None:
     if not (cameras and space.unseen_places):
         return None
     home = _home(space)
-    shift = space.unseen_places[0] - rig.camera_in_base(cameras[0], home).position
-    return _if_new(_INTO_UNSEEN, home.moved(vector(shift[0], shift[1], 0.0)), space, tried)
+    x, y, _ = space.unseen_places[0] - rig.camera_in_base(cameras[0], home).position
+    poses = (home.moved(vector(x, y + each)) for each in (0.0, _OBLIQUE_M, -_OBLIQUE_M))
+    return next(filter(None, (_if_new(_INTO_UNSEEN, e, space, tried) for e in poses)), None)
 
 
 def out_of_sight(

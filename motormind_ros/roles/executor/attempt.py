@@ -219,7 +219,7 @@ class Attempt:
         if look := survey.anchor(names.VIEWPOINT):
             route = way_to(look, self._skill, arm, survey, self._rig, self._settings)
             if route.batches and not self._looked:
-                self._looked = self._afresh = True
+                self._looked = True
                 await self._execute(route, arm, survey)
                 return await self._survey()
         if look or not (survey.anchors or (self._skill.open_ended and not survey.obstruction)):
