@@ -74,6 +74,19 @@ def test_every_route_and_option_is_scored_with_its_latency_and_cost(tmp_path):
     assert rows["geometry, then direct"]["accuracy"] == 1
 
 
+@pytest.mark.parametrize("kind", ["with_another", "still_moving"])
+def test_the_images_show_what_the_label_says_so_an_exact_model_is_right(
+    kind, tmp_path, monkeypatch
+):
+    monkeypatch.setattr(completion, "kinds_for", lambda _: ["untouched", kind])
+    fixed = {"verifier.route": "direct", "verifier.checklist": False, "verifier.facts": False}
+    checks = completion.run(Setup(overrides=fixed).simulated(), 2, 0, tmp_path)["episodes"][1][
+        "checks"
+    ]
+    assert [name for name, check in checks.items() if not check["right"]] == []
+    assert checks["geometry, then direct"]["done"]
+
+
 def against(suite, count, out, *script):
     async def run():
         async with Server(*script) as server:

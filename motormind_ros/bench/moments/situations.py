@@ -23,12 +23,16 @@ Poser = Callable[[PosedWorld], FrameSet | None]
 
 @dataclass(frozen=True, eq=False)
 class Moment:
-    """The frames of one situation, a view from just before, and the simulator's label."""
+    """The frames of one situation, a view from just before, and the simulator's label.
+
+    `start` is the scene before the work, where that is not the layout as it was drawn.
+    """
 
     kind: str
     finished: bool
     earlier: Observation
     now: FrameSet
+    start: Observation | None
 
 
 def any_yaw(posed: PosedWorld) -> float:
@@ -87,8 +91,12 @@ def _against_wall(posed: PosedWorld) -> None:
     _over(posed, posed.container, 0.18)
 
 
-def _with_another(posed: PosedWorld) -> None:
+def _another_inside(posed: PosedWorld) -> None:
+    """It is there from the start: one that came in during the work would be a stray."""
     _drop(posed, posed.other(posed.graspable, posed.subject), posed.container, 1.0, 0.025)
+
+
+def _with_another(posed: PosedWorld) -> None:
     _drop(posed, posed.subject, posed.container, 1.0, 0.045)
 
 
@@ -175,6 +183,7 @@ NEAR_MISSES: dict[str, Poser] = {
     "wrong_object": _wrong_object,
 }
 _POSERS = {"untouched": _untouched, **FINISHED, **NEAR_MISSES}
+_STARTS = {"with_another": _another_inside}
 
 
 def kinds_for(seed: int) -> list[str]:
@@ -187,13 +196,17 @@ def kinds_for(seed: int) -> list[str]:
 def pose_moment(posed: PosedWorld, kind: str) -> Moment:
     """The world is left as it is at that moment."""
 
-    def pose() -> FrameSet | None:
+    def pose() -> tuple[Observation | None, FrameSet | None]:
+        start = None
+        if kind in _STARTS:
+            _STARTS[kind](posed)
+            start = posed.capture().observation
         earlier = _POSERS[kind](posed)
         require(posed.finished() == (kind in FINISHED))
-        return earlier
+        return start, earlier
 
-    moved = posed.attempt(kind, pose)
+    start, moved = posed.attempt(kind, pose)
     now = posed.capture()
     earlier = (moved or now).observation
     arm = replace(earlier.arm, stamp_s=now.arm.stamp_s - EARLIER_S)
-    return Moment(kind, posed.finished(), replace(earlier, arm=arm), now)
+    return Moment(kind, posed.finished(), replace(earlier, arm=arm), now, start)

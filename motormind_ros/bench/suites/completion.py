@@ -91,7 +91,8 @@ def ways_of(setup: Setup) -> dict[str, VerifierSettings]:
 @dataclass
 class _Geometry:
     measurement: Measurement = UNMEASURED
-    finished: bool = False  # the label at its last capture, since it may wait for things to settle
+    seen: Observation | None = None  # its last capture, since it may wait for things to settle
+    finished: bool = False  # the label then
     latency_s: float = 0.0
     calls: Sequence[ModelCall] = ()
     marking_calls: list[ModelCall] = field(default_factory=list)  # made only in a dispute
@@ -103,10 +104,12 @@ class _Geometry:
 
 async def _measured(posed: PosedWorld, models: Models, moment: Moment) -> _Geometry:
     """From cold: unlike in a mission, perception has not followed these objects."""
+    captures = [moment.now]
 
     async def frames_after(time_s: float) -> FrameSet:
         posed.wait(time_s - posed.world.time)
-        return posed.capture()
+        captures.append(posed.capture())
+        return captures[-1]
 
     settings = posed.settings
     locator = Locator(models.client(settings.verifier.endpoints(settings.model)))
@@ -131,11 +134,12 @@ async def _measured(posed: PosedWorld, models: Models, moment: Moment) -> _Geome
     # The views are located side by side, so the slowest call is all that the model adds.
     working_s = max([time.monotonic() - began_s, *(call.latency_s for call in calls)])
     latency_s = working_s + posed.world.time - world_s
-    geometry = _Geometry(found, posed.finished(), latency_s, calls)
+    seen = moment.now if found.truth is Truth.UNKNOWN else captures[-1]
+    geometry = _Geometry(found, seen.observation, posed.finished(), latency_s, calls)
 
     async def magnify(phrases: Sequence[str]) -> _Magnified:
         before = len(models.calls)
-        magnified = await service.magnify(Ids("bench"), moment.now, phrases)
+        magnified = await service.magnify(Ids("bench"), seen, phrases)
         geometry.marking_calls += models.calls[before:]
         return magnified
 
@@ -177,21 +181,25 @@ class _Playback:
 
 
 class _Way:
-    """One verifier for a whole layout, so that its checklist is written once."""
+    """One verifier for a whole layout, so that its checklist is written once for each start."""
 
     def __init__(self, posed: PosedWorld, models: Models, settings: VerifierSettings) -> None:
         self._posed, self._settings, self._senses = posed, settings, _Playback()
         self._asker = MeteredAsker(models, settings.endpoints(posed.settings.model))
         self._verifier = Verifier(self._senses, self._asker, posed.rig, settings, self._senses)
 
-    async def check(self, moment: Moment, geometry: _Geometry) -> Row:
+    async def check(self, moment: Moment, start: Observation, geometry: _Geometry) -> Row:
         settings, asker, posed = self._settings, self._asker, self._posed
         settled = settings.measure_requirements and geometry.measurement.truth is not Truth.UNKNOWN
-        self._senses.views = [moment.now.observation]
+        self._senses.views = [
+            geometry.seen if settled and geometry.seen else moment.now.observation
+        ]
         if settings.earlier_s and not settled:
             self._senses.views.insert(0, moment.earlier)
         self._senses.geometry, asker.calls, asker.unanswered = geometry, [], False
-        asked = Ids("bench"), posed.instruction, [posed.requirement], _NO_LOG
+        ids = Ids(start.id)
+        self._verifier.begin(ids, posed.instruction, start)
+        asked = ids, posed.instruction, [posed.requirement], _NO_LOG
         verdict = await self._verifier.judge_task(*asked)
         if verdict.needs is Need.EVIDENCE and verdict.objections:  # a mission would ask once more
             verdict = await self._verifier.judge_task(*asked, objections=verdict.objections)
@@ -214,11 +222,13 @@ async def _layout(
 ) -> list[Row]:
     ways = {name: _Way(posed, models, each) for name, each in settings.items()}
     measuring = any(each.measure_requirements or each.facts for each in settings.values())
-    rows = []
+    rows, first = [], None
     for kind in kinds:
         moment = pose_moment(posed, kind)
+        first = first or moment.now.observation
+        start = moment.start or first
         geometry = await _measured(posed, models, moment) if measuring else _Geometry()
-        checks = {name: await way.check(moment, geometry) for name, way in ways.items()}
+        checks = {name: await way.check(moment, start, geometry) for name, way in ways.items()}
         if measuring:
             checks["geometry"] = _geometry_check(geometry)
         about = {"task": posed.instruction, "seed": posed.seed, "kind": kind}

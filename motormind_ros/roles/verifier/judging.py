@@ -89,6 +89,10 @@ class Verifier:
         self._clock = clock
         self._task: _Task | None = None
 
+    def begin(self, ids: Ids, instruction: str, start: Observation) -> None:
+        """Give the scene before the work. Otherwise it is the first that a verdict sees."""
+        self._task_of(ids, instruction, start)
+
     async def judge_attempt(
         self,
         ids: Ids,
