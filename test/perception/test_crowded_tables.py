@@ -66,6 +66,27 @@ def test_a_glimpse_of_a_tall_cans_lid_is_no_ball(seed):
     assert fitted(lid).width < 0.04
 
 
+@pytest.mark.parametrize("seed", range(8))
+def test_a_tall_can_that_is_seen_from_nearly_above_is_no_ball(seed):
+    random = np.random.default_rng(seed)
+    radius = random.uniform(0.024, 0.032)
+    height = radius * random.uniform(3.0, 3.6)
+    lid = random.uniform(-radius, radius, (800, 2))
+    lid = lid[np.linalg.norm(lid, axis=1) < radius]
+    bearings = random.uniform(0, 1, 60)
+    wall = radius * np.column_stack([np.cos(bearings), np.sin(bearings)])
+    z = np.append(np.full(len(lid), height), height * random.uniform(0.3, 1, len(wall)))
+    points = np.column_stack([HERE + np.vstack([lid, wall]), z])
+    can = fitted(points + random.normal(0, 0.0005, points.shape))
+    assert (can.width, can.top) == pytest.approx((2 * radius, height), abs=0.004)
+
+
+def test_a_rounded_shoulder_is_not_taken_for_a_ball_twice_as_wide():
+    points = surface_of(HERE, 0.0, 0.1)
+    shoulder = points[np.linalg.norm(points[:, :2] - HERE, axis=1) < 0.025]
+    assert fitted(shoulder[shoulder[:, 2] > 0.05]).width < 0.055
+
+
 def test_a_sliver_of_a_taller_neighbour_in_one_view_does_not_make_a_ball_a_column():
     points = surface_of(HERE, 0.0, 0.046)
     near_side = points[(points[:, 2] > 0.018) & (points[:, 1] < 0.005)]

@@ -5,13 +5,16 @@ its middle, the jaws squeeze it out.
 """
 
 import numpy as np
+from scipy.spatial.distance import pdist
 
 from motormind_ros.core.geometry import Array, vector
 from motormind_ros.perception.localization.point_cloud import thinned
 
 _MOST_POINTS, _FIT_STEPS = 300, 6
 _RADII_M = 0.017, 0.06  # stereo rounds a smaller cube off as much
-# Shares of the radius: the misfit of four points in five, and that of the centre's height.
+_FITTING = 0.8  # of the points must lie on it
+_SEEN_WIDTH = 0.53  # of its diameter: a smaller cap may be the shoulder of a tall can
+# Shares of the radius: the misfit of such a point, and that of the centre's height.
 _MISFIT, _OFF_HEIGHT = 0.085, 0.14
 _CROWN, _CROWN_REACH = 0.2, 0.8  # a ball's points so near to its top reach 0.6; a can's reach 1
 
@@ -31,15 +34,22 @@ def sphere_centre(points: Array, bottom: float, top: float) -> Array | None:
         normals = (points - centre) / distances[:, None]
         centre += np.linalg.lstsq(normals * weights[:, None], misses * weights, rcond=None)[0]
     crown = points[points[:, 2] > top - _CROWN * radius_m, :2]
-    # A small piece of a flat lid also lies close to a large ball, but closer to a plane.
-    off_plane_m = np.sqrt(max(np.linalg.eigvalsh(np.cov(points.T, bias=True))[0], 0.0))
+    near = np.abs(misses) < _MISFIT * radius_m
     fits = (
-        np.percentile(np.abs(misses), 80) < _MISFIT * radius_m
-        and misses.std() < off_plane_m
+        near.mean() > _FITTING
+        and pdist(points[near, :2]).max() > _SEEN_WIDTH * 2 * radius_m
+        # A flat lid also lies close to a large ball, but closer to a plane.
+        and np.median(np.abs(misses[near])) < _off_plane_m(points[near])
         and abs(centre[2] - bottom - radius_m) < _OFF_HEIGHT * radius_m
         and np.linalg.norm(crown - centre[:2], axis=1).max(initial=0.0) < _CROWN_REACH * radius_m
     )
     return centre[:2] if fits else None
+
+
+def _off_plane_m(points: Array) -> float:
+    """The median distance of points (N, 3) from the plane that fits them best."""
+    along = points @ np.linalg.eigh(np.cov(points.T, bias=True))[1][:, 0]
+    return float(np.median(np.abs(along - np.median(along))))
 
 
 def surface_of(xy: Array, bottom: float, top: float) -> Array:
