@@ -67,15 +67,16 @@ def test_a_glimpse_of_a_tall_cans_lid_is_no_ball(seed):
 
 
 @pytest.mark.parametrize("seed", range(8))
-def test_a_tall_can_that_is_seen_from_nearly_above_is_no_ball(seed):
+@pytest.mark.parametrize("on_wall", [60, 160])
+def test_a_tall_can_that_is_seen_from_nearly_above_is_no_ball(seed, on_wall):
     random = np.random.default_rng(seed)
     radius = random.uniform(0.024, 0.032)
     height = radius * random.uniform(3.0, 3.6)
     lid = random.uniform(-radius, radius, (800, 2))
     lid = lid[np.linalg.norm(lid, axis=1) < radius]
-    bearings = random.uniform(0, 1, 60)
+    bearings = random.uniform(0, 1, on_wall)
     wall = radius * np.column_stack([np.cos(bearings), np.sin(bearings)])
-    z = np.append(np.full(len(lid), height), height * random.uniform(0.3, 1, len(wall)))
+    z = np.append(np.full(len(lid), height), height * (1 - 0.7 * random.random(on_wall) ** 2))
     points = np.column_stack([HERE + np.vstack([lid, wall]), z])
     can = fitted(points + random.normal(0, 0.0005, points.shape))
     assert (can.width, can.top) == pytest.approx((2 * radius, height), abs=0.004)

@@ -47,9 +47,13 @@ def sphere_centre(points: Array, bottom: float, top: float) -> Array | None:
 
 
 def _off_plane_m(points: Array) -> float:
-    """The median distance of points (N, 3) from the plane that fits them best."""
-    along = points @ np.linalg.eigh(np.cov(points.T, bias=True))[1][:, 0]
-    return float(np.median(np.abs(along - np.median(along))))
+    """The median distance of points (N, 3) from a level plane, or from the best fit if less.
+
+    A few points of a can's wall tilt that fit away from its lid.
+    """
+    normal = np.linalg.eigh(np.cov(points.T, bias=True))[1][:, 0]
+    along = np.array([points[:, 2], points @ normal])
+    return float(np.median(np.abs(along - np.median(along, axis=1)[:, None]), axis=1).min())
 
 
 def surface_of(xy: Array, bottom: float, top: float) -> Array:
