@@ -80,9 +80,8 @@ def test_the_images_show_what_the_label_says_so_an_exact_model_is_right(
 ):
     monkeypatch.setattr(completion, "kinds_for", lambda _: ["untouched", kind])
     fixed = {"verifier.route": "direct", "verifier.checklist": False, "verifier.facts": False}
-    checks = completion.run(Setup(overrides=fixed).simulated(), 2, 0, tmp_path)["episodes"][1][
-        "checks"
-    ]
+    results = completion.run(Setup(overrides=fixed).simulated(), 2, 0, tmp_path)
+    checks = results["episodes"][1]["checks"]
     assert [name for name, check in checks.items() if not check["right"]] == []
     assert checks["geometry, then direct"]["done"]
 
